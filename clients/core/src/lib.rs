@@ -1,0 +1,1 @@
+//! Config, keys, the journal, and each operation that a front end offers.

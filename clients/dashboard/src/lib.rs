@@ -1,0 +1,1 @@
+//! The guardian's web page.

@@ -1,0 +1,1 @@
+//! Swap routes, and token and price data.

@@ -1,0 +1,124 @@
+//! What Fuin needs from a cluster. The sandbox and JSON-RPC both provide it.
+
+mod record;
+
+pub use record::{Executed, Page, Record};
+pub use solana_account::Account;
+pub use solana_hash::Hash;
+pub use solana_transaction_error::TransactionError;
+
+use crate::{Pubkey, Signature, VersionedTransaction};
+
+/// A Solana cluster. Calls block, and one value may serve many threads.
+pub trait Chain: Send + Sync {
+    /// Which cluster this is, going by its genesis hash.
+    fn cluster(&self) -> Result<Cluster, ChainError>;
+
+    /// Reads accounts in one batch, the Clock and Rent sysvars included. `None` is an empty address.
+    fn accounts(&self, addresses: &[Pubkey]) -> Result<Vec<Option<Account>>, ChainError>;
+
+    /// The accounts of `program` that pass every filter. For a token program, one filter must be the
+    /// token account's owner, at offset 32.
+    fn scan(
+        &self,
+        program: &Pubkey,
+        filters: &[Filter],
+    ) -> Result<Vec<(Pubkey, Account)>, ChainError>;
+
+    /// Runs a transaction and keeps nothing, ignoring its signatures and blockhash. The result holds
+    /// the accounts in `watch` as the transaction would leave them.
+    fn simulate(
+        &self,
+        transaction: &VersionedTransaction,
+        watch: &[Pubkey],
+    ) -> Result<Simulation, ChainError>;
+
+    /// A blockhash to sign with.
+    fn lifetime(&self) -> Result<Lifetime, ChainError>;
+
+    /// The price of a compute unit, in micro-lamports, for a transaction that writes these accounts.
+    fn priority_fee(&self, writable: &[Pubkey]) -> Result<u64, ChainError>;
+
+    /// Sends a signed transaction and waits for its fate. Sending the same bytes again is safe, and
+    /// reports the first landing. An error says nothing about whether the transaction landed.
+    fn send(
+        &self,
+        transaction: &VersionedTransaction,
+        lifetime: &Lifetime,
+    ) -> Result<Fate, ChainError>;
+
+    /// The fate of a transaction as far as it is known now, without sending or waiting.
+    fn fate(&self, signature: &Signature, lifetime: &Lifetime) -> Result<Fate, ChainError>;
+
+    /// One successful transaction.
+    fn transaction(&self, signature: &Signature) -> Result<Option<Record>, ChainError>;
+
+    /// The successful transactions that mention `address`, newest first. Fewer than `page.limit`
+    /// means that there are no more.
+    fn transactions(&self, address: &Pubkey, page: &Page) -> Result<Vec<Record>, ChainError>;
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Cluster {
+    Sandbox,
+    Mainnet,
+    Devnet,
+    Testnet,
+    /// Any other cluster, such as a local validator, with its genesis hash.
+    Other(Hash),
+}
+
+/// Matches accounts whose data holds `bytes` at `offset`.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Filter {
+    pub offset: usize,
+    pub bytes: Vec<u8>,
+}
+
+impl Filter {
+    pub fn at(offset: usize, bytes: impl AsRef<[u8]>) -> Self {
+        Self { offset, bytes: bytes.as_ref().to_vec() }
+    }
+
+    pub fn matches(&self, data: &[u8]) -> bool {
+        data.get(self.offset..).is_some_and(|rest| rest.starts_with(&self.bytes))
+    }
+}
+
+/// A blockhash, and the last block in which a transaction that carries it can land.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Lifetime {
+    pub blockhash: Hash,
+    pub last_valid_height: u64,
+}
+
+#[derive(Clone, Debug)]
+pub struct Simulation {
+    pub error: Option<TransactionError>,
+    pub logs: Vec<String>,
+    pub compute_units: u64,
+    /// One entry for each watched address. Empty when the transaction failed.
+    pub accounts: Vec<Option<Account>>,
+}
+
+/// What became of a signed transaction.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Fate {
+    Landed {
+        slot: u64,
+    },
+    /// It ran and failed. It moved nothing but its fee, and these bytes can never land.
+    Failed {
+        error: TransactionError,
+        logs: Vec<String>,
+    },
+    /// Proven: its blockhash ran out and it never landed. Only now is it safe to sign again.
+    Expired,
+    /// It may have landed, or may still land.
+    Unknown,
+}
+
+/// The cluster could not be asked. The message never holds a URL's credentials.
+#[derive(Clone, Debug, thiserror::Error)]
+#[error("{0}")]
+pub struct ChainError(pub String);

@@ -1,0 +1,1 @@
+//! Encrypted records in SQLite.

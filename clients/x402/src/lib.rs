@@ -1,0 +1,1 @@
+//! HTTP 402 payments on Solana and EVM chains.

@@ -1,0 +1,1 @@
+//! Fuin's MCP server.

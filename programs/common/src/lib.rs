@@ -1,0 +1,1 @@
+//! Prices, amounts and account readers that Fuin's programs share.

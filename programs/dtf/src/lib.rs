@@ -1,0 +1,1 @@
+//! Basket funds with resumable zap escrows.

@@ -1,0 +1,1 @@
+//! Solana vaults that agents spend from, within limits that only narrow.

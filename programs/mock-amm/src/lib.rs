@@ -1,0 +1,1 @@
+//! The exchange of Fuin's sandbox.

@@ -1,0 +1,1 @@
+//! An exchange that attacks its callers, for tests.

@@ -1,0 +1,1 @@
+//! End-to-end suites on real bytecode, and the harness that they share.
