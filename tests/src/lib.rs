@@ -1,1 +1,3 @@
 //! End-to-end suites on real bytecode, and the harness that they share.
+
+pub mod server;

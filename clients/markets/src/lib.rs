@@ -1,1 +1,3 @@
 //! Swap routes, and token and price data.
+
+pub mod http;

@@ -1,0 +1,3 @@
+//! HTTP, the market data clients and the swap routes.
+
+mod http;
