@@ -1,6 +1,7 @@
 //! What Fuin needs from a cluster. The sandbox and JSON-RPC both provide it.
 
 mod record;
+pub mod rpc;
 
 pub use record::{Executed, Page, Record};
 pub use solana_account::Account;

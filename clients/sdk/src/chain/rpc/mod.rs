@@ -1,0 +1,207 @@
+//! A [`Chain`] on a JSON-RPC endpoint, which may be slow, rate-limited, or several nodes behind one
+//! address. Everything is read at `confirmed` commitment.
+
+mod accounts;
+mod endpoint;
+mod expiry;
+mod history;
+mod send;
+mod transport;
+
+use std::{fmt, panic::resume_unwind, str::FromStr, sync::OnceLock, thread, time::Duration};
+
+use base64::{Engine, prelude::BASE64_STANDARD};
+use serde_json::json;
+use solana_rpc_client_api::{
+    request::RpcRequest,
+    response::{Response, RpcBlockhash, RpcPrioritizationFee, RpcSimulateTransactionResult},
+};
+
+use self::transport::Transport;
+use super::{
+    Account, Chain, ChainError, Cluster, Fate, Filter, Lifetime, Page, Record, Simulation,
+};
+use crate::{Pubkey, Signature, VersionedTransaction};
+
+/// Micro-lamports a compute unit. At the largest compute limit, that is 0.00014 SOL a transaction.
+pub const DEFAULT_MAX_PRIORITY_FEE: u64 = 100_000;
+
+/// The most accounts that `getRecentPrioritizationFees` takes.
+const MAX_FEE_ACCOUNTS: usize = 128;
+
+/// How many requests one call keeps in flight. More would trip a free endpoint's rate limit.
+const PARALLEL_REQUESTS: usize = 8;
+
+pub struct Rpc {
+    transport: Transport,
+    cluster: OnceLock<Cluster>,
+    max_priority_fee: u64,
+}
+
+impl Rpc {
+    /// Makes no request. Fails unless `url` is an HTTP or HTTPS URL.
+    pub fn new(url: &str) -> Result<Self, ChainError> {
+        Ok(Self {
+            transport: Transport::new(url)?,
+            cluster: OnceLock::new(),
+            max_priority_fee: DEFAULT_MAX_PRIORITY_FEE,
+        })
+    }
+
+    /// Caps [`Chain::priority_fee`], in micro-lamports a compute unit.
+    pub fn with_max_priority_fee(mut self, micro_lamports: u64) -> Self {
+        self.max_priority_fee = micro_lamports;
+        self
+    }
+
+    /// How long to keep asking an endpoint that fails, lags or limits the rate. 20 s by default.
+    pub fn with_patience(mut self, patience: Duration) -> Self {
+        self.transport.patience = patience;
+        self
+    }
+
+    /// The URL's scheme, host and port. The rest may hold an API key.
+    pub fn origin(&self) -> &str {
+        self.transport.endpoint.origin()
+    }
+
+    fn parse<T: FromStr>(&self, what: &str, text: &str) -> Result<T, ChainError> {
+        text.parse().map_err(|_| self.malformed(what))
+    }
+
+    fn malformed(&self, what: &str) -> ChainError {
+        ChainError(format!("{} sent a malformed {what}", self.origin()))
+    }
+}
+
+impl fmt::Debug for Rpc {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "Rpc({})", self.origin())
+    }
+}
+
+impl Chain for Rpc {
+    fn cluster(&self) -> Result<Cluster, ChainError> {
+        if let Some(cluster) = self.cluster.get() {
+            return Ok(*cluster);
+        }
+        let genesis: String = self.transport.call(RpcRequest::GetGenesisHash, json!([]))?;
+        let cluster = match genesis.as_str() {
+            "5eykt4UsFv8P8NJdTREpY1vzqKqZKvdpKuc147dw2N9d" => Cluster::Mainnet,
+            "EtWTRABZaYq6iMfeYKouRu166VU2xqa1wcaWoxPkrZBG" => Cluster::Devnet,
+            "4uhcVJyU9pJkvQyS88uRDiswHXSCkY3zQawwpjk2NsNY" => Cluster::Testnet,
+            other => Cluster::Other(self.parse("genesis hash", other)?),
+        };
+        Ok(*self.cluster.get_or_init(|| cluster))
+    }
+
+    fn accounts(&self, addresses: &[Pubkey]) -> Result<Vec<Option<Account>>, ChainError> {
+        self.read_accounts(addresses)
+    }
+
+    fn scan(
+        &self,
+        program: &Pubkey,
+        filters: &[Filter],
+    ) -> Result<Vec<(Pubkey, Account)>, ChainError> {
+        self.scan_accounts(program, filters)
+    }
+
+    fn simulate(
+        &self,
+        transaction: &VersionedTransaction,
+        watch: &[Pubkey],
+    ) -> Result<Simulation, ChainError> {
+        let mut options = json!({ "encoding": "base64", "replaceRecentBlockhash": true });
+        if !watch.is_empty() {
+            options["accounts"] = json!({ "encoding": "base64", "addresses": base58(watch) });
+        }
+        let params = json!([encode(transaction)?, self.transport.fresh(options)]);
+        let Response { value, .. }: Response<RpcSimulateTransactionResult> =
+            self.transport.call(RpcRequest::SimulateTransaction, params)?;
+        let accounts = match value.err {
+            Some(_) => Vec::new(),
+            None => self.decode_accounts(value.accounts.unwrap_or_default(), watch.len())?,
+        };
+        Ok(Simulation {
+            error: value.err.map(Into::into),
+            logs: value.logs.unwrap_or_default(),
+            compute_units: value.units_consumed.unwrap_or_default(),
+            accounts,
+        })
+    }
+
+    fn lifetime(&self) -> Result<Lifetime, ChainError> {
+        let params = json!([self.transport.fresh(json!({}))]);
+        let Response { value, .. }: Response<RpcBlockhash> =
+            self.transport.call(RpcRequest::GetLatestBlockhash, params)?;
+        Ok(Lifetime {
+            blockhash: self.parse("blockhash", &value.blockhash)?,
+            last_valid_height: value.last_valid_block_height,
+        })
+    }
+
+    /// The price that would have been enough in three of every four recent blocks, up to the cap.
+    fn priority_fee(&self, writable: &[Pubkey]) -> Result<u64, ChainError> {
+        let params = json!([base58(&writable[..writable.len().min(MAX_FEE_ACCOUNTS)])]);
+        // Only a hint, and one that some providers withhold, so it never holds up a payment.
+        let recent: Vec<RpcPrioritizationFee> = self
+            .transport
+            .once(RpcRequest::GetRecentPrioritizationFees, params)
+            .unwrap_or_default();
+        let mut fees: Vec<u64> = recent.iter().map(|block| block.prioritization_fee).collect();
+        fees.sort_unstable();
+        Ok(fees.get(fees.len() * 3 / 4).map_or(0, |fee| self.max_priority_fee.min(*fee)))
+    }
+
+    fn send(
+        &self,
+        transaction: &VersionedTransaction,
+        lifetime: &Lifetime,
+    ) -> Result<Fate, ChainError> {
+        self.send_and_wait(transaction, lifetime)
+    }
+
+    fn fate(&self, signature: &Signature, lifetime: &Lifetime) -> Result<Fate, ChainError> {
+        self.proven_fate(signature, lifetime)
+    }
+
+    fn transaction(&self, signature: &Signature) -> Result<Option<Record>, ChainError> {
+        self.read_record(signature)
+    }
+
+    fn transactions(&self, address: &Pubkey, page: &Page) -> Result<Vec<Record>, ChainError> {
+        self.read_records(address, page)
+    }
+}
+
+/// A transaction as JSON-RPC carries it: its wire bytes in base64.
+pub fn encode(transaction: &VersionedTransaction) -> Result<String, ChainError> {
+    let bytes = wincode::serialize(transaction)
+        .map_err(|error| ChainError(format!("the transaction cannot be encoded: {error}")))?;
+    Ok(BASE64_STANDARD.encode(bytes))
+}
+
+fn base58(values: &[impl ToString]) -> Vec<String> {
+    values.iter().map(ToString::to_string).collect()
+}
+
+/// Maps `items` on a few threads, keeping their order.
+fn in_parallel<T: Sync, U: Send>(
+    items: &[T],
+    each: impl Fn(&T) -> Result<U, ChainError> + Sync,
+) -> Result<Vec<U>, ChainError> {
+    let run = |share: &[T]| share.iter().map(&each).collect::<Result<Vec<U>, _>>();
+    if items.len() <= 1 {
+        return run(items);
+    }
+    thread::scope(|scope| {
+        let shares = items.chunks(items.len().div_ceil(PARALLEL_REQUESTS));
+        let workers: Vec<_> = shares.map(|share| scope.spawn(|| run(share))).collect();
+        let mut results = Vec::with_capacity(items.len());
+        for worker in workers {
+            results.extend(worker.join().unwrap_or_else(|panic| resume_unwind(panic))?);
+        }
+        Ok(results)
+    })
+}
