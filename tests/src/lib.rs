@@ -1,3 +1,4 @@
 //! End-to-end suites on real bytecode, and the harness that they share.
 
+pub mod cli;
 pub mod server;

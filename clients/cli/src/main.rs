@@ -1,1 +1,86 @@
-fn main() {}
+//! The `fuin` command. It only parses, calls `fuin_core` and presents.
+
+mod commands;
+mod context;
+mod output;
+
+use std::process::ExitCode;
+
+use clap::Parser;
+use commands::Command;
+use context::Context;
+use fuin_core::{Error, Home, Result, Session};
+use output::Output;
+
+/// Give AI agents money without giving them the wallet.
+#[derive(Parser)]
+#[command(name = "fuin", version, max_term_width = 100, after_help = EXAMPLES)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+
+    /// Print one JSON value on stdout, refusals included
+    #[arg(long, global = true, help_heading = GLOBAL, overrides_with = "json")]
+    json: bool,
+
+    /// sandbox, devnet, mainnet, localhost or a URL [default: SOLANA_RPC_URL, `fuin use`, sandbox]
+    #[arg(long, global = true, help_heading = GLOBAL, value_name = "CLUSTER")]
+    url: Option<String>,
+
+    /// The vault to use, when there are several
+    #[arg(long, global = true, help_heading = GLOBAL, value_name = "ADDR")]
+    vault: Option<String>,
+}
+
+const GLOBAL: &str = "Global options";
+
+const EXAMPLES: &str = "\
+Examples:
+  fuin demo                 A tour on a throwaway sandbox
+  fuin init                 A funded vault on your own sandbox
+  fuin key new bot
+  fuin delegate issue --agent bot --budget 100USD --per-day 20USD --expires 7d
+  fuin send 5USDC --to ADDR --key bot
+  fuin panic                Freeze everything
+
+State lives in FUIN_HOME, or else in the platform's data folder.";
+
+fn main() -> ExitCode {
+    let cli = match Cli::try_parse() {
+        Ok(cli) => cli,
+        Err(usage) => return report_usage(&usage),
+    };
+    let mut output = Output { json: cli.json, cluster: None };
+    match run(cli, &mut output) {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => {
+            output.error(&error);
+            ExitCode::FAILURE
+        }
+    }
+}
+
+fn run(cli: Cli, output: &mut Output) -> Result<()> {
+    // These must work whatever state the home is in.
+    if let Command::Completions(args) = &cli.command {
+        return args.run(output);
+    }
+    let session = Session::open(Home::locate()?, cli.url.as_deref())?;
+    output.cluster = Some(session.cluster());
+    cli.command.run(&Context::new(session.with_vault(cli.vault.as_deref()), output.clone()))
+}
+
+/// Prints help, the version or a usage error. The line did not parse, so `--json` is looked for here.
+fn report_usage(usage: &clap::Error) -> ExitCode {
+    if !std::env::args_os().take_while(|word| word != "--").any(|word| word == "--json") {
+        usage.exit();
+    }
+    let output = Output { json: true, cluster: None };
+    let text = usage.render().to_string();
+    if usage.use_stderr() {
+        output.error(&Error::new("Usage", text.trim().trim_start_matches("error: ")));
+        return ExitCode::from(2);
+    }
+    let printed = output.reply(&serde_json::json!({ "text": text }), "");
+    if printed.is_ok() { ExitCode::SUCCESS } else { ExitCode::FAILURE }
+}

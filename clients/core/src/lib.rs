@@ -1,1 +1,41 @@
 //! Config, keys, the journal, and each operation that a front end offers.
+//!
+//! An operation is a function `fn(&Session, Args) -> Result<Reply>`. The CLI, the MCP server and the
+//! dashboard only parse its arguments, call it and present its reply.
+//!
+//! ```
+//! use fuin_core::{Home, Session, key};
+//!
+//! let folder = tempfile::tempdir()?;
+//! let session = Session::open(Home::at(folder.path()), Some("sandbox"))?;
+//!
+//! let made = key::new(&session, key::NewArgs { name: "bot".into() })?;
+//! assert_eq!(session.address("bot")?.to_string(), made.address);
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+// What every operation stands on.
+pub mod config;
+pub mod db;
+mod decimal;
+pub mod duration;
+mod error;
+pub mod files;
+mod home;
+pub mod keys;
+pub mod network;
+mod session;
+pub mod text;
+mod writes;
+
+// Operations, a module for each noun.
+pub mod key;
+
+pub use decimal::Decimal;
+pub use error::{Error, Result};
+pub use home::Home;
+pub use keys::Key;
+pub use network::Network;
+pub use session::{Caller, Progress, Session};
+pub use text::Untrusted;
+pub use writes::Writes;

@@ -1,0 +1,69 @@
+use std::{fmt::Display, path::Path};
+
+use fuin_sdk::chain::ChainError;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// Why an operation did not happen.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema, thiserror::Error)]
+#[error("{message}")]
+pub struct Error {
+    /// A stable name for scripts. For a policy refusal it is the program's own error name.
+    pub code: String,
+    /// The cause, and what to do next.
+    pub message: String,
+    /// The transaction concerned, when one was sent and its outcome is unknown.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub signature: Option<String>,
+}
+
+impl Error {
+    pub fn new(code: impl Into<String>, message: impl Display) -> Self {
+        Self { code: code.into(), message: message.to_string(), signature: None }
+    }
+
+    /// An argument that cannot be used as it is.
+    pub fn invalid(message: impl Display) -> Self {
+        Self::new("InvalidArgument", message)
+    }
+
+    /// A fault in Fuin itself, which no input should cause.
+    pub fn internal(message: impl Display) -> Self {
+        Self::new("Internal", message)
+    }
+
+    /// A file or folder that could not be read or written.
+    pub fn io(path: &Path, cause: impl Display) -> Self {
+        Self::new("Io", format!("{}: {cause}", path.display()))
+    }
+
+    /// A stored format that this release does not know.
+    pub fn newer_format(path: &Path, found: impl Display, known: impl Display) -> Self {
+        Self::new(
+            "NewerFormat",
+            format!(
+                "{} is in format {found}, and this Fuin reads format {known}. Upgrade Fuin; \
+                 nothing was changed.",
+                path.display()
+            ),
+        )
+    }
+
+    pub fn with_signature(self, signature: impl Display) -> Self {
+        Self { signature: Some(signature.to_string()), ..self }
+    }
+}
+
+impl From<ChainError> for Error {
+    fn from(cause: ChainError) -> Self {
+        Self::new("ChainUnavailable", cause)
+    }
+}
+
+impl From<rusqlite::Error> for Error {
+    fn from(cause: rusqlite::Error) -> Self {
+        Self::new("Database", format!("A local database failed: {cause}"))
+    }
+}
