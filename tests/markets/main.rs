@@ -1,3 +1,6 @@
 //! HTTP, the market data clients and the swap routes.
 
+mod candles;
 mod http;
+mod services;
+mod tokens;
