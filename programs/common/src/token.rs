@@ -1,0 +1,101 @@
+//! Reads the token accounts and mints of both token programs in place.
+
+use anchor_lang::prelude::{Pubkey, pubkey};
+
+use crate::bytes::{key_at, try_u16_at, u64_at};
+use crate::same;
+
+pub const TOKEN_PROGRAM: Pubkey = pubkey!("TokenkegQfeZyiNwAJbNbGKPFXCWuBvf9Ss623VQ5DA");
+pub const TOKEN_2022_PROGRAM: Pubkey = pubkey!("TokenzQdBNbLqP5VEhdkAS6EPFLC1PHnBqCXEpPxuEb");
+pub const ASSOCIATED_TOKEN_PROGRAM: Pubkey =
+    pubkey!("ATokenGPvbdGVxr1b2hvZbsiqW5xWH25efTNsLJA8knL");
+/// Wrapped SOL's mint, which also stands for SOL itself.
+pub const NATIVE_MINT: Pubkey = pubkey!("So11111111111111111111111111111111111111112");
+
+const ACCOUNT_LEN: usize = 165;
+const MINT_LEN: usize = 82;
+const MULTISIG_LEN: usize = 355;
+const EXTENDED_MINT: u8 = 1;
+const EXTENDED_ACCOUNT: u8 = 2;
+
+#[inline(always)]
+pub fn is_token_program(program: &Pubkey) -> bool {
+    same(program, &TOKEN_PROGRAM) || same(program, &TOKEN_2022_PROGRAM)
+}
+
+/// Token-2022 pads what it extends to an account's length, then adds a byte that says which it is.
+#[inline(always)]
+fn is_extended(data: &[u8], kind: u8) -> bool {
+    data.len() != MULTISIG_LEN && data.get(ACCOUNT_LEN) == Some(&kind)
+}
+
+/// An initialised token account.
+#[derive(Clone, Copy)]
+pub struct TokenAccount<'a>(&'a [u8; ACCOUNT_LEN]);
+
+impl<'a> TokenAccount<'a> {
+    #[inline(always)]
+    pub fn parse(program: &Pubkey, data: &'a [u8]) -> Option<Self> {
+        let base: &[u8; ACCOUNT_LEN] = data.first_chunk()?;
+        let shaped = data.len() == ACCOUNT_LEN || is_extended(data, EXTENDED_ACCOUNT);
+        let initialised = base[108] != 0;
+        (shaped && initialised && is_token_program(program)).then_some(Self(base))
+    }
+
+    #[inline(always)]
+    pub fn mint(self) -> &'a Pubkey {
+        key_at(self.0, 0)
+    }
+
+    #[inline(always)]
+    pub fn owner(self) -> &'a Pubkey {
+        key_at(self.0, 32)
+    }
+
+    #[inline(always)]
+    pub fn amount(self) -> u64 {
+        u64_at(self.0, 64)
+    }
+}
+
+/// An initialised mint.
+#[derive(Clone, Copy)]
+pub struct Mint<'a>(&'a [u8]);
+
+impl<'a> Mint<'a> {
+    pub fn parse(program: &Pubkey, data: &'a [u8]) -> Option<Self> {
+        let shaped = data.len() == MINT_LEN || is_extended(data, EXTENDED_MINT);
+        (shaped && data[45] != 0 && is_token_program(program)).then_some(Self(data))
+    }
+
+    pub fn supply(self) -> u64 {
+        u64_at(self.0, 36)
+    }
+
+    pub fn decimals(self) -> u8 {
+        self.0[44]
+    }
+
+    /// False when a transfer runs foreign code, or base units times price is not the token's worth.
+    pub fn is_plain(self) -> bool {
+        const INTEREST_BEARING: usize = 10;
+        const TRANSFER_HOOK: usize = 14;
+        const SCALED_AMOUNT: usize = 25;
+        self.extensions().all(|(kind, value)| match kind {
+            INTEREST_BEARING | SCALED_AMOUNT => false,
+            // The hook's authority comes first, then its program: all zeros while there is none.
+            TRANSFER_HOOK => value.iter().skip(32).all(|&byte| byte == 0),
+            _ => true,
+        })
+    }
+
+    fn extensions(self) -> impl Iterator<Item = (usize, &'a [u8])> {
+        let mut rest = self.0.get(ACCOUNT_LEN + 1..).unwrap_or_default();
+        core::iter::from_fn(move || {
+            let (kind, len) = (try_u16_at(rest, 0)?, try_u16_at(rest, 2)?);
+            let value;
+            (value, rest) = rest[4..].split_at_checked(len)?;
+            Some((kind, value))
+        })
+    }
+}
