@@ -1,0 +1,38 @@
+//! AES-256-GCM with a random nonce, stored in front of the ciphertext.
+
+use aes_gcm::Aes256Gcm;
+use aes_gcm::aead::{Aead, KeyInit, Payload};
+use zeroize::Zeroizing;
+
+use crate::{Error, Result};
+
+pub const NONCE_BYTES: usize = 12;
+
+pub struct Cipher(Aes256Gcm);
+
+impl Cipher {
+    pub fn new(key: &[u8; 32]) -> Self {
+        Self(Aes256Gcm::new(key.into()))
+    }
+
+    pub fn seal(&self, plaintext: &[u8], aad: &[u8]) -> Result<Vec<u8>> {
+        let nonce = random::<NONCE_BYTES>()?;
+        let ciphertext = self
+            .0
+            .encrypt(&nonce.into(), Payload { msg: plaintext, aad })
+            .expect("AES-GCM refuses only messages of 64 GB and more");
+        Ok([&nonce[..], &ciphertext].concat())
+    }
+
+    /// `None` when the key, the associated data or any byte differs from what was sealed.
+    pub fn open(&self, sealed: &[u8], aad: &[u8]) -> Option<Zeroizing<Vec<u8>>> {
+        let (nonce, msg) = sealed.split_first_chunk::<NONCE_BYTES>()?;
+        self.0.decrypt(nonce.into(), Payload { msg, aad }).ok().map(Zeroizing::new)
+    }
+}
+
+pub fn random<const N: usize>() -> Result<[u8; N]> {
+    let mut bytes = [0; N];
+    getrandom::fill(&mut bytes).map_err(Error::Random)?;
+    Ok(bytes)
+}

@@ -1,0 +1,98 @@
+use std::io;
+use std::path::{Path, PathBuf};
+
+pub type Result<T> = std::result::Result<T, Error>;
+
+/// No message repeats a label, a tag, a body or a key, so any of them may be logged.
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error("Other users can reach the master key (mode {mode:03o}). Run: chmod 600 {path:?}")]
+    KeyExposed { path: PathBuf, mode: u32 },
+    #[error(
+        "The master key {0:?} is missing, and the records beside it need it. \
+         Restore it with `fuin store import-key BACKUP`."
+    )]
+    KeyMissing(PathBuf),
+    #[error("{path:?} is not a master key or a key backup: {why}.")]
+    KeyMalformed { path: PathBuf, why: &'static str },
+    #[error(
+        "There is already a different master key ({0}). Pass --replace to move the records under \
+         the imported key. The Base payer's address changes with it, and the old key file is kept."
+    )]
+    KeyExists(String),
+    #[error(
+        "These records were sealed under master key {needed}, not {held}. \
+         Use the backup of key {needed}."
+    )]
+    WrongKey { needed: String, held: String },
+    #[error("The passphrase does not open this backup, or the file was changed.")]
+    WrongPassphrase,
+    #[error("A passphrase needs at least {0} characters.")]
+    WeakPassphrase(usize),
+    #[error("There is no {what} with the id {id}.")]
+    NotFound { what: &'static str, id: String },
+    #[error(
+        "Record {0} cannot be decrypted: its stored bytes were changed. \
+         Import a copy with `fuin store import`, or delete and purge it."
+    )]
+    Damaged(String),
+    #[error(
+        "Record {0} in the copy cannot be decrypted, so nothing was imported. Use another copy."
+    )]
+    DamagedCopy(String),
+    #[error("Record {0} was changed by another process meanwhile. Try again.")]
+    Conflict(String),
+    #[error("The record holds {size} bytes, and the limit is {limit}. Split it.")]
+    TooLarge { size: usize, limit: usize },
+    #[error("{0}")]
+    Invalid(String),
+    #[error(
+        "{path:?} has format version {found}, and this Fuin reads version {known}. Upgrade Fuin."
+    )]
+    NewerFormat { path: PathBuf, found: u32, known: u32 },
+    #[error("{0:?} is not a Fuin store.")]
+    NotAStore(PathBuf),
+    #[error("{0:?} already exists. Choose another name, or move it away.")]
+    FileExists(PathBuf),
+    #[error("{path:?}: {source}")]
+    Io { path: PathBuf, source: io::Error },
+    #[error("The store's database failed: {0}")]
+    Database(#[from] rusqlite::Error),
+    #[error("The operating system gave no random bytes: {0}")]
+    Random(getrandom::Error),
+}
+
+impl Error {
+    /// A name that scripts can rely on. docs/store.md lists each with its fix.
+    pub fn code(&self) -> &'static str {
+        match self {
+            Self::KeyExposed { .. } => "MasterKeyExposed",
+            Self::KeyMissing(_) => "MasterKeyMissing",
+            Self::KeyMalformed { .. } => "MasterKeyMalformed",
+            Self::KeyExists(_) => "MasterKeyExists",
+            Self::WrongKey { .. } => "WrongMasterKey",
+            Self::WrongPassphrase => "WrongPassphrase",
+            Self::WeakPassphrase(_) => "WeakPassphrase",
+            Self::NotFound { .. } => "RecordNotFound",
+            Self::Damaged(_) | Self::DamagedCopy(_) => "DecryptionFailed",
+            Self::Conflict(_) => "RecordConflict",
+            Self::TooLarge { .. } => "RecordTooLarge",
+            Self::Invalid(_) => "InvalidRecord",
+            Self::NewerFormat { .. } => "NewerFormat",
+            Self::NotAStore(_) => "NotAStore",
+            Self::FileExists(_) => "FileExists",
+            Self::Io { .. } | Self::Database(_) | Self::Random(_) => "StoreFailed",
+        }
+    }
+
+    pub(crate) fn in_copy(self) -> Self {
+        if let Self::Damaged(id) = self { Self::DamagedCopy(id) } else { self }
+    }
+
+    pub(crate) fn io(path: &Path) -> impl Fn(io::Error) -> Self {
+        |source| match source.kind() {
+            io::ErrorKind::AlreadyExists => Self::FileExists(path.into()),
+            _ => Self::Io { path: path.into(), source },
+        }
+    }
+}

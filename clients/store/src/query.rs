@@ -1,0 +1,124 @@
+//! Listing and searching, newest first, a page at a time.
+
+use rusqlite::{Connection, Row, params};
+
+use crate::database::{self, COLUMNS};
+use crate::sealed::Head;
+use crate::{Entry, Error, Kind, Result, Store, TagQuery};
+
+const DEFAULT_PAGE: usize = 50;
+const MAX_PAGE: usize = 500;
+
+#[derive(Clone, Copy, Debug)]
+pub struct Page {
+    limit: usize,
+    before: i64,
+}
+
+impl Default for Page {
+    fn default() -> Self {
+        Self { limit: DEFAULT_PAGE, before: i64::MAX }
+    }
+}
+
+impl Page {
+    /// `cursor` is the [`Listing::next`] of the page before.
+    pub fn new(limit: Option<usize>, cursor: Option<&str>) -> Result<Self> {
+        let limit = limit.unwrap_or(DEFAULT_PAGE);
+        if !(1..=MAX_PAGE).contains(&limit) {
+            return Err(Error::Invalid(format!("A page holds 1 to {MAX_PAGE} records.")));
+        }
+        let before = cursor.map_or(Ok(i64::MAX), |cursor| cursor.trim().parse()).map_err(|_| {
+            Error::Invalid("The cursor is not one that an earlier page returned.".into())
+        })?;
+        Ok(Self { limit, before })
+    }
+}
+
+#[derive(Debug)]
+pub struct Listing<T> {
+    pub items: Vec<T>,
+    /// The cursor of the next page, if there is one.
+    pub next: Option<String>,
+    /// Records on this page that could not be decrypted, and so may have matched. At most a page.
+    pub damaged: Vec<String>,
+}
+
+#[derive(Debug)]
+pub struct Hit {
+    pub entry: Entry,
+    pub label: String,
+    pub tags: Vec<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Counts {
+    pub data: usize,
+    pub strategies: usize,
+    pub deleted: usize,
+}
+
+impl Store {
+    /// Decrypts nothing.
+    pub fn list(&mut self, kind: Kind, page: Page) -> Result<Listing<Entry>> {
+        self.read(|db, _| scan(db, kind, false, page, |entry, _| Ok(Some(entry))))
+    }
+
+    pub fn list_deleted(&mut self, kind: Kind, page: Page) -> Result<Listing<Entry>> {
+        self.read(|db, _| scan(db, kind, true, page, |entry, _| Ok(Some(entry))))
+    }
+
+    /// Decrypts labels and tags, one record at a time, and no body.
+    pub fn search(&mut self, kind: Kind, query: &TagQuery, page: Page) -> Result<Listing<Hit>> {
+        self.read(|db, cipher| {
+            scan(db, kind, false, page, |entry, row| {
+                let head = Head::open(cipher, &entry, database::head(row)?)?;
+                let (label, tags) = head.names(&entry)?;
+                let names = query
+                    .matches(tags.clone())
+                    .then(|| (label.into(), tags.map(String::from).collect()));
+                Ok(names.map(|(label, tags)| Hit { entry: entry.clone(), label, tags }))
+            })
+        })
+    }
+
+    pub fn counts(&mut self) -> Result<Counts> {
+        self.read(|db, _| {
+            let sql = "SELECT count(*) FILTER (WHERE kind = ? AND NOT deleted),
+                              count(*) FILTER (WHERE kind = ? AND NOT deleted),
+                              count(*) FILTER (WHERE deleted) FROM records";
+            Ok(db.query_row(sql, [Kind::Data as u8, Kind::Strategy as u8], |row| {
+                Ok(Counts { data: row.get(0)?, strategies: row.get(1)?, deleted: row.get(2)? })
+            })?)
+        })
+    }
+}
+
+fn scan<T>(
+    db: &Connection,
+    kind: Kind,
+    deleted: bool,
+    page: Page,
+    mut pick: impl FnMut(Entry, &Row) -> Result<Option<T>>,
+) -> Result<Listing<T>> {
+    let mut statement = db.prepare_cached(&format!(
+        "SELECT {COLUMNS} FROM records WHERE kind = ? AND deleted = ? AND seq < ? ORDER BY seq DESC"
+    ))?;
+    let mut rows = statement.query(params![kind as u8, deleted, page.before])?;
+    let mut listing = Listing { items: Vec::new(), next: None, damaged: Vec::new() };
+    while let Some(row) = rows.next()? {
+        match pick(database::entry(row)?, row) {
+            Ok(None) => {}
+            Ok(Some(item)) if listing.items.len() < page.limit => listing.items.push(item),
+            Err(Error::Damaged(id)) if listing.damaged.len() < page.limit => {
+                listing.damaged.push(id);
+            }
+            Ok(Some(_)) | Err(Error::Damaged(_)) => {
+                listing.next = Some(database::seq(row)?.saturating_add(1).to_string());
+                break;
+            }
+            Err(error) => return Err(error),
+        }
+    }
+    Ok(listing)
+}

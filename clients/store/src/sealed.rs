@@ -1,0 +1,100 @@
+//! How a record is encrypted.
+//!
+//! Each revision has a random key of its own, which seals the *body*. The master key seals the
+//! *head*: that key, the label and the tags. So a search reads only heads, a rotation rewrites only
+//! heads, and no index on the disk could show which records share a tag.
+
+use zeroize::Zeroizing;
+
+use crate::cipher::{Cipher, random};
+use crate::{Content, Entry, Error, Record, Result, Secret, database};
+
+/// Heads are padded to a multiple of this, so that their length does not identify a set of tags.
+const HEAD_BLOCK: usize = 256;
+/// Ends the label and each tag, which hold no control characters. The padding is more of the same.
+const END: char = '\0';
+
+#[derive(Clone, Copy)]
+enum Part {
+    Head = 1,
+    Body = 2,
+}
+
+/// Ties a ciphertext to its row: moved to another record, revision or kind, it no longer opens.
+fn associated_data(entry: &Entry, part: Part) -> Vec<u8> {
+    [
+        &database::VERSION.to_le_bytes()[..],
+        &[part as u8, entry.kind as u8, entry.deleted.into()],
+        &entry.revision.to_le_bytes(),
+        &entry.size.to_le_bytes(),
+        &entry.created_at.to_le_bytes(),
+        &entry.updated_at.to_le_bytes(),
+        entry.id.as_bytes(),
+    ]
+    .concat()
+}
+
+fn damaged(entry: &Entry) -> Error {
+    Error::Damaged(entry.id.escape_default().take(32).collect())
+}
+
+pub struct Sealed {
+    pub entry: Entry,
+    pub head: Vec<u8>,
+    pub body: Vec<u8>,
+}
+
+impl Sealed {
+    pub fn new(master: &Cipher, entry: Entry, content: &Content) -> Result<Self> {
+        let key = Secret::new(random()?);
+        let mut head = Zeroizing::new(key.to_vec());
+        for text in std::iter::once(&content.label).chain(&content.tags) {
+            head.extend(text.bytes().chain([END as u8]));
+        }
+        let padded = head.len().next_multiple_of(HEAD_BLOCK);
+        head.resize(padded, END as u8);
+        Ok(Self {
+            head: Head(head).seal(master, &entry)?,
+            body: Cipher::new(&key).seal(&content.body, &associated_data(&entry, Part::Body))?,
+            entry,
+        })
+    }
+
+    pub fn open(&self, master: &Cipher) -> Result<Record> {
+        let entry = &self.entry;
+        let head = Head::open(master, entry, &self.head)?;
+        let (label, tags) = head.names(entry)?;
+        let body = head
+            .0
+            .first_chunk()
+            .and_then(|key| Cipher::new(key).open(&self.body, &associated_data(entry, Part::Body)));
+        let content = Content {
+            label: label.into(),
+            tags: tags.map(String::from).collect(),
+            body: body.ok_or_else(|| damaged(entry))?,
+        };
+        Ok(Record { entry: entry.clone(), content })
+    }
+}
+
+/// A decrypted head.
+pub struct Head(Zeroizing<Vec<u8>>);
+
+impl Head {
+    pub fn open(master: &Cipher, entry: &Entry, sealed: &[u8]) -> Result<Self> {
+        let plaintext = master.open(sealed, &associated_data(entry, Part::Head));
+        plaintext.map(Self).ok_or_else(|| damaged(entry))
+    }
+
+    pub fn seal(&self, master: &Cipher, entry: &Entry) -> Result<Vec<u8>> {
+        master.seal(&self.0, &associated_data(entry, Part::Head))
+    }
+
+    /// The label and the tags.
+    pub fn names(&self, entry: &Entry) -> Result<(&str, impl Iterator<Item = &str> + Clone)> {
+        let text = self.0.get(32..).and_then(|bytes| str::from_utf8(bytes).ok());
+        let (label, tags) =
+            text.and_then(|text| text.split_once(END)).ok_or_else(|| damaged(entry))?;
+        Ok((label, tags.split(END).take_while(|tag| !tag.is_empty())))
+    }
+}
