@@ -8,6 +8,7 @@ use crate::{Error, Result};
 
 pub const NONCE_BYTES: usize = 12;
 
+/// Seals and opens messages under one key.
 pub struct Cipher(Aes256Gcm);
 
 impl Cipher {

@@ -32,6 +32,7 @@ mod store;
 mod tags;
 
 pub use backup::{KeyExport, WrappedKey};
+pub use cipher::Cipher;
 pub use copy::Merged;
 pub use error::{Error, Result};
 pub use key::{MasterKey, Secret};
