@@ -2,6 +2,7 @@
 
 pub mod data;
 pub mod http;
+pub mod route;
 mod service;
 
 pub use service::{Endpoint, Problem, ServiceError};
