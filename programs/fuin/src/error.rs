@@ -1,0 +1,108 @@
+use anchor_lang::prelude::*;
+use fuin_common::pyth::PriceError;
+
+/// What the rules return. It is one word wide, where Anchor's error is large and allocates.
+pub type Checked<T = ()> = core::result::Result<T, FuinError>;
+
+/// Declares the errors and, from the same list, the table that clients decode them with.
+macro_rules! errors {
+    ($($name:ident: $message:tt,)*) => {
+        /// Codes are public, so new errors go last. When an action breaks several rules, the one
+        /// that comes first here is reported.
+        #[error_code]
+        #[derive(PartialEq, Eq)]
+        pub enum FuinError {
+            $(#[msg($message)] $name,)*
+        }
+
+        impl FuinError {
+            /// Every error, in the order of their codes.
+            pub const ALL: &[Self] = &[$(Self::$name,)*];
+        }
+    };
+}
+
+errors! {
+    VaultFrozen: "The vault is frozen",
+    IntentRevoked: "The intent, or one above it, is revoked",
+    IntentExpired: "The intent, or one above it, has expired",
+    DelegateInactive: "The intent, or one above it, is paused",
+    DepthLimitExceeded: "No more levels may hang under this intent",
+    ReadOnlyViolation: "The intent is read-only",
+    PermissionDenied: "The intent lacks the permission for this action",
+    AssetNotListed: "The vault does not list this asset, or has disabled it",
+    ActionExceedsScope: "The action uses an asset or amount outside what was authorised",
+    ProgramNotAllowed: "The exchange is not allowed",
+    BasketNotListed: "The vault does not list this basket",
+    AddressNotWhitelisted: "The recipient is not allowed",
+    OutsideAllowedTime: "The intent's time window is not open",
+    PriceOutOfBounds: "The price is outside the intent's bounds",
+    SlippageTooHigh: "The slippage is above the intent's limit",
+    MaxUsesExceeded: "The intent has no uses left",
+    PerTxLimitExceeded: "The amount is over the cap for one action",
+    IntentBudgetExceeded: "The amount is over what is left of the budget",
+    DailyLimitExceeded: "The amount is over what is left of this period's cap",
+    AssetDailyCapExceeded: "The amount is over what is left of the vault's daily cap for this asset",
+    RequiresGuardianCosign: "The amount needs the guardian's approval",
+
+    InvalidPrice: "The price account is missing, is not the listed one, or holds no verified positive price",
+    StalePrice: "The price is older than the vault allows",
+    UncertainPrice: "The price's confidence interval is wider than 2%",
+    PriceSourceMissing: "The asset has no price source for this action",
+    MathOverflow: "The amount is too large to value",
+
+    MissingSignature: "The agent did not sign",
+    InvalidAccount: "An account is not the one that the instruction needs",
+    InvalidInstruction: "The instruction's data or number of accounts is wrong",
+    NotGuardian: "Only the vault's guardian may do this",
+    AgentMismatch: "The signer is not the intent's agent",
+    VaultMismatch: "The account belongs to another vault",
+    BrokenAncestorChain: "The ancestors passed are not this intent's, in order, or one has been closed",
+    Unauthorized: "The signer has no authority over this account",
+
+    ZeroAmount: "The amount is zero",
+    SelfTransfer: "The vault cannot pay itself",
+    InsufficientFunds: "The vault holds too little; it always keeps its rent",
+
+    ChildBudgetTooLarge: "The child's budget is more than its parent has left",
+    ChildExpiresAfterParent: "The child would outlive its parent",
+    ChildCapTooWide: "A cap of the child is wider than its parent's",
+    PermissionsNotSubset: "The child asks for a permission that its parent lacks",
+    PredicateNotSubset: "The child's predicate is wider than its parent's",
+    UnknownBits: "A permission or predicate flag is unknown",
+    InvalidTerms: "The terms contradict themselves, or a period, slippage or text is out of range",
+    NotRoot: "Only a root intent can be updated",
+    PausedFromAbove: "The pause was set from higher up",
+    IntentStillLive: "The intent is neither revoked nor expired",
+    BudgetNotReturned: "Sweep the expired intent first, so that its parent gets the budget back",
+
+    NotTopLevel: "This instruction cannot be called by another program",
+    ActionUnsupported: "The next instructions are not an action that can be verified",
+    SettlementMissing: "No settle_swap for this vault follows the swap",
+    LoanOutstanding: "A swap of this vault is not settled yet",
+    NoLoan: "There is no swap to settle",
+    SwapBelowFloor: "The swap returned less than the oracle floor",
+
+    RequestMismatch: "The request is for something else",
+    RequestNotApproved: "The request is not approved, or its approval is used up",
+    RequestExpired: "The request or its approval has expired",
+    RequestAlreadyDecided: "The request has already been decided",
+
+    ListFull: "The list is full",
+    UnsupportedMint: "The mint has a transfer hook, or scaled or interest-bearing amounts",
+}
+
+impl From<PriceError> for FuinError {
+    fn from(error: PriceError) -> Self {
+        match error {
+            PriceError::Invalid => Self::InvalidPrice,
+            PriceError::Stale => Self::StalePrice,
+            PriceError::Uncertain => Self::UncertainPrice,
+        }
+    }
+}
+
+#[inline(always)]
+pub(crate) fn ensure(condition: bool, otherwise: FuinError) -> Checked {
+    if condition { Ok(()) } else { Err(otherwise) }
+}

@@ -1,0 +1,127 @@
+use core::ops::DerefMut;
+
+use anchor_lang::prelude::*;
+use fuin_common::{Price, same};
+
+use super::{Borrowed, lineage, now};
+use crate::error::FuinError::*;
+use crate::error::{Checked, ensure};
+use crate::events::{Spent, emit_in_place};
+use crate::policy::{Action, Prices, Purpose, Spend};
+use crate::state::{Asset, Intent, Link, Request, RequestStatus, Vault};
+
+/// The accounts that every action by an agent brings. None is trusted yet.
+pub struct Spender<'a, A> {
+    pub agent: &'a A,
+    pub vault: &'a A,
+    pub intent: &'a A,
+    /// An approved request for this action.
+    pub approval: Option<&'a A>,
+    /// The ancestors, parent first, and then the price accounts in any order.
+    pub rest: &'a [A],
+}
+
+impl<'a, A: Borrowed> Spender<'a, A> {
+    /// The vault, and the intent that the signing agent holds in it.
+    #[inline(always)]
+    pub fn load(
+        &self,
+    ) -> Checked<(
+        impl DerefMut<Target = Vault> + use<'a, A>,
+        impl DerefMut<Target = Intent> + use<'a, A>,
+    )> {
+        let vault = self.vault.state::<Vault>().ok_or(InvalidAccount)?;
+        let intent = self.intent.state::<Intent>().ok_or(InvalidAccount)?;
+        lineage::authenticate(self.agent, &intent, self.vault.address())?;
+        Ok((vault, intent))
+    }
+
+    #[inline(always)]
+    pub fn prices(&self, now: i64) -> impl Prices + use<'a, A> {
+        PriceAccounts { accounts: self.rest, now }
+    }
+}
+
+/// Checks the vault, values the action, then checks and charges the intent and each ancestor.
+///
+/// The caller moves the money, from the vault and asset row that this returns. If it fails to, the
+/// transaction fails and takes the charges with it.
+#[inline(always)]
+pub fn spend<'a, 'b, A: Borrowed>(
+    spender: &Spender<'a, A>,
+    action: Action<'b>,
+) -> Checked<(impl DerefMut<Target = Vault> + use<'a, A>, Spend<'b>)> {
+    let (mut vault, mut leaf) = spender.load()?;
+    // Said here as well as by the policy, so that a freeze outranks a stale price.
+    ensure(!vault.is_frozen(), VaultFrozen)?;
+    ensure(vault.loan.open == 0, LoanOutstanding)?;
+    if let Purpose::Transfer { recipient } = action.purpose {
+        ensure(!same(recipient, spender.vault.address()), SelfTransfer)?;
+    }
+
+    let now = now()?;
+    let prices = spender.prices(now);
+    let mut spend = Spend::value(action, &vault, leaf.unit, now, &prices)?;
+    if let Some(approval) = spender.approval {
+        let holder =
+            Link { address: spender.intent.address(), vault: &leaf.vault, serial: leaf.serial };
+        use_approval(approval, holder, action, now)?;
+        spend.approved = true;
+    }
+
+    let mut verdict = spend.judge_vault(&vault);
+    lineage::walk(
+        &mut leaf,
+        spender.rest,
+        #[inline(always)]
+        |intent, distance| {
+            verdict |= spend.judge_intent(intent, distance, &vault, &prices);
+            if verdict.is_allowed() {
+                spend.charge_intent(intent, distance);
+            }
+        },
+    )?;
+    verdict.into_result()?;
+    spend.charge_vault(&mut vault);
+
+    emit_in_place(Spent {
+        intent: *spender.intent.address(),
+        amount: action.amount,
+        value: spend.value,
+    });
+    Ok((vault, spend))
+}
+
+#[cold]
+#[inline(never)]
+fn use_approval(account: &impl Borrowed, holder: Link, action: Action, now: i64) -> Checked {
+    ensure(*account.program() == crate::ID, InvalidAccount)?;
+    let mut data = account.part_mut(|data| Some(data)).ok_or(InvalidAccount)?;
+    let mut request = Request::try_deserialize(&mut &data[..]).or(Err(InvalidAccount))?;
+
+    let filed_by_holder = request.intent == *holder.address
+        && request.vault == *holder.vault
+        && request.intent_serial == holder.serial;
+    ensure(filed_by_holder && request.ask == action.ask(), RequestMismatch)?;
+    ensure(request.status == RequestStatus::Approved, RequestNotApproved)?;
+    ensure(!request.is_expired(now), RequestExpired)?;
+
+    request.status = RequestStatus::Used;
+    request.try_serialize(&mut &mut data[..]).or(Err(InvalidAccount))
+}
+
+struct PriceAccounts<'a, A> {
+    accounts: &'a [A],
+    now: i64,
+}
+
+impl<A: Borrowed> Prices for PriceAccounts<'_, A> {
+    #[inline(always)]
+    fn feed_price(&self, asset: &Asset) -> Checked<Price> {
+        // From the end, where price accounts stand, past no ancestor.
+        let listed =
+            self.accounts.iter().rfind(|account| same(account.address(), &asset.price_account));
+        let account = listed.ok_or(InvalidPrice)?;
+        asset.read_price(account.program(), &account.bytes()?, self.now)
+    }
+}

@@ -1,0 +1,11 @@
+//! One file for each instruction, or for a few that share their accounts.
+
+pub mod intent;
+pub mod request;
+pub mod spending;
+pub mod vault;
+
+pub use intent::*;
+pub use request::*;
+pub use spending::*;
+pub use vault::*;

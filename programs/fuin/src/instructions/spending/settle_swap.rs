@@ -1,0 +1,79 @@
+use anchor_lang::prelude::*;
+use anchor_spl::token_interface::TokenInterface;
+use fuin_common::siblings::{Sibling, at_top_level};
+use fuin_common::token::NATIVE_MINT;
+use pinocchio::AccountView;
+
+use super::*;
+use crate::error::FuinError::*;
+use crate::error::ensure;
+use crate::events::{SwapSettled, emit_in_place};
+use crate::gate::{Borrowed, TokenProgram};
+
+#[derive(Accounts)]
+pub struct SettleSwap<'info> {
+    pub agent: Signer<'info>,
+    #[account(mut)]
+    pub vault: AccountLoader<'info, Vault>,
+    /// CHECK: the output's mint.
+    pub mint: UncheckedAccount<'info>,
+    /// CHECK: the account named to `verify_authorizes`.
+    #[account(mut)]
+    pub proceeds: UncheckedAccount<'info>,
+    /// CHECK: the vault's associated token account for `mint`. SOL goes to the vault itself.
+    #[account(mut)]
+    pub vault_tokens: Option<UncheckedAccount<'info>>,
+    pub token_program: Interface<'info, TokenInterface>,
+}
+
+/// Whether one of this program's instructions is `settle_swap` for `vault`.
+#[inline(always)]
+pub(super) fn settles(instruction: &Sibling, vault: &Pubkey) -> bool {
+    instruction.data == crate::instruction::SettleSwap::DISCRIMINATOR && instruction.has(1, vault)
+}
+
+/// Moves all that the swap gained into the vault, and checks what arrived against the floor.
+#[inline(never)]
+pub(crate) fn settle_swap(accounts: &[AccountView]) -> Checked {
+    let [agent, vault, mint, proceeds, vault_tokens, token_program, ..] = accounts else {
+        return Err(InvalidInstruction);
+    };
+    ensure(at_top_level(), NotTopLevel)?;
+    ensure(agent.signed(), MissingSignature)?;
+    let token_program = TokenProgram::new(token_program)?;
+
+    let mut state = vault.state::<Vault>().ok_or(InvalidAccount)?;
+    let loan = core::mem::take(&mut state.loan);
+    let asset = state.asset(loan.output);
+    ensure(loan.open != 0, NoLoan)?;
+    ensure(
+        same(proceeds.address(), &loan.proceeds) && same(mint.address(), &asset.mint),
+        InvalidAccount,
+    )?;
+    let is_sol = same(mint.address(), &NATIVE_MINT);
+    ensure(is_sol || same(vault_tokens.address(), &asset.token_account), InvalidAccount)?;
+    let gained = asset.tokens(
+        gate::balance_of(proceeds, agent.address(), mint.address())?.saturating_sub(loan.held),
+    );
+    drop(state);
+
+    // A transfer fee makes less arrive than was sent, so measure it.
+    let holding = || {
+        if is_sol {
+            Ok(vault.balance())
+        } else {
+            vault_tokens.with_tokens(|tokens| tokens.amount())
+        }
+    };
+    let before = holding()?;
+    if is_sol {
+        token_program.unwrap([proceeds, vault, agent], gained.units, None)?;
+    } else {
+        token_program.transfer([proceeds, mint, vault_tokens, agent], gained, None)?;
+    }
+    let received = holding()?.saturating_sub(before);
+    ensure(received >= loan.floor, SwapBelowFloor)?;
+
+    emit_in_place(SwapSettled { received, floor: loan.floor });
+    Ok(())
+}

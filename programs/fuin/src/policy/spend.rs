@@ -1,0 +1,225 @@
+use anchor_lang::prelude::Pubkey;
+use fuin_common::{Price, Usd, swap_floor};
+
+use super::{Action, Purpose, Verdict};
+use crate::error::FuinError::*;
+use crate::error::{Checked, ensure};
+use crate::state::*;
+
+/// Where the policy gets the current price of an asset that has a feed.
+pub trait Prices {
+    fn feed_price(&self, asset: &Asset) -> Checked<Price>;
+}
+
+/// Whether `intent` lets anything at all be done `distance` levels below it. 0 is its own agent.
+#[inline(always)]
+pub fn liveness(intent: &Intent, distance: u8, now: i64) -> Verdict {
+    let mut verdict = Verdict::ALLOWED;
+    verdict.require(intent.status != STATUS_REVOKED, IntentRevoked);
+    verdict.require(!intent.is_expired(now), IntentExpired);
+    verdict.require(intent.paused_by == NOT_PAUSED, DelegateInactive);
+    verdict.require(distance <= intent.limits.levels_below, DepthLimitExceeded);
+    verdict
+}
+
+/// An action, valued and ready to be judged by the vault and by each intent from leaf to root.
+pub struct Spend<'a> {
+    pub action: Action<'a>,
+    pub now: i64,
+    /// The input's row in the asset table.
+    pub row: u8,
+    /// The rows that the action touches, as a mask.
+    rows: u32,
+    /// What the action is charged, in the tree's unit.
+    pub value: u64,
+    /// Whether the guardian approved this very action, which lifts the thresholds and nothing else.
+    pub approved: bool,
+}
+
+impl<'a> Spend<'a> {
+    /// Fails when the action cannot even be given a value in `unit`.
+    #[inline(always)]
+    pub fn value(
+        action: Action<'a>,
+        vault: &Vault,
+        unit: u8,
+        now: i64,
+        prices: &impl Prices,
+    ) -> Checked<Self> {
+        ensure(action.amount > 0, ZeroAmount)?;
+        let row = enabled_row(vault, action.mint)?;
+        let mut rows = 1 << row;
+        if let Purpose::Swap { output_mint, .. } = action.purpose {
+            let output = enabled_row(vault, output_mint)?;
+            ensure(output != row, ActionUnsupported)?;
+            rows |= 1 << output;
+        }
+        let value = if unit == UNIT_USD {
+            usd_charge(vault.asset(row), action.amount, prices)?.0
+        } else {
+            ensure(unit == row, ActionExceedsScope)?;
+            action.amount
+        };
+        Ok(Self { action, now, row, rows, value, approved: false })
+    }
+
+    /// The rules that bind every agent of the vault.
+    #[inline(always)]
+    pub fn judge_vault(&self, vault: &Vault) -> Verdict {
+        let mut verdict = Verdict::ALLOWED;
+        verdict.require(!vault.is_frozen(), VaultFrozen);
+        match self.action.purpose {
+            Purpose::Swap { exchange, .. } => {
+                verdict.require(vault.programs.contains(exchange), ProgramNotAllowed)
+            }
+            Purpose::Basket { basket, .. } => {
+                verdict.require(vault.baskets.contains(basket), BasketNotListed)
+            }
+            Purpose::Transfer { .. } | Purpose::Payment => {}
+        }
+        let asset = vault.asset(self.row);
+        let today = asset.today.at(self.now, SECONDS_PER_DAY);
+        verdict.require(self.action.amount <= today.left(asset.daily_cap), AssetDailyCapExceeded);
+        verdict
+    }
+
+    /// The rules of one intent, `distance` levels above the spender.
+    #[inline(always)]
+    pub fn judge_intent(
+        &self,
+        intent: &Intent,
+        distance: u8,
+        vault: &Vault,
+        prices: &impl Prices,
+    ) -> Verdict {
+        let limits = &intent.limits;
+        let mut verdict = liveness(intent, distance, self.now);
+        verdict.require(limits.permissions & self.action.permission() != 0, PermissionDenied);
+        if let Purpose::Swap { slippage_bps, .. } | Purpose::Basket { slippage_bps, .. } =
+            self.action.purpose
+        {
+            verdict.require(slippage_bps <= limits.max_slippage_bps, SlippageTooHigh);
+        }
+        if limits.flags != 0 {
+            verdict |= self.judge_predicate(limits, vault, prices);
+        }
+        verdict.require(intent.uses < limits.max_uses, MaxUsesExceeded);
+        verdict.require(self.value <= limits.per_action, PerTxLimitExceeded);
+        verdict.require(self.value <= Self::budget_left(intent, distance), IntentBudgetExceeded);
+        verdict.require(
+            self.value <= intent.window_at(self.now).left(limits.per_period),
+            DailyLimitExceeded,
+        );
+        verdict
+            .require(self.value <= limits.approve_above || self.approved, RequiresGuardianCosign);
+        verdict
+    }
+
+    /// A descendant spends from the share that was set aside for it, which `remaining` leaves out.
+    #[inline(always)]
+    pub fn budget_left(intent: &Intent, distance: u8) -> u64 {
+        if distance == 0 { intent.remaining() } else { intent.unspent() }
+    }
+
+    #[inline(always)]
+    fn judge_predicate(&self, limits: &Limits, vault: &Vault, prices: &impl Prices) -> Verdict {
+        let mut verdict = Verdict::ALLOWED;
+        verdict.require(!limits.has(FLAG_READ_ONLY), ReadOnlyViolation);
+        if limits.has(FLAG_ASSET) {
+            verdict.require(self.rows & !limits.assets == 0, ActionExceedsScope);
+        }
+        if limits.has(FLAG_TIME) {
+            verdict.require(
+                (limits.opens_at..limits.closes_at).contains(&self.now),
+                OutsideAllowedTime,
+            );
+        }
+        if limits.has(FLAG_PRICE) {
+            verdict |= judge_price(limits, vault, prices);
+        }
+        match self.action.purpose {
+            Purpose::Transfer { recipient } if limits.has(FLAG_RECIPIENT) => {
+                verdict.require(limits.recipients.contains(recipient), AddressNotWhitelisted);
+            }
+            Purpose::Payment => verdict.require(!limits.has(FLAG_RECIPIENT), AddressNotWhitelisted),
+            Purpose::Swap { exchange, .. } if limits.has(FLAG_DEX) => {
+                verdict.require(limits.exchanges.contains(exchange), ProgramNotAllowed);
+            }
+            _ => {}
+        }
+        verdict
+    }
+
+    /// Counts the action against a vault that allowed it.
+    #[inline(always)]
+    pub fn charge_vault(&self, vault: &mut Vault) {
+        let today = &mut vault.assets[usize::from(self.row)].today;
+        *today = today.at(self.now, SECONDS_PER_DAY).plus(self.action.amount);
+    }
+
+    /// Counts the action against an intent that allowed it.
+    #[inline(always)]
+    pub fn charge_intent(&self, intent: &mut Intent, distance: u8) {
+        intent.window = intent.window_at(self.now).plus(self.value);
+        intent.uses += 1;
+        intent.spent += self.value;
+        if distance == 0 {
+            intent.committed += self.value;
+        }
+    }
+
+    /// The least, in base units, that swapping this action's input for row `output` may return.
+    /// It comes from both feeds even where spending is charged at a fixed price.
+    #[inline(always)]
+    pub fn floor(
+        &self,
+        vault: &Vault,
+        output: u8,
+        slippage_bps: u16,
+        prices: &impl Prices,
+    ) -> Checked<u64> {
+        let (input, output) = (vault.asset(self.row), vault.asset(output));
+        let (sell, buy) = (market_price(input, prices)?, market_price(output, prices)?);
+        let floor = swap_floor(
+            input.tokens(self.action.amount),
+            &sell,
+            output.decimals,
+            &buy,
+            slippage_bps,
+        );
+        Ok(floor.ok_or(MathOverflow)?.units)
+    }
+}
+
+#[inline(always)]
+fn enabled_row(vault: &Vault, mint: &Pubkey) -> Checked<u8> {
+    vault.row_of(mint).filter(|&row| vault.asset(row).enabled != 0).ok_or(AssetNotListed)
+}
+
+#[inline(always)]
+fn market_price(asset: &Asset, prices: &impl Prices) -> Checked<Price> {
+    ensure(asset.has_feed(), PriceSourceMissing)?;
+    prices.feed_price(asset)
+}
+
+#[inline(never)]
+fn usd_charge(asset: &Asset, amount: u64, prices: &impl Prices) -> Checked<Usd> {
+    let price = match asset.fixed_price {
+        0 => market_price(asset, prices)?,
+        fixed => Price::fixed(Usd(fixed)),
+    };
+    price.charge(asset.tokens(amount)).ok_or(MathOverflow)
+}
+
+#[inline(never)]
+fn judge_price(limits: &Limits, vault: &Vault, prices: &impl Prices) -> Verdict {
+    let mut verdict = Verdict::ALLOWED;
+    match market_price(vault.asset(limits.price_asset), prices) {
+        Ok(price) => verdict.require(
+            price.is_within(Usd(limits.min_price), Usd(limits.max_price)),
+            PriceOutOfBounds,
+        ),
+        Err(unusable) => verdict.require(false, unusable),
+    }
+    verdict
+}
