@@ -65,6 +65,9 @@ fn run(cli: Cli, output: &mut Output) -> Result<()> {
     if let Command::Completions(args) = &cli.command {
         return args.run(output);
     }
+    if let Command::Use(args) = &cli.command {
+        return args.run(cli.url, output);
+    }
     let session = Session::open(Home::locate()?, cli.url.as_deref())?;
     output.cluster = Some(session.cluster());
     cli.command.run(&Context::new(session.with_vault(cli.vault.as_deref()), output.clone()))

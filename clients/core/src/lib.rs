@@ -29,6 +29,8 @@ pub mod text;
 mod writes;
 
 // Operations, a module for each noun.
+pub mod cluster;
+pub mod install;
 pub mod key;
 
 pub use decimal::Decimal;

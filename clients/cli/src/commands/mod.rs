@@ -1,7 +1,9 @@
 //! A module for each noun. To add one, give it a `mod` line, a variant and a match arm.
 
 mod completions;
+mod install;
 mod key;
+mod use_cluster;
 
 use fuin_core::Result;
 
@@ -13,6 +15,12 @@ pub enum Command {
     #[command(subcommand)]
     Key(key::Command),
 
+    /// Add Fuin's MCP server to a client's config
+    Install(install::Args),
+
+    /// Choose the cluster that later commands use
+    Use(use_cluster::Args),
+
     /// Print a completion script for a shell
     Completions(completions::Args),
 }
@@ -21,6 +29,9 @@ impl Command {
     pub fn run(self, cx: &Context) -> Result<()> {
         match self {
             Self::Key(command) => command.run(cx),
+
+            Self::Install(args) => args.run(cx),
+            Self::Use(args) => args.run(None, &cx.output),
 
             Self::Completions(args) => args.run(&cx.output),
         }

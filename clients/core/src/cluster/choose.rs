@@ -1,0 +1,89 @@
+//! `fuin use`: the cluster that later commands default to, and where the programs are on it.
+
+use std::{env, fmt};
+
+use fuin_sdk::Pubkey;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use toml_edit::value;
+
+use crate::{Error, Home, Network, Result, config::Config, text::quoted};
+
+#[derive(Debug, Deserialize, JsonSchema)]
+pub struct ChooseArgs {
+    /// A cluster's name or URL. Without it, the choice stays as it is.
+    pub cluster: Option<String>,
+    /// The address of the `fuin` program there.
+    pub program: Option<String>,
+    /// The address of the `dtf` program there.
+    pub dtf_program: Option<String>,
+}
+
+#[derive(Debug, Serialize, JsonSchema)]
+pub struct Chosen {
+    pub cluster: String,
+    pub program: Option<String>,
+    pub dtf_program: Option<String>,
+    /// The cluster that `SOLANA_RPC_URL` puts in its place for now.
+    pub overridden_by: Option<String>,
+}
+
+/// Takes no session and makes no request, so it can get a user away from a cluster that is broken.
+pub fn choose(home: &Home, args: ChooseArgs) -> Result<Chosen> {
+    let mut config = Config::load(home)?;
+    let network = args.cluster.as_deref().map_or_else(|| config.network(), str::parse)?;
+    let name = network.name();
+    let mut ids = Vec::new();
+    for (program, text) in [("fuin", &args.program), ("dtf", &args.dtf_program)] {
+        let Some(text) = text else { continue };
+        let invalid = |_| Error::new("InvalidAddress", format!("{} is no address.", quoted(text)));
+        ids.push((program, text.trim().parse::<Pubkey>().map_err(invalid)?));
+    }
+    if network == Network::Sandbox && !ids.is_empty() {
+        return Err(Error::invalid("The sandbox runs its own programs. Name a cluster for these."));
+    }
+
+    if args.cluster.is_some() || !ids.is_empty() {
+        // Indexing into `programs` would panic if it were anything but tables.
+        config.programs(&network)?;
+        config = Config::edit(home, |file| {
+            file["cluster"] = value(match &network {
+                Network::Rpc(url) if name.parse().as_ref() != Ok(&network) => url.as_str(),
+                _ => &name,
+            });
+            for (program, id) in ids {
+                let mut heading = toml_edit::Table::new();
+                heading.set_implicit(true);
+                file["programs"].or_insert(heading.into())[&name].or_insert(toml_edit::table())
+                    [program] = value(id.to_string());
+            }
+            Ok(())
+        })?;
+    }
+    let ids = config.programs(&network)?;
+    let forced = env::var("SOLANA_RPC_URL").ok().and_then(|text| text.parse::<Network>().ok());
+    Ok(Chosen {
+        cluster: name,
+        program: ids.fuin.map(|id| id.to_string()),
+        dtf_program: ids.dtf.map(|id| id.to_string()),
+        overridden_by: forced.filter(|forced| *forced != network).map(|forced| forced.name()),
+    })
+}
+
+impl fmt::Display for Chosen {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        writeln!(f, "Commands use {}. `fuin doctor` checks it.", self.cluster)?;
+        for (name, id) in [("fuin", &self.program), ("dtf", &self.dtf_program)] {
+            if let Some(id) = id {
+                writeln!(f, "The {name} program is at {id}.")?;
+            }
+        }
+        if let Some(other) = &self.overridden_by {
+            writeln!(
+                f,
+                "But SOLANA_RPC_URL is set, and sends them to {other} until you unset it."
+            )?;
+        }
+        Ok(())
+    }
+}

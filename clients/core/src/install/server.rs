@@ -1,0 +1,80 @@
+//! How a client starts `fuin mcp`. Config files get committed and shared, so this holds no secret.
+
+use std::{collections::BTreeMap, env, path::Path};
+
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use crate::{Error, Network, Result, Session, keys, keys::Origin, text::quoted};
+
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+pub struct Server {
+    pub name: String,
+    pub command: String,
+    pub args: Vec<String>,
+    pub env: BTreeMap<String, String>,
+}
+
+impl Server {
+    /// This binary, on the session's home, cluster and vault, acting as `key`: a name or a file.
+    pub fn new(session: &Session, key: Option<&str>) -> Result<Self> {
+        // A desktop client has no shell, and so none of the user's PATH or variables.
+        let command = text(&env::current_exe().map_err(Error::internal)?)?;
+        let mut variables = BTreeMap::from([("FUIN_HOME".into(), text(session.home().path())?)]);
+        if let Some(relayer) = env::var("FUIN_RELAYER_URL").ok().filter(|it| !it.trim().is_empty())
+        {
+            variables.insert("FUIN_RELAYER_URL".into(), relayer.trim().into());
+        }
+        let key = match key.map(|key| session.key(key)).transpose()?.as_ref().map(|it| it.origin())
+        {
+            Some(Origin::File(path)) => Some(text(path)?),
+            Some(Origin::Named(_) | Origin::Memory) => key.map(|name| name.trim().to_owned()),
+            None => None,
+        };
+        let server =
+            Self { name: "fuin".into(), command, args: vec!["mcp".into()], env: variables };
+        Ok(server
+            .with_option("--key", key.as_deref())
+            .with_option("--url", cluster_option(session)?.as_deref())
+            .with_option("--vault", session.selected_vault()))
+    }
+
+    pub(super) fn named(self, name: Option<&str>) -> Result<Self> {
+        let Some(text) = name else { return Ok(self) };
+        let name = keys::name(text).ok_or_else(|| {
+            let rule = "Use up to 31 letters, digits, - and _.";
+            Error::invalid(format!("{} cannot name a server. {rule}", quoted(text)))
+        })?;
+        Ok(Self { name, ..self })
+    }
+
+    pub fn with_option(mut self, option: &str, value: Option<&str>) -> Self {
+        self.args.extend(value.into_iter().flat_map(|value| [option.into(), value.trim().into()]));
+        self
+    }
+}
+
+/// The session's cluster, if the server would not get it from Fuin's own config.
+fn cluster_option(session: &Session) -> Result<Option<String>> {
+    let network = session.network();
+    if session.config().network().as_ref() == Ok(network) {
+        return Ok(None);
+    }
+    if network.name().parse::<Network>().as_ref() == Ok(network) {
+        return Ok(Some(network.name()));
+    }
+    match network {
+        Network::Rpc(url) if url.as_str() == url.origin().ascii_serialization() + "/" => {
+            Ok(Some(url.to_string()))
+        }
+        _ => Err(Error::new(
+            "SecretInUrl",
+            "This cluster's URL may hold an API key, which does not belong in a client's config. \
+             Choose the cluster with `fuin use`, and the server will read it from there.",
+        )),
+    }
+}
+
+fn text(path: &Path) -> Result<String> {
+    path.to_str().map(Into::into).ok_or_else(|| Error::io(path, "a config needs a UTF-8 path."))
+}
