@@ -1,5 +1,10 @@
 //! Developer chores, run as `cargo xtask VERB`. Each verb is a module.
 
+mod anchor;
+#[path = "../../migrations/deploy.rs"]
+mod deploy;
+mod idl;
+mod interop;
 mod programs;
 mod shell;
 
@@ -10,10 +15,19 @@ use clap::Parser;
 enum Verb {
     /// Build the on-chain programs into the files that the sandbox and the tests embed
     Programs(programs::Args),
+    /// Write the IDLs in idl/, or check that they are fresh
+    Idl(idl::Args),
+    /// Deploy or upgrade the programs on a cluster, under ids of your own
+    Deploy(deploy::Args),
+    /// Check Fuin against outside clients and a local validator
+    Interop(interop::Args),
 }
 
 fn main() -> anyhow::Result<()> {
     match Verb::parse() {
         Verb::Programs(args) => programs::run(&args),
+        Verb::Idl(args) => idl::run(&args),
+        Verb::Deploy(args) => deploy::run(&args),
+        Verb::Interop(args) => interop::run(&args),
     }
 }

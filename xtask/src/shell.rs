@@ -1,9 +1,11 @@
 //! The folders that chores work in, and running other tools.
 
+use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result, ensure};
+use sha2::{Digest, Sha256};
 
 /// The root of this checkout.
 pub fn root() -> &'static Path {
@@ -29,4 +31,47 @@ pub fn output(command: &mut Command) -> Result<String> {
         .with_context(|| format!("cannot run `{tool}`: is it installed and on the PATH?"))?;
     ensure!(output.status.success(), "`{tool}` failed ({})", output.status);
     Ok(String::from_utf8(output.stdout)?)
+}
+
+/// A folder of the cache that `install` fills once. An install that was cut short starts over.
+pub fn installed(name: &str, install: impl FnOnce(&Path) -> Result<()>) -> Result<PathBuf> {
+    let tools = cache()?.join("interop");
+    fs::create_dir_all(&tools)?;
+    let lock = fs::File::create(tools.join(format!("{name}.lock")))?;
+    lock.lock()?;
+    let folder = tools.join(name);
+    let finished = folder.join(".finished");
+    if !finished.exists() {
+        eprintln!("Installing {}. This happens once.", folder.display());
+        if folder.exists() {
+            fs::remove_dir_all(&folder)?;
+        }
+        install(&folder).with_context(|| format!("cannot install {name}"))?;
+        fs::write(finished, "")?;
+    }
+    Ok(folder)
+}
+
+/// The checkout's files that git does not ignore, committed or not, relative to its root.
+pub fn checkout_files() -> Result<Vec<PathBuf>> {
+    let mut git = Command::new("git");
+    git.current_dir(root()).args(["ls-files", "-z", "--cached", "--others", "--exclude-standard"]);
+    let files = output(&mut git)?;
+    Ok(files.split('\0').map(PathBuf::from).filter(|file| root().join(file).is_file()).collect())
+}
+
+/// Copies [`checkout_files`] into a folder.
+pub fn copy_checkout(folder: &Path) -> Result<()> {
+    for file in checkout_files()? {
+        let copy = folder.join(&file);
+        fs::create_dir_all(copy.parent().unwrap_or(folder))?;
+        fs::copy(root().join(file), copy)?;
+    }
+    Ok(())
+}
+
+/// A folder of the cache that no other checkout shares.
+pub fn checkout_cache(name: &str) -> Result<PathBuf> {
+    let key = Sha256::digest(root().as_os_str().as_encoded_bytes());
+    Ok(cache()?.join(name).join(hex::encode(&key[..8])))
 }

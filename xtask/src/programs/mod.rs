@@ -12,7 +12,7 @@ use clap::builder::PossibleValuesParser;
 use sha2::{Digest, Sha256};
 
 use crate::shell;
-use sources::Sources;
+pub use sources::Sources;
 use toolchain::Toolchain;
 
 /// Each program's package, and the folder in which its bytecode is committed.

@@ -1,0 +1,64 @@
+//! `cargo xtask interop`: checks Fuin against other people's software, all of it on loopback.
+//!
+//! To add a step, give it a file with `pub fn run(&Tools) -> Result<()>`, a `mod` line and a row in
+//! [`STEPS`]. Its scripts go in `tests/interop/NAME/`, and its npm packages in
+//! `tests/interop/package.json`.
+
+mod node;
+mod tools;
+mod validator;
+
+mod lint;
+
+use std::io;
+use std::time::Instant;
+
+use anyhow::{Result, ensure};
+use clap::builder::PossibleValuesParser;
+
+pub use tools::Tools;
+
+type Step = fn(&Tools) -> Result<()>;
+
+#[rustfmt::skip]
+const STEPS: &[(&str, Step)] = &[
+    ("lint", lint::run),
+];
+
+#[derive(clap::Args)]
+#[command(after_help = "FUIN_BIN names a `fuin` binary to test in place of a fresh build.")]
+pub struct Args {
+    /// The steps to run [default: all]
+    #[arg(value_name = "STEP", value_parser = PossibleValuesParser::new(STEPS.iter().map(|s| s.0)))]
+    steps: Vec<String>,
+    /// Run no step: start a validator with the programs on it, until Enter is pressed
+    #[arg(long, conflicts_with = "steps")]
+    serve: bool,
+}
+
+pub fn run(args: &Args) -> Result<()> {
+    let tools = Tools::default();
+    if args.serve {
+        let validator = tools.validator()?;
+        println!("export SOLANA_RPC_URL={}", validator.url());
+        return Ok(io::stdin().read_line(&mut String::new()).map(drop)?);
+    }
+
+    let mut failed = Vec::new();
+    for (name, step) in STEPS {
+        if !args.steps.is_empty() && !args.steps.iter().any(|chosen| chosen == name) {
+            continue;
+        }
+        eprintln!("== {name}");
+        let started = Instant::now();
+        match step(&tools) {
+            Ok(()) => eprintln!("== {name} passed in {} s", started.elapsed().as_secs()),
+            Err(error) => {
+                eprintln!("== {name} failed: {error:#}");
+                failed.push(*name);
+            }
+        }
+    }
+    ensure!(failed.is_empty(), "failed: {}", failed.join(", "));
+    Ok(())
+}
