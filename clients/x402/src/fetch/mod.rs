@@ -1,0 +1,153 @@
+//! Fetches URLs that an agent chose, without letting it into the operator's network.
+//!
+//! Each host is resolved once and checked, and the connection is pinned to the addresses that were
+//! checked, so a second DNS answer cannot lead elsewhere. Every redirect is checked the same way.
+
+mod message;
+mod reach;
+
+use std::collections::HashMap;
+use std::io;
+use std::net::{IpAddr, SocketAddr, ToSocketAddrs};
+use std::sync::{Arc, mpsc};
+use std::time::{Duration, Instant};
+
+use fuin_markets::http::{self, Http, HttpError, Limits, Url};
+pub use message::{Fetched, Request};
+pub use reach::Reach;
+use url::Host;
+
+use crate::{Error, Payment};
+
+const MAX_REDIRECTS: usize = 5;
+const LOOKUP_TIME: Duration = Duration::from_secs(10);
+const LIMITS: Limits = Limits { time: Duration::from_secs(60), body_bytes: 4 << 20 };
+
+type Resolver = dyn Fn(&str) -> io::Result<Vec<IpAddr>> + Send + Sync;
+
+/// An HTTP client for one task. It remembers the addresses of each origin that it has checked.
+pub struct Fetcher {
+    reach: Reach,
+    limits: Limits,
+    resolver: Arc<Resolver>,
+    checked: HashMap<url::Origin, Pinned>,
+}
+
+struct Pinned {
+    http: Http,
+    loopback: bool,
+    /// Why the name did not resolve, if it did not. Only a proxy can reach it then.
+    lookup_failure: Option<String>,
+}
+
+impl Fetcher {
+    pub fn new(reach: Reach) -> Self {
+        let resolver = Arc::new(|name: &str| {
+            Ok((name, 0).to_socket_addrs()?.map(|address| address.ip()).collect())
+        });
+        Self { reach, limits: LIMITS, resolver, checked: HashMap::new() }
+    }
+
+    pub fn with_limits(self, limits: Limits) -> Self {
+        Self { limits, ..self }
+    }
+
+    pub fn with_resolver(
+        self,
+        resolver: impl Fn(&str) -> io::Result<Vec<IpAddr>> + Send + Sync + 'static,
+    ) -> Self {
+        Self { resolver: Arc::new(resolver), ..self }
+    }
+
+    /// Sends a request with no payment, and follows its redirects.
+    pub fn fetch(&mut self, request: Request) -> Result<Fetched, Error> {
+        let first = self.send(request, None)?;
+        self.follow(first)
+    }
+
+    /// Follows redirects from a response. A payment never travels on.
+    pub fn follow(&mut self, mut fetched: Fetched) -> Result<Fetched, Error> {
+        let (started, mut followed) = (Instant::now(), 0);
+        while let Some(next) = fetched.redirect()? {
+            if followed == MAX_REDIRECTS || started.elapsed() > self.limits.time {
+                let why = format!("{followed} redirects in a row have led to no answer");
+                return Err(Error::RedirectRefused(why));
+            }
+            fetched = self.send(next, None)?;
+            followed += 1;
+        }
+        Ok(fetched)
+    }
+
+    /// Refuses terms that anyone on the path could have rewritten to name another payee.
+    pub fn require_authentic(&self, terms: &Fetched) -> Result<(), Error> {
+        let url = terms.request.url();
+        if url.scheme() == "https" || terms.loopback || self.reach.lists(url) {
+            return Ok(());
+        }
+        Err(Error::Unpayable(format!(
+            "they came over plain http, where anyone on the way can change the payee. \
+             Use https, or have the operator add {} to `allow_hosts`",
+            http::host(url)
+        )))
+    }
+
+    /// Makes one exchange.
+    pub fn send(&mut self, request: Request, payment: Option<&Payment>) -> Result<Fetched, Error> {
+        let origin = request.url.origin();
+        if !self.checked.contains_key(&origin) {
+            self.checked.insert(origin.clone(), self.pin(&request.url)?);
+        }
+        let pinned = &self.checked[&origin];
+        let sent = pinned.http.send(request.method.clone(), &request.url, |mut outgoing| {
+            outgoing = outgoing.headers(request.headers.clone());
+            if let Some((name, value)) = payment.map(Payment::header) {
+                outgoing = outgoing.header(name, value);
+            }
+            match &request.body {
+                Some(body) => outgoing.body(body.clone()),
+                None => outgoing,
+            }
+        });
+        match (sent, &pinned.lookup_failure) {
+            (Err(HttpError::Unreachable { host, .. }), Some(failure)) => {
+                let cause = format!("its name does not resolve, here or by a proxy ({failure})");
+                Err(HttpError::Unreachable { host, cause }.into())
+            }
+            (sent, _) => Ok(Fetched { response: sent?, loopback: pinned.loopback, request }),
+        }
+    }
+
+    fn pin(&self, url: &Url) -> Result<Pinned, Error> {
+        let name = url.host_str().unwrap_or_default().to_owned();
+        let found = match url.host() {
+            Some(Host::Ipv4(address)) => Ok(vec![address.into()]),
+            Some(Host::Ipv6(address)) => Ok(vec![address.into()]),
+            _ => self.resolve(&name),
+        };
+        let lookup_failure = found.as_ref().err().map(ToString::to_string);
+        if lookup_failure.is_some() && reach::is_internal_name(&name) && !self.reach.lists(url) {
+            return Err(reach::refused(url, "a name on a private network"));
+        }
+        let addresses = found.unwrap_or_default();
+        self.reach.check(url, &addresses)?;
+
+        let loopback =
+            !addresses.is_empty() && addresses.iter().all(|ip| ip.to_canonical().is_loopback());
+        let sockets: Vec<_> = addresses.into_iter().map(|ip| SocketAddr::new(ip, 0)).collect();
+        let http = Http::adjusted(self.limits, move |builder| {
+            let builder = builder.resolve_to_addrs(&name, &sockets);
+            if loopback { builder.no_proxy() } else { builder }
+        });
+        Ok(Pinned { http, loopback, lookup_failure })
+    }
+
+    /// The system's resolver has no timeout of its own, so it runs on a thread that can be left.
+    fn resolve(&self, name: &str) -> io::Result<Vec<IpAddr>> {
+        let (resolver, name) = (Arc::clone(&self.resolver), name.to_owned());
+        let (sender, answer) = mpsc::channel();
+        std::thread::spawn(move || sender.send(resolver(&name)));
+        let addresses = answer.recv_timeout(LOOKUP_TIME).map_err(io::Error::other)??;
+        if addresses.is_empty() { Err(io::ErrorKind::NotFound.into()) } else { Ok(addresses) }
+    }
+}

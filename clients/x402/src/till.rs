@@ -1,0 +1,121 @@
+//! The seller's side on Solana, for a shop on the sandbox, which no outside facilitator can reach.
+
+use std::sync::{Arc, Mutex, PoisonError};
+
+use base64::Engine;
+use fuin_sdk::chain::{Chain, Fate, Lifetime};
+use fuin_sdk::{Keypair, Pubkey, Signer, VersionedTransaction};
+use serde_json::{Value, json};
+
+use crate::solana::{MEMO_PROGRAM, Token};
+use crate::wire::BASE64;
+use crate::{Network, Receipt};
+
+/// Names a price and collects it, as a seller and its facilitator in one.
+pub struct Till {
+    chain: Arc<dyn Chain>,
+    network: Network,
+    token: Token,
+    pay_to: Pubkey,
+    /// The lock lets one settlement run at a time, so that a payment sent twice buys once.
+    fee_payer: Mutex<Keypair>,
+}
+
+impl Till {
+    /// `pay_to` must have its token account already, and `fee_payer` some SOL.
+    pub fn new(
+        chain: Arc<dyn Chain>,
+        network: Network,
+        token: Token,
+        pay_to: Pubkey,
+        fee_payer: Keypair,
+    ) -> Self {
+        Self { chain, network, token, pay_to, fee_payer: Mutex::new(fee_payer) }
+    }
+
+    /// Version 2 terms for `amount` base units.
+    pub fn terms(&self, url: &str, description: &str, amount: u64) -> Value {
+        let fee_payer = self.fee_payer.lock().unwrap_or_else(PoisonError::into_inner).pubkey();
+        json!({
+            "x402Version": 2,
+            "resource": {"url": url, "description": description},
+            "accepts": [{
+                "scheme": "exact",
+                "network": self.network.id(),
+                "amount": amount.to_string(),
+                "asset": self.token.mint.to_string(),
+                "payTo": self.pay_to.to_string(),
+                "maxTimeoutSeconds": 60,
+                "extra": {"feePayer": fee_payer.to_string()},
+            }],
+        })
+    }
+
+    /// Checks that `payment` pays exactly `amount`, and sends it.
+    pub fn settle(&self, payment: &Value, amount: u64) -> Receipt {
+        let network = Some(self.network.id().to_owned());
+        match self.collect(payment, amount) {
+            Ok(receipt) => Receipt { network, ..receipt },
+            Err(reason) => {
+                Receipt { network, error_reason: Some(reason.to_owned()), ..Receipt::default() }
+            }
+        }
+    }
+
+    fn collect(&self, payment: &Value, amount: u64) -> Result<Receipt, &'static str> {
+        let fee_payer = self.fee_payer.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut transaction = decode(payment).ok_or("invalid_payload")?;
+        let payer =
+            self.payer(&transaction, &fee_payer.pubkey(), amount).ok_or("invalid_payment")?;
+        let signature = fee_payer.sign_message(&transaction.message.serialize());
+        transaction.signatures[0] = signature;
+
+        let unavailable = |_| "unexpected_settle_error";
+        if self.chain.transaction(&signature).map_err(unavailable)?.is_some() {
+            return Err("duplicate_settlement");
+        }
+        let blockhash = *transaction.message.recent_blockhash();
+        let lifetime = Lifetime { blockhash, ..self.chain.lifetime().map_err(unavailable)? };
+        match self.chain.send(&transaction, &lifetime).map_err(unavailable)? {
+            Fate::Landed { .. } => Ok(Receipt {
+                success: true,
+                transaction: Some(signature.to_string()),
+                payer: Some(payer.to_string()),
+                ..Receipt::default()
+            }),
+            Fate::Unknown => Err("settlement_pending"),
+            Fate::Failed { .. } | Fate::Expired => Err("transaction_failed"),
+        }
+    }
+
+    /// Who pays, if the transaction is the standard payment and uses the fee payer for fees alone.
+    fn payer(
+        &self,
+        sent: &VersionedTransaction,
+        fee_payer: &Pubkey,
+        amount: u64,
+    ) -> Option<Pubkey> {
+        let (keys, instructions) =
+            (sent.message.static_account_keys(), sent.message.instructions());
+        let (&[first, payer, ..], [_, _, transfer, _]) = (keys, instructions) else { return None };
+        let key = |index: &u8| keys.get(usize::from(*index));
+        let budget = solana_compute_budget_interface::ID;
+        let programs = [budget, budget, self.token.program, MEMO_PROGRAM];
+        let expected = self.token.transfer(&payer, &self.pay_to, amount).ok()?;
+        let standard = first == *fee_payer
+            && instructions.iter().zip(&programs).all(|(instruction, program)| {
+                key(&instruction.program_id_index) == Some(program)
+                    && !instruction.accounts.contains(&0)
+            })
+            && transfer.data == expected.data
+            && (transfer.accounts.iter().take(4).map(key))
+                .eq(expected.accounts.iter().map(|meta| Some(&meta.pubkey)));
+        standard.then_some(payer)
+    }
+}
+
+fn decode(payment: &Value) -> Option<VersionedTransaction> {
+    let bytes = BASE64.decode(payment["payload"]["transaction"].as_str()?).ok()?;
+    let transaction: VersionedTransaction = wincode::deserialize(&bytes).ok()?;
+    transaction.sanitize().is_ok().then_some(transaction)
+}
