@@ -75,3 +75,17 @@ pub fn checkout_cache(name: &str) -> Result<PathBuf> {
     let key = Sha256::digest(root().as_os_str().as_encoded_bytes());
     Ok(cache()?.join(name).join(hex::encode(&key[..8])))
 }
+
+/// `cargo`, as if typed in `folder`. `cargo run` describes xtask's own package in the environment,
+/// and build scripts that watch those variables would have their dependants compiled again.
+pub fn cargo(folder: &Path) -> Command {
+    let mut cargo = Command::new("cargo");
+    for (name, _) in std::env::vars_os() {
+        let text = name.to_string_lossy();
+        if text.starts_with("CARGO_PKG_") || text.starts_with("CARGO_MANIFEST_") {
+            cargo.env_remove(name);
+        }
+    }
+    cargo.current_dir(folder);
+    cargo
+}

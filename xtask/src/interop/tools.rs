@@ -25,9 +25,10 @@ impl Tools {
             Some(path) => fs::canonicalize(path).context("FUIN_BIN names no file"),
             None => {
                 // Naming no package selects the features of `cargo test --workspace`, and its build.
-                let mut cargo = Command::new("cargo");
-                cargo.current_dir(shell::root()).args(["build", "--workspace", "--bin", "fuin"]);
-                built(&mut cargo, "fuin")
+                built(
+                    shell::cargo(shell::root()).args(["build", "--workspace", "--bin", "fuin"]),
+                    "fuin",
+                )
             }
         })
         .map(PathBuf::as_path)
@@ -50,8 +51,7 @@ impl Tools {
 
     /// Builds one binary of the workspace in `tests/interop`.
     pub fn outside_binary(&self, name: &str) -> Result<PathBuf> {
-        let mut cargo = Command::new("cargo");
-        cargo.current_dir(shell::root().join("tests/interop"));
+        let mut cargo = shell::cargo(&shell::root().join("tests/interop"));
         cargo.args(["build", "--workspace", "--locked", "--bin", name]);
         cargo.env("CARGO_TARGET_DIR", folder()?.join("target"));
         // Agave would otherwise compile an OpenSSL of its own.
