@@ -1,0 +1,63 @@
+//! Addresses, times and other people's words, as messages show them.
+
+use crate::Pubkey;
+
+/// `7xKX…9fQa`.
+pub fn short(address: &Pubkey) -> String {
+    let text = address.to_string();
+    format!("{}…{}", &text[..4], &text[text.len() - 4..])
+}
+
+/// Whether a character could control a terminal, reorder the text around it, or hide.
+pub fn is_unprintable(c: char) -> bool {
+    c.is_control()
+        || matches!(c, '\u{61c}' | '\u{200b}'..='\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2060}'..='\u{2069}' | '\u{feff}' | '\u{e0000}'..='\u{e007f}')
+}
+
+/// The first `max_chars` printable characters of someone else's text.
+pub fn printable(text: &str, max_chars: usize) -> String {
+    text.chars().filter(|&c| !is_unprintable(c)).take(max_chars).collect()
+}
+
+/// The two largest units: `3h 12m`, `7d`, `45s`.
+pub fn span(seconds: u64) -> String {
+    let parts = [
+        (seconds / 86_400, 'd'),
+        (seconds / 3600 % 24, 'h'),
+        (seconds / 60 % 60, 'm'),
+        (seconds % 60, 's'),
+    ];
+    let leading = parts.into_iter().skip_while(|&(count, unit)| count == 0 && unit != 's').take(2);
+    let shown = leading.enumerate().filter(|&(place, (count, _))| place == 0 || count > 0);
+    shown.map(|(_, (count, unit))| format!("{count}{unit}")).collect::<Vec<_>>().join(" ")
+}
+
+/// `00:00 UTC (in 3h 12m)`, with the date too when it is more than a day away.
+pub fn moment(time: i64, now: i64) -> String {
+    let distance = time.abs_diff(now);
+    let Ok(timestamp) = jiff::Timestamp::from_second(time) else {
+        return if time > now { "the end of time" } else { "the start of time" }.into();
+    };
+    let clock = timestamp.strftime(if distance > 86_400 { "%Y-%m-%d %H:%M" } else { "%H:%M" });
+    if time > now {
+        format!("{clock} UTC (in {})", span(distance))
+    } else {
+        format!("{clock} UTC ({} ago)", span(distance))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_span_shows_its_two_largest_units() {
+        assert_eq!([0, 45, 11_520, 604_800, 86_460].map(span), ["0s", "45s", "3h 12m", "7d", "1d"]);
+    }
+
+    #[test]
+    fn a_moment_says_how_far_away_it_is() {
+        assert_eq!(moment(86_400, 74_880), "00:00 UTC (in 3h 12m)");
+        assert_eq!(moment(0, 172_800), "1970-01-01 00:00 UTC (2d ago)");
+    }
+}
