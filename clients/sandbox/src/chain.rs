@@ -1,0 +1,140 @@
+//! The sandbox as a [`Chain`].
+
+use fuin_common::token::is_token_program;
+use fuin_sdk::chain::{
+    Account, Chain, ChainError, Cluster, Fate, Filter, Lifetime, Page, Record, Simulation,
+    TransactionError,
+};
+use fuin_sdk::{Pubkey, Signature, VersionedTransaction};
+use solana_message::VersionedMessage;
+
+use crate::ledger::Ledger;
+use crate::vm::{self, Outcome};
+use crate::{Error, Sandbox};
+
+/// The most that a cluster accepts.
+const MAX_TRANSACTION_BYTES: u64 = 1232;
+
+impl Chain for Sandbox {
+    fn cluster(&self) -> Result<Cluster, ChainError> {
+        Ok(Cluster::Sandbox)
+    }
+
+    fn accounts(&self, addresses: &[Pubkey]) -> Result<Vec<Option<Account>>, ChainError> {
+        Ok(self.database.read(|ledger| addresses.iter().map(|a| ledger.account(a)).collect())?)
+    }
+
+    fn scan(
+        &self,
+        program: &Pubkey,
+        filters: &[Filter],
+    ) -> Result<Vec<(Pubkey, Account)>, ChainError> {
+        // RPC nodes refuse this, and what works here should work there.
+        if is_token_program(program) && !filters.iter().any(|filter| filter.offset == 32) {
+            return Err(Error::UnboundedScan.into());
+        }
+        Ok(self.database.scan(program, filters)?)
+    }
+
+    fn simulate(
+        &self,
+        transaction: &VersionedTransaction,
+        watch: &[Pubkey],
+    ) -> Result<Simulation, ChainError> {
+        // Signatures are ignored, so a caller may leave them out.
+        let mut transaction = transaction.clone();
+        let signers = transaction.message.header().num_required_signatures;
+        transaction.signatures.resize(signers.into(), Signature::default());
+        if let Err((error, logs)) = check_form(&transaction) {
+            return Ok(Simulation { error: Some(error), logs, compute_units: 0, accounts: vec![] });
+        }
+        Ok(self.database.read(|ledger| {
+            let mut next = Ledger { ..*ledger };
+            next.timeline.slot += 1;
+            let Outcome { error, logs, compute_units, changes, .. } = vm::run(&next, &transaction)?;
+            let after = |address| match changes.iter().find(|(changed, _)| changed == address) {
+                Some((_, account)) => Ok((account.lamports > 0).then(|| account.clone())),
+                None => next.account(address),
+            };
+            let watch = if error.is_none() { watch } else { &[] };
+            let accounts = watch.iter().map(after).collect::<Result<_, _>>()?;
+            Ok(Simulation { error, logs, compute_units, accounts })
+        })?)
+    }
+
+    fn lifetime(&self) -> Result<Lifetime, ChainError> {
+        Ok(self.database.read(|ledger| Ok(ledger.timeline.lifetime()))?)
+    }
+
+    fn priority_fee(&self, _writable: &[Pubkey]) -> Result<u64, ChainError> {
+        Ok(0)
+    }
+
+    fn send(&self, transaction: &VersionedTransaction, _: &Lifetime) -> Result<Fate, ChainError> {
+        // These refusals are not filed: anyone could put another's signature on such bytes.
+        if let Err((error, logs)) = check_form(transaction) {
+            return Ok(Fate::Failed { error, logs });
+        }
+        if self.checks_signatures && transaction.verify_with_results().contains(&false) {
+            return Ok(Fate::Failed { error: TransactionError::SignatureFailure, logs: vec![] });
+        }
+        // Before the write lock, so that other processes do not wait for it.
+        drop(vm::compile(transaction.message.static_account_keys())?);
+        Ok(self.database.write(|ledger| execute(ledger, transaction))?)
+    }
+
+    fn fate(&self, signature: &Signature, lifetime: &Lifetime) -> Result<Fate, ChainError> {
+        let judge = |ledger: &Ledger| {
+            let alive = ledger.timeline.accepts(&lifetime.blockhash);
+            Ok(ledger.fate(signature)?.unwrap_or(if alive { Fate::Unknown } else { Fate::Expired }))
+        };
+        Ok(match self.database.read(judge)? {
+            // A snapshot is no proof: a writer that began in time may be about to commit. A write
+            // waits for it, and also stores the time, in case the wall clock is set back.
+            Fate::Expired => self.database.write(|ledger| judge(ledger))?,
+            fate => fate,
+        })
+    }
+
+    fn transaction(&self, signature: &Signature) -> Result<Option<Record>, ChainError> {
+        Ok(self.database.read(|ledger| ledger.record(signature))?)
+    }
+
+    fn transactions(&self, address: &Pubkey, page: &Page) -> Result<Vec<Record>, ChainError> {
+        Ok(self.database.read(|ledger| ledger.records(address, page))?)
+    }
+}
+
+fn execute(ledger: &Ledger, transaction: &VersionedTransaction) -> Result<Fate, Error> {
+    let signature = &transaction.signatures[0];
+    if let Some(first) = ledger.fate(signature)? {
+        return Ok(first);
+    }
+    if !ledger.timeline.accepts(transaction.message.recent_blockhash()) {
+        return Ok(Fate::Expired);
+    }
+    let Outcome { error, logs, keys, instructions, changes, .. } = vm::run(ledger, transaction)?;
+    for (address, account) in &changes {
+        ledger.put(address, account)?;
+    }
+    ledger.file(signature, &keys, instructions, logs.clone(), error.as_ref())?;
+    Ok(match error {
+        None => Fate::Landed { slot: ledger.timeline.slot },
+        Some(error) => Fate::Failed { error, logs },
+    })
+}
+
+/// Refuses what no cluster would take in, with a log line where the error says too little.
+fn check_form(transaction: &VersionedTransaction) -> Result<(), (TransactionError, Vec<String>)> {
+    if matches!(transaction.message, VersionedMessage::V1(_)) {
+        return Err((TransactionError::UnsupportedVersion, vec![]));
+    }
+    let refuse = |why: String| (TransactionError::SanitizeFailure, vec![why]);
+    transaction.sanitize().map_err(|cause| refuse(format!("Malformed transaction: {cause}")))?;
+    match wincode::serialized_size(transaction).map_err(|cause| refuse(cause.to_string()))? {
+        ..=MAX_TRANSACTION_BYTES => Ok(()),
+        size => {
+            Err(refuse(format!("Transaction too large: {size} > {MAX_TRANSACTION_BYTES} bytes")))
+        }
+    }
+}
