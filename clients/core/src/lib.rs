@@ -30,8 +30,11 @@ mod writes;
 
 // Operations, a module for each noun.
 pub mod cluster;
+pub mod data;
 pub mod install;
 pub mod key;
+pub mod store;
+pub mod wallet;
 
 pub use decimal::Decimal;
 pub use error::{Error, Result};

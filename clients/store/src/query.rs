@@ -4,7 +4,7 @@ use rusqlite::{Connection, Row, params};
 
 use crate::database::{self, COLUMNS};
 use crate::sealed::Head;
-use crate::{Entry, Error, Kind, Result, Store, TagQuery};
+use crate::{Entry, Error, Kind, Record, Result, Store, TagQuery};
 
 const DEFAULT_PAGE: usize = 50;
 const MAX_PAGE: usize = 500;
@@ -79,6 +79,15 @@ impl Store {
                     .then(|| (label.into(), tags.map(String::from).collect()));
                 Ok(names.map(|(label, tags)| Hit { entry: entry.clone(), label, tags }))
             })
+        })
+    }
+
+    /// Decrypts every record in turn, deleted ones included, and stops at one that is damaged.
+    pub fn for_each(&mut self, mut visit: impl FnMut(Record)) -> Result<()> {
+        self.read(|db, cipher| {
+            let mut statement = db.prepare(&database::select_sealed("ORDER BY seq"))?;
+            let mut rows = statement.query_map([], database::sealed)?;
+            rows.try_for_each(|sealed| sealed?.open(cipher).map(&mut visit))
         })
     }
 

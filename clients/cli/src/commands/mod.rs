@@ -3,6 +3,7 @@
 mod completions;
 mod install;
 mod key;
+mod store;
 mod use_cluster;
 
 use fuin_core::Result;
@@ -21,6 +22,10 @@ pub enum Command {
     /// Choose the cluster that later commands use
     Use(use_cluster::Args),
 
+    /// Keep encrypted records, and look after their master key
+    #[command(subcommand)]
+    Store(store::Command),
+
     /// Print a completion script for a shell
     Completions(completions::Args),
 }
@@ -32,6 +37,8 @@ impl Command {
 
             Self::Install(args) => args.run(cx),
             Self::Use(args) => args.run(None, &cx.output),
+
+            Self::Store(command) => command.run(cx),
 
             Self::Completions(args) => args.run(&cx.output),
         }

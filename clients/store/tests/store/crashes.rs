@@ -102,7 +102,7 @@ fn writers_and_rotations_at_once_lose_nothing() {
     thread::scope(|scope| {
         for _ in 0..3 {
             scope.spawn(|| (0..5).for_each(|_| drop(save(&mut home.open(), "note", &[]))));
-            scope.spawn(|| (0..3).map(|_| home.open().rotate().unwrap()).count());
+            scope.spawn(|| (0..3).for_each(|_| _ = home.open().rotate().unwrap()));
         }
     });
     assert_eq!(assert_whole(&mut home.open()), 15);
