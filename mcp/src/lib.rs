@@ -1,1 +1,48 @@
-//! Fuin's MCP server.
+//! Fuin's MCP server, over stdio or hosted over HTTP.
+//!
+//! A [`Tool`] is a short declaration around an operation of `fuin_core`; its schemas, annotations
+//! and results all follow from the operation's types. A [`Toolbox`] holds the loaded [`Toolset`]s,
+//! decides who may list and call what, and can be served or called in process.
+//!
+//! ```
+//! use fuin_core::{Home, Key, Session, key};
+//! use fuin_mcp::{Tool, Toolbox, Toolset};
+//! use serde_json::json;
+//!
+//! let folder = tempfile::tempdir()?;
+//! let session = Session::open(Home::at(folder.path()), Some("sandbox"))?;
+//! let keys = Toolset::new("keys", "Keys.", vec![Tool::write("new-key", "Makes a key.", key::new)]);
+//! let toolbox = Toolbox::with_toolsets(session.with_agent(Key::generate()), vec![keys])?;
+//!
+//! assert_eq!(toolbox.call("new-key", json!({"name": "bot"})).data["cluster"], "sandbox");
+//! assert_eq!(toolbox.call("new-key", json!({"nmae": "bot"})).code(), Some("InvalidArgument"));
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+mod auth;
+mod client;
+mod config;
+mod confirm;
+mod http;
+mod mount;
+mod outcome;
+mod reference;
+mod schema;
+mod secret;
+mod server;
+mod stdio;
+mod tier;
+mod tool;
+mod toolbox;
+mod toolsets;
+pub mod users;
+
+pub use client::{Client, Era};
+pub use http::{Admission, HttpServer};
+pub use mount::serve_bridge;
+pub use outcome::Outcome;
+pub use reference::reference;
+pub use stdio::serve_stdio;
+pub use tier::Tier;
+pub use tool::Tool;
+pub use toolbox::{Toolbox, Toolset};

@@ -3,8 +3,10 @@
 mod completions;
 mod install;
 mod key;
+mod mcp;
 mod store;
 mod use_cluster;
+mod user;
 
 use fuin_core::Result;
 
@@ -15,6 +17,13 @@ pub enum Command {
     /// Make, import and list keys
     #[command(subcommand)]
     Key(key::Command),
+
+    /// Run the MCP server that agents spend through
+    Mcp(mcp::Args),
+
+    /// Manage who may use the hosted MCP server
+    #[command(subcommand)]
+    User(user::Command),
 
     /// Add Fuin's MCP server to a client's config
     Install(install::Args),
@@ -34,6 +43,9 @@ impl Command {
     pub fn run(self, cx: &Context) -> Result<()> {
         match self {
             Self::Key(command) => command.run(cx),
+
+            Self::Mcp(args) => args.run(cx),
+            Self::User(command) => command.run(cx),
 
             Self::Install(args) => args.run(cx),
             Self::Use(args) => args.run(None, &cx.output),

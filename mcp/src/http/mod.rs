@@ -1,0 +1,186 @@
+//! The hosted server: streamable HTTP behind authentication.
+
+mod gate;
+mod rate;
+mod refusal;
+mod routes;
+mod sessions;
+mod site;
+
+use std::{
+    net::{IpAddr, SocketAddr, TcpListener},
+    num::NonZeroU32,
+    sync::Arc,
+    time::Duration,
+};
+
+use fuin_core::Error;
+use rmcp::transport::{
+    StreamableHttpServerConfig, StreamableHttpService,
+    streamable_http_server::session::local::LocalSessionManager,
+};
+use tokio::time::timeout;
+use tokio_util::sync::CancellationToken;
+use url::Url;
+
+use self::{rate::Rate, sessions::Sessions, site::Site};
+use crate::{
+    Toolbox,
+    auth::{Authenticator, Denied, Oidc},
+    config::Config,
+    server::{Server, Shared},
+    toolbox::Caller,
+};
+
+/// Room for the largest record, however it is escaped.
+const MOST_BODY_BYTES: usize = 8 << 20;
+/// For each address: sign-ins, metadata and bad tokens.
+const STRANGER_REQUESTS_PER_MINUTE: NonZeroU32 = NonZeroU32::new(120).unwrap();
+const TIME_TO_FINISH_CALLS: Duration = Duration::from_secs(30);
+const TIME_TO_FLUSH: Duration = Duration::from_secs(1);
+
+/// Who may call a [`HttpServer`].
+#[derive(Clone, Copy, PartialEq)]
+pub enum Admission {
+    /// Those added with [`users::add`](crate::users::add), each with their own key and data.
+    Users,
+    /// Every local process, as the operator. Only for the sandbox, on loopback.
+    Anyone,
+}
+
+/// A server that is listening, and not yet answering.
+pub struct HttpServer {
+    listener: TcpListener,
+    host: Arc<Host>,
+}
+
+struct Host {
+    toolbox: Arc<Toolbox>,
+    site: Site,
+    authenticator: Option<Authenticator>,
+    users: Rate<String>,
+    strangers: Rate<IpAddr>,
+    sessions: Sessions,
+    session_manager: Arc<LocalSessionManager>,
+    transport: StreamableHttpService<Server, LocalSessionManager>,
+    shared: Arc<Shared>,
+    close_streams: CancellationToken,
+}
+
+impl Host {
+    fn identify(&self, token: Option<&str>) -> Result<Caller, Denied> {
+        match &self.authenticator {
+            Some(authenticator) => authenticator.identify(token.ok_or(Denied::NoToken)?),
+            None => Ok(self.toolbox.operator.clone()),
+        }
+    }
+
+    fn oidc(&self) -> Option<&Oidc> {
+        self.authenticator.as_ref()?.oidc.as_ref()
+    }
+}
+
+impl HttpServer {
+    pub fn bind(
+        toolbox: Toolbox,
+        address: SocketAddr,
+        admission: Admission,
+    ) -> Result<Self, Error> {
+        let session = toolbox.operator.session.with_writes(toolbox.writes);
+        let config = Config::of(&session)?;
+        let is_private =
+            session.is_sandbox() && address.ip().is_loopback() && config.public_url.is_none();
+        if admission == Admission::Anyone && !is_private {
+            let message = "--no-auth is only for the sandbox, on a loopback address with no public_url. \
+                Add users with `fuin user add`.";
+            return Err(Error::new("AuthenticationRequired", message));
+        }
+        // Asked before binding too, so that a refused address is never listened on.
+        Site::new(address, &config)?;
+        let listener = TcpListener::bind(address)
+            .map_err(|error| failed(format!("cannot listen on {address}: {error}")))?;
+        let site = Site::new(listener.local_addr().map_err(failed)?, &config)?;
+        let authenticator = match admission {
+            Admission::Users => Some(Authenticator::new(session, config.oidc, &site.resource)?),
+            Admission::Anyone => None,
+        };
+
+        let (toolbox, shared, close_streams) =
+            (Arc::new(toolbox), Arc::<Shared>::default(), CancellationToken::new());
+        let session_manager = Arc::<LocalSessionManager>::default();
+        // The gate checks Host and Origin for every route, this one included.
+        let settings = StreamableHttpServerConfig::default()
+            .disable_allowed_hosts()
+            .with_json_response(true)
+            .with_max_request_body_bytes(MOST_BODY_BYTES)
+            .with_cancellation_token(close_streams.clone());
+        let parts = (toolbox.clone(), shared.clone());
+        let server = move || Ok(Server::new(parts.0.clone(), parts.1.clone()));
+        let host = Host {
+            transport: StreamableHttpService::new(server, session_manager.clone(), settings),
+            users: Rate::per_minute(config.requests_per_minute),
+            strangers: Rate::per_minute(STRANGER_REQUESTS_PER_MINUTE),
+            sessions: Sessions::default(),
+            toolbox,
+            site,
+            authenticator,
+            session_manager,
+            shared,
+            close_streams,
+        };
+        Ok(Self { listener, host: Arc::new(host) })
+    }
+
+    /// The MCP endpoint, as clients should name it.
+    pub fn url(&self) -> &Url {
+        &self.host.site.resource
+    }
+
+    /// Answers until the process is told to stop, and then lets running calls finish.
+    pub fn serve(self) -> Result<(), Error> {
+        // `host` outlives the runtime, because blocking clients must not be dropped on it.
+        let Self { listener, host } = self;
+        let runtime = tokio::runtime::Runtime::new().map_err(failed)?;
+        runtime.block_on(answer(listener, host.clone())).map_err(failed)
+    }
+}
+
+async fn answer(listener: TcpListener, host: Arc<Host>) -> std::io::Result<()> {
+    listener.set_nonblocking(true)?;
+    let listener = tokio::net::TcpListener::from_std(listener)?;
+    tracing::info!(address = %listener.local_addr()?, url = %host.site.resource, "listening");
+    // Events are small writes, which Nagle's algorithm would hold back for 40 ms each.
+    let listener =
+        axum::serve::ListenerExt::tap_io(listener, |stream| drop(stream.set_nodelay(true)));
+    let app = routes::router(host.clone()).into_make_service_with_connect_info::<SocketAddr>();
+    let stop_accepting = CancellationToken::new();
+    let serving =
+        axum::serve(listener, app).with_graceful_shutdown(stop_accepting.clone().cancelled_owned());
+    let mut serving = tokio::spawn(serving.into_future());
+
+    stop_signal().await?;
+    tracing::info!("stopping");
+    stop_accepting.cancel();
+    let _ = timeout(TIME_TO_FINISH_CALLS, host.shared.idle()).await;
+    // What is still open after the last answers is a stream that only listens.
+    if timeout(TIME_TO_FLUSH, &mut serving).await.is_err() {
+        host.close_streams.cancel();
+        let _ = timeout(TIME_TO_FLUSH, serving).await;
+    }
+    Ok(())
+}
+
+async fn stop_signal() -> std::io::Result<()> {
+    #[cfg(unix)]
+    let mut terminate = tokio::signal::unix::signal(tokio::signal::unix::SignalKind::terminate())?;
+    #[cfg(windows)]
+    let mut terminate = tokio::signal::windows::ctrl_shutdown()?;
+    tokio::select! {
+        interrupted = tokio::signal::ctrl_c() => interrupted,
+        _ = terminate.recv() => Ok(()),
+    }
+}
+
+fn failed(cause: impl std::fmt::Display) -> Error {
+    Error::new("ServerFailed", format!("The server failed: {cause}."))
+}

@@ -1,0 +1,66 @@
+//! Refusals at the HTTP level, in the same JSON as a tool's.
+
+use std::time::Duration;
+
+use axum::{
+    Json,
+    http::{HeaderName, HeaderValue, StatusCode, header},
+    response::{IntoResponse, Response},
+};
+use fuin_core::Error;
+use serde_json::json;
+
+pub(crate) struct Refusal {
+    status: StatusCode,
+    error: Error,
+    header: Option<(HeaderName, String)>,
+}
+
+impl Refusal {
+    pub fn new(status: StatusCode, code: &'static str, message: impl std::fmt::Display) -> Self {
+        Self::of(status, Error::new(code, message))
+    }
+
+    pub fn of(status: StatusCode, error: Error) -> Self {
+        Self { status, error, header: None }
+    }
+
+    pub fn too_fast(wait: Duration) -> Self {
+        let seconds = wait.as_secs() + 1;
+        let message = format!("Too many requests. Try again in {seconds} s.");
+        Self::new(StatusCode::TOO_MANY_REQUESTS, "RateLimited", message)
+            .header(header::RETRY_AFTER, seconds.to_string())
+    }
+
+    /// The cause is for the operator's log: it may name files and other hosts.
+    pub fn unavailable(cause: Error) -> Self {
+        tracing::error!(%cause, "cannot serve a request");
+        Self::new(
+            StatusCode::SERVICE_UNAVAILABLE,
+            "Unavailable",
+            "The server cannot do this now. Its log says why.",
+        )
+    }
+
+    pub fn header(mut self, name: HeaderName, value: String) -> Self {
+        self.header = Some((name, value));
+        self
+    }
+}
+
+impl IntoResponse for Refusal {
+    fn into_response(self) -> Response {
+        let mut response = (self.status, Json(json!({"error": self.error}))).into_response();
+        if let Some((name, value)) = self.header
+            && let Ok(value) = HeaderValue::try_from(value)
+        {
+            response.headers_mut().insert(name, value);
+        }
+        response.extensions_mut().insert(Refused(self.error.code));
+        response
+    }
+}
+
+/// The refusal's code, left on the response for the request log.
+#[derive(Clone)]
+pub(crate) struct Refused(pub String);

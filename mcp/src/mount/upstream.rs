@@ -1,0 +1,198 @@
+//! A connection to another MCP server, made when needed and made again after it breaks.
+
+use std::{collections::BTreeMap, ffi::OsString, fmt::Display, time::Duration};
+
+use fuin_core::Error;
+use fuin_markets::http;
+use rmcp::{
+    ClientHandler, Peer, RoleClient, ServiceError,
+    model::{
+        CallToolRequest, CallToolRequestParams, CallToolResponse, ClientRequest,
+        ProgressNotificationParam, ProtocolVersion, RequestMetaObject, ServerResult, Tool,
+    },
+    service::{
+        ClientCacheConfig, ClientLifecycleMode, ClientServiceExt, NotificationContext,
+        PeerRequestOptions, RunningService,
+    },
+    transport::{
+        StreamableHttpClientTransport, TokioChildProcess,
+        streamable_http_client::StreamableHttpClientTransportConfig,
+    },
+};
+use tokio::{
+    process::Command,
+    sync::{Mutex, broadcast},
+    time::timeout,
+};
+use url::Url;
+
+const MOST_REPLY_BYTES: usize = 4 << 20;
+const MOST_PAGES: usize = 20;
+
+pub(crate) enum Endpoint {
+    /// `env` is the whole of the command's environment.
+    Stdio {
+        command: String,
+        args: Vec<String>,
+        env: BTreeMap<String, OsString>,
+    },
+    Http {
+        url: Url,
+        token: Option<String>,
+    },
+}
+
+pub(crate) struct Upstream {
+    /// What errors call this server.
+    label: String,
+    endpoint: Endpoint,
+    /// For connecting, for listing, and for each call.
+    patience: Duration,
+    connection: Mutex<Option<RunningService<RoleClient, Listener>>>,
+    progress: broadcast::Sender<ProgressNotificationParam>,
+}
+
+struct Listener(broadcast::Sender<ProgressNotificationParam>);
+
+impl ClientHandler for Listener {
+    async fn on_progress(
+        &self,
+        step: ProgressNotificationParam,
+        _: NotificationContext<RoleClient>,
+    ) {
+        // This fails only when no call is waiting any more.
+        let _ = self.0.send(step);
+    }
+}
+
+impl Upstream {
+    pub fn new(label: String, endpoint: Endpoint, patience: Duration) -> Self {
+        Self {
+            label,
+            endpoint,
+            patience,
+            connection: Mutex::new(None),
+            progress: broadcast::Sender::new(64),
+        }
+    }
+
+    pub async fn list(&self) -> Result<Vec<Tool>, Error> {
+        let peer = self.peer().await?;
+        let listed =
+            match timeout(self.patience, peer.list_all_tools_with_max_pages(MOST_PAGES)).await {
+                Ok(listed) => listed.map(|list| list.items).map_err(|error| self.failed(error)),
+                Err(_) => Err(self.failed("it did not list its tools in time")),
+            };
+        if listed.is_err() {
+            self.close().await;
+        }
+        listed
+    }
+
+    /// Sends the call once: a call that may have run is never repeated here.
+    pub async fn call<Reported: Future<Output = ()>>(
+        &self,
+        call: CallToolRequestParams,
+        meta: RequestMetaObject,
+        report: impl Fn(ProgressNotificationParam) -> Reported,
+    ) -> Result<CallToolResponse, Error> {
+        let mut steps = self.progress.subscribe();
+        let mut options = PeerRequestOptions::default();
+        (options.timeout, options.meta) = (Some(self.patience), Some(meta));
+        let request = ClientRequest::CallToolRequest(CallToolRequest::new(call));
+        let sent = self
+            .peer()
+            .await?
+            .send_request_with_option(request, options)
+            .await
+            .map_err(|error| self.failed(error))?;
+        let token = sent.progress_token.clone();
+        let mut response = std::pin::pin!(sent.await_response());
+        let response = loop {
+            tokio::select! {
+                biased;
+                step = steps.recv() => if let Ok(step) = step && step.progress_token == token {
+                    report(step).await;
+                },
+                response = &mut response => break response,
+            }
+        };
+        match response {
+            Ok(ServerResult::CallToolResult(result)) => Ok(result.into()),
+            Ok(ServerResult::InputRequiredResult(result)) => Ok(result.into()),
+            Ok(_) => Err(self.failed("its answer is not a tool result")),
+            Err(ServiceError::McpError(refusal)) => Err(self.failed(refusal.message)),
+            Err(error) => Err(self.failed(format!("{error}. The call may have run"))),
+        }
+    }
+
+    pub async fn close(&self) {
+        if let Some(connection) = self.connection.lock().await.take() {
+            // However the connection ends, it is over.
+            let _ = connection.cancel().await;
+        }
+    }
+
+    async fn peer(&self) -> Result<Peer<RoleClient>, Error> {
+        let mut connection = self.connection.lock().await;
+        if let Some(open) = connection.as_ref().filter(|open| !open.peer().is_transport_closed()) {
+            return Ok(open.peer().clone());
+        }
+        let opened = timeout(self.patience, self.connect())
+            .await
+            .map_err(|_| self.failed("it did not answer in time"))??;
+        // A remembered list would hide a server that has gone.
+        opened.peer().set_response_cache_config(ClientCacheConfig::disabled()).await;
+        Ok(connection.insert(opened).peer().clone())
+    }
+
+    async fn connect(&self) -> Result<RunningService<RoleClient, Listener>, Error> {
+        let listener = Listener(self.progress.clone());
+        let lifecycle = ClientLifecycleMode::Auto {
+            preferred_versions: vec![ProtocolVersion::V_2026_07_28],
+            legacy_version: Some(ProtocolVersion::V_2025_11_25),
+        };
+        let connected = match &self.endpoint {
+            Endpoint::Stdio { command: program, args, env } => {
+                let mut command = Command::new(program);
+                command.args(args).env_clear().envs(env);
+                let child =
+                    TokioChildProcess::builder(command).max_line_length(MOST_REPLY_BYTES).spawn();
+                let (child, _) = child
+                    .map_err(|error| self.failed(format!("cannot start {program:?}: {error}")))?;
+                listener.serve_with_lifecycle(child, lifecycle).await
+            }
+            Endpoint::Http { url, token } => {
+                let builder = http::async_builder();
+                let builder = if http::is_loopback(url) { builder.no_proxy() } else { builder };
+                let client = builder.build().map_err(|error| self.failed(error))?;
+                let mut config = StreamableHttpClientTransportConfig::with_uri(url.as_str())
+                    .max_json_response_size(MOST_REPLY_BYTES)
+                    .max_sse_event_size(MOST_REPLY_BYTES);
+                config.auth_header = token.clone();
+                listener
+                    .serve_with_lifecycle(
+                        StreamableHttpClientTransport::with_client(client, config),
+                        lifecycle,
+                    )
+                    .await
+            }
+        };
+        connected.map_err(|error| match error.auth_challenge() {
+            Some(_) => self.failed("it wants a valid bearer token"),
+            None => self.failed(error),
+        })
+    }
+
+    fn failed(&self, cause: impl Display) -> Error {
+        let mut cause = cause.to_string();
+        if let Endpoint::Http { url, .. } = &self.endpoint {
+            // Its path or query may hold a key.
+            cause = cause.replace(url.as_str(), &http::host(url));
+        }
+        Error::new(
+            "UpstreamFailed",
+            format!("{} failed: {}.", self.label, cause.trim_end_matches('.')),
+        )
+    }
+}

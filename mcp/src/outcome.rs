@@ -1,0 +1,53 @@
+//! Tool results, as they are written and as they are read back.
+
+use fuin_core::{Error, Session, text::printable};
+use rmcp::model::{CallToolResult, ContentBlock};
+use serde_json::{Value, json};
+
+pub(crate) fn reply(session: &Session, text: String, mut data: Value) -> CallToolResult {
+    if let Value::Object(fields) = &mut data {
+        fields.insert("cluster".into(), session.cluster().into());
+    }
+    let text = format!("[{}] {}", session.cluster(), printable(&text).trim_end());
+    let mut result = CallToolResult::success(vec![ContentBlock::text(text)]);
+    result.structured_content = Some(data);
+    result
+}
+
+pub(crate) fn refusal(session: &Session, error: &Error) -> CallToolResult {
+    let mut result = reply(session, error.to_string(), json!({"error": error}));
+    result.is_error = Some(true);
+    result
+}
+
+/// What a tool answered.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Outcome {
+    pub is_error: bool,
+    /// The short text for a person or a model.
+    pub text: String,
+    /// The result's `structuredContent`, or null if it has none.
+    pub data: Value,
+}
+
+impl Outcome {
+    /// The code of a refusal, such as `DailyLimitExceeded`.
+    pub fn code(&self) -> Option<&str> {
+        self.data["error"]["code"].as_str().filter(|_| self.is_error)
+    }
+}
+
+impl From<CallToolResult> for Outcome {
+    fn from(result: CallToolResult) -> Self {
+        let texts: Vec<_> = result
+            .content
+            .iter()
+            .filter_map(|block| Some(block.as_text()?.text.as_str()))
+            .collect();
+        Self {
+            is_error: result.is_error == Some(true),
+            text: texts.join("\n"),
+            data: result.structured_content.unwrap_or_default(),
+        }
+    }
+}
