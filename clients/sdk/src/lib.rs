@@ -1,13 +1,66 @@
 //! Build, sign and send Fuin's instructions, and read its accounts.
+//!
+//! [`Client`] works on any [`Chain`](chain::Chain): the sandbox, or a cluster through
+//! [`Rpc`](chain::rpc::Rpc). [`build`] makes bare instructions for people who sign elsewhere.
+//!
+//! ```
+//! use std::{sync::Arc, time::Duration};
+//! use fuin_sdk::{Client, FuinError, Grant, Keypair, Listing, Signer, Token, chain::Cluster, presets::SOL};
+//!
+//! let sandbox = Arc::new(fuin_sandbox::Sandbox::in_memory()?);
+//! let client = Client::new(sandbox.clone());
+//! let (guardian, agent, shop) = (Keypair::new(), Keypair::new(), Keypair::new().pubkey());
+//! let (vault, plan) = client.create_vault(guardian.pubkey(), &[Listing::preset(&SOL, Cluster::Sandbox)?])?;
+//! for owner in [guardian.pubkey(), agent.pubkey(), vault] {
+//!     sandbox.fund(&owner, &SOL.mint, 10_000_000_000)?;
+//! }
+//! client.execute(&plan, &[&guardian])?;
+//!
+//! let grant = Grant::new("shopper", "$100".parse()?, Duration::from_secs(3600));
+//! let (_, plan) = client.issue_delegate(&client.vault(vault)?, agent.pubkey(), &grant)?;
+//! client.execute(&plan, &[&guardian])?;
+//!
+//! // At $100 for a SOL, the first payment leaves $40, and the program refuses the second.
+//! let pay = || client.transfer(&client.select(agent.pubkey())?, Token::SOL.whole("0.6")?, shop);
+//! client.execute(&pay()?.plan, &[&agent])?;
+//! let refused = client.execute(&pay()?.plan, &[&agent]).unwrap_err();
+//! assert_eq!(refused.refusal(), Some(FuinError::IntentBudgetExceeded));
+//! assert_eq!(client.balance(&shop, Token::SOL)?.to_string(), "0.6 SOL");
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
 
 pub mod amount;
+pub mod build;
 pub mod chain;
+mod client;
+mod error;
+mod explain;
+mod grant;
+pub mod history;
+pub mod permissions;
+pub mod plan;
 pub mod presets;
 pub mod text;
+pub mod token;
+mod view;
 
+pub use amount::Amount;
 pub use anchor_lang::prelude::Pubkey;
 pub use anchor_lang::solana_program::instruction::{AccountMeta, Instruction};
+pub use build::{Control, Programs};
+pub use client::{Client, Listing, Selector, Spending, SwapOrder};
+pub use error::{Error, Refusal, Result};
+/// The vault program's own crate: its accounts, instructions and policy.
+pub use fuin as program;
+pub use fuin::FuinError;
+pub use fuin_common::{Price, Rounding, Usd};
+pub use grant::{DEFAULT_SLIPPAGE_BPS, Grant, PriceBounds};
+pub use plan::{LookupTable, Plan, Signed};
 pub use solana_keypair::Keypair;
 pub use solana_signature::Signature;
 pub use solana_signer::Signer;
 pub use solana_transaction::versioned::VersionedTransaction;
+pub use token::{Coins, Token};
+pub use view::{
+    Holding, IntentView, Node, RequestView, Snapshot, Standing, Status, Tree, VaultView,
+};

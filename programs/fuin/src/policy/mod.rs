@@ -9,6 +9,6 @@ mod spend;
 mod verdict;
 
 pub use action::{Action, Purpose};
-pub use narrowing::narrowing;
+pub use narrowing::{narrowing, widened_conditions};
 pub use spend::{Prices, Spend, liveness};
 pub use verdict::Verdict;

@@ -16,12 +16,13 @@ pub fn narrowing(child: &Limits, parent: &Intent) -> Verdict {
     verdict.require(child.expires_at <= wide.expires_at, ChildExpiresAfterParent);
     verdict.require(caps_fit, ChildCapTooWide);
     verdict.require(child.permissions & !wide.permissions == 0, PermissionsNotSubset);
-    verdict.require(predicate_fits(child, wide), PredicateNotSubset);
+    verdict.require(child.max_slippage_bps <= wide.max_slippage_bps, PredicateNotSubset);
+    verdict.require(widened_conditions(child, wide) == 0, PredicateNotSubset);
     verdict
 }
 
-/// The child keeps each of its parent's conditions, no looser, and may add its own.
-fn predicate_fits(child: &Limits, wide: &Limits) -> bool {
+/// The flags of the parent's conditions that the child drops or loosens. It may add its own.
+pub fn widened_conditions(child: &Limits, wide: &Limits) -> u8 {
     let price_fits = child.price_asset == wide.price_asset
         && child.min_price >= wide.min_price
         && child.max_price <= wide.max_price;
@@ -33,6 +34,7 @@ fn predicate_fits(child: &Limits, wide: &Limits) -> bool {
         (FLAG_RECIPIENT, child.recipients.is_subset(&wide.recipients)),
         (FLAG_ASSET, child.assets & !wide.assets == 0),
     ];
-    child.max_slippage_bps <= wide.max_slippage_bps
-        && conditions.into_iter().all(|(flag, fits)| !wide.has(flag) || (child.has(flag) && fits))
+    let kept =
+        conditions.into_iter().filter(|&(_, fits)| fits).fold(0, |kept, (flag, _)| kept | flag);
+    wide.flags & !(kept & child.flags)
 }

@@ -9,6 +9,22 @@ use crate::state::*;
 /// Where the policy gets the current price of an asset that has a feed.
 pub trait Prices {
     fn feed_price(&self, asset: &Asset) -> Checked<Price>;
+
+    /// The price that trades and price conditions go by, even where spending has a fixed one.
+    #[inline(always)]
+    fn market_price(&self, asset: &Asset) -> Checked<Price> {
+        ensure(asset.has_feed(), PriceSourceMissing)?;
+        self.feed_price(asset)
+    }
+
+    /// The price that spending is charged at.
+    #[inline(always)]
+    fn spending_price(&self, asset: &Asset) -> Checked<Price> {
+        match asset.fixed_price {
+            0 => self.market_price(asset),
+            fixed => Ok(Price::fixed(Usd(fixed))),
+        }
+    }
 }
 
 /// Whether `intent` lets anything at all be done `distance` levels below it. 0 is its own agent.
@@ -23,13 +39,14 @@ pub fn liveness(intent: &Intent, distance: u8, now: i64) -> Verdict {
 }
 
 /// An action, valued and ready to be judged by the vault and by each intent from leaf to root.
+#[derive(Clone, Copy, Debug)]
 pub struct Spend<'a> {
     pub action: Action<'a>,
     pub now: i64,
     /// The input's row in the asset table.
     pub row: u8,
-    /// The rows that the action touches, as a mask.
-    rows: u32,
+    /// The output's row in a swap, and otherwise the input's again.
+    pub output: u8,
     /// What the action is charged, in the tree's unit.
     pub value: u64,
     /// Whether the guardian approved this very action, which lifts the thresholds and nothing else.
@@ -48,11 +65,10 @@ impl<'a> Spend<'a> {
     ) -> Checked<Self> {
         ensure(action.amount > 0, ZeroAmount)?;
         let row = enabled_row(vault, action.mint)?;
-        let mut rows = 1 << row;
+        let mut output = row;
         if let Purpose::Swap { output_mint, .. } = action.purpose {
-            let output = enabled_row(vault, output_mint)?;
+            output = enabled_row(vault, output_mint)?;
             ensure(output != row, ActionUnsupported)?;
-            rows |= 1 << output;
         }
         let value = if unit == UNIT_USD {
             usd_charge(vault.asset(row), action.amount, prices)?.0
@@ -60,7 +76,7 @@ impl<'a> Spend<'a> {
             ensure(unit == row, ActionExceedsScope)?;
             action.amount
         };
-        Ok(Self { action, now, row, rows, value, approved: false })
+        Ok(Self { action, now, row, output, value, approved: false })
     }
 
     /// The rules that bind every agent of the vault.
@@ -126,7 +142,8 @@ impl<'a> Spend<'a> {
         let mut verdict = Verdict::ALLOWED;
         verdict.require(!limits.has(FLAG_READ_ONLY), ReadOnlyViolation);
         if limits.has(FLAG_ASSET) {
-            verdict.require(self.rows & !limits.assets == 0, ActionExceedsScope);
+            let touched = 1 << self.row | 1 << self.output;
+            verdict.require(touched & !limits.assets == 0, ActionExceedsScope);
         }
         if limits.has(FLAG_TIME) {
             verdict.require(
@@ -168,18 +185,14 @@ impl<'a> Spend<'a> {
         }
     }
 
-    /// The least, in base units, that swapping this action's input for row `output` may return.
-    /// It comes from both feeds even where spending is charged at a fixed price.
+    /// The least that a swap may return, in base units of its output.
     #[inline(always)]
-    pub fn floor(
-        &self,
-        vault: &Vault,
-        output: u8,
-        slippage_bps: u16,
-        prices: &impl Prices,
-    ) -> Checked<u64> {
-        let (input, output) = (vault.asset(self.row), vault.asset(output));
-        let (sell, buy) = (market_price(input, prices)?, market_price(output, prices)?);
+    pub fn floor(&self, vault: &Vault, prices: &impl Prices) -> Checked<u64> {
+        let Purpose::Swap { slippage_bps, .. } = self.action.purpose else {
+            return Err(ActionUnsupported);
+        };
+        let (input, output) = (vault.asset(self.row), vault.asset(self.output));
+        let (sell, buy) = (prices.market_price(input)?, prices.market_price(output)?);
         let floor = swap_floor(
             input.tokens(self.action.amount),
             &sell,
@@ -196,25 +209,15 @@ fn enabled_row(vault: &Vault, mint: &Pubkey) -> Checked<u8> {
     vault.row_of(mint).filter(|&row| vault.asset(row).enabled != 0).ok_or(AssetNotListed)
 }
 
-#[inline(always)]
-fn market_price(asset: &Asset, prices: &impl Prices) -> Checked<Price> {
-    ensure(asset.has_feed(), PriceSourceMissing)?;
-    prices.feed_price(asset)
-}
-
 #[inline(never)]
 fn usd_charge(asset: &Asset, amount: u64, prices: &impl Prices) -> Checked<Usd> {
-    let price = match asset.fixed_price {
-        0 => market_price(asset, prices)?,
-        fixed => Price::fixed(Usd(fixed)),
-    };
-    price.charge(asset.tokens(amount)).ok_or(MathOverflow)
+    prices.spending_price(asset)?.charge(asset.tokens(amount)).ok_or(MathOverflow)
 }
 
 #[inline(never)]
 fn judge_price(limits: &Limits, vault: &Vault, prices: &impl Prices) -> Verdict {
     let mut verdict = Verdict::ALLOWED;
-    match market_price(vault.asset(limits.price_asset), prices) {
+    match prices.market_price(vault.asset(limits.price_asset)) {
         Ok(price) => verdict.require(
             price.is_within(Usd(limits.min_price), Usd(limits.max_price)),
             PriceOutOfBounds,

@@ -121,12 +121,11 @@ fn lend(
     let purpose = Purpose::Swap { exchange, output_mint: &output_mint, slippage_bps };
     let (mut vault, spend) =
         gate::spend(spender, Action { mint: mint.address(), amount, purpose })?;
-    let output = vault.row_of(&output_mint).ok_or(AssetNotListed)?;
     vault.loan = Loan {
         proceeds: *proceeds.address(),
         held: gate::balance_of(proceeds, agent, &output_mint)?,
-        floor: spend.floor(&vault, output, slippage_bps, &spender.prices(spend.now))?,
-        output,
+        floor: spend.floor(&vault, &spender.prices(spend.now))?,
+        output: spend.output,
         open: 1,
         padding: [0; 6],
     };

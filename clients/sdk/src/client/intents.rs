@@ -1,0 +1,132 @@
+use std::time::Duration;
+
+use fuin::instructions::Approval;
+use fuin::state::{Ask, MAX_LEVELS, MAX_REASON_LEN, REQUEST_SECONDS, STATUS_OPEN};
+
+use super::Client;
+use crate::build::{Agent, Control, random};
+use crate::{Error, Grant, Plan, Pubkey, RequestView, Result, Standing, VaultView};
+
+fn nonce() -> u64 {
+    u64::from_le_bytes(random())
+}
+
+impl Client {
+    /// Builders for an intent's agent, with no prices and no approval filled in.
+    pub fn agent(&self, standing: &Standing) -> Agent {
+        Agent {
+            programs: self.programs,
+            agent: standing.agent(),
+            path: standing.path(),
+            prices: Vec::new(),
+            approval: None,
+        }
+    }
+
+    /// A root that may not derive. Returns its address too.
+    pub fn issue_delegate(
+        &self,
+        vault: &VaultView,
+        agent: Pubkey,
+        grant: &Grant,
+    ) -> Result<(Pubkey, Plan)> {
+        self.sign_root(vault, agent, &Grant { levels_below: Some(0), ..grant.clone() })
+    }
+
+    /// A root that may derive, by default down to the eighth level. Returns its address too.
+    pub fn sign_root(
+        &self,
+        vault: &VaultView,
+        agent: Pubkey,
+        grant: &Grant,
+    ) -> Result<(Pubkey, Plan)> {
+        let mut root = grant.for_root(vault)?;
+        root.terms.levels_below = grant.levels_below.unwrap_or(MAX_LEVELS - 1);
+        let (intent, instruction) = self.guardian(vault).sign_root(agent, nonce(), root);
+        Ok((intent, Plan::unique(vault.state.guardian, [instruction])))
+    }
+
+    /// A child of `parent` for `agent`, signed by the parent's agent. Returns its address too.
+    pub fn derive(
+        &self,
+        parent: &Standing,
+        agent: Pubkey,
+        grant: &Grant,
+    ) -> Result<(Pubkey, Plan)> {
+        let terms = grant.for_child(&parent.vault, parent.intent())?;
+        let guardian = parent.vault.state.guardian;
+        let (child, instruction) =
+            self.agent(parent).derive(guardian, agent, nonce(), grant.name.clone(), terms);
+        Ok((child, Plan::unique(parent.agent(), [instruction])))
+    }
+
+    /// Tops up or tightens a root, signed by the guardian.
+    pub fn update(&self, root: &Standing, grant: &Grant) -> Result<Plan> {
+        let builder = self.guardian(&root.vault);
+        let terms = grant.for_update(&root.vault, root.intent())?;
+        Ok(Plan::new(builder.payer, [builder.update_intent(root.intent().address, terms)]))
+    }
+
+    /// Pauses, resumes or revokes, signed by the guardian or an agent at or above the intent.
+    pub fn control(&self, control: Control, authority: Pubkey, standing: &Standing) -> Plan {
+        Plan::new(authority, [self.programs.control(control, authority, &standing.path())])
+    }
+
+    /// Returns an expired intent's unspent budget to its parent. Anyone may pay for it.
+    pub fn sweep(&self, payer: Pubkey, standing: &Standing) -> Plan {
+        Plan::new(payer, [self.programs.sweep_intent(&standing.path())])
+    }
+
+    /// Closes a dead intent, sweeping it first if it expired. Anyone may pay for it.
+    pub fn close(&self, payer: Pubkey, standing: &Standing) -> Plan {
+        let (intent, path) = (&standing.intent().state, standing.path());
+        let unswept =
+            !intent.is_root() && intent.status == STATUS_OPEN && intent.is_expired(standing.now());
+        let sweep = unswept.then(|| self.programs.sweep_intent(&path));
+        Plan::new(payer, sweep.into_iter().chain([self.programs.close_intent(&path, intent.payer)]))
+    }
+
+    /// Asks the guardian. Returns the request's address too.
+    pub fn file_request(
+        &self,
+        standing: &Standing,
+        ask: Ask,
+        reason: &str,
+    ) -> Result<(Pubkey, Plan)> {
+        if reason.len() > MAX_REASON_LEN {
+            return Err(Error::Invalid(format!(
+                "A reason is at most {MAX_REASON_LEN} bytes long, and this one has {}.",
+                reason.len()
+            )));
+        }
+        let (request, instruction) = self.agent(standing).file_request(nonce(), ask, reason.into());
+        Ok((request, Plan::unique(standing.agent(), [instruction])))
+    }
+
+    /// Approves `request` as it was read, so pass the very view that the guardian was shown.
+    pub fn approve(
+        &self,
+        vault: &VaultView,
+        request: &RequestView,
+        valid_for: Duration,
+    ) -> Result<Plan> {
+        let valid_seconds = u32::try_from(valid_for.as_secs())
+            .ok()
+            .filter(|seconds| (1..=REQUEST_SECONDS).contains(seconds));
+        let valid_seconds = valid_seconds
+            .ok_or_else(|| Error::Invalid("An approval lasts from a second to 7 days.".into()))?;
+        let approval = Approval {
+            ask: request.state.ask,
+            intent_serial: request.state.intent_serial,
+            valid_seconds,
+        };
+        Ok(Plan::new(
+            vault.state.guardian,
+            [self.guardian(vault).approve_request(request.address, approval)],
+        ))
+    }
+
+    pub fn reject(&self, vault: &VaultView, request: &RequestView) -> Plan {
+        Plan::new(vault.state.guardian, [self.guardian(vault).reject_request(request.address)])
+    }
+}

@@ -1,0 +1,106 @@
+//! A client that finds ancestors, price accounts, token accounts and approvals by itself.
+//!
+//! Methods that change something return an unsigned [`Plan`], which [`Client::execute`] signs and
+//! sends. They do not judge it: the program does, when it is simulated before signing.
+
+mod intents;
+mod lookup_table;
+mod read;
+mod select;
+mod spend;
+mod swap;
+mod vaults;
+
+use std::sync::Arc;
+use std::thread;
+
+pub use select::Selector;
+pub use spend::Spending;
+pub use swap::SwapOrder;
+pub use vaults::Listing;
+
+use crate::chain::{Chain, Fate};
+use crate::plan::MAX_COMPUTE_UNITS;
+use crate::{Error, Plan, Programs, Result, Signature, Signed, Signer};
+
+/// Cheap to clone, and clones share what they learn about where accounts are.
+#[derive(Clone)]
+pub struct Client {
+    chain: Arc<dyn Chain>,
+    programs: Programs,
+    hints: Arc<select::Hints>,
+}
+
+impl Client {
+    pub fn new(chain: Arc<dyn Chain>) -> Self {
+        Self { chain, programs: Programs::default(), hints: Arc::default() }
+    }
+
+    pub fn with_programs(self, programs: Programs) -> Self {
+        Self { programs, ..self }
+    }
+
+    pub fn chain(&self) -> &dyn Chain {
+        &*self.chain
+    }
+
+    pub fn programs(&self) -> Programs {
+        self.programs
+    }
+
+    /// Simulates the plan, and gives it a compute limit, a priority fee and a blockhash, all in one
+    /// round trip. The result is not signed yet. A refusal comes back from here.
+    pub fn prepare(&self, plan: &Plan) -> Result<Signed> {
+        let draft = plan.draft()?;
+        let (simulation, (lifetime, price)) = both(
+            || self.chain.simulate(&draft, &[]),
+            || both(|| self.chain.lifetime(), || self.chain.priority_fee(&plan.writable())),
+        );
+        let simulation = simulation?;
+        if let Some(error) = &simulation.error {
+            return Err(self.explain(&draft, error, &simulation.logs));
+        }
+        // Room for the state to move before it lands: a new period, another tick of a pool.
+        let limit = (simulation.compute_units * 6 / 5 + 1000).min(MAX_COMPUTE_UNITS.into()) as u32;
+        let (lifetime, price) = (lifetime?, Some(price?).filter(|&price| price > 0));
+        Ok(Signed { transaction: plan.compile(limit, price, lifetime.blockhash)?, lifetime })
+    }
+
+    /// Prepares and signs. To send exactly once, store the result before submitting it.
+    pub fn sign(&self, plan: &Plan, signers: &[&dyn Signer]) -> Result<Signed> {
+        let mut signed = self.prepare(plan)?;
+        signed.sign(signers)?;
+        match signed.missing_signers().first() {
+            Some(missing) => Err(Error::Invalid(format!(
+                "The transaction also needs the signature of {missing}."
+            ))),
+            None => Ok(signed),
+        }
+    }
+
+    /// Sends and waits. Submitting the same value again is safe, and never pays twice.
+    pub fn submit(&self, signed: &Signed) -> Result<Signature> {
+        let signature = signed.signature();
+        match self.chain.send(&signed.transaction, &signed.lifetime) {
+            Ok(Fate::Landed { .. }) => Ok(signature),
+            Ok(Fate::Failed { error, logs }) => {
+                Err(self.explain(&signed.transaction, &error, &logs))
+            }
+            Ok(Fate::Expired) => Err(Error::Expired(signature)),
+            // The cluster may have taken it before it stopped answering.
+            Ok(Fate::Unknown) | Err(_) => Err(Error::Unknown(signature)),
+        }
+    }
+
+    pub fn execute(&self, plan: &Plan, signers: &[&dyn Signer]) -> Result<Signature> {
+        self.submit(&self.sign(plan, signers)?)
+    }
+}
+
+/// Runs two blocking calls at once.
+fn both<A, B: Send>(first: impl FnOnce() -> A, second: impl FnOnce() -> B + Send) -> (A, B) {
+    thread::scope(|scope| {
+        let second = scope.spawn(second);
+        (first(), second.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
+    })
+}

@@ -1,0 +1,85 @@
+use fuin::policy::{Action, Purpose};
+
+use super::{Client, Spending};
+use crate::{Coins, Error, Instruction, LookupTable, Pubkey, Result, Standing, Token};
+
+/// What an exchange is asked for, once the oracles have set the floor.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct SwapOrder {
+    /// The agent, who trades between its own associated token accounts.
+    pub taker: Pubkey,
+    /// What leaves the vault, and is charged.
+    pub input: Coins,
+    /// What the agent has to trade, after any transfer fee.
+    pub lent: Coins,
+    /// The least that the vault must gain.
+    pub floor: Coins,
+    pub slippage_bps: u16,
+}
+
+impl Standing {
+    /// Prices a swap. Slippage defaults to the tightest limit in the lineage. Fails with the
+    /// program's own error when the policy cannot set a floor.
+    pub fn swap_order(
+        &self,
+        input: Coins,
+        output: Token,
+        slippage_bps: Option<u16>,
+    ) -> Result<SwapOrder> {
+        let slippage_bps = slippage_bps.unwrap_or(self.max_slippage_bps());
+        if input.token == output {
+            return Err(Error::Invalid(format!(
+                "A swap needs two different assets, and both are {}.",
+                output.symbol()
+            )));
+        }
+        // The exchange is not chosen yet, and has no bearing on the floor.
+        let purpose =
+            Purpose::Swap { exchange: &Pubkey::default(), output_mint: &output.mint, slippage_bps };
+        let action = Action { mint: &input.token.mint, amount: input.units, purpose };
+        let floor =
+            self.value(action).and_then(|spend| spend.floor(&self.vault.state, &self.vault));
+        let floor = floor.map_err(|error| Error::Refused(self.unpriced(error, action)))?;
+        let lent = self.vault.after_fee(input);
+        Ok(SwapOrder { taker: self.agent(), input, lent, floor: output.units(floor), slippage_bps })
+    }
+}
+
+impl Client {
+    /// Wraps the instructions of one exchange in the loan and its settlement. The agent pays to open
+    /// any token account that is missing. [`Plan::draft`](crate::Plan::draft) says whether it fits.
+    pub fn swap(
+        &self,
+        standing: &Standing,
+        order: &SwapOrder,
+        route: Vec<Instruction>,
+        tables: Vec<LookupTable>,
+    ) -> Result<Spending> {
+        let exchange = route
+            .first()
+            .ok_or_else(|| Error::Invalid("The route has no instruction.".into()))?
+            .program_id;
+        let (vault, input, output) = (&standing.vault, order.input, order.floor.token);
+
+        let mut needed = vec![(input.token, order.taker), (output, order.taker)];
+        needed.extend((!output.is_sol()).then_some((output, vault.address)));
+        let mut accounts = vault.accounts.clone();
+        accounts.load(self.chain(), needed.iter().map(|(token, owner)| token.account_of(owner)))?;
+        let open = needed
+            .iter()
+            .filter_map(|(token, owner)| accounts.open_account(*token, &order.taker, owner));
+        let setup = open.chain(self.unwrap_for(vault, input));
+
+        let purpose = Purpose::Swap {
+            exchange: &exchange,
+            output_mint: &output.mint,
+            slippage_bps: order.slippage_bps,
+        };
+        let action = Action { mint: &input.token.mint, amount: input.units, purpose };
+        let mut spending = self.spending(standing, input, action, |agent| {
+            setup.chain(agent.swap(input, output, order.slippage_bps, route)).collect()
+        })?;
+        spending.plan.lookup_tables = tables;
+        Ok(spending)
+    }
+}

@@ -1,0 +1,160 @@
+//! Runs the program's own policy on live state, and lists every rule that fails.
+
+use fuin::FuinError::{self, *};
+use fuin::policy::{Action, Prices, Purpose, Spend, Verdict, liveness};
+
+use super::rules::insufficient;
+use crate::text::{short, span};
+use crate::{Coins, IntentView, Refusal, Standing, Status, Token};
+
+impl Standing {
+    /// Every rule that `action` breaks now, at every level. The program would refuse with the first,
+    /// and allows the action if there is none. `approved` says that the guardian approved it.
+    pub fn findings(&self, action: Action, approved: bool) -> Vec<Refusal> {
+        let (vault, mut findings) = (&self.vault, Vec::new());
+        if matches!(action.purpose, Purpose::Transfer { recipient } if *recipient == vault.address)
+        {
+            findings.push(SelfTransfer.into());
+        }
+        match self.value(action) {
+            Ok(spend) => {
+                findings.extend(self.judged(Spend { approved, ..spend }));
+                let floor = matches!(action.purpose, Purpose::Swap { .. })
+                    .then(|| spend.floor(&vault.state, vault));
+                findings
+                    .extend(floor.and_then(Result::err).map(|error| self.unpriced(error, action)));
+                let (wanted, held) = (self.coins(&spend), vault.balance(self.coins(&spend).token));
+                findings.extend((held.units < wanted.units).then(|| insufficient(wanted, held)));
+            }
+            Err(error) => {
+                findings.push(self.unpriced(error, action));
+                findings.extend(self.liveness_findings(0));
+            }
+        }
+        findings.sort_by_key(|finding| finding.error != VaultFrozen);
+        findings
+    }
+
+    /// What stops anything at all being done `below` levels under this intent.
+    pub fn liveness_findings(&self, below: u8) -> Vec<Refusal> {
+        let frozen = self.vault.state.is_frozen().then(|| self.frozen());
+        let verdict =
+            |distance, intent: &IntentView| liveness(&intent.state, distance + below, self.now());
+        frozen
+            .into_iter()
+            .chain(self.by_level(verdict, |error, distance| self.stopped(error, distance)))
+            .collect()
+    }
+
+    fn judged(&self, spend: Spend) -> Vec<Refusal> {
+        let vault = &self.vault;
+        let of_vault =
+            spend.judge_vault(&vault.state).broken().map(|error| self.vault_rule(error, &spend));
+        let verdict = |distance, intent: &IntentView| {
+            spend.judge_intent(&intent.state, distance, &vault.state, vault)
+        };
+        let of_intents =
+            self.by_level(verdict, |error, distance| self.intent_rule(error, distance, &spend));
+        let mut findings: Vec<_> = of_vault.chain(of_intents).collect();
+        findings.sort_by_key(program_order);
+        findings
+    }
+
+    fn by_level(
+        &self,
+        verdict: impl Fn(u8, &IntentView) -> Verdict,
+        word: impl Fn(FuinError, u8) -> String,
+    ) -> Vec<Refusal> {
+        let mut findings = Vec::new();
+        if self.status() == Status::Orphaned {
+            let message = format!(
+                "An ancestor of {} has been closed, so it can never act again.",
+                self.intent()
+            );
+            findings.push(Refusal {
+                error: BrokenAncestorChain,
+                intent: Some(self.intent().address),
+                message,
+            });
+        }
+        for (distance, intent) in self.levels() {
+            let refusal = |error| Refusal {
+                error,
+                intent: Some(intent.address),
+                message: word(error, distance),
+            };
+            findings.extend(verdict(distance, intent).broken().map(refusal));
+        }
+        findings.sort_by_key(program_order);
+        findings
+    }
+
+    pub(super) fn coins(&self, spend: &Spend) -> Coins {
+        Token::from(self.vault.state.asset(spend.row)).units(spend.action.amount)
+    }
+
+    /// Why `action` cannot be valued, or given a floor.
+    pub(crate) fn unpriced(&self, error: FuinError, action: Action) -> Refusal {
+        let vault = &self.vault;
+        let output = if let Purpose::Swap { output_mint, .. } = action.purpose {
+            Some(output_mint)
+        } else {
+            None
+        };
+        let mints = || [action.mint].into_iter().chain(output);
+        let message = match error {
+            AssetNotListed => {
+                let mint = mints().find(|mint| vault.asset(mint).is_none_or(|asset| asset.enabled == 0)).unwrap_or(action.mint);
+                return vault.not_listed(&crate::presets::by_mint(mint).map_or(mint.to_string(), |preset| preset.symbol.into()));
+            }
+            ActionExceedsScope => vault.unit_token(self.intent().state.unit).map(|token| {
+                format!("The budget of {} is counted in {}, so it can spend no other asset.", self.intent(), token.symbol())
+            }),
+            PriceSourceMissing => mints().filter_map(|mint| vault.asset(mint)).find(|asset| !asset.has_feed()).map(|asset| {
+                format!("{} has no price feed in this vault, and this action needs one. Only the guardian can add it.", Token::from(asset).symbol())
+            }),
+            _ => self.unusable_price(error, action),
+        };
+        message.map_or(error.into(), |message| Refusal { message, ..error.into() })
+    }
+
+    pub(super) fn unusable_price(&self, error: FuinError, action: Action) -> Option<String> {
+        let asset = self
+            .priced_assets(&action)
+            .into_iter()
+            .find(|asset| self.vault.feed_price(asset) == Err(error))?;
+        let price = format!(
+            "The price of {} (account {})",
+            Token::from(asset).symbol(),
+            short(&asset.price_account)
+        );
+        Some(match error {
+            StalePrice => format!(
+                "{price} is older than the {} that the vault allows. Wait for Pyth's next update.",
+                span(asset.max_age_seconds.into())
+            ),
+            UncertainPrice => {
+                format!("{price} is uncertain by more than 2%. Wait for the market to settle.")
+            }
+            _ => format!(
+                "{price} is not a verified, positive Pyth price. The guardian may have to list the asset again."
+            ),
+        })
+    }
+
+    pub(super) fn below_floor(&self, action: Action) -> Option<Refusal> {
+        let spend = self.value(action).ok()?;
+        let floor = Token::from(self.vault.state.asset(spend.output))
+            .units(spend.floor(&self.vault.state, &self.vault).ok()?);
+        let message = format!(
+            "The exchange returned less than {floor} for {}, the floor that the oracle prices and the slippage limit set. Try a smaller amount or another pool.",
+            self.coins(&spend)
+        );
+        Some(Refusal { message, ..SwapBelowFloor.into() })
+    }
+}
+
+/// The program stops at a broken chain before it reports any rule, and then reports the lowest code.
+fn program_order(finding: &Refusal) -> (bool, u32) {
+    (finding.error != BrokenAncestorChain, finding.error as u32)
+}

@@ -1,0 +1,162 @@
+//! Turns a failed transaction into an error that says what to do next.
+
+mod findings;
+mod narrowing;
+mod rules;
+
+use anchor_lang::error::ERROR_CODE_OFFSET;
+use anchor_lang::solana_program::instruction::error::InstructionError;
+use fuin::FuinError;
+use solana_message::VersionedMessage;
+
+use crate::chain::{Executed, TransactionError};
+use crate::history::{Call, Deed, logs};
+use crate::text::printable;
+use crate::{Client, Error, Pubkey, Refusal, Result, VersionedTransaction};
+
+impl Client {
+    /// The typed error for a transaction that failed with `error`. For a refusal it reads the
+    /// accounts again, to say which intent refused and what is left.
+    pub fn explain(
+        &self,
+        transaction: &VersionedTransaction,
+        error: &TransactionError,
+        logs: &[String],
+    ) -> Error {
+        let message = &transaction.message;
+        let TransactionError::InstructionError(index, cause) = error else {
+            return runtime_failure(error, message.static_account_keys());
+        };
+        let index = usize::from(*index);
+        let top_level = message
+            .instructions()
+            .get(index)
+            .map(|it| *it.program_id(message.static_account_keys()));
+        let program = logs::failed_program(logs).or(top_level).unwrap_or_default();
+
+        let ours = match cause {
+            InstructionError::Custom(code) if program == self.programs().fuin => {
+                code.checked_sub(ERROR_CODE_OFFSET)
+            }
+            _ => None,
+        };
+        match ours.and_then(|code| FuinError::ALL.get(code as usize)) {
+            Some(&error) => {
+                Error::Refused(self.in_full(error, message, index).unwrap_or(error.into()))
+            }
+            None => program_failure(program, cause, logs),
+        }
+    }
+
+    /// A message's instructions with their addresses spelled out, reading its lookup tables.
+    pub fn instructions_of(&self, message: &VersionedMessage) -> Result<Vec<Executed>> {
+        let mut keys = message.static_account_keys().to_vec();
+        let unresolved =
+            || Error::Invalid("The transaction names an account that it does not hold.".into());
+        if let Some(lookups) = message.address_table_lookups().filter(|lookups| !lookups.is_empty())
+        {
+            let tables = self.lookup_tables(
+                &lookups.iter().map(|lookup| lookup.account_key).collect::<Vec<_>>(),
+            )?;
+            let writable = lookups.iter().map(|lookup| &lookup.writable_indexes).zip(&tables);
+            let readonly = lookups.iter().map(|lookup| &lookup.readonly_indexes).zip(&tables);
+            for (indexes, table) in writable.chain(readonly) {
+                for &index in indexes {
+                    keys.push(*table.addresses.get(usize::from(index)).ok_or_else(unresolved)?);
+                }
+            }
+        }
+        let key = |&index: &u8| keys.get(usize::from(index)).copied().ok_or_else(unresolved);
+        let resolved = message.instructions().iter().map(|it| {
+            let accounts = it.accounts.iter().map(key).collect::<Result<_>>()?;
+            Ok(Executed {
+                program: key(&it.program_id_index)?,
+                accounts,
+                data: it.data.clone(),
+                stack_height: 1,
+            })
+        });
+        resolved.collect()
+    }
+
+    /// `None` if the accounts cannot be read, or no longer show why.
+    fn in_full(
+        &self,
+        error: FuinError,
+        message: &VersionedMessage,
+        failed: usize,
+    ) -> Option<Refusal> {
+        let instructions = self.instructions_of(message).ok()?;
+        // A settlement is explained by the swap that it ends.
+        let call = (0..=failed)
+            .rev()
+            .find_map(|index| Call::decode(&self.programs(), instructions.get(index..)?))?;
+        if let Deed::Withdrawal { mint, amount, .. } = call.deed {
+            let vault =
+                self.vault(call.vault).ok().filter(|_| error == FuinError::InsufficientFunds)?;
+            let token = self.token(mint).ok()?;
+            let held = if token.is_sol() {
+                vault.balance(token)
+            } else {
+                self.balance(&call.vault, token).ok()?
+            };
+            return Some(rules::insufficient(token.units(amount), held));
+        }
+        let subject =
+            if let Deed::IntentCreated { parent, .. } = call.deed { parent } else { call.intent };
+        let standing = self.standing(subject?).ok()?;
+        let findings = match (&call.deed, call.deed.action()) {
+            (_, Some(action)) if error == FuinError::SwapBelowFloor => {
+                vec![standing.below_floor(action)?]
+            }
+            (_, Some(action)) => standing.findings(action, false),
+            (Deed::IntentCreated { terms, .. }, _) => standing.derivation_findings(terms),
+            _ => standing.liveness_findings(0),
+        };
+        findings.into_iter().find(|finding| finding.error == error)
+    }
+}
+
+fn runtime_failure(error: &TransactionError, keys: &[Pubkey]) -> Error {
+    use TransactionError::*;
+    let key = |index: u8| keys.get(usize::from(index)).copied().unwrap_or_default();
+    let (code, message) = match *error {
+        AccountNotFound | InsufficientFundsForFee | InsufficientFundsForRent { account_index: 0 } => {
+            ("InsufficientFundsForFee", format!("{} has too little SOL to pay for this transaction. Send it 0.01 SOL.", key(0)))
+        }
+        InsufficientFundsForRent { account_index } => (
+            "InsufficientFundsForRent",
+            format!("{} would hold less SOL than an account needs to exist, about 0.001 SOL. Send at least that much.", key(account_index)),
+        ),
+        ProgramAccountNotFound | InvalidProgramForExecution => {
+            ("ProgramNotDeployed", "A program that this needs is not deployed on this cluster. Check the cluster and the program ids.".into())
+        }
+        _ => ("TransactionFailed", format!("The transaction failed: {error}.")),
+    };
+    Error::Failed { code: code.into(), message }
+}
+
+/// Another program's log is its own words, so only a bounded, printable part is repeated.
+fn program_failure(program: Pubkey, cause: &InstructionError, logs: &[String]) -> Error {
+    let anchor = logs.iter().rev().find_map(|line| {
+        let (name, rest) = line.split_once("Error Code: ")?.1.split_once(". Error Number: ")?;
+        let named = name.len() <= 64 && name.chars().all(|c| c.is_ascii_alphanumeric());
+        named.then_some((name, rest.split_once("Error Message: ")?.1))
+    });
+    let token_program = fuin_common::token::is_token_program(&program);
+    let (code, message) = match (anchor, cause) {
+        (Some((name, text)), _) => {
+            (name, format!("{} (from program {program})", printable(text, 200)))
+        }
+        (_, InstructionError::Custom(1)) if token_program => {
+            ("InsufficientFunds", "The paying token account holds too little.".into())
+        }
+        (_, InstructionError::Custom(1)) if program == anchor_lang::system_program::ID => (
+            "InsufficientFunds",
+            "The signer holds too little SOL for this transfer, or for a new account's rent."
+                .into(),
+        ),
+        _ => ("ProgramFailed", format!("The program {program} failed: {cause}.")),
+    };
+    Error::Failed { code: code.into(), message }
+}

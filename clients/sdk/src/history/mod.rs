@@ -1,0 +1,117 @@
+//! A vault's history, rebuilt from the chain's successful instructions, inner ones included.
+//!
+//! Logs add only what a spend was charged, so no flood or forgery of them can hide or invent an entry.
+
+mod deed;
+pub(crate) mod logs;
+
+pub use deed::{Call, Deed};
+
+use crate::chain::{Page, Record};
+use crate::{Client, Programs, Pubkey, Result, Signature};
+
+/// The most transactions asked for at once.
+const BATCH: usize = 1000;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Entry {
+    pub signature: Signature,
+    pub slot: u64,
+    /// Unix seconds.
+    pub time: i64,
+    /// Who authorised it. `None` where anyone may.
+    pub signer: Option<Pubkey>,
+    pub intent: Option<Pubkey>,
+    pub deed: Deed,
+    /// What a spend was charged, in its tree's unit. `None` when the logs were cut short.
+    pub value: Option<u64>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct History {
+    /// Newest first.
+    pub entries: Vec<Entry>,
+    /// The newest transaction looked at. Pass it as `until` to hear only of what comes next.
+    pub newest: Option<Signature>,
+    /// Pass it as `before` to go on. `None` at the end.
+    pub next: Option<Signature>,
+}
+
+impl Entry {
+    /// What one transaction did to `vault`, in the order that it happened.
+    pub fn all_in(programs: &Programs, vault: Pubkey, record: &Record) -> Vec<Self> {
+        let mut events = logs::spent_events(&programs.fuin, &record.logs).into_iter();
+        let mut callers: Vec<Pubkey> = Vec::new();
+        let mut entries = Vec::new();
+        for (index, instruction) in record.instructions.iter().enumerate() {
+            callers.truncate(usize::from(instruction.stack_height).saturating_sub(1));
+            let (call, event) = if instruction.program == programs.fuin {
+                (Call::decode(programs, &record.instructions[index..]), events.next().flatten())
+            } else if callers.last() == Some(&programs.fuin) {
+                // A settlement or the vault's own rent, which its caller's entry covers.
+                (None, None)
+            } else {
+                (Call::deposit(instruction, vault), None)
+            };
+            callers.push(instruction.program);
+
+            if let Some(Call { signer, intent, deed, .. }) = call.filter(|call| call.vault == vault)
+            {
+                let (signature, slot, time) = (record.signature, record.slot, record.time);
+                entries.push(Self {
+                    signature,
+                    slot,
+                    time,
+                    signer,
+                    intent,
+                    deed,
+                    value: event.map(|event| event.value),
+                });
+            }
+        }
+        entries
+    }
+}
+
+impl Client {
+    /// At least `page.limit` entries if there are so many: a transaction is never split.
+    ///
+    /// A token deposit shows only if its transaction names the vault, as [`Client::deposit`] does.
+    pub fn history(&self, vault: Pubkey, page: Page) -> Result<History> {
+        self.history_where(vault, vault, page, |_| true)
+    }
+
+    /// The entries that `keep` accepts, among the transactions that mention `address`. A spend
+    /// mentions every ancestor, so an intent's address gives the spending of its whole subtree.
+    pub fn history_where(
+        &self,
+        vault: Pubkey,
+        address: Pubkey,
+        page: Page,
+        keep: impl Fn(&Entry) -> bool,
+    ) -> Result<History> {
+        let mut history = History { next: page.before, ..History::default() };
+        let mut limit = page.limit.min(BATCH);
+        while history.entries.len() < page.limit {
+            let records = self
+                .chain()
+                .transactions(&address, &Page { before: history.next, until: page.until, limit })?;
+            history.newest = history.newest.or(records.first().map(|record| record.signature));
+            for record in &records {
+                if history.entries.len() >= page.limit {
+                    return Ok(history);
+                }
+                history.entries.extend(
+                    Entry::all_in(&self.programs(), vault, record).into_iter().rev().filter(&keep),
+                );
+                history.next = Some(record.signature);
+            }
+            if records.len() < limit {
+                return Ok(History { next: None, ..history });
+            }
+            // Anyone can fill an address with transactions that do nothing, so stride through them.
+            limit = (limit * 4).min(BATCH);
+        }
+        Ok(history)
+    }
+}

@@ -1,0 +1,66 @@
+//! Accounts as they stood when they were read.
+
+mod intent;
+mod snapshot;
+mod standing;
+mod tree;
+mod vault;
+
+use anchor_lang::{AccountDeserialize, Discriminator};
+use bytemuck::Pod;
+use fuin::state::{ACCOUNT_VERSION, Request};
+pub use intent::{IntentView, Status};
+pub use snapshot::Snapshot;
+pub use standing::Standing;
+pub use tree::{Node, Tree};
+pub use vault::{Holding, VaultView};
+
+use crate::chain::Account;
+use crate::{Error, Pubkey, Result};
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct RequestView {
+    pub address: Pubkey,
+    /// `reason` is the agent's own words: show it only as untrusted text.
+    pub state: Request,
+}
+
+impl RequestView {
+    pub fn read(program: &Pubkey, address: Pubkey, account: Option<&Account>) -> Result<Self> {
+        let data = checked::<Request>(program, address, account, "request")?;
+        let state = Request::try_deserialize(&mut &*data).or(Err(missing("request", address)))?;
+        Ok(Self { address, state })
+    }
+}
+
+fn missing(kind: &str, address: Pubkey) -> Error {
+    Error::NotFound(format!("There is no {kind} at {address} on this cluster."))
+}
+
+/// The data of an account that is `program`'s, of type `T`, and of a version that we can read.
+fn checked<'a, T: Discriminator>(
+    program: &Pubkey,
+    address: Pubkey,
+    account: Option<&'a Account>,
+    kind: &str,
+) -> Result<&'a [u8]> {
+    let data = account
+        .filter(|account| account.owner == *program)
+        .map(|account| &account.data[..])
+        .unwrap_or_default();
+    match data.strip_prefix(T::DISCRIMINATOR) {
+        Some([ACCOUNT_VERSION, ..]) => Ok(data),
+        Some(&[version, ..]) => Err(Error::NewerFormat { address, version }),
+        _ => Err(missing(kind, address)),
+    }
+}
+
+fn read_pod<T: Discriminator + Pod>(
+    program: &Pubkey,
+    address: Pubkey,
+    account: Option<&Account>,
+    kind: &str,
+) -> Result<T> {
+    let body = &checked::<T>(program, address, account, kind)?[T::DISCRIMINATOR.len()..];
+    bytemuck::try_pod_read_unaligned(body).map_err(|_| missing(kind, address))
+}
