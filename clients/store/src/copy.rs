@@ -46,7 +46,7 @@ impl Store {
         let mut copy = database::open(path, READ_ONLY)?;
         let copy = copy.transaction()?;
         let key = KeyFile::settled(key.map_or_else(|| self.master_key(), Ok)?);
-        let theirs = key.select(&database::fingerprint(&copy)?)?.cipher();
+        let theirs = key.select(&database::fingerprint(&copy)?)?.clone().into();
 
         self.write(|db, ours| {
             let mut merged = Merged::default();

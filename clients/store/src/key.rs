@@ -54,21 +54,31 @@ impl MasterKey {
         hex::encode(&self.derive("fuin/v1/fingerprint")[..8])
     }
 
-    pub(crate) fn cipher(&self) -> Cipher {
-        Cipher::new(&self.derive("fuin/v1/records"))
-    }
-
     /// A new root with the same payer.
     pub(crate) fn successor(&self) -> Result<Self> {
         Ok(Self { root: Zeroizing::new(random()?), payer: Some(self.payer_secret()) })
     }
 
-    fn derive(&self, purpose: &str) -> Secret {
+    pub(crate) fn derive(&self, purpose: &str) -> Secret {
         let mut secret = Secret::default();
         Hkdf::<Sha256>::new(None, &*self.root)
             .expand(purpose.as_bytes(), &mut *secret)
             .expect("HKDF gives up to 8,160 bytes");
         secret
+    }
+}
+
+/// A master key, with what every transaction needs from it.
+pub(crate) struct Unlocked {
+    pub master: MasterKey,
+    pub fingerprint: String,
+    pub heads: Cipher,
+}
+
+impl From<MasterKey> for Unlocked {
+    fn from(master: MasterKey) -> Self {
+        let heads = Cipher::new(&master.derive("fuin/v1/heads"));
+        Self { fingerprint: master.fingerprint(), heads, master }
     }
 }
 

@@ -24,6 +24,7 @@ mod database;
 mod error;
 mod files;
 mod key;
+mod marks;
 mod query;
 mod record;
 mod rotation;

@@ -61,18 +61,23 @@ pub struct Counts {
 impl Store {
     /// Decrypts nothing.
     pub fn list(&mut self, kind: Kind, page: Page) -> Result<Listing<Entry>> {
-        self.read(|db, _| scan(db, kind, false, page, |entry, _| Ok(Some(entry))))
+        self.read(|db, _| scan(db, kind, false, page, entry_alone))
     }
 
     pub fn list_deleted(&mut self, kind: Kind, page: Page) -> Result<Listing<Entry>> {
-        self.read(|db, _| scan(db, kind, true, page, |entry, _| Ok(Some(entry))))
+        self.read(|db, _| scan(db, kind, true, page, entry_alone))
     }
 
-    /// Decrypts labels and tags, one record at a time, and no body.
+    /// Decrypts the label and tags of the records whose marks fit, and no body.
     pub fn search(&mut self, kind: Kind, query: &TagQuery, page: Page) -> Result<Listing<Hit>> {
-        self.read(|db, cipher| {
-            scan(db, kind, false, page, |entry, row| {
-                let head = Head::open(cipher, &entry, database::head(row)?)?;
+        self.read(|db, key| {
+            let may_match = query.sieve(&key.master);
+            scan(db, kind, false, page, |row| {
+                if !may_match(database::head(row)?) {
+                    return Ok(None);
+                }
+                let entry = database::entry(row)?;
+                let head = Head::open(key, &entry, database::head(row)?)?;
                 let (label, tags) = head.names(&entry)?;
                 let names = query
                     .matches(tags.clone())
@@ -84,10 +89,10 @@ impl Store {
 
     /// Decrypts every record in turn, deleted ones included, and stops at one that is damaged.
     pub fn for_each(&mut self, mut visit: impl FnMut(Record)) -> Result<()> {
-        self.read(|db, cipher| {
+        self.read(|db, key| {
             let mut statement = db.prepare(&database::select_sealed("ORDER BY seq"))?;
             let mut rows = statement.query_map([], database::sealed)?;
-            rows.try_for_each(|sealed| sealed?.open(cipher).map(&mut visit))
+            rows.try_for_each(|sealed| sealed?.open(key).map(&mut visit))
         })
     }
 
@@ -103,12 +108,16 @@ impl Store {
     }
 }
 
+fn entry_alone(row: &Row) -> Result<Option<Entry>> {
+    Ok(Some(database::entry(row)?))
+}
+
 fn scan<T>(
     db: &Connection,
     kind: Kind,
     deleted: bool,
     page: Page,
-    mut pick: impl FnMut(Entry, &Row) -> Result<Option<T>>,
+    mut pick: impl FnMut(&Row) -> Result<Option<T>>,
 ) -> Result<Listing<T>> {
     let mut statement = db.prepare_cached(&format!(
         "SELECT {COLUMNS} FROM records WHERE kind = ? AND deleted = ? AND seq < ? ORDER BY seq DESC"
@@ -116,7 +125,7 @@ fn scan<T>(
     let mut rows = statement.query(params![kind as u8, deleted, page.before])?;
     let mut listing = Listing { items: Vec::new(), next: None, damaged: Vec::new() };
     while let Some(row) = rows.next()? {
-        match pick(database::entry(row)?, row) {
+        match pick(row) {
             Ok(None) => {}
             Ok(Some(item)) if listing.items.len() < page.limit => listing.items.push(item),
             Err(Error::Damaged(id)) if listing.damaged.len() < page.limit => {

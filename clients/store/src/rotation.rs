@@ -9,9 +9,8 @@ use std::path::{Path, PathBuf};
 
 use rusqlite::{Connection, OpenFlags, params};
 
-use crate::cipher::Cipher;
 use crate::database::{self, COLUMNS};
-use crate::key::KeyFile;
+use crate::key::{KeyFile, Unlocked};
 use crate::sealed::Head;
 use crate::{Error, MasterKey, Result, Store, files};
 
@@ -80,12 +79,12 @@ impl Store {
         choose: impl FnOnce(&MasterKey) -> Result<MasterKey>,
     ) -> Result<usize> {
         let folder = self.folder.clone();
-        let resealed = self.write(|db, cipher| {
-            let current = key_in_use(db, &folder)?;
+        let resealed = self.write(|db, old| {
+            let current = old.master.clone();
             let next = choose(&current)?;
             KeyFile { current, next: Some(next.clone()) }.save(&folder)?;
             db.execute("UPDATE master_key SET fingerprint = ?", [next.fingerprint()])?;
-            reseal_heads(db, cipher, &next.cipher())
+            reseal_heads(db, old, &next.into())
         });
         self.settle_key()?;
         resealed
@@ -93,15 +92,11 @@ impl Store {
 
     pub(crate) fn settle_key(&mut self) -> Result<()> {
         let folder = self.folder.clone();
-        self.write(|db, _| KeyFile::settled(key_in_use(db, &folder)?).save(&folder))
+        self.write(|_, key| KeyFile::settled(key.master.clone()).save(&folder))
     }
 }
 
-fn key_in_use(db: &Connection, folder: &Path) -> Result<MasterKey> {
-    KeyFile::load(folder)?.select(&database::fingerprint(db)?).cloned()
-}
-
-fn reseal_heads(db: &Connection, old: &Cipher, new: &Cipher) -> Result<usize> {
+fn reseal_heads(db: &Connection, old: &Unlocked, new: &Unlocked) -> Result<usize> {
     // One row to a query: a scan may meet a row again if the table changes under it.
     let mut after =
         db.prepare(&format!("SELECT {COLUMNS} FROM records WHERE seq > ? ORDER BY seq LIMIT 1"))?;

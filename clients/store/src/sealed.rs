@@ -1,12 +1,14 @@
 //! How a record is encrypted.
 //!
 //! Each revision has a random key of its own, which seals the *body*. The master key seals the
-//! *head*: that key, the label and the tags. So a search reads only heads, a rotation rewrites only
-//! heads, and no index on the disk could show which records share a tag.
+//! *head*: that key, the label and the tags, stored after the tags' [marks]. So a search reads only
+//! heads, and a rotation rewrites only heads.
 
 use zeroize::Zeroizing;
 
 use crate::cipher::{Cipher, random};
+use crate::key::Unlocked;
+use crate::marks::{self, Marks};
 use crate::{Content, Entry, Error, Record, Result, Secret, database};
 
 /// Heads are padded to a multiple of this, so that their length does not identify a set of tags.
@@ -45,29 +47,29 @@ pub struct Sealed {
 }
 
 impl Sealed {
-    pub fn new(master: &Cipher, entry: Entry, content: &Content) -> Result<Self> {
-        let key = Secret::new(random()?);
-        let mut head = Zeroizing::new(key.to_vec());
+    pub fn new(key: &Unlocked, entry: Entry, content: &Content) -> Result<Self> {
+        let body_key = Secret::new(random()?);
+        let mut head = Zeroizing::new(body_key.to_vec());
         for text in std::iter::once(&content.label).chain(&content.tags) {
             head.extend(text.bytes().chain([END as u8]));
         }
         let padded = head.len().next_multiple_of(HEAD_BLOCK);
         head.resize(padded, END as u8);
         Ok(Self {
-            head: Head(head).seal(master, &entry)?,
-            body: Cipher::new(&key).seal(&content.body, &associated_data(&entry, Part::Body))?,
+            head: Head(head).seal(key, &entry)?,
+            body: Cipher::new(&body_key)
+                .seal(&content.body, &associated_data(&entry, Part::Body))?,
             entry,
         })
     }
 
-    pub fn open(&self, master: &Cipher) -> Result<Record> {
+    pub fn open(&self, key: &Unlocked) -> Result<Record> {
         let entry = &self.entry;
-        let head = Head::open(master, entry, &self.head)?;
+        let head = Head::open(key, entry, &self.head)?;
         let (label, tags) = head.names(entry)?;
-        let body = head
-            .0
-            .first_chunk()
-            .and_then(|key| Cipher::new(key).open(&self.body, &associated_data(entry, Part::Body)));
+        let body = head.0.first_chunk().and_then(|body_key| {
+            Cipher::new(body_key).open(&self.body, &associated_data(entry, Part::Body))
+        });
         let content = Content {
             label: label.into(),
             tags: tags.map(String::from).collect(),
@@ -81,13 +83,20 @@ impl Sealed {
 pub struct Head(Zeroizing<Vec<u8>>);
 
 impl Head {
-    pub fn open(master: &Cipher, entry: &Entry, sealed: &[u8]) -> Result<Self> {
-        let plaintext = master.open(sealed, &associated_data(entry, Part::Head));
+    pub fn open(key: &Unlocked, entry: &Entry, sealed: &[u8]) -> Result<Self> {
+        let (marks, sealed) = sealed.split_first_chunk().ok_or_else(|| damaged(entry))?;
+        let plaintext = key.heads.open(sealed, &Self::associated_data(entry, marks));
         plaintext.map(Self).ok_or_else(|| damaged(entry))
     }
 
-    pub fn seal(&self, master: &Cipher, entry: &Entry) -> Result<Vec<u8>> {
-        master.seal(&self.0, &associated_data(entry, Part::Head))
+    pub fn seal(&self, key: &Unlocked, entry: &Entry) -> Result<Vec<u8>> {
+        let marks = marks::new(&key.master, self.names(entry)?.1)?;
+        let sealed = key.heads.seal(&self.0, &Self::associated_data(entry, &marks))?;
+        Ok([&marks[..], &sealed].concat())
+    }
+
+    fn associated_data(entry: &Entry, marks: &Marks) -> Vec<u8> {
+        [&marks[..], &associated_data(entry, Part::Head)].concat()
     }
 
     /// The label and the tags.

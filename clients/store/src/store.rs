@@ -6,8 +6,8 @@ use std::time::{SystemTime, UNIX_EPOCH};
 
 use rusqlite::{Connection, OpenFlags, TransactionBehavior};
 
-use crate::cipher::{Cipher, random};
-use crate::key::KeyFile;
+use crate::cipher::random;
+use crate::key::{KeyFile, Unlocked};
 use crate::record::parse_id;
 use crate::sealed::Sealed;
 use crate::{Content, Entry, Error, Kind, MasterKey, Record, Result, database};
@@ -16,19 +16,6 @@ pub struct Store {
     pub(crate) folder: PathBuf,
     db: Connection,
     key: Unlocked,
-}
-
-/// The master key in use, with what every transaction needs from it.
-struct Unlocked {
-    master: MasterKey,
-    fingerprint: String,
-    cipher: Cipher,
-}
-
-impl From<MasterKey> for Unlocked {
-    fn from(master: MasterKey) -> Self {
-        Self { fingerprint: master.fingerprint(), cipher: master.cipher(), master }
-    }
 }
 
 impl Store {
@@ -61,7 +48,7 @@ impl Store {
     }
 
     pub fn insert(&mut self, kind: Kind, content: &Content) -> Result<Entry> {
-        self.write(|db, cipher| insert(db, cipher, kind, content))
+        self.write(|db, key| insert(db, key, kind, content))
     }
 
     /// Adds many records in one transaction: all of them, or none.
@@ -70,34 +57,34 @@ impl Store {
         kind: Kind,
         contents: impl IntoIterator<Item = impl Borrow<Content>>,
     ) -> Result<()> {
-        self.write(|db, cipher| {
+        self.write(|db, key| {
             let mut contents = contents.into_iter();
-            contents.try_for_each(|content| insert(db, cipher, kind, content.borrow()).map(drop))
+            contents.try_for_each(|content| insert(db, key, kind, content.borrow()).map(drop))
         })
     }
 
     pub fn fetch(&mut self, kind: Kind, id: &str) -> Result<Record> {
-        self.read(|db, cipher| find(db, kind, id, false)?.open(cipher))
+        self.read(|db, key| find(db, kind, id, false)?.open(key))
     }
 
     /// Replaces the content of the record that was read as `seen`, unless it has changed since.
     pub fn update(&mut self, seen: &Entry, content: &Content) -> Result<Entry> {
-        self.write(|db, cipher| {
+        self.write(|db, key| {
             let entry = find(db, seen.kind, &seen.id, false)?.entry;
             if entry != *seen {
                 return Err(Error::Conflict(entry.id));
             }
-            revise(db, cipher, entry, content)
+            revise(db, key, entry, content)
         })
     }
 
     /// Hides a record. It can be restored until the next [`purge`](Self::purge).
     pub fn delete(&mut self, kind: Kind, id: &str) -> Result<Entry> {
-        self.write(|db, cipher| {
+        self.write(|db, key| {
             let sealed = find(db, kind, id, false)?;
             let entry = Entry { deleted: true, ..sealed.entry.clone() };
-            match sealed.open(cipher) {
-                Ok(record) => revise(db, cipher, entry, &record.content),
+            match sealed.open(key) {
+                Ok(record) => revise(db, key, entry, &record.content),
                 // A damaged record cannot be sealed again, and must still be removable.
                 Err(_) => {
                     database::write(db, &Sealed { entry: entry.clone(), ..sealed })?;
@@ -108,9 +95,9 @@ impl Store {
     }
 
     pub fn restore(&mut self, kind: Kind, id: &str) -> Result<Entry> {
-        self.write(|db, cipher| {
-            let Record { entry, content } = find(db, kind, id, true)?.open(cipher)?;
-            revise(db, cipher, Entry { deleted: false, ..entry }, &content)
+        self.write(|db, key| {
+            let Record { entry, content } = find(db, kind, id, true)?.open(key)?;
+            revise(db, key, Entry { deleted: false, ..entry }, &content)
         })
     }
 
@@ -140,15 +127,15 @@ impl Store {
         if fingerprint != self.key.fingerprint {
             self.key = KeyFile::load(&self.folder)?.select(&fingerprint)?.clone().into();
         }
-        let result = work(&transaction, &self.key.cipher)?;
+        let result = work(&transaction, &self.key)?;
         transaction.commit()?;
         Ok(result)
     }
 }
 
-/// The inside of a transaction, given the cipher for heads.
-pub(crate) trait Work<T>: FnOnce(&Connection, &Cipher) -> Result<T> {}
-impl<T, F: FnOnce(&Connection, &Cipher) -> Result<T>> Work<T> for F {}
+/// The inside of a transaction, given the key that the heads are under.
+pub(crate) trait Work<T>: FnOnce(&Connection, &Unlocked) -> Result<T> {}
+impl<T, F: FnOnce(&Connection, &Unlocked) -> Result<T>> Work<T> for F {}
 
 fn find(db: &Connection, kind: Kind, id: &str, deleted: bool) -> Result<Sealed> {
     let id = parse_id(id)?;
@@ -158,21 +145,21 @@ fn find(db: &Connection, kind: Kind, id: &str, deleted: bool) -> Result<Sealed> 
         .ok_or(Error::NotFound { what, id })
 }
 
-fn insert(db: &Connection, cipher: &Cipher, kind: Kind, content: &Content) -> Result<Entry> {
+fn insert(db: &Connection, key: &Unlocked, kind: Kind, content: &Content) -> Result<Entry> {
     let (id, now) = (hex::encode(random::<16>()?), now());
     let entry =
         Entry { id, kind, revision: 0, size: 0, created_at: now, updated_at: now, deleted: false };
-    revise(db, cipher, entry, content)
+    revise(db, key, entry, content)
 }
 
-fn revise(db: &Connection, cipher: &Cipher, entry: Entry, content: &Content) -> Result<Entry> {
+fn revise(db: &Connection, key: &Unlocked, entry: Entry, content: &Content) -> Result<Entry> {
     let entry = Entry {
         revision: entry.revision.saturating_add(1),
         size: content.body.len() as u32,
         updated_at: now(),
         ..entry
     };
-    let sealed = Sealed::new(cipher, entry, content)?;
+    let sealed = Sealed::new(key, entry, content)?;
     database::write(db, &sealed)?;
     Ok(sealed.entry)
 }

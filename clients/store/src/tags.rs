@@ -2,9 +2,10 @@
 
 use unicode_normalization::UnicodeNormalization;
 
-use crate::{Error, Result};
+use crate::marks::Marker;
+use crate::{Error, MasterKey, Result};
 
-const MAX_TAGS: usize = 32;
+pub const MAX_TAGS: usize = 32;
 const MAX_TAG_CHARS: usize = 64;
 const MAX_LABEL_CHARS: usize = 256;
 
@@ -43,7 +44,7 @@ fn clean(what: &str, text: &str, limit: usize) -> Result<String> {
 }
 
 /// Passing through upper case makes "ß" meet "SS", and either Greek sigma meet the other.
-fn fold(tag: &str) -> String {
+pub fn fold(tag: &str) -> String {
     let lower = tag.nfd().flat_map(char::to_lowercase);
     lower.flat_map(char::to_uppercase).flat_map(char::to_lowercase).collect()
 }
@@ -69,8 +70,19 @@ impl TagQuery {
         Ok(Self { all: tags.is_empty(), ..Self::all(tags)? })
     }
 
+    /// A quick test of a sealed head, which is false only for a record that cannot match.
+    pub(crate) fn sieve(&self, master: &MasterKey) -> impl Fn(&[u8]) -> bool {
+        let markers: Vec<_> = self.folded.iter().map(|tag| Marker::new(master, tag)).collect();
+        move |head| {
+            head.first_chunk().is_none_or(|marks| self.holds(&markers, |it| it.is_among(marks)))
+        }
+    }
+
+    fn holds<T>(&self, wanted: &[T], test: impl Fn(&T) -> bool) -> bool {
+        if self.all { wanted.iter().all(test) } else { wanted.iter().any(test) }
+    }
+
     pub(crate) fn matches<'a>(&self, tags: impl Iterator<Item = &'a str> + Clone) -> bool {
-        let carried = |wanted: &String| tags.clone().any(|tag| is(tag, wanted));
-        if self.all { self.folded.iter().all(carried) } else { self.folded.iter().any(carried) }
+        self.holds(&self.folded, |wanted| tags.clone().any(|tag| is(tag, wanted)))
     }
 }
