@@ -71,6 +71,17 @@ impl Config {
         Ok(ProgramIds { fuin: address("fuin", written.fuin)?, dtf: address("dtf", written.dtf)? })
     }
 
+    /// The sandbox's file. A home made for a sub-agent names its maker's, under `[sandbox]`.
+    pub fn sandbox_file(&self) -> Result<PathBuf> {
+        #[derive(Default, Deserialize)]
+        #[serde(deny_unknown_fields)]
+        struct Written {
+            file: Option<PathBuf>,
+        }
+        let file = self.section::<Written>("sandbox")?.file;
+        Ok(self.path.with_file_name("").join(file.unwrap_or("sandbox.db".into())))
+    }
+
     /// One feature's settings, or their defaults when the file has no such section.
     pub fn section<T: DeserializeOwned + Default>(&self, name: &str) -> Result<T> {
         self.table.get(name).map_or(Ok(T::default()), |value| {

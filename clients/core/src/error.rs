@@ -1,6 +1,6 @@
 use std::{fmt::Display, path::Path};
 
-use fuin_sdk::chain::ChainError;
+use fuin_sdk::{amount::AmountError, chain::ChainError};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -59,6 +59,28 @@ impl Error {
 impl From<ChainError> for Error {
     fn from(cause: ChainError) -> Self {
         Self::new("ChainUnavailable", cause)
+    }
+}
+
+impl From<fuin_sdk::Error> for Error {
+    fn from(cause: fuin_sdk::Error) -> Self {
+        let error = Self::new(cause.code(), &cause);
+        match cause {
+            fuin_sdk::Error::Unknown(signature) => error.with_signature(signature),
+            _ => error,
+        }
+    }
+}
+
+impl From<AmountError> for Error {
+    fn from(cause: AmountError) -> Self {
+        fuin_sdk::Error::from(cause).into()
+    }
+}
+
+impl From<fuin_sandbox::Error> for Error {
+    fn from(cause: fuin_sandbox::Error) -> Self {
+        Self::new("Sandbox", format!("{cause}."))
     }
 }
 

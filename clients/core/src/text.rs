@@ -62,6 +62,17 @@ pub fn quoted(argument: &str) -> String {
     }
 }
 
+/// An optional argument, unless it is blank: models fill optional strings with "".
+pub fn given(text: Option<&str>) -> Option<&str> {
+    text.map(str::trim).filter(|text| !text.is_empty())
+}
+
+/// Unix seconds as `2027-01-02T13:00:00Z`.
+pub fn timestamp(seconds: i64) -> String {
+    let edge = if seconds < 0 { jiff::Timestamp::MIN } else { jiff::Timestamp::MAX };
+    format!("{:.0}", jiff::Timestamp::from_second(seconds).unwrap_or(edge))
+}
+
 /// A CSV cell that no spreadsheet runs as a formula.
 pub fn csv_cell(text: &str) -> String {
     let text = Untrusted::line(text, usize::MAX).untrusted;
@@ -69,18 +80,7 @@ pub fn csv_cell(text: &str) -> String {
 }
 
 fn is_printable(c: char) -> bool {
-    let invisible = matches!(
-        c,
-        '\u{61c}'
-            | '\u{200b}'
-            | '\u{200e}'
-            | '\u{200f}'
-            | '\u{2028}'..='\u{202e}'
-            | '\u{2060}'..='\u{2069}'
-            | '\u{feff}'
-            | '\u{e0000}'..='\u{e007f}'
-    );
-    matches!(c, '\n' | '\t') || !(c.is_control() || invisible)
+    matches!(c, '\n' | '\t') || !fuin_sdk::text::is_unprintable(c)
 }
 
 #[cfg(test)]

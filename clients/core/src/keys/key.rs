@@ -1,6 +1,7 @@
 use std::{fmt, path::Path, path::PathBuf, sync::Arc};
 
 use fuin_sdk::{Keypair, Pubkey, Signer};
+use sha2::{Digest, Sha256};
 use zeroize::Zeroizing;
 
 use crate::{Error, Result, files};
@@ -84,6 +85,12 @@ impl Key {
             Origin::Named(name) => Some(name),
             _ => None,
         }
+    }
+
+    /// A secret for one `purpose`, which tells nothing about the key.
+    pub(crate) fn derive_secret(&self, purpose: &str) -> Zeroizing<[u8; 32]> {
+        let hash = Sha256::new().chain_update(purpose).chain_update(self.keypair.secret_bytes());
+        Zeroizing::new(hash.finalize().into())
     }
 
     pub(super) fn named(&self, name: &str) -> Self {

@@ -1,35 +1,54 @@
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
 
-use fuin_sdk::chain::{Chain, rpc::Rpc};
+use fuin_sandbox::Sandbox;
+use fuin_sdk::{
+    Client, Programs,
+    chain::{Chain, rpc::Rpc},
+};
 
-use crate::{Error, Home, Network, Result, config::Config};
+use super::lazy::Lazy;
+use crate::{Home, Network, Result, config::Config, files};
 
 /// What every session of one process shares.
 pub(super) struct Connection {
     pub home: Home,
     pub config: Config,
     pub network: Network,
-    chain: Mutex<Option<Arc<dyn Chain>>>,
+    opened: Lazy<Opened>,
+}
+
+#[derive(Clone)]
+pub(super) struct Opened {
+    pub chain: Arc<dyn Chain>,
+    pub client: Client,
+    pub sandbox: Option<Arc<Sandbox>>,
 }
 
 impl Connection {
     pub fn new(home: Home, config: Config, network: Network) -> Self {
-        Self { home, config, network, chain: Mutex::new(None) }
+        Self { home, config, network, opened: Lazy::default() }
     }
 
-    /// Opens the chain once. A failure is not remembered, so a long-running server recovers.
-    pub fn chain(&self) -> Result<Arc<dyn Chain>> {
-        let mut opened = self.chain.lock().unwrap_or_else(PoisonError::into_inner);
-        match &*opened {
-            Some(chain) => Ok(chain.clone()),
-            None => Ok(opened.insert(self.open()?).clone()),
-        }
-    }
-
-    fn open(&self) -> Result<Arc<dyn Chain>> {
-        match &self.network {
-            Network::Rpc(url) => Ok(Arc::new(Rpc::new(url.as_str())?)),
-            Network::Sandbox => Err(Error::new("ChainUnavailable", "This build has no sandbox.")),
-        }
+    pub fn open(&self) -> Result<Opened> {
+        self.opened.get(|| {
+            let (chain, sandbox): (Arc<dyn Chain>, _) = match &self.network {
+                Network::Rpc(url) => (Arc::new(Rpc::new(url.as_str())?), None),
+                Network::Sandbox => {
+                    files::create_folder(self.home.path())?;
+                    let sandbox = Arc::new(Sandbox::open(self.config.sandbox_file()?)?);
+                    (sandbox.clone(), Some(sandbox))
+                }
+            };
+            let (ids, built) = (self.config.programs(&self.network)?, Programs::default());
+            let programs = Programs {
+                fuin: ids.fuin.unwrap_or(built.fuin),
+                dtf: ids.dtf.unwrap_or(built.dtf),
+            };
+            Ok(Opened {
+                client: Client::new(chain.clone()).with_programs(programs),
+                chain,
+                sandbox,
+            })
+        })
     }
 }

@@ -4,7 +4,10 @@ use std::path::Path;
 
 use fuin_sdk::Pubkey;
 
-use crate::{Error, Key, Result, Session, text::quoted};
+use crate::{
+    Error, Key, Result, Session,
+    text::{given, quoted},
+};
 
 impl Session {
     /// The agent key, or a refusal that says how to give one.
@@ -29,7 +32,8 @@ impl Session {
 
     /// Acts as one of the agent's sub-agents, by name or address. `None` is the agent itself.
     pub fn acting_as(&self, sub_agent: Option<&str>) -> Result<Self> {
-        sub_agent.map_or(Ok(self.clone()), |text| Ok(self.with_agent(self.confined().key(text)?)))
+        given(sub_agent)
+            .map_or(Ok(self.clone()), |text| Ok(self.with_agent(self.confined().key(text)?)))
     }
 
     /// The agent key, then every sub-agent key that it made.

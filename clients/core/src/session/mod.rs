@@ -1,7 +1,11 @@
 //! Who acts, and where.
 
 mod connection;
+mod guardian;
 mod identity;
+mod lazy;
+mod select;
+mod signing;
 
 use std::{
     path::{Path, PathBuf},
@@ -9,9 +13,19 @@ use std::{
 };
 
 use connection::Connection;
-use fuin_sdk::chain::Chain;
+use fuin_sandbox::Sandbox;
+use fuin_sdk::{
+    Client,
+    chain::{Chain, Cluster},
+};
+use guardian::Guardian;
+pub use guardian::{Done, SANDBOX_GUARDIAN, Unsigned};
+use lazy::Lazy;
+pub use select::Acting;
 
-use crate::{Error, Home, Key, Network, Result, Writes, config::Config, keys::Keys};
+use crate::{
+    Error, Home, Key, Network, Result, Writes, config::Config, journal::Table, keys::Keys,
+};
 
 /// One step of a long operation.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -38,7 +52,10 @@ pub struct Caller {
 pub struct Session {
     connection: Arc<Connection>,
     folder: Arc<PathBuf>,
+    journal: Arc<Lazy<Arc<Table>>>,
     caller: Option<Arc<Caller>>,
+    guardian: Option<Guardian>,
+    unsigned: bool,
     agent: Option<Key>,
     confined: bool,
     writes: Writes,
@@ -57,7 +74,10 @@ impl Session {
         Ok(Self {
             folder: Arc::new(home.path().into()),
             connection: Arc::new(Connection::new(home, config, network)),
+            journal: Arc::default(),
             caller: None,
+            guardian: None,
+            unsigned: false,
             agent: None,
             confined: false,
             writes: Writes::default(),
@@ -74,14 +94,14 @@ impl Session {
     /// Signs only with its agent key and the sub-agent keys that it made, and opens no file that an
     /// argument names.
     pub fn confined(&self) -> Self {
-        Self { confined: true, ..self.clone() }
+        Self { confined: true, guardian: None, ..self.clone() }
     }
 
     /// A confined session on the same chain, whose keys, journal and store are in `folder`. It has no
     /// agent key until it is given one.
     pub fn for_user(&self, caller: Caller, folder: impl Into<PathBuf>) -> Self {
         let (caller, folder) = (Some(Arc::new(caller)), Arc::new(folder.into()));
-        Self { caller, folder, agent: None, ..self.confined() }
+        Self { caller, folder, journal: Arc::default(), agent: None, ..self.confined() }
     }
 
     pub fn with_writes(&self, writes: Writes) -> Self {
@@ -136,7 +156,36 @@ impl Session {
     }
 
     pub fn chain(&self) -> Result<Arc<dyn Chain>> {
-        self.connection.chain()
+        Ok(self.connection.open()?.chain)
+    }
+
+    /// The SDK's client, with this cluster's program ids.
+    pub fn client(&self) -> Result<Client> {
+        Ok(self.connection.open()?.client)
+    }
+
+    /// The sandbox's own controls. Refused on any other cluster.
+    pub fn sandbox(&self) -> Result<Arc<Sandbox>> {
+        let refusal = || format!("This works only on the sandbox, not on {}.", self.cluster());
+        self.connection.open()?.sandbox.ok_or_else(|| Error::new("SandboxOnly", refusal()))
+    }
+
+    /// Names the ledger, whichever URL reaches it. A sandbox gets a new name when it is reset.
+    pub fn genesis(&self) -> Result<String> {
+        if self.is_sandbox() {
+            return Ok(self.sandbox()?.genesis_hash()?.to_string());
+        }
+        Ok(match self.chain()?.cluster()? {
+            Cluster::Other(genesis) => genesis.to_string(),
+            Cluster::Sandbox => "sandbox".into(),
+            Cluster::Mainnet => "mainnet".into(),
+            Cluster::Devnet => "devnet".into(),
+            Cluster::Testnet => "testnet".into(),
+        })
+    }
+
+    pub(crate) fn journal(&self) -> Result<Arc<Table>> {
+        self.journal.get(|| Table::open(&self.folder).map(Arc::new))
     }
 
     pub fn is_confined(&self) -> bool {
