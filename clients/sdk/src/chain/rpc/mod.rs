@@ -12,6 +12,7 @@ use std::{fmt, panic::resume_unwind, str::FromStr, sync::OnceLock, thread, time:
 
 use base64::{Engine, prelude::BASE64_STANDARD};
 use serde_json::json;
+use solana_message::VersionedMessage;
 use solana_rpc_client_api::{
     request::RpcRequest,
     response::{Response, RpcBlockhash, RpcPrioritizationFee, RpcSimulateTransactionResult},
@@ -21,7 +22,7 @@ use self::transport::Transport;
 use super::{
     Account, Chain, ChainError, Cluster, Fate, Filter, Lifetime, Page, Record, Simulation,
 };
-use crate::{Pubkey, Signature, VersionedTransaction};
+use crate::{Pubkey, Signature, VersionedTransaction, plan::MAX_TRANSACTION_BYTES};
 
 /// Micro-lamports a compute unit. At the largest compute limit, that is 0.00014 SOL a transaction.
 pub const DEFAULT_MAX_PRIORITY_FEE: u64 = 100_000;
@@ -180,6 +181,17 @@ pub fn encode(transaction: &VersionedTransaction) -> Result<String, ChainError> 
     let bytes = wincode::serialize(transaction)
         .map_err(|error| ChainError(format!("the transaction cannot be encoded: {error}")))?;
     Ok(BASE64_STANDARD.encode(bytes))
+}
+
+/// The reverse of [`encode`], for text that anyone may have written. `None` unless it is a legacy or
+/// v0 transaction that fits a packet, with every index in range and a place for each signature.
+pub fn decode(text: &str) -> Option<VersionedTransaction> {
+    let bytes =
+        BASE64_STANDARD.decode(text.trim()).ok().filter(|it| it.len() <= MAX_TRANSACTION_BYTES)?;
+    let transaction: VersionedTransaction = wincode::deserialize(&bytes).ok()?;
+    let known =
+        matches!(transaction.message, VersionedMessage::Legacy(_) | VersionedMessage::V0(_));
+    (known && transaction.sanitize().is_ok()).then_some(transaction)
 }
 
 fn base58(values: &[impl ToString]) -> Vec<String> {

@@ -1,0 +1,96 @@
+//! When "not found" may be taken as proof. Here a block's slot is its height plus 5,000.
+
+use fuin_sdk::Signature;
+use fuin_sdk::chain::{Chain, Fate, Hash, Lifetime};
+use serde_json::{Value, json};
+
+use crate::node::{at_slot, error, node, result, status};
+
+const SKIPPED: u64 = 5_000;
+const LAST_VALID: u64 = 1_000;
+
+/// One address, behind which each method may be answered by another node.
+#[derive(Clone)]
+struct Endpoint {
+    finalized_height: u64,
+    /// How far the node that answers for statuses has got, and what it says of the payment.
+    status_height: u64,
+    status: Value,
+    /// Whether that node still has old transactions.
+    remembers: bool,
+    /// The oldest block that any node serves.
+    first_height: u64,
+}
+
+impl Endpoint {
+    fn at(height: u64) -> Self {
+        let status = Value::Null;
+        Self {
+            finalized_height: height,
+            status_height: height + 32,
+            status,
+            remembers: true,
+            first_height: 0,
+        }
+    }
+
+    fn fate(self) -> Fate {
+        let (_server, rpc) = node(move |method, params| match method {
+            "getEpochInfo" => {
+                assert_eq!(params[0]["commitment"], "finalized");
+                let height = self.finalized_height;
+                result(json!({ "absoluteSlot": height + SKIPPED, "blockHeight": height }))
+            }
+            "getSignatureStatuses" => {
+                assert_eq!(params[1]["searchTransactionHistory"], true);
+                let witness = self.remembers.then(|| status(1, "finalized"));
+                let answers = [self.status.clone(), json!(witness)];
+                at_slot(
+                    self.status_height + SKIPPED,
+                    json!(answers[..params[0].as_array().unwrap().len()]),
+                )
+            }
+            "getBlocksWithLimit" => {
+                result(json!([params[0].as_u64().unwrap().max(self.first_height + SKIPPED)]))
+            }
+            "getBlock" => result(json!({
+                "blockHeight": params[0].as_u64().unwrap() - SKIPPED,
+                "signatures": [Signature::from([7; 64]).to_string()],
+            })),
+            _ => error(-32601, "Method not found"),
+        });
+        let lifetime = Lifetime { blockhash: Hash::default(), last_valid_height: LAST_VALID };
+        rpc.fate(&Signature::from([1; 64]), &lifetime).unwrap()
+    }
+}
+
+#[test]
+fn it_expires_once_the_finalized_chain_has_left_its_blockhash_behind() {
+    assert_eq!(Endpoint::at(LAST_VALID - 10).fate(), Fate::Unknown);
+    assert_eq!(Endpoint::at(LAST_VALID + 1).fate(), Fate::Unknown);
+    assert_eq!(Endpoint::at(LAST_VALID + 10).fate(), Fate::Expired);
+}
+
+#[test]
+fn a_lagging_nodes_denial_proves_nothing() {
+    let lagging = Endpoint { status_height: LAST_VALID - 100, ..Endpoint::at(LAST_VALID + 10) };
+    assert_eq!(lagging.fate(), Fate::Unknown);
+}
+
+#[test]
+fn a_status_on_an_unconfirmed_fork_settles_nothing() {
+    let seen = |commitment| Endpoint {
+        status: status(5_900, commitment),
+        ..Endpoint::at(LAST_VALID + 10)
+    };
+    assert_eq!(seen("processed").fate(), Fate::Unknown);
+    assert_eq!(seen("confirmed").fate(), Fate::Landed { slot: 5_900 });
+}
+
+#[test]
+fn long_after_only_a_node_that_kept_the_blocks_can_deny_it() {
+    let later = Endpoint::at(LAST_VALID + 100_000);
+    assert_eq!(later.clone().fate(), Fate::Expired);
+    assert_eq!(Endpoint { first_height: LAST_VALID, ..later.clone() }.fate(), Fate::Unknown);
+    assert_eq!(Endpoint { remembers: false, ..later }.fate(), Fate::Unknown);
+}

@@ -1,0 +1,6 @@
+//! The `Chain` trait: one contract for both implementations, and JSON-RPC against bad nodes.
+
+mod contract;
+mod expiry;
+mod node;
+mod transport;
