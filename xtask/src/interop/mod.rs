@@ -8,6 +8,8 @@ mod node;
 mod tools;
 mod validator;
 
+mod cluster;
+mod consumers;
 mod lint;
 
 use std::io;
@@ -23,6 +25,8 @@ type Step = fn(&Tools) -> Result<()>;
 #[rustfmt::skip]
 const STEPS: &[(&str, Step)] = &[
     ("lint", lint::run),
+    ("cluster", cluster::run),
+    ("consumers", consumers::run),
 ];
 
 #[derive(clap::Args)]

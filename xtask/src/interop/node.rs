@@ -49,7 +49,6 @@ impl Node {
     }
 
     /// `node`, to be given a script such as `anchor/pay.ts`. It runs TypeScript as it is.
-    #[allow(dead_code)]
     pub fn command(&self) -> Result<Command> {
         self.in_copy(&self.bin.join("node"))
     }
