@@ -25,7 +25,7 @@ pub(crate) struct Timeline {
     pub now: i64,
     /// Seconds ahead of wall time. `None` while the clock is frozen.
     pub lead: Option<i64>,
-    /// The last finished slot. Every write is a slot of its own.
+    /// Moves with writes, not with time.
     pub slot: u64,
 }
 

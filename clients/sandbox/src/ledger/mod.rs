@@ -86,6 +86,8 @@ impl Database {
         let mut ledger = Ledger::load(&sql)?;
         ledger.timeline.slot += 1;
         let result = change(&mut ledger)?;
+        // Readers are past that slot, so they find a new lookup table ready for use.
+        ledger.timeline.slot += 1;
         ledger.save_timeline()?;
         sql.commit()?;
         Ok(result)
