@@ -1,5 +1,7 @@
 //! End-to-end suites on real bytecode, and the harness that they share.
 
 pub mod cli;
+pub mod dice;
 pub mod server;
 pub mod validator;
+pub mod world;

@@ -1,0 +1,175 @@
+//! The guardian's hold on the vault.
+
+use anchor_spl::token_2022::spl_token_2022::extension::{
+    ExtensionType, interest_bearing_mint, scaled_ui_amount, transfer_hook,
+};
+use fuin::FuinError::*;
+use fuin::instructions::{AssetSettings, RootGrant};
+use fuin::state::{NO_LIMIT, SECONDS_PER_DAY, UNIT_USD};
+use fuin_common::token::TOKEN_2022_PROGRAM;
+use fuin_sdk::build::{Guardian, IntentPath};
+use fuin_sdk::{Amount, Control, Instruction, Listing};
+use fuin_tests::world::*;
+use hostile_exchange::Trick;
+use solana_system_interface::instruction::transfer;
+
+#[test]
+fn a_guardian_has_no_say_over_anothers_delegate() {
+    let world = World::new();
+    let other = world.neighbour();
+    let agent = world.root(usd(100)).sign();
+    let via_own_vault = IntentPath { vault: other.vault, ..agent.path.clone() };
+
+    for control in [Control::Pause, Control::Resume, Control::Revoke] {
+        let attempt = |path| world.run([world.programs().control(control, other.guardian, path)]);
+        attempt(&agent.path).assert_refused(Unauthorized);
+        attempt(&via_own_vault).assert_refused(VaultMismatch);
+    }
+    agent.close().assert_refused(IntentStillLive);
+    agent.revoke_by(world.guardian).assert_ok();
+    let to_own_wallet = world.programs().close_intent(&agent.path, other.guardian);
+    world.run([to_own_wallet]).assert_refused(InvalidAccount);
+}
+
+#[test]
+fn an_intent_is_no_good_on_another_vault() {
+    let world = World::new();
+    let other = world.neighbour();
+    let mut builder = world.root(usd(100)).sign().builder(&[SOL]);
+    builder.path.vault = other.vault;
+
+    world.run([builder.execute_transfer(sol(1).units, world.shop())]).assert_refused(VaultMismatch);
+
+    assert_eq!(other.view().balance(SOL), sol(100));
+}
+
+#[test]
+fn lamports_sent_ahead_to_an_address_do_not_block_its_creation() {
+    let world = World::new();
+    let (stranger, guardian) = (world.key(), world.key());
+    let squat = |address| world.run([transfer(&stranger, &address, 1_000_000)]).assert_ok();
+    let (vault, create_vault) = world.client.create_vault(guardian, &[]).unwrap();
+    squat(vault);
+    world.execute(&create_vault).assert_ok();
+
+    let (root, sign_root) = world.root(usd(100)).plan().unwrap();
+    squat(root);
+    world.execute(&sign_root).assert_ok();
+
+    let (child, derive) = Holder::of(&world, root).child(usd(10)).plan().unwrap();
+    squat(child);
+    world.execute(&derive).assert_ok();
+    Holder::of(&world, child).send(usdc(10), world.shop()).assert_ok();
+}
+
+#[test]
+fn the_vault_keeps_its_rent_and_the_refusal_says_how_much_can_go() {
+    let world = World::new();
+    let agent = world.root(Amount::Unlimited).sign();
+    let everything = world.balance(world.vault, SOL);
+    let withdraw = |coins| world.attempt(world.client.withdraw(&world.view(), coins, world.shop()));
+
+    for outcome in [agent.send(everything, world.shop()), withdraw(everything)] {
+        let message = outcome.assert_refused(InsufficientFunds);
+        assert!(message.contains("100 SOL"), "{message}");
+    }
+    assert_eq!(world.balance(world.vault, SOL), everything);
+
+    agent.send(sol(60), world.shop()).assert_ok();
+    withdraw(sol("40.000000001")).assert_refused(InsufficientFunds);
+    withdraw(sol(40)).assert_ok();
+    agent.send(SOL.units(1), world.shop()).assert_refused(InsufficientFunds);
+    assert_eq!(world.balance(world.shop(), SOL), sol(110));
+}
+
+#[test]
+fn a_freeze_stops_agents_and_not_the_guardian() {
+    let world = World::new();
+    let agent = world.root(usd(100)).sign();
+    world.run([world.as_guardian().disable_asset(USDC.mint)]).assert_ok();
+    agent.send(usdc(1), world.shop()).assert_refused(AssetNotListed);
+    world.freeze().assert_ok();
+
+    agent.send(sol("0.1"), world.shop()).assert_refused(VaultFrozen);
+    agent.child(usd(1)).attempt().assert_refused(VaultFrozen);
+    for coins in [sol(100), usdc(10_000)] {
+        world.attempt(world.client.withdraw(&world.view(), coins, world.shop())).assert_ok();
+    }
+
+    assert_eq!(world.balance(world.shop(), SOL), sol(110));
+    assert_eq!(world.balance(world.shop(), USDC), usdc(10_000));
+}
+
+#[test]
+fn the_freeze_key_can_freeze_and_nothing_else() {
+    let world = World::new();
+    let (freezer, agent) = (world.key(), world.root(usd(100)).sign());
+    let freeze = || world.run([world.programs().freeze(freezer, world.vault)]);
+    freeze().assert_refused(Unauthorized);
+    world.run([world.as_guardian().set_freezer(Some(freezer))]).assert_ok();
+
+    freeze().assert_ok();
+    let usurper = Guardian { guardian: freezer, ..world.as_guardian() };
+    world.run([usurper.unfreeze()]).assert_refused(NotGuardian);
+    world.run([usurper.withdraw_sol(1, freezer)]).assert_refused(NotGuardian);
+    agent.revoke_by(freezer).assert_refused(Unauthorized);
+
+    world.run([world.as_guardian().unfreeze(), world.as_guardian().set_freezer(None)]).assert_ok();
+    freeze().assert_refused(Unauthorized);
+    agent.send(usdc(1), world.shop()).assert_ok();
+}
+
+#[test]
+fn a_multisigs_address_can_be_the_guardian() {
+    let world = World::new();
+    world.deploy_hostile_exchange();
+    let (guardian, member) = (hostile_exchange::authority().0, world.key());
+    let vault = world.programs().vault_address(&guardian, 0);
+    let multisig = Guardian { guardian, payer: member, vault, ..world.as_guardian() };
+    let vote = |instruction: Instruction| {
+        world.run([hostile_exchange::instruction(&member, [Trick::Call(instruction)])]).assert_ok()
+    };
+    let terms = world.root(usd(100)).sign().state().limits.terms();
+    let grant =
+        RootGrant { name: "bot".into(), unit: UNIT_USD, period_seconds: SECONDS_PER_DAY, terms };
+    let (intent, sign_root) = multisig.sign_root(world.key(), 0, grant);
+    let dollar = AssetSettings { feed: None, fixed_price: Some(1_000_000), daily_cap: NO_LIMIT };
+
+    vote(multisig.create_vault(0));
+    vote(multisig.set_asset(USDC.mint, None, dollar));
+    vote(sign_root);
+    world.fund(vault, usdc(50));
+    let agent = Holder::of(&world, intent);
+    agent.send(usdc(20), world.shop()).assert_ok();
+    vote(world.programs().control(Control::Revoke, guardian, &agent.path));
+    agent.send(usdc(20), world.shop()).assert_refused(IntentRevoked);
+    vote(multisig.withdraw_tokens(usdc(30), world.open(member, USDC)));
+
+    assert_eq!(world.balance(member, USDC), usdc(30));
+}
+
+#[test]
+fn mints_that_run_foreign_code_or_rescale_amounts_cannot_be_listed() {
+    let world = World::new();
+    let (program, hook) = (&TOKEN_2022_PROGRAM, Some(hostile_exchange::ID));
+    let mints = [
+        world.extended_mint(ExtensionType::TransferHook, |mint| {
+            transfer_hook::instruction::initialize(program, mint, None, hook).unwrap()
+        }),
+        world.extended_mint(ExtensionType::InterestBearingConfig, |mint| {
+            interest_bearing_mint::instruction::initialize(program, mint, None, 500).unwrap()
+        }),
+        world.extended_mint(ExtensionType::ScaledUiAmount, |mint| {
+            scaled_ui_amount::instruction::initialize(program, mint, None, 2.0).unwrap()
+        }),
+    ];
+    for token in mints {
+        world.list(Listing::new(token.mint)).assert_refused(UnsupportedMint);
+    }
+    assert_eq!(world.view().state.asset_count, 4);
+
+    let unlisted = coins(5, mints[1]);
+    world.fund(world.vault, unlisted);
+    world.attempt(world.client.withdraw(&world.view(), unlisted, world.shop())).assert_ok();
+    assert_eq!(world.balance(world.shop(), unlisted.token), unlisted);
+}
