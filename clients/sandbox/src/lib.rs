@@ -18,6 +18,7 @@
 
 mod chain;
 mod error;
+mod factory;
 mod genesis;
 mod ledger;
 mod market;

@@ -90,6 +90,7 @@ pub(crate) fn list(ledger: &Ledger, token: &Token) -> Result<()> {
         ledger.put(&address, &rent_exempt(receiver, data.to_vec()))?;
         ledger.set_feed(&address, Some(&feed_id))?;
     }
+    crate::factory::register(ledger, token, None)?;
     others.iter().try_for_each(|other| fill_pool(ledger, token, other))
 }
 

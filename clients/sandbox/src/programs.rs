@@ -11,6 +11,7 @@ use crate::timeline::Timeline;
 /// Built by `cargo xtask programs`.
 pub(crate) static EMBEDDED: &[(Pubkey, &[u8])] = &[
     (fuin::ID, include_bytes!("../programs/fuin.so")),
+    (dtf::ID, include_bytes!("../programs/dtf.so")),
     (mock_amm::ID, include_bytes!("../programs/mock_amm.so")),
 ];
 

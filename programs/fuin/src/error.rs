@@ -90,6 +90,9 @@ errors! {
 
     ListFull: "The list is full",
     UnsupportedMint: "The mint has a transfer hook, or scaled or interest-bearing amounts",
+
+    ZapOfAnotherIntent: "Another intent opened this zap, and only it or the guardian may change it",
+    WorthMoreThanDeclared: "The shares are now worth more than the redemption was charged. Try again",
 }
 
 impl From<PriceError> for FuinError {

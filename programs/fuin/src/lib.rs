@@ -158,6 +158,44 @@ pub mod fuin {
         ctx.accounts.validate()
     }
 
+    /// Opens a deposit of the vault's USDC in a listed basket. The vault owns the zap and the shares.
+    pub fn basket_deposit<'info>(
+        ctx: Context<'info, BasketDeposit<'info>>,
+        usdc: u64,
+        terms: ZapTerms,
+    ) -> Result<()> {
+        ctx.accounts.open(usdc, terms, ctx.remaining_accounts)
+    }
+
+    /// Opens a redemption of the vault's shares. It is charged as `worth` base units of USDC, which
+    /// must cover what the shares are worth.
+    pub fn basket_redeem<'info>(
+        ctx: Context<'info, BasketRedeem<'info>>,
+        shares: u64,
+        worth: u64,
+        terms: ZapTerms,
+    ) -> Result<()> {
+        ctx.accounts.open(shares, worth, terms, ctx.remaining_accounts)
+    }
+
+    /// Loosens a zap that the intent opened, as far as its slippage limit.
+    pub fn basket_loosen<'info>(
+        ctx: Context<'info, SteerZap<'info>>,
+        slippage_bps: u16,
+    ) -> Result<()> {
+        ctx.accounts.loosen(slippage_bps, ctx.remaining_accounts)
+    }
+
+    /// Cancels a zap that the intent opened. Its charge is not given back.
+    pub fn basket_cancel<'info>(ctx: Context<'info, SteerZap<'info>>) -> Result<()> {
+        ctx.accounts.cancel(ctx.remaining_accounts)
+    }
+
+    /// Cancels any zap of the vault, frozen or not.
+    pub fn basket_recall(ctx: Context<RecallZap>) -> Result<()> {
+        ctx.accounts.recall()
+    }
+
     // The rest are declared here and served by `entrypoint`, which never passes them on to Anchor.
     // A `request_id` makes two like actions into two transactions. The program does not read it.
 

@@ -20,10 +20,7 @@ pub struct Programs {
 
 impl Default for Programs {
     fn default() -> Self {
-        Self {
-            fuin: fuin::ID,
-            dtf: anchor_lang::pubkey!("DTxTkYhJbUDdUS8pnStzoxo2JTcVRpduCNpGeJozX4HQ"),
-        }
+        Self { fuin: fuin::ID, dtf: ::dtf::ID }
     }
 }
 

@@ -3,7 +3,7 @@
 use anchor_lang::{AnchorDeserialize, Discriminator, system_program};
 use fuin::gate::token_tag;
 use fuin::instruction as args;
-use fuin::instructions::Verified;
+use fuin::instructions::{Verified, ZapTerms};
 use fuin::policy::{Action, Purpose};
 use fuin::state::{Ask, Terms};
 use fuin_common::token::{ASSOCIATED_TOKEN_PROGRAM, is_token_program};
@@ -33,6 +33,15 @@ pub enum Deed {
         output_mint: Pubkey,
         returned: Option<u64>,
         exchange: Pubkey,
+        slippage_bps: u16,
+    },
+    /// A zap was opened in a basket, and charged as `amount` of USDC. `shares` are what a
+    /// redemption burnt, and a deposit has none.
+    Basket {
+        mint: Pubkey,
+        amount: u64,
+        basket: Pubkey,
+        shares: Option<u64>,
         slippage_bps: u16,
     },
     /// The agent proved that it is live.
@@ -102,6 +111,9 @@ impl Deed {
             Self::Swap { mint, amount, output_mint, exchange, slippage_bps, .. } => {
                 (mint, amount, Purpose::Swap { exchange, output_mint, slippage_bps: *slippage_bps })
             }
+            Self::Basket { mint, amount, basket, slippage_bps, .. } => {
+                (mint, amount, Purpose::Basket { basket, slippage_bps: *slippage_bps })
+            }
             _ => return None,
         };
         Some(Action { mint, amount, purpose })
@@ -145,6 +157,10 @@ impl Call {
             call(2, Some(0), Some(4), deed)
         };
 
+        let zap = |amount, shares, ZapTerms { slippage_bps, .. }| {
+            on_intent(Deed::Basket { mint: at(5)?, amount, basket: at(4)?, shares, slippage_bps })
+        };
+
         macro_rules! decode {
             ($($name:ident $fields:tt => $call:expr,)*) => {$(
                 if let Some(args::$name $fields) = parse(&this.data) {
@@ -161,6 +177,8 @@ impl Call {
                 Verified::Swap { amount, slippage_bps } => swap(programs, at(5)?, amount, slippage_bps, later)?,
                 Verified::ReadOnly => Deed::Proof,
             }),
+            BasketDeposit { usdc, terms } => zap(usdc, None, terms),
+            BasketRedeem { shares, worth, terms } => zap(worth, Some(shares), terms),
             CreateVault { .. } => call(2, Some(0), None, Deed::VaultCreated),
             FreezeVault {} => on_vault(Deed::Frozen),
             UnfreezeVault {} => on_vault(Deed::Unfrozen),

@@ -1,10 +1,12 @@
 //! One file for each instruction, or for a few that share their accounts.
 
+pub mod basket;
 pub mod intent;
 pub mod request;
 pub mod spending;
 pub mod vault;
 
+pub use basket::*;
 pub use intent::*;
 pub use request::*;
 pub use spending::*;

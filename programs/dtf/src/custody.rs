@@ -1,0 +1,87 @@
+//! Every movement of tokens in or out of a basket.
+
+use anchor_lang::prelude::*;
+use anchor_spl::associated_token::get_associated_token_address_with_program_id;
+use anchor_spl::token_interface::{
+    Mint, MintTo, TokenAccount, TokenInterface, TransferChecked, mint_to, transfer_checked,
+};
+
+use crate::error::OrOverflow;
+use crate::{Basket, DtfError};
+
+/// A basket's associated token account for one mint.
+#[derive(Accounts)]
+pub struct Custody<'info> {
+    #[account(mint::token_program = token_program)]
+    pub mint: Box<InterfaceAccount<'info, Mint>>,
+    #[account(mut)]
+    pub tokens: Box<InterfaceAccount<'info, TokenAccount>>,
+    pub token_program: Interface<'info, TokenInterface>,
+}
+
+impl<'info> Custody<'info> {
+    /// Moves `amount` in, and returns what arrived after any transfer fee.
+    pub(crate) fn take(
+        &mut self,
+        basket: &Pubkey,
+        from: AccountInfo<'info>,
+        authority: &Signer<'info>,
+        amount: u64,
+    ) -> Result<u64> {
+        self.check(basket)?;
+        let before = self.tokens.amount;
+        self.transfer(from, self.tokens.to_account_info(), authority, &[], amount)?;
+        self.tokens.reload()?;
+        self.tokens.amount.checked_sub(before).or_overflow()
+    }
+
+    pub(crate) fn pay(
+        &self,
+        basket: &Account<'info, Basket>,
+        to: AccountInfo<'info>,
+        amount: u64,
+    ) -> Result<()> {
+        self.check(&basket.key())?;
+        self.transfer(
+            self.tokens.to_account_info(),
+            to,
+            basket.as_ref(),
+            &[&basket.seeds()],
+            amount,
+        )
+    }
+
+    fn check(&self, basket: &Pubkey) -> Result<()> {
+        let (mint, program) = (self.mint.key(), self.token_program.key());
+        let expected = get_associated_token_address_with_program_id(basket, &mint, &program);
+        require_keys_eq!(self.tokens.key(), expected, DtfError::WrongCustody);
+        Ok(())
+    }
+
+    fn transfer(
+        &self,
+        from: AccountInfo<'info>,
+        to: AccountInfo<'info>,
+        authority: &AccountInfo<'info>,
+        seeds: &[&[&[u8]]],
+        amount: u64,
+    ) -> Result<()> {
+        let (mint, authority) = (self.mint.to_account_info(), authority.clone());
+        let accounts = TransferChecked { from, mint, to, authority };
+        let context = CpiContext::new_with_signer(self.token_program.key(), accounts, seeds);
+        transfer_checked(context, amount, self.mint.decimals)
+    }
+}
+
+pub(crate) fn mint_shares<'info>(
+    basket: &Account<'info, Basket>,
+    mint: AccountInfo<'info>,
+    to: AccountInfo<'info>,
+    shares: u64,
+) -> Result<()> {
+    let accounts = MintTo { mint, to, authority: basket.to_account_info() };
+    mint_to(
+        CpiContext::new_with_signer(anchor_spl::token::ID, accounts, &[&basket.seeds()]),
+        shares,
+    )
+}

@@ -1,0 +1,87 @@
+use anchor_lang::prelude::*;
+
+use super::now;
+use crate::events::AssetsProposed;
+use crate::limits::*;
+use crate::rules::check_targets;
+use crate::{Basket, DtfError, Factory, Guards, Proposal, Target};
+
+#[derive(Accounts)]
+pub struct Manage<'info> {
+    pub admin: Signer<'info>,
+    #[account(mut, has_one = admin @ DtfError::NotAdmin)]
+    pub basket: Box<Account<'info, Basket>>,
+    pub factory: Box<Account<'info, Factory>>,
+}
+
+impl Manage<'_> {
+    pub(crate) fn propose_assets(&mut self, targets: Vec<Target>) -> Result<()> {
+        if targets.is_empty() {
+            self.basket.proposal.take().ok_or(DtfError::NoProposal)?;
+            return Ok(());
+        }
+        check_targets(&targets, &self.factory)?;
+        // Refuse now what could not be applied in a day.
+        self.basket.retargeted(&targets)?;
+        let effective_at = now()? + TIMELOCK_SECONDS;
+        self.basket.proposal = Some(Proposal { effective_at, targets });
+        emit!(AssetsProposed { basket: self.basket.key(), effective_at });
+        Ok(())
+    }
+
+    pub(crate) fn update_management_fee(&mut self, fee_bps: u16) -> Result<()> {
+        require!(self.basket.fees.mutable, DtfError::FeesImmutable);
+        require_gte!(MAX_MANAGEMENT_FEE_BPS, fee_bps, DtfError::FeeTooHigh);
+        // Time that has passed is charged at the old rate.
+        self.basket.prepare(now()?)?;
+        self.basket.fees.management_bps = fee_bps;
+        Ok(())
+    }
+
+    pub(crate) fn init_rebalancer(&mut self, guards: Guards) -> Result<()> {
+        require_gte!(MAX_REBALANCE_SLIPPAGE_BPS, guards.max_slippage_bps, DtfError::GuardsTooWide);
+        require_gte!(MAX_REBALANCE_LOSS_BPS, guards.max_loss_bps, DtfError::GuardsTooWide);
+        self.basket.prepare(now()?)?;
+        self.basket.rebalancer.get_or_insert_default().guards = guards;
+        Ok(())
+    }
+}
+
+#[derive(Accounts)]
+pub struct ApplyAssets<'info> {
+    #[account(mut)]
+    pub basket: Box<Account<'info, Basket>>,
+}
+
+impl ApplyAssets<'_> {
+    pub(crate) fn run(&mut self) -> Result<()> {
+        let (basket, now) = (&mut self.basket, now()?);
+        basket.prepare(now)?;
+        let proposal = basket.proposal.take().ok_or(DtfError::NoProposal)?;
+        require_gte!(now, proposal.effective_at, DtfError::TimelockActive);
+        basket.holdings = basket.retargeted(&proposal.targets)?;
+        Ok(())
+    }
+}
+
+#[derive(Accounts)]
+pub struct AcceptAdmin<'info> {
+    pub new_admin: Signer<'info>,
+    #[account(
+        mut,
+        constraint = basket.pending_admin == Some(new_admin.key()) @ DtfError::NotPendingAdmin,
+    )]
+    pub basket: Box<Account<'info, Basket>>,
+}
+
+impl AcceptAdmin<'_> {
+    pub(crate) fn run(&mut self) -> Result<()> {
+        let (basket, admin) = (&mut self.basket, self.new_admin.key());
+        (basket.admin, basket.pending_admin) = (admin, None);
+        // The old admin keeps no power through a key that they named.
+        if let Some(rebalancer) = &mut basket.rebalancer {
+            rebalancer.guards.authority = admin;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,152 @@
+use anchor_lang::prelude::*;
+use anchor_spl::token::{self, Burn, Mint, Token, burn};
+use anchor_spl::token_interface::TokenAccount;
+
+use super::now;
+use crate::address::ZAP_SEED;
+use crate::custody::*;
+use crate::events::ZapOpened;
+use crate::rules::{plan_deposit, price_legs, withdraw};
+use crate::{Basket, DtfError, Envelope, Factory, Leg, Mode, VERSION, Zap};
+
+/// What opening any zap takes.
+#[derive(Accounts)]
+pub struct NewZap<'info> {
+    /// May be another program's account, so it pays no rent.
+    pub owner: Signer<'info>,
+    #[account(mut)]
+    pub rent_payer: Signer<'info>,
+    pub factory: Box<Account<'info, Factory>>,
+    #[account(mut)]
+    pub basket: Box<Account<'info, Basket>>,
+    #[account(
+        init,
+        payer = rent_payer,
+        space = Zap::DISCRIMINATOR.len() + Zap::INIT_SPACE,
+        seeds = [ZAP_SEED, basket.key().as_ref(), owner.key().as_ref()],
+        bump,
+    )]
+    pub zap: Box<Account<'info, Zap>>,
+    pub system_program: Program<'info, System>,
+}
+
+impl NewZap<'_> {
+    fn start(&mut self, mode: Mode, amount: u64, legs: Vec<Leg>, envelope: Envelope, now: i64) {
+        let (basket, owner) = (self.basket.key(), self.owner.key());
+        let usdc_mint = self.factory.usdc().mint;
+        self.zap.set_inner(Zap {
+            version: VERSION,
+            basket,
+            owner,
+            rent_payer: self.rent_payer.key(),
+            usdc_mint,
+            mode,
+            stopped: false,
+            tag: envelope.tag,
+            opened_at: now,
+            expires_at: now + i64::from(envelope.expiry_seconds),
+            slippage_bps: envelope.slippage_bps,
+            amount,
+            worth: 0,
+            quoted_shares: 0,
+            usdc: if mode == Mode::Deposit { amount } else { 0 },
+            loan: None,
+            legs,
+        });
+        // USDC that the basket holds as an asset needs no trade.
+        if let Some(at) = self.zap.legs.iter().position(|leg| leg.mint == usdc_mint) {
+            let amount_in = self.zap.legs[at].amount_in;
+            self.zap.fill(at, amount_in);
+        }
+        emit!(ZapOpened { basket, owner, mode, amount });
+    }
+}
+
+#[derive(Accounts)]
+pub struct OpenDeposit<'info> {
+    pub new: NewZap<'info>,
+    #[account(mut)]
+    pub source: Box<InterfaceAccount<'info, TokenAccount>>,
+    pub usdc: Custody<'info>,
+}
+
+impl OpenDeposit<'_> {
+    pub(crate) fn run(
+        &mut self,
+        usdc: u64,
+        envelope: Envelope,
+        prices: &[AccountInfo],
+    ) -> Result<()> {
+        let (new, now) = (&mut self.new, now()?);
+        envelope.validate()?;
+        require_keys_eq!(self.usdc.mint.key(), new.factory.usdc().mint, DtfError::WrongMint);
+        require_gte!(self.source.amount, usdc, DtfError::InsufficientBalance);
+        new.basket.prepare(now)?;
+        let prices = new.factory.prices(&new.basket, prices, now)?;
+
+        let source = self.source.to_account_info();
+        let arrived = self.usdc.take(&new.basket.key(), source, &new.owner, usdc)?;
+        let (legs, quoted_shares) = plan_deposit(&new.basket, &prices, arrived)?;
+        new.start(Mode::Deposit, arrived, legs, envelope, now);
+        (new.zap.worth, new.zap.quoted_shares) = (usdc, quoted_shares);
+        Ok(())
+    }
+}
+
+#[derive(Accounts)]
+pub struct OpenRedeem<'info> {
+    pub new: NewZap<'info>,
+    #[account(mut)]
+    pub source: Box<Account<'info, token::TokenAccount>>,
+    #[account(mut, address = new.basket.share_mint @ DtfError::WrongMint)]
+    pub share_mint: Box<Account<'info, Mint>>,
+    pub token_program: Program<'info, Token>,
+}
+
+impl OpenRedeem<'_> {
+    pub(crate) fn for_usdc(
+        &mut self,
+        shares: u64,
+        envelope: Envelope,
+        prices: &[AccountInfo],
+    ) -> Result<()> {
+        envelope.validate()?;
+        let now = self.burn(shares)?;
+        let new = &mut self.new;
+        let prices = new.factory.prices(&new.basket, prices, now)?;
+        let worth = prices.worth(&new.basket, shares)?;
+
+        let mut legs = withdraw(&mut new.basket, shares)?;
+        price_legs(&mut new.basket, &mut legs, &prices)?;
+        legs.retain(|leg| leg.held > 0);
+        new.start(Mode::Redeem, shares, legs, envelope, now);
+        new.zap.worth = worth;
+        Ok(())
+    }
+
+    pub(crate) fn in_kind(&mut self, shares: u64) -> Result<()> {
+        let now = self.burn(shares)?;
+        let mut legs = withdraw(&mut self.new.basket, shares)?;
+        legs.retain(|leg| leg.held > 0);
+        require!(!legs.is_empty(), DtfError::RedemptionTooSmall);
+        let no_trading = Envelope { slippage_bps: 0, expiry_seconds: 0, tag: 0 };
+        self.new.start(Mode::Redeem, shares, legs, no_trading, now);
+        self.new.zap.stopped = true;
+        Ok(())
+    }
+
+    /// Accrues the fee and burns the owner's tokens. Returns the time.
+    fn burn(&mut self, shares: u64) -> Result<i64> {
+        require!(shares > 0, DtfError::RedemptionTooSmall);
+        require_gte!(self.source.amount, shares, DtfError::InsufficientBalance);
+        let now = now()?;
+        self.new.basket.prepare(now)?;
+        let accounts = Burn {
+            mint: self.share_mint.to_account_info(),
+            from: self.source.to_account_info(),
+            authority: self.new.owner.to_account_info(),
+        };
+        burn(CpiContext::new(self.token_program.key(), accounts), shares)?;
+        Ok(now)
+    }
+}

@@ -1,0 +1,47 @@
+use anchor_lang::prelude::*;
+use anchor_spl::token_interface::TokenAccount;
+
+use crate::custody::*;
+use crate::events::ZapClosed;
+use crate::{Basket, DtfError, Mode, Zap};
+
+/// Nobody signs: the destination can only be the owner's.
+#[derive(Accounts)]
+pub struct PayOwner<'info> {
+    #[account(mut, has_one = basket, has_one = rent_payer)]
+    pub zap: Box<Account<'info, Zap>>,
+    pub basket: Box<Account<'info, Basket>>,
+    /// CHECK: only receives lamports.
+    #[account(mut)]
+    pub rent_payer: UncheckedAccount<'info>,
+    pub custody: Custody<'info>,
+    #[account(
+        mut,
+        associated_token::mint = custody.mint,
+        associated_token::authority = zap.owner,
+        associated_token::token_program = custody.token_program,
+    )]
+    pub destination: Box<InterfaceAccount<'info, TokenAccount>>,
+}
+
+impl PayOwner<'_> {
+    pub(crate) fn close_redeem(&mut self) -> Result<()> {
+        self.zap.require_ready_to_close(Mode::Redeem)?;
+        require_keys_eq!(self.custody.mint.key(), self.zap.usdc_mint, DtfError::WrongMint);
+        let Zap { basket, owner, mode, usdc, .. } = **self.zap;
+        emit!(ZapClosed { basket, owner, mode, received: usdc });
+        self.pay()
+    }
+
+    /// One token at a time, so that one which its issuer has frozen holds up no other.
+    pub(crate) fn refund(&mut self) -> Result<()> {
+        require!(self.zap.stopped, DtfError::ZapNotStopped);
+        self.pay()
+    }
+
+    fn pay(&mut self) -> Result<()> {
+        let amount = self.zap.release(&self.custody.mint.key());
+        self.custody.pay(&self.basket, self.destination.to_account_info(), amount)?;
+        if self.zap.is_empty() { self.zap.close(self.rent_payer.to_account_info()) } else { Ok(()) }
+    }
+}

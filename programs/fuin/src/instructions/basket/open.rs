@@ -1,0 +1,165 @@
+use anchor_lang::prelude::*;
+use dtf::cpi::accounts as theirs;
+use dtf::{Envelope, Zap};
+
+use super::read_zap;
+use crate::error::FuinError::*;
+use crate::error::ensure;
+use crate::gate::{self, lineage};
+use crate::instructions::spending::*;
+use crate::policy::{Action, Purpose};
+use crate::state::{FLAG_ASSET, VaultSigner};
+
+#[derive(AnchorSerialize, AnchorDeserialize, Clone, Copy, Debug, PartialEq, Eq)]
+pub struct ZapTerms {
+    pub slippage_bps: u16,
+    pub expiry_seconds: u32,
+    /// How many of the remaining accounts, counted from the end, are the basket's prices.
+    pub basket_prices: u8,
+}
+
+/// The basket program checks each of its accounts.
+#[derive(Accounts)]
+pub struct VaultZap<'info> {
+    pub spender: Spender<'info>,
+    /// CHECK: one that the guardian listed.
+    #[account(mut)]
+    pub basket: UncheckedAccount<'info>,
+    /// CHECK: the factory's USDC, in which the action is charged.
+    pub usdc_mint: UncheckedAccount<'info>,
+    #[account(mut)]
+    pub rent_payer: Signer<'info>,
+    /// CHECK: the basket program's.
+    pub factory: UncheckedAccount<'info>,
+    /// CHECK: created by the basket program.
+    #[account(mut)]
+    pub zap: UncheckedAccount<'info>,
+    /// CHECK: the vault's token account, for USDC or for shares.
+    #[account(mut)]
+    pub source: UncheckedAccount<'info>,
+    /// CHECK: the basket program checks it.
+    pub token_program: UncheckedAccount<'info>,
+    /// CHECK: the basket program, by its address.
+    #[account(address = dtf::ID @ InvalidAccount)]
+    pub dtf_program: UncheckedAccount<'info>,
+    pub system_program: Program<'info, System>,
+}
+
+#[derive(Accounts)]
+pub struct BasketDeposit<'info> {
+    pub shared: VaultZap<'info>,
+    /// CHECK: the basket's USDC account.
+    #[account(mut)]
+    pub custody: UncheckedAccount<'info>,
+}
+
+#[derive(Accounts)]
+pub struct BasketRedeem<'info> {
+    pub shared: VaultZap<'info>,
+    /// CHECK: the basket's.
+    #[account(mut)]
+    pub share_mint: UncheckedAccount<'info>,
+}
+
+impl<'info> BasketDeposit<'info> {
+    pub fn open(&self, usdc: u64, terms: ZapTerms, rest: &[AccountInfo<'info>]) -> Result<()> {
+        let shared = &self.shared;
+        let (signer, envelope) = shared.charge(usdc, terms, rest)?;
+        {
+            let vault = shared.spender.vault.load()?;
+            let row = vault.row_of(shared.usdc_mint.key).ok_or(AssetNotListed)?;
+            gate::require_holding(&*shared.source, vault.asset(row), usdc)?;
+        }
+        let accounts = theirs::OpenDeposit {
+            new: shared.new_zap(),
+            source: shared.source.to_account_info(),
+            usdc: theirs::Custody {
+                mint: shared.usdc_mint.to_account_info(),
+                tokens: self.custody.to_account_info(),
+                token_program: shared.token_program.to_account_info(),
+            },
+        };
+        let seeds: &[&[&[u8]]] = &[&signer.seeds()];
+        let call = CpiContext::new_with_signer(dtf::ID, accounts, seeds);
+        dtf::cpi::open_deposit(call.with_remaining_accounts(prices(terms, rest)?), usdc, envelope)?;
+        shared.check_opened(usdc, rest)
+    }
+}
+
+impl<'info> BasketRedeem<'info> {
+    pub fn open(
+        &self,
+        shares: u64,
+        worth: u64,
+        terms: ZapTerms,
+        rest: &[AccountInfo<'info>],
+    ) -> Result<()> {
+        let shared = &self.shared;
+        let (signer, envelope) = shared.charge(worth, terms, rest)?;
+        let accounts = theirs::OpenRedeem {
+            new: shared.new_zap(),
+            source: shared.source.to_account_info(),
+            share_mint: self.share_mint.to_account_info(),
+            token_program: shared.token_program.to_account_info(),
+        };
+        let seeds: &[&[&[u8]]] = &[&signer.seeds()];
+        let call = CpiContext::new_with_signer(dtf::ID, accounts, seeds);
+        dtf::cpi::open_redeem(
+            call.with_remaining_accounts(prices(terms, rest)?),
+            shares,
+            envelope,
+        )?;
+        shared.check_opened(worth, rest)
+    }
+}
+
+impl<'info> VaultZap<'info> {
+    fn charge(
+        &self,
+        amount: u64,
+        terms: ZapTerms,
+        rest: &[AccountInfo<'info>],
+    ) -> Result<(VaultSigner, Envelope)> {
+        let ZapTerms { slippage_bps, expiry_seconds, .. } = terms;
+        let purpose = Purpose::Basket { basket: self.basket.key, slippage_bps };
+        let action = Action { mint: self.usdc_mint.key, amount, purpose };
+        let signer = gate::spend(&self.spender.with(rest), action)?.0.signer();
+        // Only the intent that paid for a zap may loosen it, or a small budget could spoil a large one.
+        let tag = self.spender.intent.load()?.serial;
+        Ok((signer, Envelope { slippage_bps, expiry_seconds, tag }))
+    }
+
+    fn new_zap(&self) -> theirs::NewZap<'info> {
+        theirs::NewZap {
+            owner: self.spender.vault.to_account_info(),
+            rent_payer: self.rent_payer.to_account_info(),
+            factory: self.factory.to_account_info(),
+            basket: self.basket.to_account_info(),
+            zap: self.zap.to_account_info(),
+            system_program: self.system_program.to_account_info(),
+        }
+    }
+
+    /// Holds the zap that the basket program made against what was charged for it.
+    fn check_opened(&self, charged: u64, rest: &[AccountInfo<'info>]) -> Result<()> {
+        let Zap { usdc_mint, worth, legs, .. } = read_zap(&self.zap)?;
+        ensure(usdc_mint == self.usdc_mint.key(), InvalidAccount)?;
+        ensure(worth <= charged, WorthMoreThanDeclared)?;
+
+        // Cancelling turns a zap into the tokens of its legs, so an `ASSET` list must allow each.
+        let spender = self.spender.with(rest);
+        let (vault, mut leaf) = spender.load()?;
+        let mut allowed = true;
+        lineage::walk(&mut leaf, rest, |intent, _| {
+            let named = |row: u8| intent.limits.assets >> row & 1 == 1;
+            allowed &= !intent.limits.has(FLAG_ASSET)
+                || legs.iter().all(|leg| vault.row_of(&leg.mint).is_some_and(named));
+        })?;
+        Ok(ensure(allowed, ActionExceedsScope)?)
+    }
+}
+
+fn prices<'info>(terms: ZapTerms, rest: &[AccountInfo<'info>]) -> Result<Vec<AccountInfo<'info>>> {
+    let first = rest.len().checked_sub(terms.basket_prices.into()).ok_or(InvalidInstruction)?;
+    Ok(rest[first..].to_vec())
+}
