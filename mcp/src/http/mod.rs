@@ -8,6 +8,7 @@ mod sessions;
 mod site;
 
 use std::{
+    io,
     net::{IpAddr, SocketAddr, TcpListener},
     num::NonZeroU32,
     sync::Arc,
@@ -51,6 +52,7 @@ pub enum Admission {
 /// A server that is listening, and not yet answering.
 pub struct HttpServer {
     listener: TcpListener,
+    address: SocketAddr,
     host: Arc<Host>,
 }
 
@@ -99,7 +101,8 @@ impl HttpServer {
         Site::new(address, &config)?;
         let listener = TcpListener::bind(address)
             .map_err(|error| failed(format!("cannot listen on {address}: {error}")))?;
-        let site = Site::new(listener.local_addr().map_err(failed)?, &config)?;
+        let address = listener.local_addr().map_err(failed)?;
+        let site = Site::new(address, &config)?;
         let authenticator = match admission {
             Admission::Users => Some(Authenticator::new(session, config.oidc, &site.resource)?),
             Admission::Anyone => None,
@@ -128,7 +131,7 @@ impl HttpServer {
             shared,
             close_streams,
         };
-        Ok(Self { listener, host: Arc::new(host) })
+        Ok(Self { listener, address, host: Arc::new(host) })
     }
 
     /// The MCP endpoint, as clients should name it.
@@ -136,16 +139,30 @@ impl HttpServer {
         &self.host.site.resource
     }
 
+    /// The address that it listens on, which a proxy forwards to.
+    pub fn address(&self) -> SocketAddr {
+        self.address
+    }
+
     /// Answers until the process is told to stop, and then lets running calls finish.
     pub fn serve(self) -> Result<(), Error> {
+        self.serve_until(stop_signal())
+    }
+
+    /// As [`serve`](Self::serve), but leaves the process's signals alone.
+    pub fn serve_until(self, stop: impl Future<Output = io::Result<()>>) -> Result<(), Error> {
         // `host` outlives the runtime, because blocking clients must not be dropped on it.
-        let Self { listener, host } = self;
+        let Self { listener, host, .. } = self;
         let runtime = tokio::runtime::Runtime::new().map_err(failed)?;
-        runtime.block_on(answer(listener, host.clone())).map_err(failed)
+        runtime.block_on(answer(listener, host.clone(), stop)).map_err(failed)
     }
 }
 
-async fn answer(listener: TcpListener, host: Arc<Host>) -> std::io::Result<()> {
+async fn answer(
+    listener: TcpListener,
+    host: Arc<Host>,
+    stop: impl Future<Output = io::Result<()>>,
+) -> io::Result<()> {
     listener.set_nonblocking(true)?;
     let listener = tokio::net::TcpListener::from_std(listener)?;
     tracing::info!(address = %listener.local_addr()?, url = %host.site.resource, "listening");
@@ -158,7 +175,7 @@ async fn answer(listener: TcpListener, host: Arc<Host>) -> std::io::Result<()> {
         axum::serve(listener, app).with_graceful_shutdown(stop_accepting.clone().cancelled_owned());
     let mut serving = tokio::spawn(serving.into_future());
 
-    stop_signal().await?;
+    stop.await?;
     tracing::info!("stopping");
     stop_accepting.cancel();
     let _ = timeout(TIME_TO_FINISH_CALLS, host.shared.idle()).await;
@@ -170,7 +187,7 @@ async fn answer(listener: TcpListener, host: Arc<Host>) -> std::io::Result<()> {
     Ok(())
 }
 
-async fn stop_signal() -> std::io::Result<()> {
+async fn stop_signal() -> io::Result<()> {
     #[cfg(unix)]
     let mut terminate = tokio::signal::unix::signal(tokio::signal::unix::SignalKind::terminate())?;
     #[cfg(windows)]

@@ -30,7 +30,8 @@ pub fn serve_bridge(url: &str, token: Option<String>, toolsets: Option<&str>) ->
         url.query_pairs_mut().append_pair("tools", toolsets);
     }
     let label = format!("The server at {}", fuin_markets::http::host(&url));
-    stdio::serve(Bridge(Upstream::new(label, Endpoint::Http { url, token }, PATIENCE)))
+    let bridge = Bridge(Upstream::new(label, Endpoint::Http { url, token }, PATIENCE));
+    stdio::runtime()?.block_on(stdio::answer(bridge))
 }
 
 struct Bridge(Upstream);

@@ -6,6 +6,7 @@ mod upstream;
 use std::{
     env,
     sync::{Arc, LazyLock},
+    time::Duration,
 };
 
 use fuin_core::{Error, Session, Untrusted, Writes};
@@ -14,7 +15,10 @@ use rmcp::model::{
     MetaObject, ProgressNotificationParam, RequestMetaObject,
 };
 use serde_json::json;
-use tokio::runtime::{Builder, Runtime};
+use tokio::{
+    runtime::{Builder, Runtime},
+    time::timeout,
+};
 
 pub use self::bridge::serve_bridge;
 use self::upstream::{Endpoint, Upstream};
@@ -36,6 +40,7 @@ const INHERITED: [&str; 10] = [
     "LOCALAPPDATA",
     "TEMP",
 ];
+const TIME_TO_CLOSE: Duration = Duration::from_secs(5);
 const MOST_TOOLS: usize = 256;
 /// The longest name that model providers accept.
 const MOST_NAME_BYTES: usize = 64;
@@ -46,13 +51,27 @@ static RUNTIME: LazyLock<Runtime> = LazyLock::new(|| {
     Builder::new_multi_thread().worker_threads(1).enable_all().build().expect("a thread can start")
 });
 
+/// Dropping it ends the connection, and any process behind it.
+struct Mounted(Arc<Upstream>);
+
+impl Drop for Mounted {
+    fn drop(&mut self) {
+        // A mount that was never selected has started nothing.
+        if let Some(runtime) = LazyLock::get(&RUNTIME) {
+            let _ = runtime.block_on(async { timeout(TIME_TO_CLOSE, self.0.close()).await });
+        }
+    }
+}
+
 /// Each tool of the mount is offered as `NAME_tool`.
 pub(crate) fn toolset(name: String, mount: &Mount) -> Result<Toolset, Error> {
     let endpoint =
         endpoint(mount).map_err(|cause| config::invalid(&format!("mcp.mounts.{name}"), cause))?;
     let upstream = Arc::new(Upstream::new(format!("The mount {name:?}"), endpoint, mount.timeout));
-    let mount = mount.clone();
-    Ok(Toolset::new(name.clone(), "A mounted server.", Vec::new()).dynamic(move |_| {
+    let (mount, mut toolset) =
+        (mount.clone(), Toolset::new(&name, "A mounted server.", Vec::new()));
+    toolset.owned = Some(Box::new(Mounted(upstream.clone())));
+    Ok(toolset.dynamic(move |_| {
         let listed = RUNTIME.block_on(upstream.list())?;
         Ok(listed
             .into_iter()

@@ -21,13 +21,15 @@ use rmcp::{
 };
 use tokio::{
     process::Command,
-    sync::{Mutex, broadcast},
+    sync::{Mutex, Semaphore, broadcast},
     time::timeout,
 };
 use url::Url;
 
 const MOST_REPLY_BYTES: usize = 4 << 20;
 const MOST_PAGES: usize = 20;
+/// A server that hangs can tie up no more of our threads than this.
+const MOST_CALLS: usize = 128;
 
 pub(crate) enum Endpoint {
     /// `env` is the whole of the command's environment.
@@ -48,9 +50,12 @@ pub(crate) struct Upstream {
     endpoint: Endpoint,
     /// For connecting, for listing, and for each call.
     patience: Duration,
-    connection: Mutex<Option<RunningService<RoleClient, Listener>>>,
+    connection: Mutex<Option<Connection>>,
+    calls: Semaphore,
     progress: broadcast::Sender<ProgressNotificationParam>,
 }
+
+type Connection = RunningService<RoleClient, Listener>;
 
 struct Listener(broadcast::Sender<ProgressNotificationParam>);
 
@@ -72,6 +77,7 @@ impl Upstream {
             endpoint,
             patience,
             connection: Mutex::new(None),
+            calls: Semaphore::new(MOST_CALLS),
             progress: broadcast::Sender::new(64),
         }
     }
@@ -96,6 +102,10 @@ impl Upstream {
         meta: RequestMetaObject,
         report: impl Fn(ProgressNotificationParam) -> Reported,
     ) -> Result<CallToolResponse, Error> {
+        let _call = self
+            .calls
+            .try_acquire()
+            .map_err(|_| self.failed("too many calls are waiting on it"))?;
         let mut steps = self.progress.subscribe();
         let mut options = PeerRequestOptions::default();
         (options.timeout, options.meta) = (Some(self.patience), Some(meta));
@@ -146,12 +156,22 @@ impl Upstream {
         Ok(connection.insert(opened).peer().clone())
     }
 
-    async fn connect(&self) -> Result<RunningService<RoleClient, Listener>, Error> {
-        let listener = Listener(self.progress.clone());
-        let lifecycle = ClientLifecycleMode::Auto {
+    async fn connect(&self) -> Result<Connection, Error> {
+        let newest_first = ClientLifecycleMode::Auto {
             preferred_versions: vec![ProtocolVersion::V_2026_07_28],
             legacy_version: Some(ProtocolVersion::V_2025_11_25),
         };
+        match self.connect_with(newest_first).await {
+            // Some older servers exit on any first message but `initialize`.
+            Err(_) if matches!(self.endpoint, Endpoint::Stdio { .. }) => {
+                self.connect_with(ClientLifecycleMode::Initialize).await
+            }
+            connected => connected,
+        }
+    }
+
+    async fn connect_with(&self, lifecycle: ClientLifecycleMode) -> Result<Connection, Error> {
+        let listener = Listener(self.progress.clone());
         let connected = match &self.endpoint {
             Endpoint::Stdio { command: program, args, env } => {
                 let mut command = Command::new(program);

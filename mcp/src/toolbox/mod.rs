@@ -4,7 +4,13 @@ mod caller;
 mod menu;
 mod toolset;
 
-use std::{collections::HashSet, sync::Arc};
+use std::{
+    collections::HashSet,
+    sync::{
+        Arc,
+        atomic::{AtomicBool, Ordering},
+    },
+};
 
 use fuin_core::{Error, Session, Writes, text::quoted};
 use rmcp::model::{self, JsonObject};
@@ -25,6 +31,7 @@ pub struct Toolbox {
     pub(crate) menu: Menu,
     /// Signalled when a toolset's tools change.
     pub(crate) changed: watch::Sender<()>,
+    key_is_vetted: AtomicBool,
 }
 
 impl Toolbox {
@@ -55,7 +62,7 @@ impl Toolbox {
         for toolset in &mut toolsets {
             toolset.start(&operator.session, config.refresh, &changed);
         }
-        Self { operator, writes, toolsets, menu, changed }
+        Self { operator, writes, toolsets, menu, changed, key_is_vetted: AtomicBool::new(false) }
     }
 
     /// The tools that the session may use, as `tools/list` shows them.
@@ -92,7 +99,19 @@ impl Toolbox {
             Error::new(UNKNOWN_TOOL, format!("{} is not a tool of this server.", quoted(name)))
         })?;
         caller.may_use(&tool)?;
+        if tool.writes > Writes::None {
+            self.vet_key()?;
+        }
         Ok(tool)
+    }
+
+    /// Nothing is written until the cluster has shown that the server's key guards no vault.
+    pub(crate) fn vet_key(&self) -> Result<(), Error> {
+        if !self.key_is_vetted.load(Ordering::Relaxed) {
+            self.operator.session.refuse_guardian_key()?;
+            self.key_is_vetted.store(true, Ordering::Relaxed);
+        }
+        Ok(())
     }
 
     /// Fixed tools come first, so that an outside source can neither take one's name nor delay it.

@@ -13,7 +13,7 @@ use crate::Tool;
 
 /// How long after start-up a listing waits for a source's first answer. A slower source's tools
 /// are announced when they come.
-const FIRST_ANSWER: Duration = Duration::from_secs(10);
+const FIRST_ANSWER: Duration = Duration::from_secs(5);
 const RETRY: Duration = Duration::from_secs(5);
 
 type Source = Box<dyn Fn(&Session) -> Result<Vec<Tool>, Error> + Send>;
@@ -25,6 +25,8 @@ pub struct Toolset {
     pub(crate) fixed: Vec<Arc<Tool>>,
     source: Mutex<Option<Source>>,
     live: Option<Arc<Live>>,
+    /// What must end when the toolset does, such as a mount's process.
+    pub(crate) owned: Option<Box<dyn Send + Sync>>,
 }
 
 /// The latest answer of a toolset's source.
@@ -43,6 +45,7 @@ impl Toolset {
             about: about.into(),
             source: Mutex::new(None),
             live: None,
+            owned: None,
         }
     }
 

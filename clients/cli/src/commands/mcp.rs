@@ -77,7 +77,7 @@ impl Args {
             if has_users { Admission::Users } else { Admission::Anyone },
         )?;
         cx.print_as(
-            &serde_json::json!({ "url": server.url() }),
+            &serde_json::json!({ "url": server.url(), "address": server.address() }),
             format!("Serving MCP at {}", server.url()),
         )?;
         server.serve()
