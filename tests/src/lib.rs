@@ -2,6 +2,7 @@
 
 pub mod cli;
 pub mod dice;
+pub mod hosted;
 pub mod server;
 pub mod validator;
 pub mod world;
