@@ -1,6 +1,10 @@
-//! HTTP, the market data clients and the swap routes.
+//! HTTP, the market data clients, the swap routes, and whole swaps through them.
 
 mod candles;
 mod http;
+mod jupiter;
+mod meteora;
+mod real_meteora;
 mod services;
 mod tokens;
+mod trades;

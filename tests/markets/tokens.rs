@@ -1,10 +1,15 @@
 use fuin_markets::Endpoint;
 use fuin_markets::data::{DexScreener, Figure, JupiterTokens, Token, TokenMarket};
+use fuin_sdk::Pubkey;
 use fuin_tests::server::{Reply, Server};
 use serde_json::{Value, json};
 
 fn text(figure: &Option<Figure>) -> Option<&str> {
     figure.as_ref().map(Figure::as_str)
+}
+
+fn mint(byte: u8) -> Pubkey {
+    [byte; 32].into()
 }
 
 fn search(tokens: Value) -> Vec<Token> {
@@ -32,7 +37,7 @@ fn pair(base: &str, quote: &str, liquidity: u64) -> Value {
 
 #[test]
 fn a_search_sends_its_text_as_text_and_keeps_every_digit() {
-    let body = r#"[{"id":"mint","symbol":"A&B","decimals":6,"usdPrice":0.10000000000000000001}]"#;
+    let body = r#"[{"id":"11111111111111111111111111111111","symbol":"A&B","decimals":6,"usdPrice":0.10000000000000000001}]"#;
     let server = Server::script([Reply::text(200, body)]);
     let endpoint = Endpoint { url: format!("{}/proxy/", server.url()), key: Some("k".into()) };
 
@@ -47,19 +52,24 @@ fn a_search_sends_its_text_as_text_and_keeps_every_digit() {
 #[test]
 fn verified_tokens_come_first_and_missing_fields_are_tolerated() {
     let tokens = search(json!([
-        {"id": "bare"},
-        {"id": "flagged", "isVerified": null, "usdPrice": null, "audit": {"isSus": null}},
-        {"id": "real", "isVerified": true, "audit": {"devMints": 1}},
+        {"id": mint(1).to_string()},
+        {"id": mint(2).to_string(), "isVerified": null, "usdPrice": null, "audit": {"isSus": null}},
+        {"id": mint(3).to_string(), "isVerified": true, "audit": {"devMints": 1}},
     ]));
 
-    let seen: Vec<_> = tokens.iter().map(|token| (&*token.mint, token.is_suspicious())).collect();
-    assert_eq!(seen, [("real", false), ("bare", false), ("flagged", true)]);
+    let seen: Vec<_> = tokens.iter().map(|token| (token.mint, token.is_suspicious())).collect();
+    assert_eq!(seen, [(mint(3), false), (mint(1), false), (mint(2), true)]);
 }
 
 #[test]
 fn look_alike_symbols_are_found() {
     let symbols = ["USDC", "usdc", "$USDC", "U5DC", "USD\u{421}", "US\u{200b}DC", "USDT", "USDCe"];
-    let tokens = search(symbols.iter().map(|it| json!({"id": it, "symbol": it})).collect());
+    let tokens = search(
+        (0..)
+            .zip(symbols)
+            .map(|(index, it)| json!({"id": mint(index).to_string(), "symbol": it}))
+            .collect(),
+    );
 
     let alike: Vec<_> = tokens.iter().map(|token| token.looks_like(&tokens[0])).collect();
     assert_eq!(alike, [false, true, true, true, true, true, false, false]);

@@ -2,7 +2,8 @@
 
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
-use serde::de::DeserializeOwned;
+use fuin_sdk::Pubkey;
+use serde::de::{Deserialize, DeserializeOwned, Deserializer, Error};
 use serde_json::Value;
 
 use crate::http::header::HeaderValue;
@@ -139,6 +140,11 @@ impl Service {
         };
         text.chars().filter(|c| *c == ' ' || c.is_ascii_graphic()).take(MAX_REASON_CHARS).collect()
     }
+}
+
+/// Reads an address written in base58.
+pub(crate) fn address<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Pubkey, D::Error> {
+    String::deserialize(deserializer)?.parse().map_err(|_| D::Error::custom("expected an address"))
 }
 
 /// `Retry-After` gives seconds to wait; Jupiter gives the time at which a slot frees.

@@ -26,8 +26,7 @@ impl GeckoTerminal {
             }
             other => other?,
         };
-        let top = pools.data.first().map(|pool| pool.attributes.address.parse());
-        top.transpose().map_err(|_| self.0.malformed("a pool's address is not an address"))
+        Ok(pools.data.first().map(|pool| pool.attributes.address))
     }
 
     /// The price of `mint` in `pool`, or else of the pool's base token, oldest first. An interval
@@ -83,7 +82,8 @@ struct Resource<T> {
 
 #[derive(Deserialize)]
 struct Pool {
-    address: String,
+    #[serde(deserialize_with = "crate::service::address")]
+    address: Pubkey,
 }
 
 #[derive(Deserialize)]

@@ -1,5 +1,6 @@
 //! Jupiter's token search.
 
+use fuin_sdk::Pubkey;
 use serde::Deserialize;
 
 use super::Figure;
@@ -13,8 +14,8 @@ pub struct JupiterTokens(Service);
 #[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Token {
-    #[serde(rename = "id")]
-    pub mint: String,
+    #[serde(rename = "id", deserialize_with = "crate::service::address")]
+    pub mint: Pubkey,
     pub name: Option<String>,
     pub symbol: Option<String>,
     pub decimals: Option<u8>,
@@ -37,8 +38,12 @@ impl Token {
 
     /// Whether the two are different tokens whose symbols a reader could take for the same.
     pub fn looks_like(&self, other: &Self) -> bool {
-        let shape = |token: &Self| token.symbol.as_deref().map(shape).filter(|it| !it.is_empty());
-        self.mint != other.mint && shape(self).is_some_and(|ours| Some(ours) == shape(other))
+        self.mint != other.mint && other.symbol.as_deref().is_some_and(|it| self.reads_as(it))
+    }
+
+    /// Whether a reader could take this token's symbol for `symbol`.
+    pub fn reads_as(&self, symbol: &str) -> bool {
+        self.symbol.as_deref().map(shape).is_some_and(|it| !it.is_empty() && it == shape(symbol))
     }
 }
 

@@ -1,5 +1,4 @@
 use fuin_sdk::Pubkey;
-use fuin_sdk::chain::ChainError;
 
 use crate::ServiceError;
 
@@ -13,28 +12,26 @@ pub enum RouteError {
     NotAPool(Pubkey),
     #[error("Pool {pool} trades only {} and {}.", mints[0], mints[1])]
     WrongPool { pool: Pubkey, mints: [Pubkey; 2] },
-    #[error("{0} is not a token's mint on this cluster.")]
-    NotAMint(Pubkey),
     /// A service's reply does something other than the order. Nothing was signed.
-    #[error("Refused Jupiter's route before signing: it {0}.")]
+    #[error("Refused the route before signing: it {0}.")]
     Unsafe(String),
     #[error(transparent)]
     Service(#[from] ServiceError),
     #[error(transparent)]
-    Chain(#[from] ChainError),
+    Sdk(#[from] fuin_sdk::Error),
 }
 
 impl RouteError {
     /// A stable name for scripts.
-    pub fn code(&self) -> &'static str {
+    pub fn code(&self) -> String {
         match self {
             Self::NoRoute { .. } => "NoRoute",
-            Self::BelowMinimum { .. } => "QuoteBelowFloor",
+            Self::BelowMinimum { .. } => "SwapBelowFloor",
             Self::NotAPool(_) | Self::WrongPool { .. } => "InvalidPool",
-            Self::NotAMint(_) => "InvalidMint",
             Self::Unsafe(_) => "UnsafeRoute",
             Self::Service(error) => error.code(),
-            Self::Chain(_) => "ChainUnavailable",
+            Self::Sdk(error) => return error.code(),
         }
+        .to_owned()
     }
 }

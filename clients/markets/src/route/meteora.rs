@@ -3,7 +3,7 @@
 use fuin_sdk::chain::{Account, Chain};
 use fuin_sdk::{AccountMeta, Instruction, Pubkey};
 
-use super::{Exchange, Order, Pool, Route, RouteError, read, token};
+use super::{Exchange, Order, Pool, Route, RouteError};
 
 const MEMO_PROGRAM: Pubkey = Pubkey::from_str_const("MemoSq4gqABAXKb96qnH8TysNcWxMyWCqXgDLGmfcHr");
 const SWAP2: [u8; 8] = 0x414b_3f4c_eb5b_5b88_u64.to_be_bytes();
@@ -24,6 +24,7 @@ pub struct Meteora {
 }
 
 impl Meteora {
+    pub const NAME: &str = "Meteora DLMM";
     pub const PROGRAM: Pubkey =
         Pubkey::from_str_const("LBUZKhRxPF3XUpBCjp4YzTKgLccjZhTSDM9YuVaPwxo");
 
@@ -44,7 +45,7 @@ impl Meteora {
 
 impl Exchange for Meteora {
     fn name(&self) -> &'static str {
-        "Meteora DLMM"
+        Self::NAME
     }
 
     fn program(&self) -> Pubkey {
@@ -54,17 +55,16 @@ impl Exchange for Meteora {
     /// The output depends on dynamic fees and limit orders, so it is left to a simulation.
     fn route(&self, chain: &dyn Chain, order: &Order) -> Result<Route, RouteError> {
         let bitmap = address(&[b"bitmap", self.pool.as_ref()]);
-        let [pair, far, input, output] =
-            read(chain, [self.pool, bitmap, order.input, order.output])?;
-        let pair = pair.as_ref().and_then(Pair::parse).ok_or(RouteError::NotAPool(self.pool))?;
-        let far = far.filter(|account| account.owner == Self::PROGRAM).map(|account| account.data);
+        let ([input, output], read) = order.read(chain, &[self.pool, bitmap])?;
+        let pair =
+            read.get(&self.pool).and_then(Pair::parse).ok_or(RouteError::NotAPool(self.pool))?;
+        let far = read.get(&bitmap).filter(|it| it.owner == Self::PROGRAM).map(|it| &it.data[..]);
         let sells_x = order.sells_first(&self.pool, pair.mints())?;
-        let (input, output) = (token(order.input, input)?, token(order.output, output)?);
         let (x, y) = if sells_x { (input, output) } else { (output, input) };
         if pair.is_disabled() {
             return Err(self.no_route("the pool is disabled"));
         }
-        let arrays = pair.arrays(sells_x, far.as_deref().unwrap_or_default());
+        let arrays = pair.arrays(sells_x, far.unwrap_or_default());
         if arrays.is_empty() {
             return Err(self.no_route("the pool has no liquidity on that side"));
         }
@@ -78,8 +78,8 @@ impl Exchange for Meteora {
             if far.is_some() { writable(bitmap) } else { absent.clone() },
             writable(reserve_x),
             writable(reserve_y),
-            writable(order.account(&input)),
-            writable(order.account(&output)),
+            writable(input.account_of(&order.taker)),
+            writable(output.account_of(&order.taker)),
             readonly(x.mint),
             readonly(y.mint),
             writable(pair.oracle()),

@@ -1,12 +1,11 @@
 //! The sandbox's constant-product pools.
 
 use anchor_lang::AccountDeserialize;
-use fuin_common::token::TokenAccount;
-use fuin_sdk::Pubkey;
 use fuin_sdk::chain::{Account, Chain};
-use mock_amm::client::{Swap, house_pool, reserve};
+use fuin_sdk::{Pubkey, Token, token::units_in};
+use mock_amm::client::{self, Swap, house_pool};
 
-use super::{Exchange, Order, Pool, Route, RouteError, read, token};
+use super::{Exchange, Order, Pool, Route, RouteError};
 
 /// By default, the pool that the sandbox itself keeps for an order's two tokens.
 #[derive(Clone, Copy, Debug, Default)]
@@ -15,6 +14,7 @@ pub struct MockAmm {
 }
 
 impl MockAmm {
+    pub const NAME: &str = "Sandbox AMM";
     pub const PROGRAM: Pubkey = mock_amm::ID;
 
     pub(super) fn open(address: &Pubkey, account: &Account) -> Option<Pool> {
@@ -25,7 +25,7 @@ impl MockAmm {
 
 impl Exchange for MockAmm {
     fn name(&self) -> &'static str {
-        "The sandbox exchange"
+        Self::NAME
     }
 
     fn program(&self) -> Pubkey {
@@ -34,29 +34,27 @@ impl Exchange for MockAmm {
 
     fn route(&self, chain: &dyn Chain, order: &Order) -> Result<Route, RouteError> {
         let pool = self.pool.unwrap_or_else(|| house_pool(&order.input, &order.output));
-        let [state, input, output] = read(chain, [pool, order.input, order.output])?;
-        let (input, output) = (token(order.input, input)?, token(order.output, output)?);
-        let state = state.as_ref().and_then(parse).ok_or_else(|| RouteError::NoRoute {
+        let ([input, output], mut accounts) = order.read(chain, &[pool])?;
+        let state = accounts.get(&pool).and_then(parse).ok_or_else(|| RouteError::NoRoute {
             exchange: self.name(),
             reason: "no pool holds both tokens".to_owned(),
         })?;
         order.sells_first(&pool, state.mints)?;
 
-        let reserves = read(chain, [reserve(&pool, &input), reserve(&pool, &output)])?;
-        let [reserve_in, reserve_out] = reserves.map(|account| {
-            let account = account.unwrap_or_default();
-            TokenAccount::parse(&account.owner, &account.data).map_or(0, TokenAccount::amount)
-        });
+        let reserves = [input, output].map(|token| token.account_of(&pool));
+        accounts.load(chain, reserves)?;
+        let [reserve_in, reserve_out] = reserves.map(|reserve| units_in(accounts.get(&reserve)));
         let expected = mock_amm::quote(order.amount, reserve_in, reserve_out, state.fee_bps);
         order.check_quote(expected)?;
 
+        let side = |Token { mint, program, .. }| client::Token { mint, program };
         let swap = Swap {
             pool,
             trader: order.taker,
-            input,
-            output,
-            source: order.account(&input),
-            destination: order.account(&output),
+            input: side(input),
+            output: side(output),
+            source: input.account_of(&order.taker),
+            destination: output.account_of(&order.taker),
             amount_in: order.amount,
             minimum_out: order.min_out,
         };

@@ -9,13 +9,11 @@ mod meteora;
 mod mock;
 
 pub use error::RouteError;
-use fuin_common::token::Mint;
 use fuin_sdk::chain::{Account, Chain};
-use fuin_sdk::{Instruction, Pubkey};
+use fuin_sdk::{Instruction, Pubkey, Snapshot, Token};
 pub use jupiter::Jupiter;
 pub use meteora::Meteora;
 pub use mock::MockAmm;
-use mock_amm::client::Token;
 
 pub trait Exchange: Send + Sync {
     fn name(&self) -> &'static str;
@@ -59,10 +57,13 @@ pub struct Pool {
 
 impl Pool {
     pub fn open(chain: &dyn Chain, address: &Pubkey) -> Result<Self, RouteError> {
-        let [account] = read(chain, [*address])?;
-        let account = account.ok_or(RouteError::NotAPool(*address))?;
-        let pool = Meteora::open(address, &account).or_else(|| MockAmm::open(address, &account));
+        let accounts = Snapshot::read(chain, [*address])?;
+        let pool = accounts.get(address).and_then(|account| Self::read(address, account));
         pool.ok_or(RouteError::NotAPool(*address))
+    }
+
+    pub fn read(address: &Pubkey, account: &Account) -> Option<Self> {
+        Meteora::open(address, account).or_else(|| MockAmm::open(address, account))
     }
 }
 
@@ -76,13 +77,15 @@ impl Order {
         }
     }
 
-    /// The taker's associated account for a token.
-    fn account(&self, token: &Token) -> Pubkey {
-        anchor_spl::associated_token::get_associated_token_address_with_program_id(
-            &self.taker,
-            &token.mint,
-            &token.program,
-        )
+    /// Reads the input and output tokens, and `others` in the same round trip.
+    fn read(
+        &self,
+        chain: &dyn Chain,
+        others: &[Pubkey],
+    ) -> Result<([Token; 2], Snapshot), RouteError> {
+        let accounts = Snapshot::read(chain, [&[self.input, self.output], others].concat())?;
+        let token = |mint| Token::read(mint, accounts.get(&mint));
+        Ok(([token(self.input)?, token(self.output)?], accounts))
     }
 
     fn check_quote(&self, expected: u64) -> Result<(), RouteError> {
@@ -105,15 +108,12 @@ impl Route {
     }
 }
 
-fn read<const N: usize>(
-    chain: &dyn Chain,
-    addresses: [Pubkey; N],
-) -> Result<[Option<Account>; N], RouteError> {
-    let mut accounts = chain.accounts(&addresses)?.into_iter();
-    Ok(addresses.map(|_| accounts.next().flatten()))
-}
-
-fn token(mint: Pubkey, account: Option<Account>) -> Result<Token, RouteError> {
-    let account = account.filter(|account| Mint::parse(&account.owner, &account.data).is_some());
-    Ok(Token { mint, program: account.ok_or(RouteError::NotAMint(mint))?.owner })
+/// The name of an exchange that Fuin can route through.
+pub fn exchange_name(program: &Pubkey) -> Option<&'static str> {
+    match *program {
+        Jupiter::PROGRAM => Some(Jupiter::NAME),
+        Meteora::PROGRAM => Some(Meteora::NAME),
+        MockAmm::PROGRAM => Some(MockAmm::NAME),
+        _ => None,
+    }
 }

@@ -35,8 +35,8 @@ struct Meta {
 }
 
 #[derive(Deserialize, PartialEq, Eq, PartialOrd, Ord)]
-#[serde(try_from = "String")]
-pub struct Address(pub Pubkey);
+#[serde(transparent)]
+pub struct Address(#[serde(deserialize_with = "crate::service::address")] pub Pubkey);
 
 #[derive(Deserialize)]
 #[serde(try_from = "String")]
@@ -51,14 +51,6 @@ impl From<Step> for Instruction {
         };
         let accounts = step.accounts.into_iter().map(meta).collect();
         Self { program_id: step.program_id.0, accounts, data: step.data.0 }
-    }
-}
-
-impl TryFrom<String> for Address {
-    type Error = &'static str;
-
-    fn try_from(text: String) -> Result<Self, Self::Error> {
-        text.parse().map(Self).map_err(|_| "expected an address")
     }
 }
 

@@ -3,15 +3,13 @@
 //! The vault is safe whatever the reply says, since the program checks what comes back. These checks
 //! are for the agent's own funds, which its signature on the route could move.
 
-use anchor_spl::associated_token::spl_associated_token_account::instruction::create_associated_token_account_idempotent;
 use fuin_common::token::{ASSOCIATED_TOKEN_PROGRAM, TokenAccount, is_token_program};
 use fuin_sdk::chain::Chain;
-use fuin_sdk::{Instruction, Pubkey};
-use mock_amm::client::Token;
+use fuin_sdk::{Instruction, Pubkey, Token};
 
 use super::reply::Build;
 use super::{Jupiter, MAX_ACCOUNTS};
-use crate::route::{Order, Route, RouteError, token};
+use crate::route::{Order, Route, RouteError};
 
 /// Each costs the agent rent, and real routes pass through one or two tokens.
 const MAX_NEW_ACCOUNTS: usize = 3;
@@ -104,10 +102,8 @@ fn check_accounts(
     written.dedup();
     require(written.len() <= MAX_ACCOUNTS.into(), || format!("writes {} accounts", written.len()))?;
 
-    let mut accounts =
-        chain.accounts(&[&[order.input, order.output], &written[..]].concat())?.into_iter();
-    let source = order.account(&token(order.input, accounts.next().flatten())?);
-    let destination = order.account(&token(order.output, accounts.next().flatten())?);
+    let (tokens, accounts) = order.read(chain, &written)?;
+    let [source, destination] = tokens.map(|token| token.account_of(&order.taker));
     let is = |index: usize, key| swap.accounts.get(index).is_some_and(|meta| meta.pubkey == key);
     let sells = is(layout.authority, order.taker) && is(layout.source, source);
     require(sells, || "sells from another account than the agent's for the input".to_owned())?;
@@ -115,8 +111,8 @@ fn check_accounts(
     let buys = is(layout.destination, destination) && !layout.diversion.is_some_and(diverts);
     require(buys, || "sends the output to another account than the agent's".to_owned())?;
 
-    for (address, account) in written.iter().zip(accounts) {
-        let held = account.as_ref().and_then(|it| TokenAccount::parse(&it.owner, &it.data));
+    for address in &written {
+        let held = accounts.get(address).and_then(|it| TokenAccount::parse(&it.owner, &it.data));
         let at_risk = held.is_some_and(|held| *held.owner() == order.taker && held.amount() > 0);
         require(!at_risk || [source, destination].contains(address), || {
             format!("could move the agent's other tokens, in {address}")
@@ -134,14 +130,13 @@ fn passing_accounts(
     let mut opened = Vec::new();
     for step in setup {
         let token = opens(&step).filter(|token| {
-            let account = order.account(token);
+            let account = token.account_of(&order.taker);
             step.accounts[1].pubkey == account
                 && swap.accounts.iter().any(|it| it.pubkey == account)
         });
-        let Token { mint, program } = token.ok_or_else(|| stray(&step))?;
-        if ![order.input, order.output].contains(&mint) {
-            let taker = &order.taker;
-            opened.push(create_associated_token_account_idempotent(taker, taker, &mint, &program));
+        let token = token.ok_or_else(|| stray(&step))?;
+        if ![order.input, order.output].contains(&token.mint) {
+            opened.push(token.create_account(&order.taker, &order.taker));
         }
     }
     require(opened.len() <= MAX_NEW_ACCOUNTS, || format!("opens {} accounts", opened.len()))?;
@@ -152,7 +147,8 @@ fn passing_accounts(
 fn opens(step: &Instruction) -> Option<Token> {
     let key = |index: usize| -> Option<Pubkey> { Some(step.accounts.get(index)?.pubkey) };
     let creates = step.program_id == ASSOCIATED_TOKEN_PROGRAM && matches!(*step.data, [] | [0 | 1]);
-    let token = Token { mint: key(3)?, program: key(5)? };
+    // Decimals have no bearing on an account's address.
+    let token = Token { mint: key(3)?, program: key(5)?, decimals: 0 };
     (creates && is_token_program(&token.program)).then_some(token)
 }
 

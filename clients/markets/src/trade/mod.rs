@@ -1,0 +1,145 @@
+//! A vault's swap through any exchange: the route, fitted into one transaction and rehearsed.
+
+mod table;
+
+use fuin_sdk::plan::MAX_TRANSACTION_ACCOUNTS;
+use fuin_sdk::program::policy::{Action, Purpose};
+use fuin_sdk::token::units_in;
+use fuin_sdk::{Client, Coins, Error, FuinError, Pubkey, Refusal, Spending, Standing, SwapOrder};
+
+use crate::route::{Exchange, Order, Route, RouteError};
+
+/// Accounts that the loan and settlement need beyond the lineage, and that a route does not share.
+const OWN_ACCOUNTS: usize = 12;
+/// An upper bound on a token account with the usual extensions.
+const TOKEN_ACCOUNT_BYTES: usize = 200;
+/// What the exchanges call a fill below the minimum that they were given.
+const SLIPPAGE_ERRORS: [&str; 3] =
+    ["BelowMinimumOut", "ExceededAmountSlippageTolerance", "SlippageToleranceExceeded"];
+
+pub struct Trade<'a> {
+    client: &'a Client,
+    standing: &'a Standing,
+    pub order: SwapOrder,
+    pub spending: Spending,
+    /// The exchange's own word on what it will pay, if it gives one.
+    pub quote: Option<Coins>,
+    /// What a new lookup table must hold before the transaction can fit.
+    wanted_table: Option<Vec<Pubkey>>,
+}
+
+/// The first rule that would refuse this order on this exchange, by the program's own policy code.
+pub fn refusal(
+    client: &Client,
+    standing: &Standing,
+    order: &SwapOrder,
+    exchange: &Pubkey,
+) -> Result<Option<Refusal>, RouteError> {
+    let (output_mint, slippage_bps) = (&order.floor.token.mint, order.slippage_bps);
+    let purpose = Purpose::Swap { exchange, output_mint, slippage_bps };
+    let action = Action { mint: &order.input.token.mint, amount: order.input.units, purpose };
+    let approved = client.approval_for(standing, action)?.is_some();
+    Ok(standing.findings(action, approved).into_iter().next())
+}
+
+impl<'a> Trade<'a> {
+    /// Finds a route that fits beside the intent's lineage, asking for shorter ones if need be. It
+    /// signs nothing, and does not judge the policy.
+    pub fn plan(
+        client: &'a Client,
+        standing: &'a Standing,
+        order: SwapOrder,
+        exchange: &dyn Exchange,
+    ) -> Result<Self, RouteError> {
+        let room = MAX_TRANSACTION_ACCOUNTS - OWN_ACCOUNTS - standing.lineage.len();
+        let route = |max_accounts: usize| {
+            let wish = Order {
+                taker: order.taker,
+                input: order.input.token.mint,
+                output: order.floor.token.mint,
+                amount: order.lent.units,
+                min_out: order.floor.units,
+                max_accounts: max_accounts as u8,
+            };
+            exchange.route(client.chain(), &wish).map_err(|error| match error {
+                RouteError::BelowMinimum { expected, .. } => below_floor(&order, Some(expected)),
+                other => other,
+            })
+        };
+        let mut trade = Self::around(client, standing, order, route(room)?);
+        for shorter in [room * 3 / 4, room / 2] {
+            if matches!(trade, Err(Error::TooLarge { .. })) {
+                trade = Self::around(client, standing, order, route(shorter)?);
+            }
+        }
+        Ok(trade?)
+    }
+
+    /// Simulates the whole transaction, and returns what the vault would gain. Refuses a route that
+    /// would leave the agent itself poorer by more than fees and rent.
+    pub fn rehearse(&self) -> Result<Coins, RouteError> {
+        let (vault, agent) = (self.standing.vault.address, self.order.taker);
+        let (input, output) = (self.order.input.token, self.order.floor.token);
+        let till = if output.is_sol() { vault } else { output.account_of(&vault) };
+        let watched = [till, agent, input.account_of(&agent), output.account_of(&agent)];
+        let before = self.client.snapshot(watched)?;
+        let draft = self.spending.plan.draft()?;
+        let run = self.client.chain().simulate(&draft, &watched).map_err(Error::from)?;
+        if let Some(error) = &run.error {
+            return Err(match self.client.explain(&draft, error, &run.logs) {
+                Error::Failed { code, .. } if SLIPPAGE_ERRORS.contains(&&*code) => {
+                    below_floor(&self.order, None)
+                }
+                other => other.into(),
+            });
+        }
+
+        let holdings = |index: usize, in_lamports: bool| {
+            let after = run.accounts.get(index).and_then(Option::as_ref);
+            [before.get(&watched[index]), after].map(|account| match in_lamports {
+                true => account.map_or(0, |account| account.lamports),
+                false => units_in(account),
+            })
+        };
+        let loss = |[before, after]: [u64; 2]| before.saturating_sub(after);
+        // Each instruction may open one account, as some exchanges do for a new trader.
+        let rent = before.rent.minimum_balance(TOKEN_ACCOUNT_BYTES);
+        let costs = rent * self.spending.plan.instructions.len() as u64;
+        if loss(holdings(1, true)) > costs
+            || loss(holdings(2, false)) > 0
+            || loss(holdings(3, false)) > 0
+        {
+            return Err(RouteError::Unsafe("would spend the agent's own funds".to_owned()));
+        }
+        let [before, after] = holdings(0, output.is_sol());
+        Ok(output.units(after.saturating_sub(before)))
+    }
+
+    fn around(
+        client: &'a Client,
+        standing: &'a Standing,
+        order: SwapOrder,
+        route: Route,
+    ) -> Result<Self, Error> {
+        let tables = match route.lookup_tables.as_slice() {
+            [] => Vec::new(),
+            addresses => client.lookup_tables(addresses)?,
+        };
+        let mut spending = client.swap(standing, &order, route.instructions, tables)?;
+
+        spending.plan.instructions.splice(..0, route.setup);
+        let wanted_table = table::fit(client, &mut spending.plan)?;
+        let quote = route.expected_out.map(|units| order.floor.token.units(units));
+        Ok(Self { client, standing, order, spending, quote, wanted_table })
+    }
+}
+
+fn below_floor(order: &SwapOrder, offered: Option<u64>) -> RouteError {
+    let SwapOrder { input, floor, slippage_bps, .. } = order;
+    let offer = offered.map_or("less".to_owned(), |units| floor.token.units(units).to_string());
+    let message = format!(
+        "The vault must get at least {floor} for {input}, going by the oracles and {slippage_bps} \
+         bps of slippage, and the exchange pays {offer}. Try a smaller amount or another pool."
+    );
+    Error::Refused(Refusal { message, ..FuinError::SwapBelowFloor.into() }).into()
+}

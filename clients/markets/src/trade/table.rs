@@ -1,0 +1,94 @@
+//! The agent's own lookup tables, which make room for a route beside a deep lineage.
+//!
+//! They are found on chain by their authority, so nothing is stored, and an agent that starts from
+//! its key alone never pays for the same table twice.
+
+use std::time::{Duration, Instant};
+
+use fuin_sdk::chain::{ChainError, Filter};
+use fuin_sdk::{Client, Error, LookupTable, Plan, Pubkey, Result};
+use solana_address_lookup_table_interface::program;
+use solana_address_lookup_table_interface::state::AddressLookupTable;
+
+use super::Trade;
+use crate::route::RouteError;
+
+/// Where a table keeps `Some(authority)`.
+const AUTHORITY: usize = 21;
+const WARM_UP: Duration = Duration::from_secs(30);
+const POLL: Duration = Duration::from_millis(200);
+
+impl Trade<'_> {
+    /// Whether [`Trade::open_table`] must come before the transaction can be simulated or signed.
+    pub fn needs_table(&self) -> bool {
+        self.wanted_table.is_some()
+    }
+
+    /// Creates the table that the transaction needs, if it needs one, at the agent's cost. `execute`
+    /// signs a plan as the agent and lands it.
+    pub fn open_table<E: From<RouteError>>(
+        &mut self,
+        execute: impl FnOnce(&Plan) -> std::result::Result<(), E>,
+    ) -> std::result::Result<(), E> {
+        let Some(addresses) = self.wanted_table.take() else { return Ok(()) };
+        let created = self.client.create_lookup_table(self.order.taker, &addresses);
+        let (address, plan) = created.map_err(RouteError::from)?;
+        execute(&plan)?;
+        let table = once_usable(self.client, address).map_err(RouteError::from)?;
+        self.spending.plan.lookup_tables.push(table);
+        Ok(())
+    }
+}
+
+/// Makes `plan` fit with a table that its payer already has, or says what a new one must hold.
+pub fn fit(client: &Client, plan: &mut Plan) -> Result<Option<Vec<Pubkey>>> {
+    match plan.draft() {
+        Err(Error::TooLarge { .. }) => {}
+        other => return other.map(|_| None),
+    }
+    // The vault's side of a swap is the same from one route to the next.
+    let ours = plan.instructions.iter().filter(|it| it.program_id == client.programs().fuin);
+    let metas = ours.flat_map(|instruction| &instruction.accounts).filter(|meta| !meta.is_signer);
+    let mut addresses: Vec<_> = metas.map(|meta| meta.pubkey).collect();
+    addresses.sort_unstable();
+    addresses.dedup();
+
+    let with = |table: &LookupTable| {
+        let lookup_tables = [&plan.lookup_tables[..], std::slice::from_ref(table)].concat();
+        Plan { lookup_tables, ..plan.clone() }.draft()
+    };
+    with(&LookupTable { key: Pubkey::default(), addresses: addresses.clone() })?;
+    match owned_by(client, &plan.payer)?.into_iter().find(|table| with(table).is_ok()) {
+        Some(table) => plan.lookup_tables.push(table),
+        None => return Ok(Some(addresses)),
+    }
+    Ok(None)
+}
+
+/// Anyone can create an empty table in another's name, but only its authority can fill it.
+fn owned_by(client: &Client, agent: &Pubkey) -> Result<Vec<LookupTable>> {
+    let authority = Filter::at(AUTHORITY, [&[1], agent.as_ref()].concat());
+    let found = client.chain().scan(&program::ID, &[authority])?;
+    let active = found.into_iter().filter(|(_, account)| {
+        AddressLookupTable::deserialize(&account.data).is_ok_and(|table| {
+            table.meta.deactivation_slot == u64::MAX && !table.addresses.is_empty()
+        })
+    });
+    client.lookup_tables(&active.map(|(address, _)| address).collect::<Vec<_>>())
+}
+
+/// A table's entries can be used only from the slot after the one that wrote them.
+fn once_usable(client: &Client, address: Pubkey) -> Result<LookupTable> {
+    let started = Instant::now();
+    while started.elapsed() < WARM_UP {
+        match client.lookup_tables(&[address]).map(|mut tables| tables.pop()) {
+            Ok(Some(table)) if !table.addresses.is_empty() => return Ok(table),
+            Ok(_) | Err(Error::NotFound(_)) => std::thread::sleep(POLL),
+            Err(error) => return Err(error),
+        }
+    }
+    let message = format!(
+        "The new lookup table {address} is not usable yet. Nothing was swapped; try again."
+    );
+    Err(ChainError(message).into())
+}
