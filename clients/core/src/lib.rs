@@ -34,7 +34,9 @@ pub mod cluster;
 pub mod data;
 pub mod install;
 pub mod key;
+pub mod markets;
 pub mod store;
+pub mod swap;
 pub mod wallet;
 
 pub use decimal::Decimal;

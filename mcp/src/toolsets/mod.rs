@@ -1,5 +1,7 @@
 //! The built-in toolsets. Each is one file here, with its `mod` line and its line in the table.
 
+mod markets;
+
 use crate::Toolset;
 
 /// The toolsets that load when `--tools` is not given.
@@ -8,5 +10,6 @@ pub(crate) const DEFAULT: [&str; 4] = ["vault", "intents", "guard", "x402"];
 #[rustfmt::skip]
 pub(crate) fn built_in() -> Vec<Toolset> {
     vec![
+        markets::toolset(),
     ]
 }

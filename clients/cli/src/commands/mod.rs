@@ -5,6 +5,7 @@ mod install;
 mod key;
 mod mcp;
 mod store;
+mod swap;
 mod use_cluster;
 mod user;
 
@@ -17,6 +18,9 @@ pub enum Command {
     /// Make, import and list keys
     #[command(subcommand)]
     Key(key::Command),
+
+    /// Swap one of the vault's assets for another, as an agent
+    Swap(swap::Args),
 
     /// Run the MCP server that agents spend through
     Mcp(mcp::Args),
@@ -43,6 +47,8 @@ impl Command {
     pub fn run(self, cx: &Context) -> Result<()> {
         match self {
             Self::Key(command) => command.run(cx),
+
+            Self::Swap(args) => args.run(cx),
 
             Self::Mcp(args) => args.run(cx),
             Self::User(command) => command.run(cx),

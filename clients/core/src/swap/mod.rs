@@ -1,0 +1,161 @@
+//! Swapping one of a vault's assets for another, as an agent.
+
+mod reply;
+
+use fuin_markets::{
+    route::{Exchange, Jupiter, MockAmm, Pool, RouteError},
+    trade::{self, Trade},
+};
+use fuin_sdk::{
+    Client, Standing, SwapOrder, Token,
+    amount::parse_units,
+    chain::Cluster,
+    history::{Deed, Entry},
+};
+pub use reply::{Preview, Quantity, Swapped};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::{Acting, Decimal, Error, Receipt, Result, Session, text::given};
+
+/// What to trade.
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+pub struct Terms {
+    /// The asset to sell: a listed symbol such as USDC, or its mint.
+    pub input_mint: String,
+    /// The asset to buy. With `pool_address`, it is the pool's other token by default.
+    pub output_mint: Option<String>,
+    /// A Meteora DLMM or sandbox pool to trade in. Without one, Jupiter finds the route.
+    pub pool_address: Option<String>,
+    /// How much to sell, in base units. Give this or `amount_ui`.
+    pub amount_in: Option<Decimal>,
+    /// How much to sell, in whole tokens, such as "1.5".
+    pub amount_ui: Option<Decimal>,
+    /// How far under the oracle's rate it may fill; 100 is 1%. By default, the intent's own limit.
+    pub max_slippage_bps: Option<u16>,
+}
+
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
+pub struct Args {
+    #[serde(flatten)]
+    pub terms: Terms,
+    #[serde(flatten)]
+    pub acting: Acting,
+}
+
+pub fn execute(session: &Session, args: Args) -> Result<Receipt<Swapped>> {
+    let (session, call) = args.acting.begin(session, "swap", &args.terms)?;
+    let client = session.client()?;
+    let mut receipt = session.once(call, || {
+        let (standing, order, exchange) = resolve(&session, &args)?;
+        // Asked first, so that a refused swap costs no quote and no lookup table.
+        if let Some(refusal) = trade::refusal(&client, &standing, &order, &exchange.program())? {
+            return Err(fuin_sdk::Error::Refused(refusal).into());
+        }
+        let mut trade = Trade::plan(&client, &standing, order, &*exchange)?;
+        trade.open_table(|plan| {
+            session.progress(0, None, "Opening a lookup table, so that the swap fits");
+            session.as_agent(plan).map(drop)
+        })?;
+        let swapped = Swapped::new(&standing, &trade, exchange.name(), trade.rehearse()?);
+        Ok((trade.spending.plan, swapped))
+    })?;
+    // The money has moved, so a cluster that cannot say how much arrived is no reason to fail.
+    if let Some(received) = received(&client, &receipt) {
+        (receipt.details.received, receipt.details.estimated) = (received, false);
+    }
+    Ok(receipt)
+}
+
+/// What a swap would give, and whether it would be allowed. Nothing is signed.
+pub fn preview(session: &Session, args: Args) -> Result<Preview> {
+    let session = session.acting_as(args.acting.sub_agent.as_deref())?;
+    let client = session.client()?;
+    let (standing, order, exchange) = resolve(&session, &args)?;
+    let mut preview = Preview::new(&standing, &order, exchange.name());
+    let refusal = trade::refusal(&client, &standing, &order, &exchange.program())?;
+    preview.refusal = refusal.map(|refusal| fuin_sdk::Error::Refused(refusal).into());
+
+    let mut quote = || {
+        let trade = Trade::plan(&client, &standing, order, &*exchange)?;
+        preview.charge = trade.spending.value.map(|value| standing.show(value));
+        preview.expected = trade.quote.map(Quantity::from);
+        preview.opens_lookup_table = trade.needs_table();
+        if preview.refusal.is_none() && !trade.needs_table() {
+            preview.expected = Some(trade.rehearse()?.into());
+        }
+        Ok(())
+    };
+    match quote() {
+        Ok(()) => {}
+        Err(_) if preview.refusal.is_some() => {}
+        Err(RouteError::Sdk(refused @ fuin_sdk::Error::Refused(_))) => {
+            preview.refusal = Some(refused.into());
+        }
+        Err(failure) => return Err(failure.into()),
+    }
+    preview.allowed = preview.refusal.is_none();
+    Ok(preview)
+}
+
+/// The exchange for a trade that names no pool: the sandbox's own, or else Jupiter.
+pub fn default_exchange(session: &Session) -> Result<Box<dyn Exchange>> {
+    match session.chain()?.cluster()? {
+        Cluster::Sandbox => Ok(Box::new(MockAmm::default())),
+        Cluster::Mainnet | Cluster::Other(_) => Ok(Box::new(Jupiter::from_env())),
+        Cluster::Devnet | Cluster::Testnet => Err(Error::new(
+            "NoRoute",
+            "Jupiter routes only on mainnet. Name a Meteora DLMM pool to trade in.",
+        )),
+    }
+}
+
+fn resolve(session: &Session, args: &Args) -> Result<(Standing, SwapOrder, Box<dyn Exchange>)> {
+    let terms = &args.terms;
+    let standing = session.intent(args.acting.intent.as_deref())?;
+    let input = standing.vault.token(&terms.input_mint)?;
+    let amounts = [&terms.amount_in, &terms.amount_ui];
+    let coins = match amounts.map(|amount| given(amount.as_ref().map(Decimal::as_str))) {
+        [Some(units), None] => input.units(parse_units(units, 0).map_err(fuin_sdk::Error::from)?),
+        [None, Some(whole)] => input.whole(whole)?,
+        _ => return Err(Error::invalid("Give either amount_in (base units) or amount_ui.")),
+    };
+
+    let named = given(terms.output_mint.as_deref()).map(str::to_owned);
+    let (exchange, output) = match given(terms.pool_address.as_deref()) {
+        Some(address) => {
+            let pool = session.address(address)?;
+            let Pool { exchange, mints } = Pool::open(&*session.chain()?, &pool)?;
+            let side = mints.iter().position(|mint| *mint == input.mint);
+            let other = mints[1 - side.ok_or(RouteError::WrongPool { pool, mints })?];
+            (exchange, named.or(Some(other.to_string())))
+        }
+        None => (default_exchange(session)?, named),
+    };
+    let output = output.ok_or_else(|| Error::invalid("Name the asset to buy, or a pool."))?;
+    let order =
+        standing.swap_order(coins, standing.vault.token(&output)?, terms.max_slippage_bps)?;
+    Ok((standing, order, exchange))
+}
+
+/// What the vault gained, going by the transaction that landed.
+fn received(client: &Client, receipt: &Receipt<Swapped>) -> Option<Quantity> {
+    let record = client.chain().transaction(&receipt.signature.parse().ok()?).ok()??;
+    let entries = Entry::all_in(&client.programs(), receipt.details.vault.parse().ok()?, &record);
+    let (mint, units) = entries.into_iter().find_map(|entry| match entry.deed {
+        Deed::Swap { output_mint, returned, .. } => Some((output_mint, returned?)),
+        _ => None,
+    })?;
+    let accounts = client.snapshot([mint]).ok()?;
+    let sent = Token::read(mint, accounts.get(&mint)).ok()?.units(units);
+    Some(sent.after_fee(accounts.get(&mint), accounts.clock.epoch).into())
+}
+
+impl From<RouteError> for Error {
+    fn from(cause: RouteError) -> Self {
+        match cause {
+            RouteError::Sdk(cause) => cause.into(),
+            cause => Self::new(cause.code(), cause),
+        }
+    }
+}
