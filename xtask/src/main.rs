@@ -1,6 +1,7 @@
 //! Developer chores, run as `cargo xtask VERB`. Each verb is a module.
 
 mod anchor;
+mod bench;
 #[path = "../../migrations/deploy.rs"]
 mod deploy;
 mod idl;
@@ -21,6 +22,8 @@ enum Verb {
     Deploy(deploy::Args),
     /// Check Fuin against outside clients and a local validator
     Interop(interop::Args),
+    /// Measure compute units, and time each feature through each interface
+    Bench(bench::Args),
 }
 
 fn main() -> anyhow::Result<()> {
@@ -29,5 +32,6 @@ fn main() -> anyhow::Result<()> {
         Verb::Idl(args) => idl::run(&args),
         Verb::Deploy(args) => deploy::run(&args),
         Verb::Interop(args) => interop::run(&args),
+        Verb::Bench(args) => bench::run(&args),
     }
 }

@@ -1,0 +1,38 @@
+//! `cargo xtask bench`: runs the workspace's bench targets, each of which prints Markdown tables.
+
+use anyhow::Result;
+use clap::builder::PossibleValuesParser;
+
+use crate::interop::Tools;
+use crate::shell;
+
+type Step = fn(&Tools) -> Result<()>;
+
+#[rustfmt::skip]
+const STEPS: &[(&str, Step)] = &[
+    // Compute units do not depend on how the host was compiled, so this one shares the tests' build.
+    ("costs", |_| target("costs", "dev")),
+];
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// The benchmarks to run [default: all]
+    #[arg(value_name = "NAME", value_parser = PossibleValuesParser::new(STEPS.iter().map(|s| s.0)))]
+    names: Vec<String>,
+}
+
+pub fn run(args: &Args) -> Result<()> {
+    let tools = Tools::default();
+    let chosen = |name: &str| args.names.is_empty() || args.names.iter().any(|it| it == name);
+    for (name, step) in STEPS.iter().filter(|(name, _)| chosen(name)) {
+        println!("## {name}\n");
+        step(&tools)?;
+        println!();
+    }
+    Ok(())
+}
+
+fn target(name: &str, profile: &str) -> Result<()> {
+    let mut cargo = shell::cargo(shell::root());
+    shell::run(cargo.args(["bench", "--quiet", "--workspace", "--profile", profile, "--bench", name]))
+}
