@@ -1,6 +1,7 @@
 //! End-to-end suites on real bytecode, and the harness that they share.
 
 pub mod cli;
+pub mod costs;
 pub mod dice;
 pub mod hosted;
 pub mod server;

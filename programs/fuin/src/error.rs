@@ -24,6 +24,7 @@ macro_rules! errors {
 
 errors! {
     VaultFrozen: "The vault is frozen",
+    BrokenAncestorChain: "The ancestors passed are not this intent's, in order, or one has been closed",
     IntentRevoked: "The intent, or one above it, is revoked",
     IntentExpired: "The intent, or one above it, has expired",
     DelegateInactive: "The intent, or one above it, is paused",
@@ -57,7 +58,6 @@ errors! {
     NotGuardian: "Only the vault's guardian may do this",
     AgentMismatch: "The signer is not the intent's agent",
     VaultMismatch: "The account belongs to another vault",
-    BrokenAncestorChain: "The ancestors passed are not this intent's, in order, or one has been closed",
     Unauthorized: "The signer has no authority over this account",
 
     ZeroAmount: "The amount is zero",

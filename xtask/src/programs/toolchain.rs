@@ -46,7 +46,7 @@ const PATCHES: [(&str, &str, &str); 3] = [
     ),
 ];
 
-const RUSTFLAGS: [&str; 14] = [
+const RUSTFLAGS: [&str; 15] = [
     "-Zunstable-options",
     "-Cpanic=immediate-abort",
     "-Crelocation-model=static",
@@ -60,6 +60,8 @@ const RUSTFLAGS: [&str; 14] = [
     "-Clink-arg=--deploy=false",
     "-Clink-arg=--export=__bpf_trap",
     "-Clink-arg=--llvm-args=-bpf-stack-size=4096,--bpf-max-stores-per-memfunc=5",
+    // rustc has inlined what pays. More of it by the linker adds 40% to the size, and so to the rent.
+    "-Clink-arg=--llvm-args=-inline-threshold=0",
     // BPF v4 has these opcodes, and SBPF v3 does not.
     "-Clink-arg=--llvm-args=--disable-gotox,--disable-gotol,--disable-ldsx,--disable-movsx",
     "-Clink-arg=--llvm-args=--disable-bswap,--disable-sdiv-smod",
@@ -107,6 +109,7 @@ impl Toolchain {
             // Without this, all of `std` is unstable on a target that rustc does not know.
             .env("RUSTC_BOOTSTRAP_SYNTHETIC_TARGET", "1")
             .env("__CARGO_TESTS_ONLY_SRC_ROOT", self.library())
+            .env("CARGO_PROFILE_RELEASE_CODEGEN_UNITS", "1")
             // rustc's LTO would discard the builtins. The linker optimises across crates already.
             .env("CARGO_PROFILE_RELEASE_LTO", "off");
     }

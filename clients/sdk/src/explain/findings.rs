@@ -56,7 +56,7 @@ impl Standing {
         let of_intents =
             self.by_level(verdict, |error, distance| self.intent_rule(error, distance, &spend));
         let mut findings: Vec<_> = of_vault.chain(of_intents).collect();
-        findings.sort_by_key(program_order);
+        findings.sort_by_key(|finding| finding.error as u32);
         findings
     }
 
@@ -85,7 +85,7 @@ impl Standing {
             };
             findings.extend(verdict(distance, intent).broken().map(refusal));
         }
-        findings.sort_by_key(program_order);
+        findings.sort_by_key(|finding| finding.error as u32);
         findings
     }
 
@@ -152,9 +152,4 @@ impl Standing {
         );
         Some(Refusal { message, ..SwapBelowFloor.into() })
     }
-}
-
-/// The program stops at a broken chain before it reports any rule, and then reports the lowest code.
-fn program_order(finding: &Refusal) -> (bool, u32) {
-    (finding.error != BrokenAncestorChain, finding.error as u32)
 }

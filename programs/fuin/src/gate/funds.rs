@@ -22,12 +22,19 @@ pub mod token_tag {
     pub const UNWRAP_LAMPORTS: u8 = 45;
 }
 
-/// Sends SOL from the vault, which always keeps its rent.
+/// The lamports that a vault must keep at today's rate.
+#[cold]
+pub fn vault_rent() -> Checked<u64> {
+    Ok(Rent::get().or(Err(InvalidAccount))?.minimum_balance_unchecked(Vault::LEN))
+}
+
+/// Sends SOL from the vault, which always keeps its rent. Should rent ever rise past
+/// `Vault::first_rent`, the runtime itself refuses to leave the account short.
 #[inline(always)]
-pub fn pay_lamports<A: Borrowed>(vault: &A, to: &A, amount: u64) -> Checked {
-    let rent = Rent::get().or(Err(InvalidAccount))?.minimum_balance_unchecked(Vault::LEN);
-    let left = vault.balance().checked_sub(amount).filter(|&left| left >= rent);
-    vault.set_balance(left.ok_or(InsufficientFunds)?)?;
+pub fn pay_lamports<A: Borrowed>(vault: &A, state: &Vault, to: &A, amount: u64) -> Checked {
+    let left = vault.balance().checked_sub(amount).ok_or(InsufficientFunds)?;
+    ensure(left >= state.first_rent || left >= vault_rent()?, InsufficientFunds)?;
+    vault.set_balance(left)?;
     to.set_balance(to.balance().checked_add(amount).ok_or(MathOverflow)?)
 }
 

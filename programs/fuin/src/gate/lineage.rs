@@ -1,5 +1,6 @@
 //! The walk from an intent up to its root, and what rests on it.
 
+use core::num::NonZeroU8;
 use core::ops::DerefMut;
 
 use anchor_lang::prelude::Pubkey;
@@ -11,30 +12,35 @@ use crate::error::{Checked, ensure};
 use crate::policy::{Verdict, liveness};
 use crate::state::{Intent, RANK_GUARDIAN, Vault};
 
-/// Calls `visit` with `leaf` and then each ancestor, with its distance from the leaf.
+/// Shows `judge` the leaf and then each ancestor, with its distance from the leaf, and returns all
+/// their verdicts as one.
 ///
 /// `rest` starts with the ancestors, parent first. Whatever follows them is another program's.
 #[inline(always)]
 pub fn walk<A: Borrowed>(
     leaf: &mut Intent,
     rest: &[A],
-    mut visit: impl FnMut(&mut Intent, u8),
-) -> Checked {
-    let (ancestors, others) =
-        rest.split_at_checked(leaf.depth.into()).ok_or(BrokenAncestorChain)?;
-    ensure(!others.iter().any(|account| same(account.program(), &crate::ID)), BrokenAncestorChain)?;
-
-    visit(leaf, 0);
-    let Some((first, higher)) = ancestors.split_first() else { return Ok(()) };
-    let mut current = parent_in(first, leaf)?;
-    let mut higher = higher.iter();
-    let mut distance = 1;
-    loop {
-        visit(&mut current, distance);
-        let Some(account) = higher.next() else { return Ok(()) };
-        current = parent_in(account, &current)?;
-        distance += 1;
+    mut judge: impl FnMut(&mut Intent, u8) -> Verdict,
+) -> Verdict {
+    let foreign = |accounts: &[A]| accounts.iter().all(|it| !same(it.program(), &crate::ID));
+    match rest.split_at_checked(leaf.depth.into()) {
+        Some((ancestors, others)) if foreign(others) => {
+            judge(leaf, 0) | climb(leaf, ancestors, NonZeroU8::MIN, &mut judge)
+        }
+        _ => BrokenAncestorChain.into(),
     }
+}
+
+/// Recurses at most seven times, as no tree is deeper.
+fn climb<A: Borrowed>(
+    child: &Intent,
+    ancestors: &[A],
+    distance: NonZeroU8,
+    judge: &mut impl FnMut(&mut Intent, u8) -> Verdict,
+) -> Verdict {
+    let [account, higher @ ..] = ancestors else { return Verdict::ALLOWED };
+    let Some(mut parent) = parent_in(account, child) else { return BrokenAncestorChain.into() };
+    judge(&mut parent, distance.get()) | climb(&parent, higher, distance.saturating_add(1), judge)
 }
 
 /// `child`'s parent, unless `account` is some other account or that parent has been closed.
@@ -42,10 +48,10 @@ pub fn walk<A: Borrowed>(
 fn parent_in<'a, A: Borrowed>(
     account: &'a A,
     child: &Intent,
-) -> Checked<impl DerefMut<Target = Intent> + use<'a, A>> {
-    let parent = account.state::<Intent>().ok_or(BrokenAncestorChain)?;
-    ensure(parent.answers_to(account.address(), child.parent_link()), BrokenAncestorChain)?;
-    Ok(parent)
+) -> Option<impl DerefMut<Target = Intent> + use<'a, A>> {
+    account
+        .state::<Intent>()
+        .filter(|parent| parent.answers_to(account.address(), child.parent_link()))
 }
 
 /// `child`'s parent from the first of `rest`. `None` for a root, and once the parent is closed.
@@ -58,7 +64,7 @@ pub fn surviving_parent<'a, A: Borrowed>(
     }
     // Only the parent's own address can prove that the parent is gone.
     let account = rest.first().filter(|account| same(account.address(), &child.parent));
-    Ok(parent_in(account.ok_or(BrokenAncestorChain)?, child).ok())
+    Ok(parent_in(account.ok_or(BrokenAncestorChain)?, child))
 }
 
 /// Checks that `agent` signed, and holds `intent` in the vault at `vault`.
@@ -78,9 +84,7 @@ pub fn require_live<A: Borrowed>(
     now: i64,
 ) -> Checked {
     ensure(!vault.is_frozen(), VaultFrozen)?;
-    let mut verdict = Verdict::ALLOWED;
-    walk(leaf, rest, |intent, distance| verdict |= liveness(intent, distance + below, now))?;
-    verdict.into_result()
+    walk(leaf, rest, |intent, distance| liveness(intent, distance + below, now)).into_result()
 }
 
 /// The highest rank that `signer` holds over `leaf`. The guardian's needs no ancestors, so nothing
@@ -99,6 +103,8 @@ pub fn rank_of<A: Borrowed>(
         if intent.agent == *signer {
             highest = Some(intent.rank());
         }
-    })?;
+        Verdict::ALLOWED
+    })
+    .into_result()?;
     highest.ok_or(Unauthorized)
 }

@@ -69,20 +69,15 @@ pub fn spend<'a, 'b, A: Borrowed>(
         spend.approved = true;
     }
 
-    let mut verdict = spend.judge_vault(&vault);
-    lineage::walk(
+    // A refusal higher up fails the transaction, and so undoes the charges below it.
+    let of_vault = spend.charge_vault(&mut vault);
+    let of_intents = lineage::walk(
         &mut leaf,
         spender.rest,
         #[inline(always)]
-        |intent, distance| {
-            verdict |= spend.judge_intent(intent, distance, &vault, &prices);
-            if verdict.is_allowed() {
-                spend.charge_intent(intent, distance);
-            }
-        },
-    )?;
-    verdict.into_result()?;
-    spend.charge_vault(&mut vault);
+        |intent, distance| spend.charge_intent(intent, distance, &vault, &prices),
+    );
+    (of_vault | of_intents).into_result()?;
 
     emit_in_place(Spent {
         intent: *spender.intent.address(),

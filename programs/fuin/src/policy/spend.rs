@@ -47,6 +47,8 @@ pub struct Spend<'a> {
     pub row: u8,
     /// The output's row in a swap, and otherwise the input's again.
     pub output: u8,
+    /// The `CAN_*` bit that the action needs.
+    pub permission: u8,
     /// What the action is charged, in the tree's unit.
     pub value: u64,
     /// Whether the guardian approved this very action, which lifts the thresholds and nothing else.
@@ -76,7 +78,15 @@ impl<'a> Spend<'a> {
             ensure(unit == row, ActionExceedsScope)?;
             action.amount
         };
-        Ok(Self { action, now, row, output, value, approved: false })
+        Ok(Self {
+            action,
+            now,
+            row,
+            output,
+            permission: action.permission(),
+            value,
+            approved: false,
+        })
     }
 
     /// The rules that bind every agent of the vault.
@@ -95,7 +105,8 @@ impl<'a> Spend<'a> {
         }
         let asset = vault.asset(self.row);
         let today = asset.today.at(self.now, SECONDS_PER_DAY);
-        verdict.require(self.action.amount <= today.left(asset.daily_cap), AssetDailyCapExceeded);
+        verdict
+            .require(fits(today.spent, self.action.amount, asset.daily_cap), AssetDailyCapExceeded);
         verdict
     }
 
@@ -110,7 +121,7 @@ impl<'a> Spend<'a> {
     ) -> Verdict {
         let limits = &intent.limits;
         let mut verdict = liveness(intent, distance, self.now);
-        verdict.require(limits.permissions & self.action.permission() != 0, PermissionDenied);
+        verdict.require(limits.permissions & self.permission != 0, PermissionDenied);
         if let Purpose::Swap { slippage_bps, .. } | Purpose::Basket { slippage_bps, .. } =
             self.action.purpose
         {
@@ -119,25 +130,29 @@ impl<'a> Spend<'a> {
         if limits.flags != 0 {
             verdict |= self.judge_predicate(limits, vault, prices);
         }
+        let (budget_used, window) =
+            (Self::budget_used(intent, distance), intent.window_at(self.now));
         verdict.require(intent.uses < limits.max_uses, MaxUsesExceeded);
         verdict.require(self.value <= limits.per_action, PerTxLimitExceeded);
-        verdict.require(self.value <= Self::budget_left(intent, distance), IntentBudgetExceeded);
-        verdict.require(
-            self.value <= intent.window_at(self.now).left(limits.per_period),
-            DailyLimitExceeded,
-        );
+        verdict.require(fits(budget_used, self.value, limits.budget), IntentBudgetExceeded);
+        verdict.require(fits(window.spent, self.value, limits.per_period), DailyLimitExceeded);
         verdict
             .require(self.value <= limits.approve_above || self.approved, RequiresGuardianCosign);
         verdict
     }
 
-    /// A descendant spends from the share that was set aside for it, which `remaining` leaves out.
-    #[inline(always)]
+    /// How much of `intent`'s budget is there for a spender `distance` levels below it.
     pub fn budget_left(intent: &Intent, distance: u8) -> u64 {
-        if distance == 0 { intent.remaining() } else { intent.unspent() }
+        intent.limits.budget.saturating_sub(Self::budget_used(intent, distance))
     }
 
+    /// An intent's own agent cannot reach what is set aside for children. They spend just that.
     #[inline(always)]
+    fn budget_used(intent: &Intent, distance: u8) -> u64 {
+        if distance == 0 { intent.committed } else { intent.spent }
+    }
+
+    #[inline(never)]
     fn judge_predicate(&self, limits: &Limits, vault: &Vault, prices: &impl Prices) -> Verdict {
         let mut verdict = Verdict::ALLOWED;
         verdict.require(!limits.has(FLAG_READ_ONLY), ReadOnlyViolation);
@@ -167,22 +182,40 @@ impl<'a> Spend<'a> {
         verdict
     }
 
-    /// Counts the action against a vault that allowed it.
+    /// Judges the action as the vault, and counts it if it is allowed.
     #[inline(always)]
-    pub fn charge_vault(&self, vault: &mut Vault) {
-        let today = &mut vault.assets[usize::from(self.row)].today;
-        *today = today.at(self.now, SECONDS_PER_DAY).plus(self.action.amount);
+    pub fn charge_vault(&self, vault: &mut Vault) -> Verdict {
+        let verdict = self.judge_vault(vault);
+        if verdict.is_allowed() {
+            let today = &mut vault.assets[usize::from(self.row)].today;
+            *today = today.at(self.now, SECONDS_PER_DAY);
+            add_fitting(&mut today.spent, self.action.amount);
+        }
+        verdict
     }
 
-    /// Counts the action against an intent that allowed it.
+    /// Judges the action as one intent, and counts it if it is allowed.
     #[inline(always)]
-    pub fn charge_intent(&self, intent: &mut Intent, distance: u8) {
-        intent.window = intent.window_at(self.now).plus(self.value);
-        intent.uses += 1;
-        intent.spent += self.value;
-        if distance == 0 {
-            intent.committed += self.value;
+    pub fn charge_intent(
+        &self,
+        intent: &mut Intent,
+        distance: u8,
+        vault: &Vault,
+        prices: &impl Prices,
+    ) -> Verdict {
+        let verdict = self.judge_intent(intent, distance, vault, prices);
+        if verdict.is_allowed() {
+            let value = self.value;
+            intent.window = intent.window_at(self.now);
+            add_fitting(&mut intent.window.spent, value);
+            add_fitting(&mut intent.uses, 1);
+            // For the spender it was `committed` that fitted, and `spent` is never above that.
+            add_fitting(&mut intent.spent, value);
+            if distance == 0 {
+                add_fitting(&mut intent.committed, value);
+            }
         }
+        verdict
     }
 
     /// The least that a swap may return, in base units of its output.
@@ -204,6 +237,18 @@ impl<'a> Spend<'a> {
     }
 }
 
+/// Whether `used + amount` is within `cap`. After tightening, `used` alone may not be.
+#[inline(always)]
+fn fits(used: u64, amount: u64, cap: u64) -> bool {
+    used <= cap && amount <= cap.wrapping_sub(used)
+}
+
+/// Adds an amount that has been shown to fit under a cap, so the sum cannot overflow.
+#[inline(always)]
+fn add_fitting(total: &mut u64, amount: u64) {
+    *total = total.wrapping_add(amount);
+}
+
 #[inline(always)]
 fn enabled_row(vault: &Vault, mint: &Pubkey) -> Checked<u8> {
     vault.row_of(mint).filter(|&row| vault.asset(row).enabled != 0).ok_or(AssetNotListed)
@@ -222,7 +267,7 @@ fn judge_price(limits: &Limits, vault: &Vault, prices: &impl Prices) -> Verdict 
             price.is_within(Usd(limits.min_price), Usd(limits.max_price)),
             PriceOutOfBounds,
         ),
-        Err(unusable) => verdict.require(false, unusable),
+        Err(unusable) => verdict |= unusable.into(),
     }
     verdict
 }

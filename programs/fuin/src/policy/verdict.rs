@@ -16,7 +16,7 @@ impl Verdict {
         if !holds {
             // Keeps the compiler from trading this branch for longer, branch-free code.
             core::hint::cold_path();
-            self.0 |= 1 << rule as u32;
+            *self |= rule.into();
         }
     }
 
@@ -38,6 +38,13 @@ impl Verdict {
     #[cold]
     fn first(self) -> Checked {
         self.broken().next().map_or(Ok(()), Err)
+    }
+}
+
+impl From<FuinError> for Verdict {
+    #[inline(always)]
+    fn from(rule: FuinError) -> Self {
+        Self(1 << rule as u32)
     }
 }
 

@@ -22,6 +22,8 @@ pub struct Vault {
     pub nonce: u64,
     /// The serial number of the newest intent. The first is 1.
     pub last_serial: u64,
+    /// The rent when the vault was made. Rent has only ever fallen, so above this none need be read.
+    pub first_rent: u64,
     /// May freeze the vault and do nothing else. All zeros means nobody.
     pub freezer: Pubkey,
     pub loan: Loan,

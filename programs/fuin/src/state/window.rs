@@ -19,20 +19,14 @@ impl Window {
         if now < self.ends_at {
             return self;
         }
-        // SBPF has no signed division, and the clock is never negative.
-        let elapsed = now as u64 % u64::from(period_seconds);
-        Self { ends_at: now + (u64::from(period_seconds) - elapsed) as i64, spent: 0 }
+        core::hint::cold_path();
+        // SBPF has no signed division. The clock is neither negative nor anywhere near overflow.
+        let (now, period) = (now as u64, u64::from(period_seconds));
+        Self { ends_at: (now / period).wrapping_add(1).wrapping_mul(period) as i64, spent: 0 }
     }
 
-    #[inline(always)]
     pub fn left(self, cap: u64) -> u64 {
         cap.saturating_sub(self.spent)
-    }
-
-    /// Counts `amount`, which a check against [`Window::left`] has shown to fit.
-    #[inline(always)]
-    pub fn plus(self, amount: u64) -> Self {
-        Self { spent: self.spent + amount, ..self }
     }
 }
 
@@ -44,7 +38,7 @@ mod tests {
 
     #[test]
     fn a_window_opened_at_hour_30_ends_at_hour_48() {
-        let window = Window::default().at(30 * HOUR, SECONDS_PER_DAY).plus(7);
+        let window = Window { spent: 7, ..Window::default().at(30 * HOUR, SECONDS_PER_DAY) };
         assert_eq!(window.at(48 * HOUR - 1, SECONDS_PER_DAY).left(10), 3);
         assert_eq!(window.at(48 * HOUR, SECONDS_PER_DAY), Window { ends_at: 72 * HOUR, spent: 0 });
     }

@@ -7,7 +7,7 @@ use crate::error::FuinError::*;
 use crate::error::ensure;
 use crate::gate::{self, lineage};
 use crate::instructions::spending::*;
-use crate::policy::{Action, Purpose};
+use crate::policy::{Action, Purpose, Verdict};
 use crate::state::{FLAG_ASSET, VaultSigner};
 
 #[derive(AnchorSerialize, AnchorDeserialize, Clone, Copy, Debug, PartialEq, Eq)]
@@ -149,13 +149,13 @@ impl<'info> VaultZap<'info> {
         // Cancelling turns a zap into the tokens of its legs, so an `ASSET` list must allow each.
         let spender = self.spender.with(rest);
         let (vault, mut leaf) = spender.load()?;
-        let mut allowed = true;
-        lineage::walk(&mut leaf, rest, |intent, _| {
+        let verdict = lineage::walk(&mut leaf, rest, |intent, _| {
             let named = |row: u8| intent.limits.assets >> row & 1 == 1;
-            allowed &= !intent.limits.has(FLAG_ASSET)
+            let allowed = !intent.limits.has(FLAG_ASSET)
                 || legs.iter().all(|leg| vault.row_of(&leg.mint).is_some_and(named));
-        })?;
-        Ok(ensure(allowed, ActionExceedsScope)?)
+            if allowed { Verdict::ALLOWED } else { ActionExceedsScope.into() }
+        });
+        Ok(verdict.into_result()?)
     }
 }
 

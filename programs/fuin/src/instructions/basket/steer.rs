@@ -41,10 +41,10 @@ impl<'info> SteerZap<'info> {
             let purpose = Purpose::Basket { basket: &zap.basket, slippage_bps };
             let action = Action { mint: &zap.usdc_mint, amount: zap.worth, purpose };
             let spend = Spend::value(action, &vault, leaf.unit, now, &prices)?;
-            let mut verdict = spend.judge_vault(&vault);
-            lineage::walk(&mut leaf, rest, |intent, distance| {
-                verdict |= spend.judge_intent(intent, distance, &vault, &prices);
-            })?;
+            let verdict = spend.judge_vault(&vault)
+                | lineage::walk(&mut leaf, rest, |intent, distance| {
+                    spend.judge_intent(intent, distance, &vault, &prices)
+                });
             verdict.broken().find(|rule| !ALREADY_MET.contains(rule)).map_or(Ok(()), Err)?;
             vault.signer()
         };

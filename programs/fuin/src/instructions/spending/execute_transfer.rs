@@ -17,6 +17,6 @@ pub struct ExecuteTransfer<'info> {
 pub(crate) fn execute_transfer(accounts: &[AccountView], amount: u64) -> Checked {
     let (spender, [recipient]) = split(accounts)?;
     let purpose = Purpose::Transfer { recipient: recipient.address() };
-    gate::spend(&spender, Action { mint: &NATIVE_MINT, amount, purpose })?;
-    gate::pay_lamports(spender.vault, recipient, amount)
+    let (vault, _) = gate::spend(&spender, Action { mint: &NATIVE_MINT, amount, purpose })?;
+    gate::pay_lamports(spender.vault, &vault, recipient, amount)
 }

@@ -132,7 +132,7 @@ fn lend(
 
     gate::balance_of(destination, agent, mint.address())?;
     if same(mint.address(), &NATIVE_MINT) {
-        return gate::pay_lamports(spender.vault, destination, amount);
+        return gate::pay_lamports(spender.vault, &vault, destination, amount);
     }
     let asset = vault.asset(spend.row);
     gate::require_holding(vault_tokens, asset, amount)?;

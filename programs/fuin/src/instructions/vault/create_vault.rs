@@ -1,6 +1,7 @@
 use anchor_lang::prelude::*;
 
 use crate::events::VaultChanged;
+use crate::gate;
 use crate::state::{ACCOUNT_VERSION, VAULT_SEED, Vault};
 
 #[derive(Accounts)]
@@ -27,6 +28,7 @@ impl CreateVault<'_> {
         vault.bump = bump;
         vault.guardian = self.guardian.key();
         vault.nonce = nonce;
+        vault.first_rent = gate::vault_rent()?;
         emit!(VaultChanged { vault: self.vault.key(), frozen: false });
         Ok(())
     }

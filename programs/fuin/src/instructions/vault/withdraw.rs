@@ -23,7 +23,13 @@ pub struct WithdrawSol<'info> {
 
 impl WithdrawSol<'_> {
     pub fn withdraw(&self, amount: u64) -> Result<()> {
-        gate::pay_lamports::<AccountInfo>(self.vault.as_ref(), self.destination.as_ref(), amount)?;
+        let vault = self.vault.load()?;
+        gate::pay_lamports::<AccountInfo>(
+            self.vault.as_ref(),
+            &vault,
+            self.destination.as_ref(),
+            amount,
+        )?;
         emit!(Withdrawn { vault: self.vault.key(), mint: NATIVE_MINT, amount });
         Ok(())
     }
