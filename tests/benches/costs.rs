@@ -21,6 +21,7 @@ fn main() {
         ("Intent", Intent::LEN),
         ("Request", 8 + Request::INIT_SPACE),
         ("The vault program", include_bytes!("../../clients/sandbox/programs/fuin.so").len()),
+        ("The basket program", include_bytes!("../../clients/sandbox/programs/dtf.so").len()),
     ];
     println!("| Account | Bytes | Rent in the sandbox |\n|---|--:|--:|");
     for (name, bytes) in sizes {

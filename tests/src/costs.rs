@@ -25,9 +25,16 @@ struct Meter<'w> {
 
 impl Meter<'_> {
     /// Measures the instructions, then runs them.
-    fn run(&mut self, name: &'static str, payer: Pubkey, instructions: impl Into<Vec<Instruction>>) {
+    fn run(
+        &mut self,
+        name: &'static str,
+        payer: Pubkey,
+        instructions: impl Into<Vec<Instruction>>,
+    ) {
         let instructions = instructions.into();
-        let message = VersionedMessage::V0(v0::Message::try_compile(&payer, &instructions, &[], Hash::default()).unwrap());
+        let message = VersionedMessage::V0(
+            v0::Message::try_compile(&payer, &instructions, &[], Hash::default()).unwrap(),
+        );
         let bytes = 1 + size_of::<Signature>() + message.serialize().len();
         let transaction = VersionedTransaction { signatures: vec![Signature::default()], message };
         let simulation = self.world.sandbox.simulate(&transaction, &[]).unwrap();
@@ -43,7 +50,9 @@ impl Meter<'_> {
 
     fn send(&mut self, name: &'static str, holder: &Holder, coins: Coins) {
         let (client, shop) = (&self.world.client, self.world.shop());
-        self.spend(name, holder, || client.transfer(&holder.standing(), coins, shop).unwrap().plan.instructions);
+        self.spend(name, holder, || {
+            client.transfer(&holder.standing(), coins, shop).unwrap().plan.instructions
+        });
     }
 
     fn swap(&mut self, name: &'static str, holder: &Holder, input: Coins, output: Token) {
@@ -53,7 +62,12 @@ impl Meter<'_> {
 }
 
 fn capped<B: Budget + Clone>(world: &World, budget: B, cap: B) -> Holder<'_> {
-    world.root(budget).per_action(cap.clone()).per_day(cap).can(CAN_TRANSFER | CAN_SWAP | CAN_PAY).sign()
+    world
+        .root(budget)
+        .per_action(cap.clone())
+        .per_day(cap)
+        .can(CAN_TRANSFER | CAN_SWAP | CAN_PAY)
+        .sign()
 }
 
 fn eighth_level<'w>(root: Holder<'w>, budget: impl Budget + Clone) -> Holder<'w> {
@@ -68,7 +82,11 @@ pub fn spending() -> Vec<Cost> {
 
     meter.send("SOL transfer", &capped(&world, sol(50), sol(10)), sol(1));
     meter.send("SOL transfer, valued in USD", &in_usd, sol(1));
-    meter.send("SOL transfer, 7 ancestors", &eighth_level(capped(&world, sol(50), sol(10)), sol(5)), sol(1));
+    meter.send(
+        "SOL transfer, 7 ancestors",
+        &eighth_level(capped(&world, sol(50), sol(10)), sol(5)),
+        sol(1),
+    );
     meter.send("Token transfer", &capped(&world, usdc(500), usdc(100)), usdc(5));
     meter.send("Token transfer, at face value in USD", &in_usd, usdc(5));
     world.fund(world.vault, coins(1000, JUP));
@@ -77,16 +95,27 @@ pub fn spending() -> Vec<Cost> {
     let agent = in_usd.builder(&[]);
     let shop_tokens = USDC.account_of(&world.shop());
     world.open(in_usd.agent, USDC);
-    meter.spend("Verified token transfer", &in_usd, || agent.verified_transfer(usdc(5), world.shop(), shop_tokens).into());
+    meter.spend("Verified token transfer", &in_usd, || {
+        agent.verified_transfer(usdc(5), world.shop(), shop_tokens).into()
+    });
     meter.spend("Draw for a payment", &in_usd, || vec![agent.draw_payment(usdc(5))]);
     meter.spend("Read-only proof", &in_usd, || vec![agent.verify_read_only()]);
 
     meter.swap("Swap of tokens", &in_usd, coins(10, JUP), USDC);
     meter.swap("Swap out of SOL", &in_usd, sol(1), USDC);
     meter.swap("Swap into SOL", &in_usd, usdc(10), SOL);
-    meter.swap("Swap of tokens, 7 ancestors", &eighth_level(in_usd.clone(), usd(100)), coins(10, JUP), USDC);
+    meter.swap(
+        "Swap of tokens, 7 ancestors",
+        &eighth_level(in_usd.clone(), usd(100)),
+        coins(10, JUP),
+        USDC,
+    );
     world.fund(in_usd.agent, coins(10, JUP));
-    meter.run("The exchange alone", in_usd.agent, [trade(in_usd.agent, coins(10, JUP), USDC).instruction()]);
+    meter.run(
+        "The exchange alone",
+        in_usd.agent,
+        [trade(in_usd.agent, coins(10, JUP), USDC).instruction()],
+    );
     meter.costs
 }
 
@@ -94,7 +123,8 @@ pub fn spending() -> Vec<Cost> {
 pub fn management() -> Vec<Cost> {
     let world = World::new();
     let mut meter = Meter { world: &world, costs: Vec::new() };
-    let (programs, guardian, key, vault) = (world.programs(), world.as_guardian(), world.guardian, world.vault);
+    let (programs, guardian, key, vault) =
+        (world.programs(), world.as_guardian(), world.guardian, world.vault);
 
     let second = Guardian { vault: programs.vault_address(&key, 1), ..guardian };
     let settings = AssetSettings { feed: None, fixed_price: Some(1), daily_cap: NO_LIMIT };
@@ -120,7 +150,11 @@ pub fn management() -> Vec<Cost> {
     let (child, plan) = root.child(usd(10)).expires_in(HOUR).plan().unwrap();
     meter.run("derive_child_intent", root.agent, plan.instructions);
     let child = Holder::of(&world, child);
-    meter.run("update_intent", key, [guardian.update_intent(root.intent, root.state().limits.terms())]);
+    meter.run(
+        "update_intent",
+        key,
+        [guardian.update_intent(root.intent, root.state().limits.terms())],
+    );
 
     let ask = Ask::Payment { mint: USDC.mint, amount: 1 };
     let (request, file) = root.builder(&[]).file_request(0, ask, "An API call".into());
@@ -128,12 +162,20 @@ pub fn management() -> Vec<Cost> {
     meter.run("file_request", root.agent, [file]);
     meter.run("approve_request", key, [guardian.approve_request(request, approval)]);
     meter.run("reject_request", key, [guardian.reject_request(request)]);
-    meter.run("close_request", root.agent, [programs.close_request(root.agent, request, root.agent)]);
+    meter.run(
+        "close_request",
+        root.agent,
+        [programs.close_request(root.agent, request, root.agent)],
+    );
 
     world.warp(HOUR);
     meter.run("sweep_intent", key, [programs.sweep_intent(&child.path)]);
     meter.run("close_intent", key, [programs.close_intent(&child.path, root.agent)]);
-    for (name, control) in [("pause_intent", Control::Pause), ("resume_intent", Control::Resume), ("revoke_intent", Control::Revoke)] {
+    for (name, control) in [
+        ("pause_intent", Control::Pause),
+        ("resume_intent", Control::Resume),
+        ("revoke_intent", Control::Revoke),
+    ] {
         meter.run(name, key, [programs.control(control, key, &root.path)]);
     }
     meter.costs

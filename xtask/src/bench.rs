@@ -34,5 +34,13 @@ pub fn run(args: &Args) -> Result<()> {
 
 fn target(name: &str, profile: &str) -> Result<()> {
     let mut cargo = shell::cargo(shell::root());
-    shell::run(cargo.args(["bench", "--quiet", "--workspace", "--profile", profile, "--bench", name]))
+    shell::run(cargo.args([
+        "bench",
+        "--quiet",
+        "--workspace",
+        "--profile",
+        profile,
+        "--bench",
+        name,
+    ]))
 }
