@@ -4,6 +4,7 @@ mod anchor;
 mod bench;
 #[path = "../../migrations/deploy.rs"]
 mod deploy;
+mod dist;
 mod idl;
 mod interop;
 mod programs;
@@ -24,6 +25,8 @@ enum Verb {
     Interop(interop::Args),
     /// Measure compute units, and time each feature through each interface
     Bench(bench::Args),
+    /// Build the release archive for this platform
+    Dist(dist::Args),
 }
 
 fn main() -> anyhow::Result<()> {
@@ -33,5 +36,6 @@ fn main() -> anyhow::Result<()> {
         Verb::Deploy(args) => deploy::run(&args),
         Verb::Interop(args) => interop::run(&args),
         Verb::Bench(args) => bench::run(&args),
+        Verb::Dist(args) => dist::run(&args),
     }
 }

@@ -62,8 +62,13 @@ pub fn checkout_files() -> Result<Vec<PathBuf>> {
 
 /// Copies [`checkout_files`] into a folder.
 pub fn copy_checkout(folder: &Path) -> Result<()> {
-    for file in checkout_files()? {
-        let copy = folder.join(&file);
+    copy_files(&checkout_files()?, folder)
+}
+
+/// Copies files of the checkout to the same places under a folder.
+pub fn copy_files(files: &[PathBuf], folder: &Path) -> Result<()> {
+    for file in files {
+        let copy = folder.join(file);
         fs::create_dir_all(copy.parent().unwrap_or(folder))?;
         fs::copy(root().join(file), copy)?;
     }
@@ -88,4 +93,15 @@ pub fn cargo(folder: &Path) -> Command {
     }
     cargo.current_dir(folder);
     cargo
+}
+
+/// Runs a cargo build, and returns the path of the binary called `name`.
+pub fn built(cargo: &mut Command, name: &str) -> Result<PathBuf> {
+    let report = shell::output(cargo.arg("--message-format=json-render-diagnostics"))?;
+    report
+        .lines()
+        .filter_map(|line| serde_json::from_str::<serde_json::Value>(line).ok())
+        .filter(|artifact| artifact["target"]["name"] == name)
+        .find_map(|artifact| artifact["executable"].as_str().map(PathBuf::from))
+        .with_context(|| format!("cargo built no binary called {name}"))
 }

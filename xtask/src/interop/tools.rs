@@ -25,7 +25,7 @@ impl Tools {
             Some(path) => fs::canonicalize(path).context("FUIN_BIN names no file"),
             None => {
                 // Naming no package selects the features of `cargo test --workspace`, and its build.
-                built(
+                shell::built(
                     shell::cargo(shell::root()).args(["build", "--workspace", "--bin", "fuin"]),
                     "fuin",
                 )
@@ -59,7 +59,7 @@ impl Tools {
         if openssl.is_ok_and(|status| status.success()) {
             cargo.env("OPENSSL_NO_VENDOR", "1");
         }
-        built(&mut cargo, name)
+        shell::built(&mut cargo, name)
     }
 
     /// The `bin` folder of a conda-forge package, such as `("nodejs", "24")`.
@@ -86,15 +86,4 @@ fn once<T>(cell: &OnceCell<T>, make: impl FnOnce() -> Result<T>) -> Result<&T> {
     }
     let made = make()?;
     Ok(cell.get_or_init(|| made))
-}
-
-/// Runs a cargo build, and returns the path of the binary called `name`.
-fn built(cargo: &mut Command, name: &str) -> Result<PathBuf> {
-    let report = shell::output(cargo.arg("--message-format=json-render-diagnostics"))?;
-    report
-        .lines()
-        .filter_map(|line| serde_json::from_str::<serde_json::Value>(line).ok())
-        .filter(|artifact| artifact["target"]["name"] == name)
-        .find_map(|artifact| artifact["executable"].as_str().map(PathBuf::from))
-        .with_context(|| format!("cargo built no binary called {name}"))
 }
