@@ -1,11 +1,17 @@
 //! Making, importing and listing named keys.
 
-use std::fmt;
+use std::{
+    fmt,
+    path::{Path, PathBuf},
+};
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::{Key, Result, Session};
+use crate::{
+    Error, Home, Key, Network, Result, Session, config::Config, install::Server, keys::Keys,
+    sandbox,
+};
 
 #[derive(Debug, Deserialize, JsonSchema)]
 pub struct NewArgs {
@@ -25,6 +31,16 @@ pub struct KeyList {
     pub keys: Vec<KeyInfo>,
 }
 
+#[derive(Debug, Serialize, JsonSchema)]
+pub struct HandedOff {
+    pub name: String,
+    pub address: String,
+    /// A `FUIN_HOME` that holds this key and no other.
+    pub home: PathBuf,
+    /// How an MCP client starts a server there.
+    pub server: Server,
+}
+
 pub fn new(session: &Session, args: NewArgs) -> Result<KeyInfo> {
     import(session, &args.name, &Key::generate())
 }
@@ -32,8 +48,58 @@ pub fn new(session: &Session, args: NewArgs) -> Result<KeyInfo> {
 /// Saves a key that the front end has read. It takes no `Args`, because a key is never an argument.
 pub fn import(session: &Session, name: &str, key: &Key) -> Result<KeyInfo> {
     let key = session.keys().save(name, key)?;
+    sandbox::give_fee_money(session, key.address())?;
     let name = key.name().unwrap_or(name).into();
     Ok(KeyInfo { name, address: key.address().to_string(), made_by: None })
+}
+
+/// Makes `folder` a home for a separate process: this one key, and the way to the same cluster.
+pub fn hand_off(session: &Session, name: &str, folder: &Path) -> Result<HandedOff> {
+    let key = session.key(name)?;
+    let home = Home::at(std::path::absolute(folder).map_err(|cause| Error::io(folder, cause))?);
+    check_hand_off(home.path(), Some(&key))?;
+
+    let (cluster, ids) = (session.network(), session.config().programs(session.network())?);
+    let sandbox = session.config().sandbox_file()?;
+    Config::edit(&home, |config| {
+        let table = toml_edit::table;
+        match cluster {
+            Network::Rpc(url) => config["cluster"] = toml_edit::value(url.as_str()),
+            Network::Sandbox => {
+                config["cluster"] = toml_edit::value("sandbox");
+                config.entry("sandbox").or_insert(table())["file"] =
+                    toml_edit::value(&*sandbox.to_string_lossy());
+            }
+        }
+        for (program, id) in [("fuin", ids.fuin), ("dtf", ids.dtf)] {
+            if let Some(id) = id {
+                let programs = config.entry("programs").or_insert(table());
+                programs[&cluster.name()].or_insert(table())[program] =
+                    toml_edit::value(id.to_string());
+            }
+        }
+        Ok(())
+    })?;
+    let name = key.name().unwrap_or("agent").to_owned();
+    Keys::under(home.path()).save(&name, &key)?;
+    let there = Session::on(home.clone(), cluster.clone())?;
+    let server = Server::new(&there, Some(&name))?;
+    Ok(HandedOff { name, address: key.address().to_string(), home: home.path().into(), server })
+}
+
+/// Refuses a folder from which any key but `key` could be reached.
+pub fn check_hand_off(folder: &Path, key: Option<&Key>) -> Result<()> {
+    let held = Keys::under(folder).list()?;
+    if held
+        .iter()
+        .any(|it| it.made_by.is_none() && key.is_none_or(|key| key.address() != it.key.address()))
+    {
+        return Err(Error::invalid(format!(
+            "{} holds another key. Name a new folder.",
+            folder.display()
+        )));
+    }
+    Ok(())
 }
 
 pub fn list(session: &Session) -> Result<KeyList> {

@@ -15,11 +15,13 @@
 //! ```
 
 // What every operation stands on.
+pub mod amounts;
 pub mod config;
 pub mod db;
 mod decimal;
 pub mod duration;
 mod error;
+pub mod exchanges;
 pub mod files;
 mod home;
 pub mod journal;
@@ -30,13 +32,21 @@ pub mod text;
 mod writes;
 
 // Operations, a module for each noun.
+pub mod balance;
 pub mod cluster;
 pub mod data;
+pub mod history;
 pub mod install;
+pub mod intent;
 pub mod key;
 pub mod markets;
+pub mod request;
+pub mod sandbox;
 pub mod store;
 pub mod swap;
+pub mod swarm;
+pub mod transfer;
+pub mod vault;
 pub mod wallet;
 
 pub use decimal::Decimal;

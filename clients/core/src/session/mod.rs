@@ -71,7 +71,17 @@ impl Session {
         let environment = std::env::var("SOLANA_RPC_URL").ok().filter(|it| !it.trim().is_empty());
         let network =
             url.or(environment.as_deref()).map_or_else(|| config.network(), str::parse)?;
-        Ok(Self {
+        Ok(Self::new(home, config, network))
+    }
+
+    /// On this cluster, whatever the environment and the config say.
+    pub fn on(home: Home, network: Network) -> Result<Self> {
+        let config = Config::load(&home)?;
+        Ok(Self::new(home, config, network))
+    }
+
+    fn new(home: Home, config: Config, network: Network) -> Self {
+        Self {
             folder: Arc::new(home.path().into()),
             connection: Arc::new(Connection::new(home, config, network)),
             journal: Arc::default(),
@@ -83,7 +93,7 @@ impl Session {
             writes: Writes::default(),
             vault: None,
             progress: None,
-        })
+        }
     }
 
     /// Acts as this agent key.

@@ -1,0 +1,43 @@
+//! Typed amounts that are not tied to a vault's asset table.
+
+use fuin_sdk::{
+    Amount, Coins, Usd,
+    amount::{AmountError, format_units, parse_units},
+};
+
+use crate::{Error, Result, Session};
+
+/// A price, for which a bare number is clear: `150`, `$150` or `150USD`.
+pub fn price(text: &str) -> Result<Usd> {
+    match text.parse() {
+        Ok(Amount::Usd(usd)) => Ok(usd),
+        Err(AmountError::NoUnit(number)) => Ok(Usd(parse_units(&number, Usd::DECIMALS)?)),
+        Err(other) => Err(other.into()),
+        Ok(other) => Err(unfit(&other, "is not a price in dollars. Write it like 150 or 0.25USD.")),
+    }
+}
+
+/// Splits `20USDC` into its number and its asset.
+pub fn of_token(text: &str) -> Result<(String, String)> {
+    match text.parse()? {
+        Amount::Token { number, asset } => Ok((number, asset)),
+        other => Err(unfit(&other, "names no token to move. Write it like 20USDC or 1.5SOL.")),
+    }
+}
+
+/// Dollars as a plain decimal number.
+pub fn dollars(usd: Usd) -> String {
+    format_units(usd.0, Usd::DECIMALS)
+}
+
+fn unfit(amount: &Amount, why: &str) -> Error {
+    Error::new("InvalidAmount", format!("{amount} {why}"))
+}
+
+impl Session {
+    /// An amount of any token, listed or not: `20USDC`, or a number and a mint.
+    pub fn coins(&self, text: &str) -> Result<Coins> {
+        let (number, asset) = of_token(text)?;
+        Ok(self.token(&asset)?.whole(&number)?)
+    }
+}

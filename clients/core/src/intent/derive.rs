@@ -1,0 +1,131 @@
+//! An agent hands part of its budget to a sub-agent.
+
+use std::fmt;
+
+use fuin_sdk::{Coins, Pubkey, Standing, Token, program::state::Intent};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::{Terms, Unit, root::label};
+use crate::{
+    Acting, Decimal, Error, Receipt, Result, Session, keys, sandbox,
+    text::{given, timestamp},
+};
+
+/// Lamports for a new sub-agent: enough for fees, a few token accounts and a child of its own.
+const FEE_MONEY: u64 = 20_000_000;
+
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
+pub struct DeriveArgs {
+    /// The parent intent. Needed only when the key holds several.
+    pub parent_pda: Option<String>,
+    /// A short name, for which a key is made and given fee money; or another agent's address.
+    pub child_actor: String,
+    /// Taken out of the parent's, and in the parent's unit, such as "25 USD".
+    pub budget: Decimal,
+    #[serde(flatten)]
+    pub terms: Terms,
+    #[serde(flatten)]
+    pub acting: Acting,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+pub struct Derived {
+    /// The new intent.
+    pub address: String,
+    pub parent: String,
+    pub agent: String,
+    /// The name by which this agent can act as the child, if it holds the child's key.
+    pub key: Option<String>,
+    pub unit: String,
+    pub budget: String,
+    pub expires_at: String,
+    /// SOL that the parent's agent gave the child from its own wallet, for fees and rent.
+    pub fee_money: String,
+}
+
+pub fn derive(session: &Session, args: DeriveArgs) -> Result<Receipt<Derived>> {
+    let parent = match (given(args.parent_pda.as_deref()), given(args.acting.intent.as_deref())) {
+        (Some(one), Some(other)) if one != other => {
+            return Err(Error::invalid("parent_pda and intent both name the parent. Give one."));
+        }
+        (one, other) => one.or(other),
+    };
+    let acting = Acting { intent: parent.map(Into::into), ..args.acting.clone() };
+    let (signer, call) =
+        acting.begin(session, "derive", &(args.child_actor.trim(), &args.budget, &args.terms))?;
+    let mut grant = args.terms.grant(session, Some(&args.budget))?;
+    grant.name = label(&args.terms, &args.child_actor);
+
+    let receipt = signer.once(call, || {
+        let parent = signer.intent(parent)?;
+        let terms = grant.for_child(&parent.vault, parent.intent())?;
+        let (child, key) = child(session, &parent, &args.child_actor)?;
+        let client = signer.client()?;
+        let (address, mut plan) = client.derive(&parent, child, &grant)?;
+        let gift =
+            if key.is_some() { fee_money(&signer, &parent, child)? } else { Token::SOL.units(0) };
+        if gift.units > 0 {
+            plan.instructions.extend(client.deposit(parent.agent(), child, gift).instructions);
+        }
+        let unit = Unit::of(&parent.vault, parent.intent());
+        let details = Derived {
+            address: address.to_string(),
+            parent: parent.intent().address.to_string(),
+            agent: child.to_string(),
+            key,
+            unit: unit.name(),
+            budget: unit.number(terms.budget),
+            expires_at: timestamp(terms.expires_at),
+            fee_money: gift.number(),
+        };
+        Ok((plan, details))
+    })?;
+    if receipt.details.key.is_some() && !receipt.duplicate {
+        sandbox::give_fee_money(session, session.address(&receipt.details.agent)?)?;
+    }
+    Ok(receipt)
+}
+
+/// The child's address and, if its key is a sub-agent's, its name. A new key is saved here, before its
+/// intent exists, so that no crash leaves a budget that nobody holds.
+fn child(session: &Session, parent: &Standing, text: &str) -> Result<(Pubkey, Option<String>)> {
+    let Some(name) = keys::name(text) else { return Ok((session.address(text)?, None)) };
+    let keys = session.keys();
+    if let Some(own) = keys.get(&name)?.filter(|_| !session.is_confined()) {
+        return Ok((own.address(), None));
+    }
+    let key = match keys.find_sub_agent(&session.agent()?.address(), &name)? {
+        Some(key) => key,
+        None => keys.get_or_create(Some(&parent.agent()), &name)?,
+    };
+    Ok((key.address(), Some(name)))
+}
+
+/// Tops the child up to [`FEE_MONEY`], with no more than half of what its parent can spare.
+fn fee_money(session: &Session, parent: &Standing, child: Pubkey) -> Result<Coins> {
+    let accounts = session.client()?.snapshot([parent.agent(), child])?;
+    let lamports = |address| accounts.get(&address).map_or(0, |account| account.lamports);
+    let (rent, held) = (&accounts.rent, lamports(child));
+    let kept = rent.minimum_balance(Intent::LEN) + rent.minimum_balance(0);
+    let gift =
+        FEE_MONEY.saturating_sub(held).min(lamports(parent.agent()).saturating_sub(kept) / 2);
+    Ok(Token::SOL.units(if held + gift < rent.minimum_balance(0) { 0 } else { gift }))
+}
+
+impl fmt::Display for Derived {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let (budget, agent) = (Unit::label(&self.budget, &self.unit), &self.agent);
+        let holder =
+            self.key.as_ref().map_or(agent.clone(), |name| format!("\"{name}\" ({agent})"));
+        write!(
+            f,
+            "Derived intent {} for {holder}: {budget} until {}.",
+            self.address, self.expires_at
+        )?;
+        if self.fee_money != "0" {
+            write!(f, " Its key got {} SOL for fees.", self.fee_money)?;
+        }
+        Ok(())
+    }
+}

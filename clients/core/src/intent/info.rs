@@ -1,0 +1,191 @@
+//! One intent as replies show it.
+
+use fuin_sdk::{
+    IntentView, Node, Standing, Status, Token, Usd, VaultView,
+    amount::{format_units, format_usd, parse_units},
+    permissions,
+    program::state::*,
+};
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use crate::{Untrusted, amounts::dollars, exchanges, text::timestamp};
+
+/// Amounts are decimal strings of whole `unit`s. A null limit means that there is none.
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+pub struct IntentInfo {
+    pub address: String,
+    /// The label that its maker chose.
+    pub name: Untrusted,
+    pub vault: String,
+    pub agent: String,
+    pub parent: Option<String>,
+    /// The number of its ancestors.
+    pub depth: u8,
+    /// How many levels may hang under it. A root with none is a delegate.
+    pub levels_below: u8,
+    /// Taking its ancestors into account.
+    pub status: Status,
+    /// USD, or the one token that its tree may spend.
+    pub unit: String,
+    pub budget: Option<String>,
+    /// By it and all its descendants.
+    pub spent: String,
+    /// What its own agent can still spend or hand down.
+    pub remaining: String,
+    /// What it and its descendants together can still spend.
+    pub unspent: String,
+    pub per_action: Option<String>,
+    pub per_period: Option<String>,
+    pub period_seconds: u32,
+    /// Left of its own `per_period`. An ancestor's may be less.
+    pub period_left: Option<String>,
+    pub period_resets_at: String,
+    pub uses: u64,
+    pub max_uses: Option<u64>,
+    pub approve_above: Option<String>,
+    pub permissions: Vec<String>,
+    pub max_slippage_bps: u16,
+    pub predicate: Conditions,
+    pub created_at: String,
+    pub expires_at: String,
+    pub expires_in_seconds: u64,
+}
+
+/// A null condition does not apply. An empty list allows nothing.
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+pub struct Conditions {
+    pub read_only: bool,
+    pub dex: Option<Vec<String>>,
+    pub recipients: Option<Vec<String>>,
+    pub assets: Option<Vec<String>>,
+    pub opens_at: Option<String>,
+    pub closes_at: Option<String>,
+    pub price_token: Option<String>,
+    pub min_price_usd: Option<String>,
+    pub max_price_usd: Option<String>,
+}
+
+/// What a tree counts in: one token, or else dollars.
+#[derive(Clone, Copy, Debug)]
+pub struct Unit(Option<Token>);
+
+impl Unit {
+    pub fn of(vault: &VaultView, intent: &IntentView) -> Self {
+        Self(vault.unit_token(intent.state.unit))
+    }
+
+    pub fn name(self) -> String {
+        self.0.map_or("USD".into(), |token| token.symbol())
+    }
+
+    /// In whole units.
+    pub fn number(self, value: u64) -> String {
+        format_units(value, self.0.map_or(Usd::DECIMALS, |token| token.decimals))
+    }
+
+    pub fn limit(self, value: u64) -> Option<String> {
+        (value != NO_LIMIT).then(|| self.number(value))
+    }
+
+    /// A reply's number with its unit, for people: `$4.00` or `1.5 SOL`.
+    pub fn label(number: &str, unit: &str) -> String {
+        match parse_units(number, Usd::DECIMALS) {
+            Ok(micros) if unit == "USD" => format_usd(Usd(micros)),
+            _ => format!("{number} {unit}"),
+        }
+    }
+}
+
+impl IntentInfo {
+    pub fn of(standing: &Standing) -> Self {
+        let (status, remaining) = (standing.status(), standing.remaining());
+        let unspent = standing.lineage.iter().map(|intent| intent.state.unspent()).min();
+        let unspent = unspent.filter(|_| !status.is_dead()).unwrap_or(0);
+        let node = Node { intent: *standing.intent(), parent: None, status, unspent, remaining };
+        Self::new(&standing.vault, &node)
+    }
+
+    pub fn new(vault: &VaultView, node: &Node) -> Self {
+        let (intent, state, now) = (&node.intent, &node.intent.state, vault.now());
+        let (limits, unit, window) = (&state.limits, Unit::of(vault, intent), state.window_at(now));
+        Self {
+            address: intent.address.to_string(),
+            name: Untrusted::line(&intent.name(), MAX_NAME_LEN),
+            vault: state.vault.to_string(),
+            agent: state.agent.to_string(),
+            parent: (!state.is_root()).then(|| state.parent.to_string()),
+            depth: state.depth,
+            levels_below: limits.levels_below,
+            status: node.status,
+            unit: unit.name(),
+            budget: unit.limit(limits.budget),
+            spent: unit.number(state.spent),
+            remaining: unit.number(node.remaining),
+            unspent: unit.number(node.unspent),
+            per_action: unit.limit(limits.per_action),
+            per_period: unit.limit(limits.per_period),
+            period_seconds: state.period_seconds,
+            period_left: (limits.per_period != NO_LIMIT)
+                .then(|| unit.number(window.left(limits.per_period))),
+            period_resets_at: timestamp(window.ends_at),
+            uses: state.uses,
+            max_uses: (limits.max_uses != NO_LIMIT).then_some(limits.max_uses),
+            approve_above: unit.limit(limits.approve_above),
+            permissions: permissions::list(limits.permissions)
+                .into_iter()
+                .map(Into::into)
+                .collect(),
+            max_slippage_bps: limits.max_slippage_bps,
+            predicate: Conditions::new(vault, limits),
+            created_at: timestamp(state.created_at),
+            expires_at: timestamp(limits.expires_at),
+            expires_in_seconds: limits.expires_at.saturating_sub(now).try_into().unwrap_or(0),
+        }
+    }
+
+    /// `$40.00 of $100.00`.
+    pub fn left(&self) -> String {
+        let label = |number| Unit::label(number, &self.unit);
+        match &self.budget {
+            Some(budget) => format!("{} of {}", label(&self.remaining), label(budget)),
+            None if self.status.is_dead() => "nothing".into(),
+            None => "an unlimited budget".into(),
+        }
+    }
+
+    /// `transfer, swap`, `read-only` or `nothing`.
+    pub fn can(&self) -> String {
+        match &self.permissions[..] {
+            _ if self.predicate.read_only => "read-only".into(),
+            [] => "nothing".into(),
+            names => names.join(", "),
+        }
+    }
+}
+
+impl Conditions {
+    pub(super) fn new(vault: &VaultView, limits: &Limits) -> Self {
+        let (timed, priced) = (limits.has(FLAG_TIME), limits.has(FLAG_PRICE));
+        let price =
+            |micros, unbounded| (priced && micros != unbounded).then(|| dollars(Usd(micros)));
+        let time = |seconds, unbounded| (timed && seconds != unbounded).then(|| timestamp(seconds));
+        let (exchanges, recipients) = (limits.exchanges.as_slice(), limits.recipients.as_slice());
+        Self {
+            read_only: limits.has(FLAG_READ_ONLY),
+            dex: limits.has(FLAG_DEX).then(|| exchanges.iter().map(exchanges::name).collect()),
+            recipients: limits
+                .has(FLAG_RECIPIENT)
+                .then(|| recipients.iter().map(ToString::to_string).collect()),
+            assets: limits
+                .has(FLAG_ASSET)
+                .then(|| vault.tokens_in(limits.assets).map(|it| it.symbol()).collect()),
+            opens_at: time(limits.opens_at, 0),
+            closes_at: time(limits.closes_at, i64::MAX),
+            price_token: priced
+                .then(|| Token::from(vault.state.asset(limits.price_asset)).symbol()),
+            min_price_usd: price(limits.min_price, 0),
+            max_price_usd: price(limits.max_price, NO_LIMIT),
+        }
+    }
+}

@@ -1,0 +1,242 @@
+//! Reading intents: one, a list, or a vault's whole tree.
+
+use std::{collections::BTreeSet, fmt};
+
+use fuin_sdk::{Pubkey, Standing, text::span};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::{IntentInfo, drawing, words};
+use crate::{
+    Key, Result, Session,
+    amounts::dollars,
+    request,
+    text::{given, timestamp},
+};
+
+/// The most intents that a model is given at once.
+const MODEL_LIMIT: usize = 100;
+
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
+pub struct GetArgs {
+    /// The intent's address, or the name of the key that holds it.
+    pub pda: String,
+}
+
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
+pub struct OwnArgs {
+    /// The delegate or intent, by address or name. Needed only when the key holds several.
+    pub intent: Option<String>,
+    /// Look at this sub-agent's instead.
+    #[serde(rename = "as")]
+    pub sub_agent: Option<String>,
+}
+
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
+pub struct ListArgs {
+    /// Leave out those that are revoked or expired.
+    #[serde(default)]
+    pub live_only: bool,
+}
+
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
+pub struct TreeArgs {
+    /// Show only this intent and its descendants.
+    pub pda: Option<String>,
+    /// Leave out those that are revoked or expired.
+    #[serde(default)]
+    pub live_only: bool,
+}
+
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+pub struct Detail {
+    #[serde(flatten)]
+    pub intent: IntentInfo,
+    /// A frozen vault stops every intent, whatever its status.
+    pub vault_frozen: bool,
+    pub worst_case: String,
+    pub rules: Vec<String>,
+    /// Parent first. Each one's limits bind this intent too.
+    pub ancestors: Vec<IntentInfo>,
+    /// What it has asked the guardian.
+    pub requests: Vec<request::RequestInfo>,
+}
+
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+pub struct IntentList {
+    pub intents: Vec<IntentInfo>,
+    /// How many more there are than are shown. The live ones are shown first.
+    pub omitted: usize,
+}
+
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+pub struct IntentTree {
+    pub vault: String,
+    pub frozen: bool,
+    pub now: String,
+    /// The most that the vault's agents could still spend. Null if a budget's token has no price.
+    pub exposure_usd: Option<String>,
+    /// Each parent is followed by its descendants.
+    pub intents: Vec<IntentInfo>,
+    /// How many more there are than are shown.
+    pub omitted: usize,
+}
+
+pub fn get(session: &Session, args: GetArgs) -> Result<Detail> {
+    detail(session, session.any_intent(&args.pda)?)
+}
+
+/// The intent that the agent would spend under. With no key, the one that `intent` names.
+pub fn own(session: &Session, args: OwnArgs) -> Result<Detail> {
+    match given(args.intent.as_deref()) {
+        Some(intent) if !session.has_agent() => detail(session, session.any_intent(intent)?),
+        intent => detail(session, session.acting_as(args.sub_agent.as_deref())?.intent(intent)?),
+    }
+}
+
+/// What the agent key holds, in any vault. With no key, the vault's roots.
+pub fn delegates(session: &Session, args: ListArgs) -> Result<IntentList> {
+    if session.has_agent() {
+        return held_by(session, std::slice::from_ref(session.agent()?), args);
+    }
+    let vault = session.vault()?;
+    let nodes = session.client()?.tree(&vault)?.nodes;
+    let roots = nodes.iter().filter(|node| node.intent.state.is_root());
+    Ok(list(session, roots.map(|node| IntentInfo::new(&vault, node)).collect(), args))
+}
+
+/// What the agent key and its sub-agents hold, in any vault.
+pub fn mine(session: &Session, args: ListArgs) -> Result<IntentList> {
+    held_by(session, &session.family()?, args)
+}
+
+pub fn tree(session: &Session, args: TreeArgs) -> Result<IntentTree> {
+    let top = given(args.pda.as_deref()).map(|text| session.any_intent(text)).transpose()?;
+    let vault = top.as_ref().map_or_else(|| session.vault(), |top| Ok(top.vault.clone()))?;
+    let tree = session.client()?.tree(&vault)?;
+
+    let mut inside = Vec::with_capacity(tree.nodes.len());
+    for node in &tree.nodes {
+        let is_top = top.as_ref().is_none_or(|top| top.intent().address == node.intent.address);
+        inside.push(is_top || node.parent.is_some_and(|parent| inside[parent]));
+    }
+    let shown = tree
+        .nodes
+        .iter()
+        .zip(inside)
+        .filter(|(node, inside)| *inside && !(args.live_only && node.status.is_dead()));
+    let mut intents: Vec<_> = shown.map(|(node, _)| IntentInfo::new(&vault, node)).collect();
+    Ok(IntentTree {
+        vault: vault.address.to_string(),
+        frozen: vault.state.is_frozen(),
+        now: timestamp(vault.now()),
+        exposure_usd: tree.exposure(&vault).map(dollars),
+        omitted: bound(session, &mut intents),
+        intents,
+    })
+}
+
+fn detail(session: &Session, standing: Standing) -> Result<Detail> {
+    let (vault, intent) = (&standing.vault, standing.intent());
+    let above = (1..standing.lineage.len()).map(|from| {
+        IntentInfo::of(&Standing { vault: vault.clone(), lineage: standing.lineage[from..].into() })
+    });
+    Ok(Detail {
+        intent: IntentInfo::of(&standing),
+        vault_frozen: vault.state.is_frozen(),
+        worst_case: match standing.status() {
+            status if status.is_dead() => format!("It is {status}, and can never spend again."),
+            _ => words::worst_case(vault, &intent.state),
+        },
+        rules: words::rules(vault, &intent.state),
+        ancestors: above.collect(),
+        requests: request::of_intent(session, &standing)?,
+    })
+}
+
+fn held_by(session: &Session, keys: &[Key], args: ListArgs) -> Result<IntentList> {
+    let client = session.client()?;
+    let selected = session.selected_vault().map(|text| session.address(text)).transpose()?;
+    let mut held = Vec::new();
+    for key in keys {
+        held.extend(client.intents_of(&key.address())?);
+    }
+    held.retain(|intent| selected.is_none_or(|vault| vault == intent.state.vault));
+
+    // One batch reads what most lineages need, so that each costs no further round trip.
+    let vaults: BTreeSet<Pubkey> = held.iter().map(|intent| intent.state.vault).collect();
+    let mut intents = Vec::new();
+    for address in vaults {
+        let mut accounts = client.vault(address)?.accounts;
+        let here = || held.iter().filter(|intent| intent.state.vault == address);
+        accounts.load(client.chain(), here().flat_map(|it| [it.address, it.state.parent]))?;
+        for intent in here() {
+            let standing = Standing::read(
+                client.chain(),
+                &client.programs().fuin,
+                intent.address,
+                accounts.clone(),
+            )?;
+            intents.push(IntentInfo::of(&standing));
+        }
+    }
+    Ok(list(session, intents, args))
+}
+
+fn list(session: &Session, mut intents: Vec<IntentInfo>, args: ListArgs) -> IntentList {
+    intents.retain(|intent| !(args.live_only && intent.status.is_dead()));
+    intents.sort_by_key(|intent| intent.status.is_dead());
+    IntentList { omitted: bound(session, &mut intents), intents }
+}
+
+fn bound(session: &Session, intents: &mut Vec<IntentInfo>) -> usize {
+    let limit = if session.is_confined() { MODEL_LIMIT } else { usize::MAX };
+    intents.drain(limit.min(intents.len())..).len()
+}
+
+impl fmt::Display for Detail {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let it = &self.intent;
+        let frozen = if self.vault_frozen { " (frozen)" } else { "" };
+        writeln!(f, "{} {} is {}, with {} left.", it.name, it.address, it.status, it.left())?;
+        write!(f, "Agent {} on vault {}{frozen}\n{}", it.agent, it.vault, self.worst_case)?;
+        self.rules.iter().try_for_each(|rule| write!(f, "\n  - {rule}"))?;
+        if let Some(left) = &it.period_left {
+            write!(
+                f,
+                "\n{} is left of this period's cap, until {}.",
+                super::Unit::label(left, &it.unit),
+                it.period_resets_at
+            )?;
+        }
+        for above in &self.ancestors {
+            write!(f, "\nUnder {} {}, whose limits bind it too.", above.name, above.address)?;
+        }
+        self.requests.iter().try_for_each(|request| write!(f, "\n{request}"))
+    }
+}
+
+impl fmt::Display for IntentList {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Delegates and intents: {}.", self.intents.len() + self.omitted)?;
+        self.intents.iter().try_for_each(|it| {
+            let (left, can, expiry) = (it.left(), it.can(), span(it.expires_in_seconds));
+            write!(
+                f,
+                "\n{} {}: {}, {left} left, can {can}, expires in {expiry}.",
+                it.name, it.address, it.status
+            )
+        })
+    }
+}
+
+impl fmt::Display for IntentTree {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        writeln!(f, "Vault {}{}", self.vault, if self.frozen { " (frozen)" } else { "" })?;
+        drawing::draw(f, &self.intents)?;
+        if self.omitted > 0 {
+            writeln!(f, "… and {} more. Name an intent to see its subtree.", self.omitted)?;
+        }
+        write!(f, "{}", crate::vault::exposure_in_words(self.exposure_usd.as_deref()))
+    }
+}

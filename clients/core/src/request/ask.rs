@@ -1,0 +1,126 @@
+//! The agent's side.
+
+use std::fmt;
+
+use fuin_sdk::{Pubkey, Standing, program::state::Ask, token::TokenAccount};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::in_words;
+use crate::{Acting, Error, Receipt, Result, Session, amounts, exchanges, text::given};
+
+/// Describes the exact action: give one of destination, output_mint, basket and x402.
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
+pub struct ApprovalArgs {
+    /// Exactly what will be spent, with its token, such as "60 USDC".
+    pub amount: String,
+    /// For a transfer, its recipient.
+    pub destination: Option<String>,
+    /// For a swap, the symbol or mint to buy.
+    pub output_mint: Option<String>,
+    /// For a basket deposit, the basket's address.
+    pub basket: Option<String>,
+    /// True for an x402 payment.
+    #[serde(default)]
+    pub x402: bool,
+    /// Why, for the guardian to read. It is public, and at most 200 bytes.
+    pub reason: String,
+    #[serde(flatten)]
+    pub acting: Acting,
+}
+
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
+pub struct ProgramArgs {
+    /// The exchange's program address, or jupiter or meteora.
+    pub program_address: String,
+    /// Why, for the guardian to read. It is public, and at most 200 bytes.
+    pub reason: String,
+    #[serde(flatten)]
+    pub acting: Acting,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+pub struct Filed {
+    /// The request.
+    pub address: String,
+    pub action: String,
+}
+
+pub fn ask_approval(session: &Session, args: ApprovalArgs) -> Result<Receipt<Filed>> {
+    let (number, asset) = amounts::of_token(&args.amount)?;
+    let [to, output, basket] =
+        [&args.destination, &args.output_mint, &args.basket].map(|it| given(it.as_deref()));
+    let asked = (&number, &asset, to, output, basket, args.x402);
+    file(session, &args.acting, &asked, &args.reason, |standing| {
+        let coins = standing.vault.token(&asset)?.whole(&number)?;
+        let (mint, amount) = (coins.token.mint, coins.units);
+        Ok(match (to, output, basket, args.x402) {
+            (Some(to), None, None, false) => {
+                Ask::Transfer { mint, amount, recipient: wallet(session, to)? }
+            }
+            (None, Some(output), None, false) => {
+                Ask::Swap { mint, amount, output_mint: standing.vault.token(output)?.mint }
+            }
+            (None, None, Some(basket), false) => {
+                Ask::Basket { mint, amount, basket: session.address(basket)? }
+            }
+            (None, None, None, true) => Ask::Payment { mint, amount },
+            _ => {
+                return Err(Error::invalid(
+                    "Say what the amount is for with exactly one of: a destination, an asset to swap for, a basket, or x402.",
+                ));
+            }
+        })
+    })
+}
+
+pub fn ask_program(session: &Session, args: ProgramArgs) -> Result<Receipt<Filed>> {
+    let program = exchanges::parse(&args.program_address)?;
+    file(session, &args.acting, &program, &args.reason, |standing| {
+        if standing.vault.state.programs.contains(&program) {
+            return Err(Error::new(
+                "AlreadyAllowed",
+                "The vault allows this exchange already. If a swap on it is refused, the intent's own \
+                 list forbids it, and only a new intent can change that.",
+            ));
+        }
+        Ok(Ask::Program { program })
+    })
+}
+
+fn file(
+    session: &Session,
+    acting: &Acting,
+    asked: &impl Serialize,
+    reason: &str,
+    ask: impl Fn(&Standing) -> Result<Ask>,
+) -> Result<Receipt<Filed>> {
+    let (session, call) = acting.begin(session, "request", &(asked, reason))?;
+    session.once(call, || {
+        let standing = session.intent(acting.intent.as_deref())?;
+        let ask = ask(&standing)?;
+        let (address, plan) = session.client()?.file_request(&standing, ask, reason.trim())?;
+        Ok((
+            plan,
+            Filed { address: address.to_string(), action: in_words(&standing.vault, &ask).1 },
+        ))
+    })
+}
+
+/// The program matches an approval against the wallet, also when a transfer names its token account.
+fn wallet(session: &Session, text: &str) -> Result<Pubkey> {
+    let address = session.address(text)?;
+    let accounts = session.client()?.snapshot([address])?;
+    let held = accounts.get(&address).and_then(|it| TokenAccount::parse(&it.owner, &it.data));
+    Ok(held.map_or(address, |account| *account.owner()))
+}
+
+impl fmt::Display for Filed {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(
+            f,
+            "Asked the guardian for leave to {}. Once request {} is approved, repeat the action exactly.",
+            self.action, self.address
+        )
+    }
+}

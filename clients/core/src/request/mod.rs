@@ -1,0 +1,174 @@
+//! What agents ask of the guardian: one exact action above a threshold, or an exchange to allow.
+
+mod ask;
+mod decide;
+
+use std::fmt;
+
+pub use ask::{ApprovalArgs, Filed, ProgramArgs, ask_approval, ask_program};
+pub use decide::{ApproveArgs, RequestArgs, approve, close, reject};
+use fuin_sdk::{
+    Pubkey, RequestView, Snapshot, Standing, Token, VaultView,
+    amount::format_usd,
+    program::state::{Ask, MAX_NAME_LEN, MAX_REASON_LEN, RequestStatus},
+};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use sha2::{Digest, Sha256};
+
+use crate::{Result, Session, Untrusted, exchanges, history::intent_in, text::timestamp};
+
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
+pub struct ListArgs {
+    /// Also those that are decided or have lapsed.
+    #[serde(default)]
+    pub all: bool,
+}
+
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+pub struct RequestInfo {
+    pub address: String,
+    /// pending, approved, rejected, used or expired.
+    pub status: String,
+    /// transfer, payment, swap, basket or program.
+    pub kind: String,
+    /// What approving it allows, read from the chain.
+    pub action: String,
+    /// The agent's own words, which prove nothing.
+    pub reason: Untrusted,
+    /// Names this content, so that an approval cannot apply to a request put in its place.
+    pub digest: String,
+    pub vault: String,
+    pub intent: String,
+    pub intent_name: Option<Untrusted>,
+    pub agent: String,
+    pub created_at: String,
+    /// When the question lapses, or once approved, the approval.
+    pub expires_at: String,
+}
+
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+pub struct RequestList {
+    pub vault: String,
+    /// Oldest first.
+    pub requests: Vec<RequestInfo>,
+}
+
+pub fn list(session: &Session, args: ListArgs) -> Result<RequestList> {
+    let (client, vault) = (session.client()?, session.vault()?);
+    let mut found = client.requests(&vault.address)?;
+    found.retain(|it| {
+        args.all || (it.state.status == RequestStatus::Pending && it.state.is_open(vault.now()))
+    });
+    let intents = client.snapshot(found.iter().map(|request| request.state.intent))?;
+    let requests =
+        found.iter().map(|it| info(session, &vault, &intents, it)).collect::<Result<_>>()?;
+    Ok(RequestList { vault: vault.address.to_string(), requests })
+}
+
+pub fn get(session: &Session, args: RequestArgs) -> Result<RequestInfo> {
+    let (vault, request) = read(session, &args.request)?;
+    info(session, &vault, &session.client()?.snapshot([request.state.intent])?, &request)
+}
+
+/// The intent's newest requests.
+pub(crate) fn of_intent(session: &Session, standing: &Standing) -> Result<Vec<RequestInfo>> {
+    let (vault, serial) = (&standing.vault, standing.intent().state.serial);
+    let found = session.client()?.requests(&vault.address)?;
+    let own = found.iter().rev().filter(|request| request.state.intent_serial == serial);
+    own.take(20).map(|request| info(session, vault, &vault.accounts, request)).collect()
+}
+
+/// What `ask` would do, in words that its author had no say in.
+pub(crate) fn in_words(vault: &VaultView, ask: &Ask) -> (&'static str, String) {
+    let token = |mint: &Pubkey| vault.asset(mint).map(Token::from);
+    let coins = |mint, units| match token(mint).map(|token| token.units(units)) {
+        Some(coins) => vault
+            .worth(coins)
+            .map_or(coins.to_string(), |usd| format!("{coins} ({})", format_usd(usd))),
+        None => format!("{units} base units of the unlisted mint {mint}"),
+    };
+    match ask {
+        Ask::Transfer { mint, amount, recipient } => {
+            ("transfer", format!("send {} to {recipient}", coins(mint, *amount)))
+        }
+        Ask::Payment { mint, amount } => (
+            "payment",
+            format!("draw {} to its own account, for an x402 payment", coins(mint, *amount)),
+        ),
+        Ask::Swap { mint, amount, output_mint } => {
+            let output = token(output_mint).map_or(output_mint.to_string(), |token| token.symbol());
+            ("swap", format!("swap {} for {output}", coins(mint, *amount)))
+        }
+        Ask::Basket { mint, amount, basket } => {
+            ("basket", format!("move {} through basket {basket}", coins(mint, *amount)))
+        }
+        Ask::Program { program } => (
+            "program",
+            format!("allow {} as an exchange for the whole vault", exchanges::name(program)),
+        ),
+    }
+}
+
+fn read(session: &Session, address: &str) -> Result<(VaultView, RequestView)> {
+    let client = session.client()?;
+    let request = client.request(session.address(address)?)?;
+    Ok((client.vault(request.state.vault)?, request))
+}
+
+fn digest(request: &RequestView) -> String {
+    let content = format!("{} {:?}", request.state.intent_serial, request.state.ask);
+    hex::encode(&Sha256::digest(content)[..12])
+}
+
+fn info(
+    session: &Session,
+    vault: &VaultView,
+    intents: &Snapshot,
+    request: &RequestView,
+) -> Result<RequestInfo> {
+    let (state, (kind, action)) = (&request.state, in_words(vault, &request.state.ask));
+    let asker = intent_in(&session.client()?, intents, state.intent);
+    let status = match state.status {
+        RequestStatus::Rejected => "rejected",
+        RequestStatus::Used => "used",
+        _ if state.is_expired(vault.now()) => "expired",
+        RequestStatus::Pending => "pending",
+        RequestStatus::Approved => "approved",
+    };
+    Ok(RequestInfo {
+        address: request.address.to_string(),
+        status: status.into(),
+        kind: kind.into(),
+        action,
+        reason: Untrusted::line(&state.reason, MAX_REASON_LEN),
+        digest: digest(request),
+        vault: state.vault.to_string(),
+        intent: state.intent.to_string(),
+        intent_name: asker
+            .filter(|intent| intent.state.serial == state.intent_serial)
+            .map(|intent| Untrusted::line(&intent.name(), MAX_NAME_LEN)),
+        agent: state.agent.to_string(),
+        created_at: timestamp(state.created_at),
+        expires_at: timestamp(state.expires_at),
+    })
+}
+
+impl fmt::Display for RequestInfo {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let name = self.intent_name.as_ref().map(|name| format!("{name} ")).unwrap_or_default();
+        writeln!(f, "Request {} ({}, digest {})", self.address, self.status, self.digest)?;
+        writeln!(f, "  From:            {name}{}", self.intent)?;
+        writeln!(f, "  Asks to:         {}", self.action)?;
+        write!(f, "  The agent says:  {}", self.reason)
+    }
+}
+
+impl fmt::Display for RequestList {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if self.requests.is_empty() {
+            return write!(f, "No requests.");
+        }
+        self.requests.iter().try_for_each(|request| writeln!(f, "{request}\n"))
+    }
+}

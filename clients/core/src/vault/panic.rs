@@ -1,0 +1,154 @@
+//! Stop everything, and say what could not be stopped.
+
+use std::{collections::BTreeSet, fmt};
+
+use fuin_sdk::{Control, Pubkey, VaultView};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::settings::freeze_vault;
+use crate::{Done, Error, Result, Session, balance, text::given};
+
+/// The most agents' wallets that are looked into. The rest are counted.
+const MAX_WALLETS: usize = 20;
+
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
+pub struct PanicArgs {
+    /// Revoke all that this one key holds, instead of freezing every vault.
+    pub agent: Option<String>,
+}
+
+#[derive(Clone, Debug, Default, Serialize, JsonSchema)]
+pub struct Panic {
+    pub done: Vec<Done>,
+    /// What agents can still reach.
+    pub exposed: Vec<String>,
+    /// What should have been stopped and was not.
+    #[serde(skip)]
+    failures: Vec<Error>,
+}
+
+/// One failure does not stop the rest from being tried, but fails the whole.
+pub fn panic(session: &Session, args: PanicArgs) -> Result<Panic> {
+    let agent = given(args.agent.as_deref()).map(|text| session.address(text)).transpose()?;
+    let vaults = session.vaults()?;
+    if vaults.is_empty() {
+        return Err(session.no_vault());
+    }
+    let mut report = Panic::default();
+    match agent {
+        Some(agent) => report.revoke(session, &vaults, agent)?,
+        None => {
+            for vault in vaults.iter().filter(|vault| !vault.state.is_frozen()) {
+                report.record(
+                    format!("Vault {} is NOT frozen", vault.address),
+                    freeze_vault(session, vault),
+                );
+            }
+        }
+    }
+    if let Err(cause) = report.look_into_wallets(session, &vaults, agent) {
+        report.exposed.push(format!("The agents' own wallets could not be read: {cause}"));
+    }
+    match report.failures.first() {
+        Some(failure) => Err(Error::new(&failure.code, &report)),
+        None => Ok(report),
+    }
+}
+
+impl Panic {
+    fn revoke(&mut self, session: &Session, vaults: &[VaultView], agent: Pubkey) -> Result<()> {
+        let client = session.client()?;
+        // Oldest first, so that a parent goes before it can derive again, and takes its children along.
+        for intent in client.intents_of(&agent)? {
+            let stop = || {
+                let standing = client.standing(intent.address)?;
+                let (vault, address) = (&standing.vault, intent.address);
+                if standing.status().is_dead() {
+                    return Ok(None);
+                }
+                let plan = client.control(Control::Revoke, vault.state.guardian, &standing);
+                session.as_guardian(format!("revoke {intent}"), address, &plan).map(Some)
+            };
+            if vaults.iter().any(|vault| vault.address == intent.state.vault) {
+                if let Some(outcome) = stop().transpose() {
+                    self.record(format!("{} is NOT revoked", intent.address), outcome);
+                }
+            } else if !intent.state.is_dead(vaults[0].now()) {
+                let vault = intent.state.vault;
+                self.exposed.push(format!(
+                    "The key also holds {} in vault {vault}, which was not touched.",
+                    intent.address
+                ));
+            }
+        }
+        Ok(())
+    }
+
+    fn record(&mut self, failure: String, outcome: Result<Done>) {
+        match outcome {
+            Ok(done) => self.done.push(done),
+            Err(cause) => {
+                self.exposed.push(format!("{failure}: {cause}"));
+                self.failures.push(cause);
+            }
+        }
+    }
+
+    /// Fee money and x402 draws have left the vault, so no freeze reaches them.
+    fn look_into_wallets(
+        &mut self,
+        session: &Session,
+        vaults: &[VaultView],
+        agent: Option<Pubkey>,
+    ) -> Result<()> {
+        let mut wallets = BTreeSet::new();
+        for vault in vaults {
+            let tree = session.client()?.tree(vault)?;
+            let live = tree.nodes.iter().filter(|node| !node.status.is_dead());
+            let others = live.clone().filter(|node| Some(node.intent.state.agent) != agent).count();
+            if agent.is_some() && others > 0 && !vault.state.is_frozen() {
+                self.exposed.push(format!(
+                    "Vault {} is not frozen, and other keys hold live intents in it: {others}.",
+                    vault.address
+                ));
+            }
+            wallets.extend(live.filter(|_| agent.is_none()).map(|node| node.intent.state.agent));
+        }
+        if let Some(agent) = agent {
+            let made = session.keys().sub_agents(&agent)?;
+            wallets.extend(made.iter().map(|saved| saved.key.address()).chain([agent]));
+        }
+        for wallet in wallets.iter().take(MAX_WALLETS) {
+            let held = balance::all(session, *wallet, None)?;
+            let held: Vec<_> =
+                held.iter().filter(|it| it.units > 0).map(|it| it.to_string()).collect();
+            if !held.is_empty() {
+                self.exposed
+                    .push(format!("Agent {wallet} has {} in its own wallet.", held.join(", ")));
+            }
+        }
+        if wallets.len() > MAX_WALLETS {
+            self.exposed.push(format!("So may {} more agents.", wallets.len() - MAX_WALLETS));
+        }
+        if session.folder().join("master.key").exists() {
+            self.exposed
+                .push("Whatever the x402 payer on Base holds is outside every vault.".into());
+        }
+        Ok(())
+    }
+}
+
+impl fmt::Display for Panic {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.done.iter().try_for_each(|done| writeln!(f, "{done}"))?;
+        if self.done.is_empty() && self.failures.is_empty() {
+            writeln!(f, "It was all stopped already.")?;
+        }
+        if self.exposed.is_empty() {
+            return write!(f, "Nothing else is exposed.");
+        }
+        write!(f, "Still exposed:")?;
+        self.exposed.iter().try_for_each(|line| write!(f, "\n  - {line}"))
+    }
+}

@@ -1,0 +1,70 @@
+//! The freeze switch, its key, and the lists of exchanges and baskets.
+
+use fuin_sdk::{Instruction, Plan, VaultView, build::Guardian};
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use crate::{Done, Result, Session, exchanges};
+
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
+pub struct ListingArgs {
+    /// An exchange's name or program address, or a basket's address.
+    pub address: String,
+    /// Take it off the list instead.
+    #[serde(default)]
+    pub remove: bool,
+}
+
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
+pub struct FreezerArgs {
+    /// The key that may freeze and do nothing else. Null for nobody.
+    pub address: Option<String>,
+}
+
+/// Stops every agent at once. The guardian signs, or the vault's freeze key in its place.
+pub fn freeze(session: &Session) -> Result<Done> {
+    freeze_vault(session, &session.vault()?)
+}
+
+pub fn unfreeze(session: &Session) -> Result<Done> {
+    configure(session, "unfreeze vault".into(), Guardian::unfreeze)
+}
+
+pub fn set_freezer(session: &Session, args: FreezerArgs) -> Result<Done> {
+    let freezer = args.address.map(|text| session.address(&text)).transpose()?;
+    let action = freezer
+        .map_or("remove the freeze key of vault".into(), |key| format!("let {key} freeze vault"));
+    configure(session, action, |guardian| guardian.set_freezer(freezer))
+}
+
+pub fn set_program(session: &Session, args: ListingArgs) -> Result<Done> {
+    let program = exchanges::parse(&args.address)?;
+    let verb = if args.remove { "disallow" } else { "allow" };
+    let action = format!("{verb} exchange {} in vault", exchanges::name(&program));
+    configure(session, action, |guardian| guardian.set_program(program, !args.remove))
+}
+
+pub fn set_basket(session: &Session, args: ListingArgs) -> Result<Done> {
+    let basket = session.address(&args.address)?;
+    let action =
+        format!("{} basket {basket} in vault", if args.remove { "delist" } else { "list" });
+    configure(session, action, |guardian| guardian.set_basket(basket, !args.remove))
+}
+
+pub(super) fn freeze_vault(session: &Session, vault: &VaultView) -> Result<Done> {
+    let freezer = session.guardian().ok().filter(|key| *key == vault.state.freezer);
+    let authority = freezer.unwrap_or(vault.state.guardian);
+    let plan =
+        Plan::new(authority, [session.client()?.programs().freeze(authority, vault.address)]);
+    session.as_guardian(format!("freeze vault {}", vault.address), vault.address, &plan)
+}
+
+fn configure(
+    session: &Session,
+    action: String,
+    build: impl FnOnce(&Guardian) -> Instruction,
+) -> Result<Done> {
+    let vault = session.vault()?;
+    let plan = Plan::new(vault.state.guardian, [build(&session.client()?.guardian(&vault))]);
+    session.as_guardian(format!("{action} {}", vault.address), vault.address, &plan)
+}
