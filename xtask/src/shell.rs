@@ -97,7 +97,7 @@ pub fn cargo(folder: &Path) -> Command {
 
 /// Runs a cargo build, and returns the path of the binary called `name`.
 pub fn built(cargo: &mut Command, name: &str) -> Result<PathBuf> {
-    let report = shell::output(cargo.arg("--message-format=json-render-diagnostics"))?;
+    let report = output(cargo.arg("--message-format=json-render-diagnostics"))?;
     report
         .lines()
         .filter_map(|line| serde_json::from_str::<serde_json::Value>(line).ok())
