@@ -1,6 +1,15 @@
 //! The vault program's bytecode, with honest and hostile callers.
 
+mod approvals;
 mod caps;
 mod costs;
+mod garbage;
+mod guards;
+mod history;
+mod model;
+mod predicates;
 mod prices;
+mod swaps;
+mod trees;
 mod vaults;
+mod verified;

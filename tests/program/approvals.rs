@@ -1,0 +1,109 @@
+//! Requests, and what an approval does and does not lift.
+
+use fuin::FuinError::*;
+use fuin::state::{Ask, CAN_SWAP};
+use fuin_sdk::build::Agent;
+use fuin_sdk::{Coins, Pubkey};
+use fuin_tests::world::*;
+
+pub fn to_shop(world: &World, coins: Coins) -> Ask {
+    Ask::Transfer { mint: coins.token.mint, amount: coins.units, recipient: world.shop() }
+}
+
+fn cautious(world: &World) -> Holder<'_> {
+    world.root(usd(10_000)).approve_above(usd(50)).sign()
+}
+
+/// Pays with `request` whether or not it fits, which the SDK would not do.
+fn pay_with(world: &World, agent: &Holder, request: Pubkey, coins: Coins, to: Pubkey) -> Outcome {
+    let builder = Agent { approval: Some(request), ..agent.builder(&[]) };
+    world.run([builder.execute_spl_transfer(coins, to, world.open(to, coins.token))])
+}
+
+#[test]
+fn an_approval_pays_for_one_exact_action_once() {
+    let world = World::new();
+    let (agent, other, shop) = (cautious(&world), cautious(&world), world.shop());
+    agent.send(usdc(60), shop).assert_refused(RequiresGuardianCosign);
+    let request = agent.ask(to_shop(&world, usdc(60)));
+    pay_with(&world, &agent, request, usdc(60), shop).assert_refused(RequestNotApproved);
+
+    world.approve(request).assert_ok();
+    pay_with(&world, &agent, request, usdc(61), shop).assert_refused(RequestMismatch);
+    pay_with(&world, &agent, request, usdc(60), agent.agent).assert_refused(RequestMismatch);
+    pay_with(&world, &other, request, usdc(60), shop).assert_refused(RequestMismatch);
+    agent.send(usdc(60), shop).assert_ok();
+    pay_with(&world, &agent, request, usdc(60), shop).assert_refused(RequestNotApproved);
+    world.approve(request).assert_refused(RequestAlreadyDecided);
+
+    assert_eq!(world.balance(world.vault, USDC), usdc(9_940));
+}
+
+#[test]
+fn a_request_that_is_swapped_before_the_approval_lands_is_not_approved() {
+    let world = World::new();
+    let agent = cautious(&world);
+    let file = |coins| agent.builder(&[]).file_request(1, to_shop(&world, coins), "".into());
+    let (request, modest) = file(usdc(60));
+    world.run([modest]).assert_ok();
+    let shown = world.client.request(request).unwrap();
+    let approval = world.client.approve(&world.view(), &shown, HOUR).unwrap();
+
+    let withdraw = world.programs().close_request(agent.agent, request, agent.agent);
+    world.run([withdraw, file(usdc(5_000)).1]).assert_ok();
+    world.execute(&approval).assert_refused(RequestMismatch);
+
+    pay_with(&world, &agent, request, usdc(5_000), world.shop()).assert_refused(RequestNotApproved);
+    assert_eq!(world.balance(world.vault, USDC), usdc(10_000));
+}
+
+#[test]
+fn an_approval_expires_and_can_be_taken_back() {
+    let world = World::new();
+    let agent = cautious(&world);
+    let [lapsing, withdrawn, ignored] = [(); 3].map(|()| agent.ask(to_shop(&world, usdc(60))));
+    let pay = |request| pay_with(&world, &agent, request, usdc(60), world.shop());
+    world.approve(lapsing).assert_ok();
+    world.approve(withdrawn).assert_ok();
+
+    world.run([world.as_guardian().reject_request(withdrawn)]).assert_ok();
+    pay(withdrawn).assert_refused(RequestNotApproved);
+    world.warp(HOUR);
+    pay(lapsing).assert_refused(RequestExpired);
+    world.warp(7 * DAY);
+    world.approve(ignored).assert_refused(RequestExpired);
+
+    assert_eq!(world.balance(world.vault, USDC), usdc(10_000));
+}
+
+#[test]
+fn an_approval_lifts_the_threshold_and_no_other_limit() {
+    let world = World::new();
+    let root = world.root(usd(1_000)).approve_above(usd(50)).per_action(usd(70)).sign();
+    let child = root.child(usd(500)).derive();
+    for coins in [usdc(70), usdc(71)] {
+        world.approve(child.ask(to_shop(&world, coins))).assert_ok();
+    }
+
+    child.send(usdc(71), world.shop()).assert_refused(PerTxLimitExceeded);
+    root.pause_by(world.guardian).assert_ok();
+    child.send(usdc(70), world.shop()).assert_refused(DelegateInactive);
+    root.resume_by(world.guardian).assert_ok();
+    child.send(usdc(70), world.shop()).assert_ok();
+
+    assert_eq!(world.balance(world.shop(), USDC), usdc(70));
+}
+
+#[test]
+fn approving_a_program_request_allows_that_exchange() {
+    let world = World::new();
+    world.run([world.as_guardian().set_program(mock_amm::ID, false)]).assert_ok();
+    let agent = world.root(usd(100)).can(CAN_SWAP).sign();
+    let request = agent.ask(Ask::Program { program: mock_amm::ID });
+    agent.swap(usdc(10), JUP).assert_refused(ProgramNotAllowed);
+
+    world.approve(request).assert_ok();
+    agent.swap(usdc(10), JUP).assert_ok();
+
+    assert_eq!(world.balance(world.vault, USDC), usdc(9_990));
+}

@@ -1,0 +1,210 @@
+//! Plays the model's steps on the bytecode, and reads back what is there.
+
+use std::time::Duration;
+
+use fuin::instructions::RootGrant;
+use fuin::state::UNIT_USD;
+use fuin_sandbox::Sandbox;
+use fuin_sdk::build::{Agent, IntentPath};
+use fuin_sdk::chain::{Account, Chain, Cluster, Fate};
+use fuin_sdk::token::units_in;
+use fuin_sdk::{Instruction, Listing, Plan, Price, Pubkey, presets};
+use fuin_tests::world::*;
+use mock_amm::client::{HOUSE_FEE_BPS, house_pool};
+
+use super::state::{AGENTS, ASSETS, Id, Model, PLACES, Quote, SHOPS, USDC_DAILY_CAP};
+use super::steps::{Act, Corruption, Spend, Step};
+
+pub struct Bench {
+    pub world: World,
+    agents: [Pubkey; AGENTS],
+    pub places: [Pubkey; PLACES],
+    prices: Vec<Pubkey>,
+    /// Where the vault keeps each asset. For SOL, that is the vault itself.
+    holdings: [Pubkey; 3],
+    pub sent: usize,
+    /// What the vault has been seen to lose to each root's tree, in that tree's unit.
+    pub lost: Vec<u64>,
+}
+
+#[derive(PartialEq)]
+pub struct Observation {
+    pub holdings: Vec<Account>,
+    pub places: Vec<Option<Account>>,
+}
+
+impl Observation {
+    pub fn balance(&self, asset: usize) -> u64 {
+        if asset == 0 { self.holdings[0].lamports } else { units_in(Some(&self.holdings[asset])) }
+    }
+}
+
+impl Bench {
+    pub fn new() -> Self {
+        let world = World::on(Sandbox::frozen_at(START).unwrap().without_signature_checks());
+        let agents = [(); AGENTS].map(|()| world.key());
+        for token in ASSETS {
+            world.fund(world.vault, coins(1_000_000, token));
+            for owner in agents.into_iter().chain(SHOPS) {
+                world.fund(owner, coins(1, token));
+            }
+        }
+        for agent in agents {
+            world.open(agent, SOL);
+        }
+        let usdc = Listing::preset(&presets::USDC, Cluster::Sandbox).unwrap();
+        world.list(Listing { daily_cap: Some(USDC_DAILY_CAP), ..usdc }).assert_ok();
+
+        let (vault, programs) = (world.view(), world.programs());
+        let place = |n| programs.intent_address(&world.guardian, &agents[n % AGENTS], n as u64);
+        Self {
+            places: std::array::from_fn(place),
+            prices: vault.state.listed()[..3].iter().map(|asset| asset.price_account).collect(),
+            holdings: [world.vault, USDC.account_of(&world.vault), JUP.account_of(&world.vault)],
+            sent: 0,
+            lost: Vec::new(),
+            agents,
+            world,
+        }
+    }
+
+    pub fn observe(&self) -> Observation {
+        let read = |addresses: &[Pubkey]| self.world.sandbox.accounts(addresses).unwrap();
+        let holdings = read(&self.holdings).into_iter().flatten().collect();
+        Observation { holdings, places: read(&self.places) }
+    }
+
+    /// What the pool pays now. The exchange is not under test, so this is its own arithmetic.
+    pub fn quote(&self, input: usize, amount: u64, output: usize) -> u64 {
+        let pool = house_pool(&ASSETS[input].mint, &ASSETS[output].mint);
+        let reserve =
+            |row: usize| units_in(self.world.account(ASSETS[row].account_of(&pool)).as_ref());
+        mock_amm::quote(amount, reserve(input), reserve(output), HOUSE_FEE_BPS)
+    }
+
+    /// Returns `ok`, or the error's name.
+    pub fn perform(&mut self, step: &Step, model: &Model) -> String {
+        let (programs, guardian) = (self.world.programs(), self.world.as_guardian());
+        let agent_at = |place: usize| self.agents[place % AGENTS];
+        let instructions = match *step {
+            Step::SignRoot { place, unit, period, ref terms } => {
+                let (unit, terms) = (unit.map_or(UNIT_USD, |row| row as u8), terms.clone());
+                let grant =
+                    RootGrant { name: "".into(), unit, period_seconds: period as u32, terms };
+                vec![guardian.sign_root(agent_at(place), place as u64, grant).1]
+            }
+            Step::Derive { parent, place, ref terms } => {
+                let (parent, child) = (self.agent(model, parent), agent_at(place));
+                vec![
+                    parent
+                        .derive(guardian.guardian, child, place as u64, "".into(), terms.clone())
+                        .1,
+                ]
+            }
+            Step::Spend(ref spend) => self.spending(spend, model),
+            Step::Control { id, control, by } => {
+                let authority = by.map_or(guardian.guardian, agent_at);
+                vec![programs.control(control, authority, &self.path(model, id))]
+            }
+            Step::Sweep { id } => vec![programs.sweep_intent(&self.path(model, id))],
+            Step::Close { id } => {
+                let parent = model.intents[id].parent.map(|parent| model.intents[parent].place);
+                let payer = parent.map_or(guardian.guardian, agent_at);
+                vec![programs.close_intent(&self.path(model, id), payer)]
+            }
+            Step::Update { id, ref terms } => {
+                vec![guardian.update_intent(self.path(model, id).intent, terms.clone())]
+            }
+            Step::Freeze(true) => vec![programs.freeze(guardian.guardian, guardian.vault)],
+            Step::Freeze(false) => vec![guardian.unfreeze()],
+            Step::Warp(seconds) => {
+                self.world.warp(Duration::from_secs(seconds));
+                return "ok".into();
+            }
+            Step::Price { asset, quote: Quote { mid, confidence } } => {
+                let price = Price { mid, confidence, exponent: -6 };
+                self.world.sandbox.set_price(&ASSETS[asset].mint, price).unwrap();
+                return "ok".into();
+            }
+        };
+        self.send(instructions)
+    }
+
+    /// What would become of these instructions: `ok`, or the error's name.
+    pub fn probe(&self, instructions: Vec<Instruction>) -> String {
+        let simulation =
+            self.world.sandbox.simulate(&self.plan(instructions).draft().unwrap(), &[]);
+        let simulation = simulation.unwrap();
+        simulation.error.map_or("ok".into(), |error| Outcome::name_of(&error, &simulation.logs))
+    }
+
+    pub fn agent(&self, model: &Model, id: Id) -> Agent {
+        Agent {
+            programs: self.world.programs(),
+            agent: self.agents[model.intents[id].agent()],
+            path: self.path(model, id),
+            prices: self.prices.clone(),
+            approval: None,
+        }
+    }
+
+    pub fn path(&self, model: &Model, id: Id) -> IntentPath {
+        let mut places =
+            model.lineage(id).into_iter().map(|id| self.places[model.intents[id].place]);
+        let intent = places.next().unwrap();
+        IntentPath { vault: self.world.vault, intent, ancestors: places.collect() }
+    }
+
+    fn spending(&self, spend: &Spend, model: &Model) -> Vec<Instruction> {
+        let mut agent = self.agent(model, spend.by);
+        match &spend.corruption {
+            Some(Corruption::Signer) => {
+                agent.agent = self.agents[(model.intents[spend.by].agent() + 1) % AGENTS];
+            }
+            Some(Corruption::Prices) => agent.prices.clear(),
+            Some(Corruption::Ancestors(places)) => {
+                agent.path.ancestors = places.iter().map(|&place| self.places[place]).collect();
+            }
+            None => {}
+        }
+        let coins = ASSETS[spend.asset].units(spend.amount);
+        let till = |shop: usize| coins.token.account_of(&SHOPS[shop]);
+        match spend.act {
+            Act::Transfer { shop } if coins.token.is_sol() => {
+                vec![agent.execute_transfer(coins.units, SHOPS[shop])]
+            }
+            Act::Transfer { shop } => {
+                vec![agent.execute_spl_transfer(coins, SHOPS[shop], till(shop))]
+            }
+            Act::VerifiedTransfer { shop } => {
+                agent.verified_transfer(coins, SHOPS[shop], till(shop)).into()
+            }
+            Act::Draw => vec![agent.draw_payment(coins)],
+            Act::Swap { output, slippage_bps, traded } => {
+                let route = trade(agent.agent, coins.token.units(traded), ASSETS[output]);
+                agent.swap(coins, ASSETS[output], slippage_bps, vec![route.instruction()])
+            }
+        }
+    }
+
+    /// The first signer pays, which lets a swap from the eighth level fit without a lookup table.
+    fn plan(&self, instructions: Vec<Instruction>) -> Plan {
+        let signer = instructions[0].accounts.iter().find(|meta| meta.is_signer);
+        Plan::unique(signer.map_or(self.world.guardian, |meta| meta.pubkey), instructions)
+    }
+
+    /// A count stands in for the signature.
+    fn send(&mut self, instructions: Vec<Instruction>) -> String {
+        let lifetime = self.world.sandbox.lifetime().unwrap();
+        let mut transaction =
+            self.plan(instructions).compile(400_000, None, lifetime.blockhash).unwrap();
+        self.sent += 1;
+        transaction.signatures[0] =
+            [(self.sent as u64).to_le_bytes(); 8].concat().try_into().unwrap();
+        match self.world.sandbox.send(&transaction, &lifetime).unwrap() {
+            Fate::Landed { .. } => "ok".into(),
+            Fate::Failed { error, logs } => Outcome::name_of(&error, &logs),
+            fate => panic!("{fate:?}"),
+        }
+    }
+}

@@ -1,0 +1,86 @@
+//! Random sequences of actions on the bytecode, held against a small model that shares no code
+//! with the program's policy. After every step, `invariants` checks all seven invariants.
+//!
+//! `FUIN_STEPS` sets the length of the run, and `FUIN_SEED` its first episode.
+
+mod chain;
+mod invariants;
+mod rules;
+mod state;
+mod steps;
+mod terms;
+
+use std::collections::BTreeMap;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::Mutex;
+use std::thread;
+
+use chain::Bench;
+use fuin_tests::dice::Dice;
+use state::Model;
+use steps::Step;
+
+/// Each episode starts on a new chain, so a failure can be replayed from its seed alone.
+const EPISODE: u64 = 500;
+
+/// A run that never sees one of these has stopped testing something.
+const MUST_SEE: &str = "ActionExceedsScope AddressNotWhitelisted AgentMismatch \
+    AssetDailyCapExceeded BrokenAncestorChain BudgetNotReturned ChildBudgetTooLarge \
+    ChildCapTooWide ChildExpiresAfterParent DailyLimitExceeded DelegateInactive \
+    DepthLimitExceeded IntentBudgetExceeded IntentExpired IntentRevoked IntentStillLive \
+    InvalidPrice MaxUsesExceeded OutsideAllowedTime PausedFromAbove PerTxLimitExceeded \
+    PermissionDenied PermissionsNotSubset PredicateNotSubset PriceOutOfBounds ProgramNotAllowed \
+    ReadOnlyViolation RequiresGuardianCosign SlippageTooHigh SwapBelowFloor Unauthorized \
+    UncertainPrice VaultFrozen ok:Close ok:Control ok:Derive ok:Spend ok:Sweep ok:Update ok:depth7";
+
+#[test]
+fn the_bytecode_agrees_with_the_model_and_keeps_every_invariant() {
+    let setting = |name, default| std::env::var(name).map_or(default, |text| text.parse().unwrap());
+    let (steps, first): (u64, u64) = (setting("FUIN_STEPS", 10_000), setting("FUIN_SEED", 0));
+    let (seeds, seen) = (first..first + steps.div_ceil(EPISODE), Mutex::default());
+    let threads = thread::available_parallelism().map_or(1, usize::from);
+    thread::scope(|scope| {
+        for share in 0..threads {
+            let seeds = seeds.clone().skip(share).step_by(threads);
+            scope.spawn(|| seeds.for_each(|seed| episode(seed, &seen)));
+        }
+    });
+    let seen = seen.into_inner().unwrap();
+    println!("{seen:#?}");
+    if steps >= 10_000 {
+        let missed: Vec<_> = MUST_SEE.split(' ').filter(|&name| !seen.contains_key(name)).collect();
+        assert!(missed.is_empty(), "the run never reached {missed:?}");
+    }
+}
+
+fn episode(seed: u64, seen: &Mutex<BTreeMap<String, u64>>) {
+    let (mut dice, mut model, mut bench) = (Dice::new(seed), Model::new(), Bench::new());
+    let mut before = bench.observe();
+    for number in 0..EPISODE {
+        let step = Step::random(&mut dice, &model);
+        let checked = catch_unwind(AssertUnwindSafe(|| {
+            let broken = model.broken_by(&step, &bench);
+            let outcome = bench.perform(&step, &model);
+            invariants::check_verdict(&outcome, &broken);
+            if outcome == "ok" {
+                model.apply(&step);
+            }
+            let after = bench.observe();
+            invariants::check(&mut bench, &model, &step, outcome == "ok", &before, &after);
+            before = after;
+            outcome
+        }));
+        let Ok(outcome) = checked else {
+            panic!("FUIN_SEED={seed} FUIN_STEPS={EPISODE} fails at step {number}: {step:#?}");
+        };
+        let count = |name: String| *seen.lock().unwrap().entry(name).or_default() += 1;
+        match (&*outcome, &step) {
+            ("ok", Step::Spend(spend)) => {
+                count("ok:Spend".into());
+                count(format!("ok:depth{}", model.lineage(spend.by).len() - 1));
+            }
+            ("ok", _) => count(format!("ok:{}", step.kind())),
+            _ => count(outcome),
+        }
+    }
+}
