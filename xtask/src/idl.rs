@@ -24,7 +24,7 @@ pub fn run(args: &Args) -> Result<()> {
     for program in anchor::PROGRAMS {
         let file = folder.join(program).with_extension("json");
         let stamp_file = file.with_extension("sources");
-        let Some(source_hash) = sources.hash(program)? else { continue };
+        let source_hash = sources.hash(program)?;
         let stamp = |idl: &str| hex::encode(Sha256::digest(format!("{source_hash}{idl}"))) + "\n";
         // Git may check the same file out with either line end.
         let read = |path| fs::read_to_string(path).unwrap_or_default().replace("\r\n", "\n");

@@ -49,7 +49,7 @@ pub fn run(args: &Args) -> Result<()> {
             continue;
         }
         // Taken first, so that an edit made during the build shows as stale.
-        let Some(hash) = sources.hash(package)? else { continue };
+        let hash = sources.hash(package)?;
         let bytecode = fs::read(build(shell::root(), package, compiler)?)?;
         let file = committed(package, folder);
         fs::create_dir_all(shell::root().join(folder))?;
@@ -105,8 +105,7 @@ mod tests {
         let mut stale = Vec::new();
         for (package, folder) in PROGRAMS {
             let recorded = fs::read_to_string(committed(package, folder).with_extension("sources"));
-            if recorded.ok().as_deref().map(str::trim) != sources.hash(package).unwrap().as_deref()
-            {
+            if recorded.unwrap_or_default().trim() != sources.hash(package).unwrap() {
                 stale.push(package);
             }
         }

@@ -47,12 +47,7 @@ impl Sources {
     }
 
     /// Covers the manifest and Rust files of a package, and of those in the workspace that it uses.
-    /// `None` for a package that declares no program yet.
-    pub fn hash(&self, package: &str) -> Result<Option<String>> {
-        let lib = fs::read_to_string(self.manifest(package)?.with_file_name("src/lib.rs"))?;
-        if !lib.contains("declare_id!") {
-            return Ok(None);
-        }
+    pub fn hash(&self, package: &str) -> Result<String> {
         let mut files = BTreeSet::new();
         self.collect(package, &mut files)?;
         let mut hash = Sha256::new();
@@ -64,7 +59,7 @@ impl Sources {
             // Git may check the same file out with either line end.
             hash.update(Sha256::digest(fs::read_to_string(&file)?.replace("\r\n", "\n")));
         }
-        Ok(Some(hex::encode(hash.finalize())))
+        Ok(hex::encode(hash.finalize()))
     }
 
     fn collect(&self, package: &str, files: &mut BTreeSet<PathBuf>) -> Result<()> {

@@ -1,0 +1,74 @@
+//! Times a sandbox on disk at a usual size, and again at 10,000 intents and 100,000 transactions.
+//!
+//! `cargo run --release -p fuin-sandbox --example scale_bench`
+
+use std::error::Error;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use fuin_sandbox::{SOL, Sandbox};
+use fuin_sdk::chain::{Chain, Cluster, Page};
+use fuin_sdk::{Amount, Client, Grant, Keypair, Listing, Plan, Pubkey, Signer, Token, presets};
+
+type Result<T = ()> = std::result::Result<T, Box<dyn Error>>;
+
+const PLENTY: u64 = 1_000_000_000_000_000;
+
+fn main() -> Result {
+    let folder = tempfile::tempdir()?;
+    let path = folder.path().join("sandbox");
+    let sandbox = Arc::new(Sandbox::open(&path)?);
+    let client = Client::new(sandbox.clone());
+    let (guardian, agent) = (Keypair::new(), Keypair::new());
+    // Straight to the sandbox, with no simulation first.
+    let send = |plan: &Plan, key: &Keypair| -> Result<_> {
+        let lifetime = sandbox.lifetime()?;
+        let transaction = plan.compile(400_000, None, lifetime.blockhash)?;
+        let mut signed = fuin_sdk::Signed { transaction, lifetime };
+        signed.sign(&[key])?;
+        Ok(client.submit(&signed)?)
+    };
+
+    let listing = Listing::preset(&presets::SOL, Cluster::Sandbox)?;
+    let (vault, plan) = client.create_vault(guardian.pubkey(), &[listing])?;
+    for owner in [guardian.pubkey(), agent.pubkey(), vault] {
+        sandbox.fund(&owner, &SOL, PLENTY)?;
+    }
+    send(&plan, &guardian)?;
+    let view = client.vault(vault)?;
+    let grant = Grant::new("bench", Amount::Unlimited, Duration::from_secs(86_400));
+    let issue = |agent| send(&client.issue_delegate(&view, agent, &grant)?.1, &guardian);
+    let oldest = issue(agent.pubkey())?;
+    let standing = client.select(agent.pubkey())?;
+    let payment = client.transfer(&standing, Token::SOL.units(1), guardian.pubkey())?.plan;
+
+    let mut reached = 0;
+    for intents in [100, 10_000] {
+        for _ in reached..intents {
+            issue(Pubkey::new_unique())?;
+            (0..9).try_for_each(|_| send(&payment, &agent).map(drop))?;
+        }
+        reached = intents;
+        println!("\n{intents} intents, {} transactions (median of 21)", intents * 10);
+        time("open, and read an account", || Ok(Sandbox::open(&path)?.accounts(&[vault])?))?;
+        time("sign and send a payment", || send(&payment, &agent))?;
+        time("find one agent's intents", || Ok(client.intents_of(&agent.pubkey())?))?;
+        time("read the whole tree", || Ok(client.tree(&view)?))?;
+        time("newest 50 transactions", || Ok(sandbox.transactions(&vault, &Page::newest(50))?))?;
+        let last_page = Page { before: Some(oldest), ..Page::newest(50) };
+        time("oldest page", || Ok(sandbox.transactions(&vault, &last_page)?))?;
+        println!("{:<28}{:>9} kB", "file", path.metadata()?.len() / 1_000);
+    }
+    Ok(())
+}
+
+fn time<T>(what: &str, work: impl Fn() -> Result<T>) -> Result {
+    let once = |_| {
+        let start = Instant::now();
+        work().map(|_| start.elapsed())
+    };
+    let mut times = (0..21).map(once).collect::<Result<Vec<_>>>()?;
+    times.sort();
+    println!("{what:<28}{:>9} µs", times[10].as_micros());
+    Ok(())
+}
