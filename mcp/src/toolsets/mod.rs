@@ -1,6 +1,8 @@
 //! The built-in toolsets. Each is one file here, with its `mod` line and its line in the table.
 
+mod intents;
 mod markets;
+mod vault;
 
 use crate::Toolset;
 
@@ -10,6 +12,8 @@ pub(crate) const DEFAULT: [&str; 4] = ["vault", "intents", "guard", "x402"];
 #[rustfmt::skip]
 pub(crate) fn built_in() -> Vec<Toolset> {
     vec![
+        vault::toolset(),
+        intents::toolset(),
         markets::toolset(),
     ]
 }
