@@ -1,10 +1,10 @@
 //! The `exact` scheme on Solana: a token transfer that the facilitator completes as fee payer.
 
-use anchor_spl::associated_token::get_associated_token_address_with_program_id;
-use anchor_spl::token_2022::spl_token_2022::instruction::transfer_checked;
 use base64::Engine;
 use fuin_sdk::chain::{Chain, ChainError, Fate, Hash, Lifetime, Page, Record};
-use fuin_sdk::{AccountMeta, Instruction, Pubkey, Signature, Signer, VersionedTransaction};
+use fuin_sdk::program::gate::token_tag::TRANSFER_CHECKED;
+use fuin_sdk::{AccountMeta, Instruction, Pubkey, Signature, Signer, Token, VersionedTransaction};
+use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use solana_compute_budget_interface::ComputeBudgetInstruction;
 use solana_message::{VersionedMessage, v0};
@@ -32,28 +32,6 @@ pub struct Bill {
     /// In the mint's base units.
     pub amount: u64,
     memo: Option<String>,
-}
-
-/// What a transfer must know about its mint.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Token {
-    pub mint: Pubkey,
-    pub program: Pubkey,
-    pub decimals: u8,
-}
-
-impl Token {
-    pub fn account_of(&self, owner: &Pubkey) -> Pubkey {
-        get_associated_token_address_with_program_id(owner, &self.mint, &self.program)
-    }
-
-    /// A transfer between two owners' associated accounts.
-    pub fn transfer(&self, from: &Pubkey, to: &Pubkey, amount: u64) -> Result<Instruction, Error> {
-        let (source, destination) = (self.account_of(from), self.account_of(to));
-        let Self { mint, program, decimals } = self;
-        transfer_checked(program, &source, mint, &destination, from, &[], amount, *decimals)
-            .map_err(signing)
-    }
 }
 
 impl Bill {
@@ -95,8 +73,9 @@ impl Bill {
         let signatures = vec![Signature::default(), signature];
         let bytes = wincode::serialize(&VersionedTransaction { signatures, message });
         let payload = json!({"transaction": BASE64.encode(bytes.map_err(signing)?)});
-        let source = token.account_of(&payer_key);
-        Ok((payload, Trace { reference, source, program: token.program, signature, lifetime }))
+        let (source, program) = (token.account_of(&payer_key), token.program);
+        let Lifetime { blockhash, last_valid_height } = lifetime;
+        Ok((payload, Trace { reference, source, program, signature, blockhash, last_valid_height }))
     }
 
     fn message(
@@ -106,7 +85,8 @@ impl Bill {
         reference: Pubkey,
         blockhash: Hash,
     ) -> Result<VersionedMessage, Error> {
-        let mut transfer = token.transfer(payer, &self.pay_to, self.amount)?;
+        let (source, destination) = (token.account_of(payer), token.account_of(&self.pay_to));
+        let mut transfer = token.units(self.amount).transfer(&source, &destination, payer);
         transfer.accounts.push(AccountMeta::new_readonly(reference, false));
         let memo = self.memo.clone().unwrap_or_else(|| hex::encode(&reference.as_array()[..16]));
         let units = COMPUTE_UNITS + UNITS_PER_MEMO_BYTE * memo.len().saturating_sub(32) as u32;
@@ -125,20 +105,23 @@ impl Bill {
 ///
 /// A transaction is known by its fee payer's signature, which the payer never sees. So the transfer
 /// also names a random address, as Solana Pay does, and is looked up by that.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Trace {
-    pub reference: Pubkey,
-    pub source: Pubkey,
-    pub program: Pubkey,
+    reference: Pubkey,
+    source: Pubkey,
+    program: Pubkey,
     /// The payer's own signature.
-    pub signature: Signature,
-    pub lifetime: Lifetime,
+    signature: Signature,
+    blockhash: Hash,
+    last_valid_height: u64,
 }
 
 impl Trace {
     pub fn settlement(&self, chain: &dyn Chain) -> Result<Settlement, ChainError> {
+        let lifetime =
+            Lifetime { blockhash: self.blockhash, last_valid_height: self.last_valid_height };
         // Expiry comes first: asked second, it could miss a payment that landed in between.
-        let expired = chain.fate(&self.signature, &self.lifetime)? == Fate::Expired;
+        let expired = chain.fate(&self.signature, &lifetime)? == Fate::Expired;
         let mut page = Page::newest(25);
         loop {
             let records = chain.transactions(&self.reference, &page)?;
@@ -154,7 +137,6 @@ impl Trace {
 
     /// Anyone can mention the reference, but only the payer can transfer from its own account.
     fn is_in(&self, record: &Record) -> bool {
-        const TRANSFER_CHECKED: u8 = 12;
         record.instructions.iter().any(|instruction| {
             instruction.program == self.program
                 && instruction.data.first() == Some(&TRANSFER_CHECKED)

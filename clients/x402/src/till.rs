@@ -4,10 +4,10 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use base64::Engine;
 use fuin_sdk::chain::{Chain, Fate, Lifetime};
-use fuin_sdk::{Keypair, Pubkey, Signer, VersionedTransaction};
+use fuin_sdk::{Keypair, Pubkey, Signer, Token, VersionedTransaction};
 use serde_json::{Value, json};
 
-use crate::solana::{MEMO_PROGRAM, Token};
+use crate::solana::MEMO_PROGRAM;
 use crate::wire::BASE64;
 use crate::{Network, Receipt};
 
@@ -101,7 +101,8 @@ impl Till {
         let key = |index: &u8| keys.get(usize::from(*index));
         let budget = solana_compute_budget_interface::ID;
         let programs = [budget, budget, self.token.program, MEMO_PROGRAM];
-        let expected = self.token.transfer(&payer, &self.pay_to, amount).ok()?;
+        let [source, destination] = [payer, self.pay_to].map(|owner| self.token.account_of(&owner));
+        let expected = self.token.units(amount).transfer(&source, &destination, &payer);
         let standard = first == *fee_payer
             && instructions.iter().zip(&programs).all(|(instruction, program)| {
                 key(&instruction.program_id_index) == Some(program)

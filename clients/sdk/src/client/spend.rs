@@ -65,6 +65,12 @@ impl Client {
         })
     }
 
+    /// The recipient that the program judges when `coins` are sent to `to`: for a token account, its
+    /// owner.
+    pub fn wallet_behind(&self, standing: &Standing, coins: Coins, to: Pubkey) -> Result<Pubkey> {
+        Ok(self.payee(&standing.vault, standing.agent(), coins, to)?.wallet)
+    }
+
     /// Proves on chain that the agent is live in its tree, and moves nothing.
     pub fn prove_live(&self, standing: &Standing) -> Plan {
         Plan::unique(standing.agent(), [self.agent(standing).verify_read_only()])

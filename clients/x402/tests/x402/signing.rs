@@ -2,7 +2,7 @@ use alloy_primitives::{Address, B256, Signature, U256, b256, keccak256};
 use alloy_sol_types::SolValue;
 use base64::{Engine, prelude::BASE64_STANDARD};
 use fuin_sdk::chain::{Hash, Lifetime};
-use fuin_sdk::{Keypair, Signer, VersionedTransaction};
+use fuin_sdk::{Keypair, Signer, Token, VersionedTransaction, token::TOKEN_PROGRAM};
 use fuin_x402::{Challenge, Offer, evm, solana};
 use serde_json::{Value, json};
 
@@ -74,7 +74,7 @@ fn a_solana_payment_leaves_the_fee_payers_signature_empty_and_uses_our_blockhash
     terms["extra"]["memo"] = json!("order 7");
     terms["extra"]["recentBlockhash"] = json!(Hash::new_from_array([8; 32]).to_string());
     let bill = solana::Bill::read(&offer(terms), &agent.pubkey()).unwrap();
-    let token = solana::Token { mint: bill.mint, program: anchor_spl::token::ID, decimals: 6 };
+    let token = Token { mint: bill.mint, program: TOKEN_PROGRAM, decimals: 6 };
     let lifetime = Lifetime { blockhash: Hash::new_from_array([9; 32]), last_valid_height: 150 };
     let sign = || -> VersionedTransaction {
         let (payload, _) = bill.sign(&token, &agent, lifetime).unwrap();
