@@ -3,6 +3,7 @@
 mod commands;
 mod context;
 mod output;
+mod shop;
 
 use std::process::ExitCode;
 

@@ -32,9 +32,11 @@ pub mod text;
 mod writes;
 
 // Operations, a module for each noun.
+pub mod agent;
 pub mod balance;
 pub mod cluster;
 pub mod data;
+pub mod guard;
 pub mod history;
 pub mod install;
 pub mod intent;
@@ -48,6 +50,7 @@ pub mod swarm;
 pub mod transfer;
 pub mod vault;
 pub mod wallet;
+pub mod x402;
 
 pub use decimal::Decimal;
 pub use error::{Error, Result};

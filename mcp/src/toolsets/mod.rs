@@ -1,8 +1,10 @@
 //! The built-in toolsets. Each is one file here, with its `mod` line and its line in the table.
 
+mod guard;
 mod intents;
 mod markets;
 mod vault;
+mod x402;
 
 use crate::Toolset;
 
@@ -15,5 +17,7 @@ pub(crate) fn built_in() -> Vec<Toolset> {
         vault::toolset(),
         intents::toolset(),
         markets::toolset(),
+        guard::toolset(),
+        x402::toolset(),
     ]
 }

@@ -1,5 +1,6 @@
 //! A module for each noun. To add one, give it a `mod` line, a variant and a match arm.
 
+mod agent;
 mod completions;
 mod install;
 mod key;
@@ -8,6 +9,7 @@ mod store;
 mod swap;
 mod use_cluster;
 mod user;
+mod x402;
 
 use fuin_core::Result;
 
@@ -28,6 +30,13 @@ pub enum Command {
     /// Manage who may use the hosted MCP server
     #[command(subcommand)]
     User(user::Command),
+
+    /// Give a model a goal, and an agent's tools to reach it with
+    Agent(agent::Args),
+
+    /// Pay for APIs that answer 402
+    #[command(subcommand)]
+    X402(x402::Command),
 
     /// Add Fuin's MCP server to a client's config
     Install(install::Args),
@@ -52,6 +61,9 @@ impl Command {
 
             Self::Mcp(args) => args.run(cx),
             Self::User(command) => command.run(cx),
+
+            Self::Agent(args) => args.run(cx),
+            Self::X402(command) => command.run(cx),
 
             Self::Install(args) => args.run(cx),
             Self::Use(args) => args.run(None, &cx.output),

@@ -21,7 +21,7 @@ pub(crate) use table::Table;
 use crate::{Error, Result, Session, Writes};
 
 /// Without an idempotency key, an identical call this soon after the first landed is a duplicate.
-const DUPLICATE_SECONDS: i64 = 60;
+pub(crate) const DUPLICATE_SECONDS: i64 = 60;
 /// How many transactions may expire before one call gives up.
 const ATTEMPTS: usize = 3;
 
@@ -145,7 +145,7 @@ impl Session {
     }
 
     /// Warping the sandbox ends the duplicate minute, as waiting would.
-    fn journal_time(&self) -> Result<i64> {
+    pub(crate) fn journal_time(&self) -> Result<i64> {
         if self.is_sandbox() {
             Ok(self.sandbox()?.now()?)
         } else {

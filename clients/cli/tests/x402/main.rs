@@ -1,0 +1,10 @@
+mod agent;
+mod agreement;
+mod base;
+mod catalogue;
+mod ceilings;
+mod guard;
+mod paying;
+mod recovery;
+mod scene;
+mod seller;

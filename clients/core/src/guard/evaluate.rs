@@ -1,0 +1,114 @@
+//! `evaluate_spend`: the program's own policy, run on live state.
+
+use fuin_sdk::{
+    Amount, Client, Coins, Pubkey, Standing,
+    program::policy::{Action, Purpose},
+};
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use super::{Context, Evaluation, Finding, InlinePolicy};
+use crate::{Decimal, Error, Result, Session, Untrusted, text::given};
+
+#[derive(Debug, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct EvaluateArgs {
+    /// Who would be paid: an address, or a key's name.
+    pub recipient: String,
+    /// In whole tokens, such as "1.5".
+    pub amount: Decimal,
+    /// A symbol that the vault lists, such as USDC or SOL, or a mint.
+    pub asset: String,
+    /// How it would be paid: by a transfer (the default), or by pay_x402.
+    #[serde(default)]
+    pub kind: Kind,
+    /// The delegate or intent to judge by. Needed only when the key holds several.
+    pub intent: Option<String>,
+    /// Judge as this sub-agent.
+    #[serde(rename = "as")]
+    pub sub_agent: Option<String>,
+    /// Judge by these limits instead of the vault's. Leave it out unless the user gave them.
+    pub policy: Option<InlinePolicy>,
+    /// For an inline policy's maxRepeats.
+    pub context: Option<Context>,
+    /// solana or base. A spend on Base needs an inline policy.
+    pub chain: Option<String>,
+    /// Any text. It is returned as it is.
+    pub request_id: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Kind {
+    #[default]
+    Transfer,
+    X402,
+}
+
+pub fn evaluate(session: &Session, args: EvaluateArgs) -> Result<Evaluation> {
+    // Models fill optional objects with {}, which must not stand in for the vault's limits.
+    let evaluation = match args.policy.as_ref().filter(|it| **it != InlinePolicy::default()) {
+        Some(policy) => {
+            let context = args.context.unwrap_or_default();
+            Evaluation::new(policy.findings(&args.recipient, &args.amount, &context)?, None)
+        }
+        None => by_the_vault(session, &args)?,
+    };
+    let request_id = args.request_id.map(|id| Untrusted::line(&id, 200).as_str().to_owned());
+    Ok(Evaluation { request_id, ..evaluation })
+}
+
+fn by_the_vault(session: &Session, args: &EvaluateArgs) -> Result<Evaluation> {
+    let elsewhere =
+        given(args.chain.as_deref()).is_some_and(|it| !it.eq_ignore_ascii_case("solana"));
+    if elsewhere || args.recipient.trim().starts_with("0x") {
+        return Err(Error::invalid(
+            "A vault's limits apply on Solana only. For another chain, give an inline policy.",
+        ));
+    }
+    let session = session.acting_as(given(args.sub_agent.as_deref()))?;
+    let recipient = session.address(&args.recipient)?;
+    let standing = session.intent_to_pay(args.intent.as_deref(), recipient)?;
+    let findings = match findings(&session.client()?, &standing, recipient, args) {
+        Ok(findings) => findings,
+        Err(fuin_sdk::Error::Refused(refusal)) => {
+            [refusal].into_iter().chain(standing.liveness_findings(0)).map(Finding::from).collect()
+        }
+        Err(error) => return Err(error.into()),
+    };
+    Ok(Evaluation::new(findings, Some(standing.intent().address.to_string())))
+}
+
+fn findings(
+    client: &Client,
+    standing: &Standing,
+    recipient: Pubkey,
+    args: &EvaluateArgs,
+) -> fuin_sdk::Result<Vec<Finding>> {
+    let coins = coins(standing, args)?;
+    let payee = match args.kind {
+        // For a token account, the program judges its owner.
+        Kind::Transfer => Some(client.wallet_behind(standing, coins, recipient)?),
+        Kind::X402 => client.draw_payment(standing, coins).map(|_| None)?,
+    };
+    let purpose =
+        payee.as_ref().map_or(Purpose::Payment, |recipient| Purpose::Transfer { recipient });
+    let action = Action { mint: &coins.token.mint, amount: coins.units, purpose };
+    let approved = client.approval_for(standing, action)?.is_some();
+    Ok(standing.findings(action, approved).into_iter().map(Finding::from).collect())
+}
+
+/// The amount may repeat its asset, as in "5 USDC".
+fn coins(standing: &Standing, args: &EvaluateArgs) -> fuin_sdk::Result<Coins> {
+    let (vault, token) = (&standing.vault, standing.vault.token(&args.asset)?);
+    match args.amount.as_str().parse() {
+        Ok(Amount::Token { number, asset }) if vault.token(&asset).ok() == Some(token) => {
+            token.whole(&number)
+        }
+        Ok(_) => Err(fuin_sdk::Error::Invalid(format!(
+            "Give the amount as a number of {}.",
+            token.symbol()
+        ))),
+        Err(_) => token.whole(args.amount.as_str()),
+    }
+}
