@@ -47,7 +47,6 @@ impl Context {
     }
 
     /// Shows what is about to happen and waits for a yes, unless `--yes` gave it already.
-    #[allow(dead_code)]
     pub fn confirm(&self, what: impl Display, yes: bool) -> Result<()> {
         self.output.note(&what);
         if yes {

@@ -2,6 +2,7 @@
 
 mod commands;
 mod context;
+mod flags;
 mod output;
 mod shop;
 
@@ -63,11 +64,11 @@ fn main() -> ExitCode {
 
 fn run(cli: Cli, output: &mut Output) -> Result<()> {
     // These must work whatever state the home is in.
-    if let Command::Completions(args) = &cli.command {
-        return args.run(output);
-    }
-    if let Command::Use(args) = &cli.command {
-        return args.run(cli.url, output);
+    match &cli.command {
+        Command::Completions(args) => return args.run(output),
+        Command::Demo => return commands::demo::run(output),
+        Command::Use(args) => return args.run(cli.url, output),
+        _ => {}
     }
     let session = Session::open(Home::locate()?, cli.url.as_deref())?;
     output.cluster = Some(session.cluster());

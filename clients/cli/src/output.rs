@@ -77,3 +77,12 @@ pub fn table<const N: usize>(
     }
     if table.is_empty() { empty.into() } else { table.trim_fmt() }
 }
+
+/// A reply's dollars for a table, cut to whole cents. `None` is a blank cell.
+pub fn usd(number: Option<&str>) -> String {
+    let cents = |number: &str| {
+        let (whole, fraction) = number.split_once('.').unwrap_or((number, ""));
+        format!("${whole}.{fraction:0<2.2}")
+    };
+    number.map(cents).unwrap_or_default()
+}

@@ -9,7 +9,10 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Error, Home, Key, Network, Result, Session, config::Config, install::Server, keys::Keys,
+    Error, Home, Key, Network, Result, Session,
+    config::Config,
+    install::{Client, Server},
+    keys::Keys,
     sandbox,
 };
 
@@ -114,5 +117,18 @@ pub fn list(session: &Session) -> Result<KeyList> {
 impl fmt::Display for KeyInfo {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "Key \"{}\" has address {}.", self.name, self.address)
+    }
+}
+
+impl fmt::Display for HandedOff {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let config = Client::ClaudeCode.config(&self.server).map_err(|_| fmt::Error)?;
+        write!(
+            f,
+            "{} is a home with the key \"{}\" and no other. Start the sub-agent there:\n{config}\n\
+             If it can read files, run it as another user or in a container.",
+            self.home.display(),
+            self.name
+        )
     }
 }

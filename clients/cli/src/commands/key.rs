@@ -1,4 +1,7 @@
-use std::io::{self, Read};
+use std::{
+    io::{self, Read},
+    path::PathBuf,
+};
 
 use fuin_core::{Error, Key, Result, key};
 
@@ -22,6 +25,10 @@ pub enum Command {
         /// A keypair file, holding a JSON array or base58 [default: standard input]
         file: Option<String>,
     },
+
+    /// Make a folder a home that holds only this key, for a separate process
+    #[command(after_help = "Example:\n  fuin key hand-off research /srv/research")]
+    HandOff { name: String, folder: PathBuf },
 }
 
 impl Command {
@@ -35,6 +42,9 @@ impl Command {
                 });
                 let empty = "No keys yet. Make one with `fuin key new NAME`.";
                 cx.print_as(&list, table(["name", "address", "made by"], rows, empty))
+            }
+            Self::HandOff { name, folder } => {
+                cx.print(&key::hand_off(&cx.session, &name, &folder)?)
             }
             Self::Import { name, file } => {
                 let key = match file.as_deref() {

@@ -1,14 +1,26 @@
 //! A module for each noun. To add one, give it a `mod` line, a variant and a match arm.
 
 mod agent;
+mod balance;
 mod completions;
+mod delegate;
+pub mod demo;
+mod grant;
+mod history;
+mod init;
 mod install;
+mod intent;
 mod key;
 mod mcp;
+mod panic;
+mod request;
+mod sandbox;
+mod send;
 mod store;
 mod swap;
 mod use_cluster;
 mod user;
+mod vault;
 mod x402;
 
 use fuin_core::Result;
@@ -17,9 +29,39 @@ use crate::context::Context;
 
 #[derive(clap::Subcommand)]
 pub enum Command {
+    /// Take a tour on a throwaway sandbox
+    Demo,
+
+    /// Make a first vault. On the sandbox it comes funded
+    Init(init::Args),
+
     /// Make, import and list keys
     #[command(subcommand)]
     Key(key::Command),
+
+    /// Create, fund, freeze and configure vaults
+    Vault(vault::Args),
+
+    /// Give one agent a budget, and manage it
+    Delegate(delegate::Args),
+
+    /// Bound a swarm of agents with one signature
+    Intent(intent::Args),
+
+    /// Decide what agents have asked for
+    Request(request::Args),
+
+    /// Freeze every vault, or revoke all that one key holds
+    Panic(panic::Args),
+
+    /// Show what an address holds
+    Balance(balance::Args),
+
+    /// Show who did what in a vault
+    History(history::Args),
+
+    /// Pay from the vault, as an agent
+    Send(send::Args),
 
     /// Swap one of the vault's assets for another, as an agent
     Swap(swap::Args),
@@ -48,6 +90,10 @@ pub enum Command {
     #[command(subcommand)]
     Store(store::Command),
 
+    /// Control the sandbox's clock, prices and faucet
+    #[command(subcommand)]
+    Sandbox(sandbox::Command),
+
     /// Print a completion script for a shell
     Completions(completions::Args),
 }
@@ -55,7 +101,18 @@ pub enum Command {
 impl Command {
     pub fn run(self, cx: &Context) -> Result<()> {
         match self {
+            Self::Demo => demo::run(&cx.output),
+            Self::Init(args) => args.run(cx),
             Self::Key(command) => command.run(cx),
+            Self::Vault(args) => args.run(cx),
+            Self::Delegate(args) => args.run(cx),
+            Self::Intent(args) => args.run(cx),
+            Self::Request(args) => args.run(cx),
+            Self::Panic(args) => args.run(cx),
+            Self::Balance(args) => args.run(cx),
+            Self::History(args) => args.run(cx),
+            Self::Send(args) => args.run(cx),
+            Self::Sandbox(command) => command.run(cx),
 
             Self::Swap(args) => args.run(cx),
 
