@@ -50,7 +50,7 @@ impl Sandbox {
 
 /// Lets baskets hold `token`, if the registry has room and does not know it yet.
 pub(crate) fn register(ledger: &Ledger, token: &Token, symbol: Option<String>) -> Result<()> {
-    let (address, bump) = dtf::address::find_factory();
+    let (address, bump) = Pubkey::find_program_address(&[dtf::seeds::FACTORY_SEED], &dtf::ID);
     let stored = ledger.account(&address)?.unwrap_or_default();
     let mut factory = Factory::try_deserialize(&mut &stored.data[..]).unwrap_or_else(|_| {
         let nobody = Pubkey::find_program_address(&[b"treasury"], &dtf::ID).0;

@@ -33,6 +33,7 @@ pub mod amount;
 pub mod build;
 pub mod chain;
 mod client;
+pub mod dtf;
 mod error;
 mod explain;
 mod grant;

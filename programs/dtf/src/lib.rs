@@ -11,7 +11,6 @@
 //! open_redeem ──┘                          └─ cancel_zap ───── refund*
 //! ```
 
-pub mod address;
 mod custody;
 mod error;
 pub mod events;
@@ -19,6 +18,7 @@ mod instructions;
 pub mod limits;
 mod loan;
 pub mod rules;
+pub mod seeds;
 mod state;
 
 use anchor_lang::prelude::*;

@@ -33,12 +33,12 @@ impl RequestView {
     }
 }
 
-fn missing(kind: &str, address: Pubkey) -> Error {
+pub(crate) fn missing(kind: &str, address: Pubkey) -> Error {
     Error::NotFound(format!("There is no {kind} at {address} on this cluster."))
 }
 
 /// The data of an account that is `program`'s, of type `T`, and of a version that we can read.
-fn checked<'a, T: Discriminator>(
+pub(crate) fn checked<'a, T: Discriminator>(
     program: &Pubkey,
     address: Pubkey,
     account: Option<&'a Account>,

@@ -2,10 +2,10 @@ use anchor_lang::prelude::*;
 use fuin_common::pyth::Update;
 use fuin_common::token::Mint;
 
-use crate::address::FACTORY_SEED;
 use crate::limits::DECIMALS;
 use crate::program::Dtf;
 use crate::rules::check_symbol;
+use crate::seeds::FACTORY_SEED;
 use crate::{Asset, DtfError, Factory, FactoryTerms, Listing, VERSION};
 
 #[derive(Accounts)]

@@ -3,10 +3,10 @@ use anchor_lang::system_program::{Transfer, transfer};
 use anchor_spl::token::{InitializeMint2, Mint, Token, initialize_mint2};
 
 use super::now;
-use crate::address::{BASKET_SEED, SHARES_SEED};
 use crate::events::Launched;
 use crate::limits::{DECIMALS, MAX_EXIT_FEE_BPS, MAX_MANAGEMENT_FEE_BPS};
 use crate::rules::{check_name, check_symbol, check_targets};
+use crate::seeds::{BASKET_SEED, SHARES_SEED};
 use crate::{Basket, DtfError, Factory, Fees, Target, VERSION};
 
 #[derive(AnchorSerialize, AnchorDeserialize, Clone, Debug)]

@@ -3,10 +3,10 @@ use anchor_spl::token::{self, Burn, Mint, Token, burn};
 use anchor_spl::token_interface::TokenAccount;
 
 use super::now;
-use crate::address::ZAP_SEED;
 use crate::custody::*;
 use crate::events::ZapOpened;
 use crate::rules::{plan_deposit, price_legs, withdraw};
+use crate::seeds::ZAP_SEED;
 use crate::{Basket, DtfError, Envelope, Factory, Leg, Mode, VERSION, Zap};
 
 /// What opening any zap takes.

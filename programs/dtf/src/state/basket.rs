@@ -1,8 +1,8 @@
 use anchor_lang::prelude::*;
 use fuin_common::BPS;
 
-use crate::address::BASKET_SEED;
 use crate::limits::*;
+use crate::seeds::BASKET_SEED;
 use crate::{DtfError, Rebalancer};
 
 /// Seeds: `["basket", creator, symbol]`.

@@ -1,0 +1,219 @@
+//! Bare instructions for holders and crankers. Nothing here does I/O.
+
+use ::dtf::seeds::{BASKET_SEED, FACTORY_SEED, SHARES_SEED, ZAP_SEED};
+use ::dtf::{Envelope, accounts, instruction as args, rules};
+use anchor_lang::{InstructionData, ToAccountMetas, system_program};
+use fuin_common::siblings::INSTRUCTIONS_SYSVAR;
+
+use super::{BasketView, Trade, ZapView, refusal};
+use crate::build::random;
+use crate::token::TOKEN_PROGRAM;
+use crate::{AccountMeta, DEFAULT_SLIPPAGE_BPS, Instruction, Pubkey, Result, Token};
+
+/// The basket program, wherever it is deployed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Dtf {
+    pub program: Pubkey,
+}
+
+/// How far a zap's trades may fall short of the oracle, and how long they have.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Terms {
+    pub slippage_bps: u16,
+    pub expiry_seconds: u32,
+}
+
+impl Default for Terms {
+    fn default() -> Self {
+        Self { slippage_bps: DEFAULT_SLIPPAGE_BPS, expiry_seconds: 300 }
+    }
+}
+
+impl Terms {
+    /// Its random tag makes two like zaps into two transactions.
+    fn envelope(self) -> Envelope {
+        let Self { slippage_bps, expiry_seconds } = self;
+        Envelope { slippage_bps, expiry_seconds, tag: u64::from_le_bytes(random()) }
+    }
+
+    pub fn validate(self) -> Result<()> {
+        self.envelope().validate().map_err(refusal)
+    }
+}
+
+impl Dtf {
+    pub fn factory_address(&self) -> Pubkey {
+        self.address(&[FACTORY_SEED])
+    }
+
+    /// Fails if no basket could have that symbol.
+    pub fn basket_address(&self, creator: &Pubkey, symbol: &str) -> Result<Pubkey> {
+        rules::check_symbol(symbol).map_err(refusal)?;
+        Ok(self.address(&[BASKET_SEED, creator.as_ref(), symbol.as_bytes()]))
+    }
+
+    pub fn share_mint(&self, basket: &Pubkey) -> Pubkey {
+        self.address(&[SHARES_SEED, basket.as_ref()])
+    }
+
+    pub fn zap_address(&self, basket: &Pubkey, owner: &Pubkey) -> Pubkey {
+        self.address(&[ZAP_SEED, basket.as_ref(), owner.as_ref()])
+    }
+
+    fn address(&self, seeds: &[&[u8]]) -> Pubkey {
+        Pubkey::find_program_address(seeds, &self.program).0
+    }
+
+    /// Any instruction of the program, from the types that Anchor generates for it.
+    pub fn instruction(
+        &self,
+        accounts: impl ToAccountMetas,
+        args: impl InstructionData,
+    ) -> Instruction {
+        let accounts = accounts.to_account_metas(None);
+        Instruction { program_id: self.program, accounts, data: args.data() }
+    }
+
+    pub fn loosen(&self, zap: &ZapView, slippage_bps: u16) -> Instruction {
+        let accounts = accounts::LoosenZap { owner: zap.state.owner, zap: zap.address };
+        self.instruction(accounts, args::LoosenZap { slippage_bps })
+    }
+
+    /// `authority` is the owner, or anyone once the zap has expired.
+    pub fn cancel(&self, zap: &ZapView, authority: Pubkey) -> Instruction {
+        self.instruction(accounts::CancelZap { authority, zap: zap.address }, args::CancelZap {})
+    }
+}
+
+impl BasketView {
+    /// From `owner`'s associated account. The basket's own for USDC must exist.
+    pub fn open_deposit(&self, owner: Pubkey, usdc: u64, terms: Terms) -> Instruction {
+        let token = self.factory.usdc();
+        let accounts = accounts::OpenDeposit {
+            new: self.new_zap(owner),
+            source: token.account_of(&owner),
+            usdc: self.custody(token),
+        };
+        self.priced(accounts, args::OpenDeposit { usdc, envelope: terms.envelope() })
+    }
+
+    pub fn open_redeem(&self, owner: Pubkey, shares: u64, terms: Terms) -> Instruction {
+        self.priced(self.redeemer(owner), args::OpenRedeem { shares, envelope: terms.envelope() })
+    }
+
+    pub fn redeem_in_kind(&self, owner: Pubkey, shares: u64) -> Instruction {
+        self.dtf().instruction(self.redeemer(owner), args::RedeemInKind { shares })
+    }
+
+    /// Wraps `route` in a leg's loan and settlement. It must trade between the cranker's associated
+    /// token accounts. Those, and the basket's for the output, must exist.
+    pub fn fill_leg(
+        &self,
+        zap: &ZapView,
+        leg: u8,
+        trade: &Trade,
+        cranker: Pubkey,
+        route: Vec<Instruction>,
+    ) -> Vec<Instruction> {
+        let (input, output) = (trade.input.token, trade.floor.token);
+        let proceeds = output.account_of(&cranker);
+        let begin = accounts::BeginLeg {
+            zap: zap.address,
+            basket: self.address,
+            input: self.custody(input),
+            borrower: input.account_of(&cranker),
+            proceeds,
+            instructions: INSTRUCTIONS_SYSVAR,
+        };
+        let settle = accounts::SettleLeg {
+            zap: zap.address,
+            cranker,
+            proceeds,
+            output: self.custody(output),
+        };
+        let begin = self.dtf().instruction(begin, args::BeginLeg { leg });
+        [vec![begin], route, vec![self.dtf().instruction(settle, args::SettleLeg {})]].concat()
+    }
+
+    pub fn close_deposit(&self, zap: &ZapView) -> Instruction {
+        let accounts = accounts::CloseDeposit {
+            zap: zap.address,
+            basket: self.address,
+            factory: self.dtf().factory_address(),
+            rent_payer: zap.state.rent_payer,
+            share_mint: self.state.share_mint,
+            destination: self.share().account_of(&zap.state.owner),
+            token_program: TOKEN_PROGRAM,
+        };
+        if self.state.total_shares > 0 && !self.state.is_seeded() {
+            self.priced(accounts, args::CloseDeposit {})
+        } else {
+            self.dtf().instruction(accounts, args::CloseDeposit {})
+        }
+    }
+
+    pub fn close_redeem(&self, zap: &ZapView) -> Instruction {
+        self.dtf().instruction(self.pay_owner(zap, self.factory.usdc()), args::CloseRedeem {})
+    }
+
+    pub fn refund(&self, zap: &ZapView, token: Token) -> Instruction {
+        self.dtf().instruction(self.pay_owner(zap, token), args::Refund {})
+    }
+
+    /// "The basket's prices": USDC's price account, then that of each holding.
+    pub fn price_accounts(&self) -> Vec<AccountMeta> {
+        let factory = &self.factory.state;
+        let held = self.state.holdings.iter().filter_map(|it| factory.asset(&it.mint).ok());
+        let assets = [factory.usdc()].into_iter().chain(held);
+        assets.map(|asset| AccountMeta::new_readonly(asset.price_account, false)).collect()
+    }
+
+    pub(super) fn dtf(&self) -> Dtf {
+        self.factory.dtf
+    }
+
+    pub(super) fn priced(
+        &self,
+        accounts: impl ToAccountMetas,
+        args: impl InstructionData,
+    ) -> Instruction {
+        let mut instruction = self.dtf().instruction(accounts, args);
+        instruction.accounts.extend(self.price_accounts());
+        instruction
+    }
+
+    pub(super) fn custody(&self, token: Token) -> accounts::Custody {
+        let tokens = token.account_of(&self.address);
+        accounts::Custody { mint: token.mint, tokens, token_program: token.program }
+    }
+
+    fn new_zap(&self, owner: Pubkey) -> accounts::NewZap {
+        accounts::NewZap {
+            owner,
+            rent_payer: owner,
+            factory: self.dtf().factory_address(),
+            basket: self.address,
+            zap: self.dtf().zap_address(&self.address, &owner),
+            system_program: system_program::ID,
+        }
+    }
+
+    fn redeemer(&self, owner: Pubkey) -> accounts::OpenRedeem {
+        accounts::OpenRedeem {
+            new: self.new_zap(owner),
+            source: self.share().account_of(&owner),
+            share_mint: self.state.share_mint,
+            token_program: TOKEN_PROGRAM,
+        }
+    }
+
+    fn pay_owner(&self, zap: &ZapView, token: Token) -> accounts::PayOwner {
+        accounts::PayOwner {
+            zap: zap.address,
+            basket: self.address,
+            rent_payer: zap.state.rent_payer,
+            custody: self.custody(token),
+            destination: token.account_of(&zap.state.owner),
+        }
+    }
+}

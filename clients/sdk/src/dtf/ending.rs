@@ -1,0 +1,47 @@
+//! How a zap ended, read from the instructions that ran.
+
+use ::dtf::instruction as args;
+use anchor_lang::Discriminator;
+
+use crate::chain::{Page, Record};
+use crate::{Client, Pubkey, Result, Signature};
+
+/// Covers a zap of 20 legs several times over.
+const LOOK_BACK: usize = 100;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Ending {
+    /// With the shares minted, or the USDC paid.
+    Closed(u64),
+    Cancelled,
+}
+
+impl Client {
+    /// How the zap at `address` that `opened` began came to its end, or else how the latest one did.
+    pub fn ending(&self, address: &Pubkey, opened: Option<Signature>) -> Result<Option<Ending>> {
+        let page = Page { before: None, until: opened, limit: LOOK_BACK };
+        let records = self.chain().transactions(address, &page)?;
+        let mut endings = records.iter().filter_map(|record| self.ending_in(record, address));
+        Ok(match opened {
+            // A full page may not reach back to the zap that was asked about.
+            Some(_) => endings.next_back().filter(|_| records.len() < LOOK_BACK),
+            None => endings.next(),
+        })
+    }
+
+    pub fn ending_in(&self, record: &Record, zap: &Pubkey) -> Option<Ending> {
+        record.instructions.iter().enumerate().find_map(|(index, it)| {
+            let is = |discriminator: &[u8], position: usize| {
+                it.program == self.programs().dtf
+                    && it.data.starts_with(discriminator)
+                    && it.accounts.get(position) == Some(zap)
+            };
+            if is(args::CloseDeposit::DISCRIMINATOR, 0) || is(args::CloseRedeem::DISCRIMINATOR, 0) {
+                // Its one inner instruction mints or transfers, and both put the amount after a tag.
+                let amount = record.instructions.get(index + 1)?.data.get(1..)?.first_chunk()?;
+                return Some(Ending::Closed(u64::from_le_bytes(*amount)));
+            }
+            is(args::CancelZap::DISCRIMINATOR, 1).then_some(Ending::Cancelled)
+        })
+    }
+}

@@ -1,0 +1,99 @@
+use std::sync::Arc;
+
+use ::dtf::{Basket, Factory, Zap};
+use anchor_lang::{AccountDeserialize, Discriminator};
+
+use super::{BasketView, Dtf, FactoryView, ZapView};
+use crate::chain::{Account, Filter};
+use crate::view::{checked, missing};
+use crate::{Client, Error, Pubkey, Result};
+
+/// Where a zap's account names its owner: after the discriminator, the version and the basket.
+const ZAP_OWNER: usize = 8 + 1 + 32;
+
+impl Client {
+    pub fn dtf(&self) -> Dtf {
+        Dtf { program: self.programs().dtf }
+    }
+
+    pub fn factory(&self) -> Result<Arc<FactoryView>> {
+        self.factory_with(None)
+    }
+
+    pub fn basket(&self, address: Pubkey) -> Result<BasketView> {
+        let factory = self.factory_with(Some(address))?;
+        self.view(address, factory.accounts.get(&address), &factory)
+    }
+
+    /// Every basket on the cluster, in the order of their symbols.
+    pub fn baskets(&self) -> Result<Vec<BasketView>> {
+        let factory = self.factory()?;
+        let found =
+            self.chain().scan(&self.programs().dtf, &[Filter::at(0, Basket::DISCRIMINATOR)])?;
+        let read = found.iter().map(|(address, it)| self.view(*address, Some(it), &factory));
+        let mut baskets = read.collect::<Result<Vec<_>>>()?;
+        baskets.sort_by(|a, b| (&a.state.symbol, a.address).cmp(&(&b.state.symbol, b.address)));
+        Ok(baskets)
+    }
+
+    /// An owner has at most one zap in a basket.
+    pub fn zap(&self, basket: &Pubkey, owner: &Pubkey) -> Result<Option<ZapView>> {
+        let address = self.dtf().zap_address(basket, owner);
+        let account = self.chain().accounts(&[address])?.pop().flatten();
+        // Lamports that were sent to the address do not make a zap.
+        let account = account.filter(|account| account.owner == self.programs().dtf);
+        account.map(|account| self.zap_view(address, &account)).transpose()
+    }
+
+    /// The zaps of one owner, or of everyone, oldest first.
+    pub fn zaps(&self, owner: Option<&Pubkey>) -> Result<Vec<ZapView>> {
+        let mut filters = vec![Filter::at(0, Zap::DISCRIMINATOR)];
+        filters.extend(owner.map(|owner| Filter::at(ZAP_OWNER, owner)));
+        let found = self.chain().scan(&self.programs().dtf, &filters)?;
+        let read = found.iter().map(|(address, account)| self.zap_view(*address, account));
+        let mut zaps = read.collect::<Result<Vec<_>>>()?;
+        zaps.sort_by_key(|zap| (zap.state.opened_at, zap.address));
+        Ok(zaps)
+    }
+
+    fn factory_with(&self, other: Option<Pubkey>) -> Result<Arc<FactoryView>> {
+        let (dtf, address) = (self.dtf(), self.dtf().factory_address());
+        let mut accounts = self.snapshot([address].into_iter().chain(other))?;
+        let state: Factory = match self.decode(address, accounts.get(&address), "factory") {
+            Err(Error::NotFound(_)) => Err(Error::NotFound(format!(
+                "The basket program {} has no factory on this cluster. Whoever deploys it creates one.",
+                dtf.program
+            ))),
+            read => read,
+        }?;
+        accounts.load(self.chain(), state.assets.iter().map(|asset| asset.price_account))?;
+        Ok(Arc::new(FactoryView { dtf, state, accounts }))
+    }
+
+    fn view(
+        &self,
+        address: Pubkey,
+        account: Option<&Account>,
+        factory: &Arc<FactoryView>,
+    ) -> Result<BasketView> {
+        let mut state: Basket = self.decode(address, account, "basket")?;
+        state.accrue(factory.accounts.now());
+        Ok(BasketView { address, state, factory: factory.clone() })
+    }
+
+    fn zap_view(&self, address: Pubkey, account: &Account) -> Result<ZapView> {
+        Ok(ZapView { address, state: self.decode(address, Some(account), "zap")? })
+    }
+
+    fn decode<T: AccountDeserialize + Discriminator>(
+        &self,
+        address: Pubkey,
+        account: Option<&Account>,
+        kind: &str,
+    ) -> Result<T> {
+        // `checked` knows the vault program's version, so this must hold until it is told ours.
+        const { assert!(::dtf::VERSION == fuin::state::ACCOUNT_VERSION) };
+        let mut data = checked::<T>(&self.programs().dtf, address, account, kind)?;
+        T::try_deserialize(&mut data).map_err(|_| missing(kind, address))
+    }
+}

@@ -1,0 +1,171 @@
+//! Zaps that a vault owns, for an agent with `CAN_LP`.
+
+use ::dtf::rules::part;
+use anchor_lang::system_program;
+use fuin::instructions::ZapTerms;
+use fuin::policy::{Action, Purpose};
+use fuin::state::{Ask, RequestStatus};
+use fuin::{accounts, instruction as args};
+
+use super::{BasketView, Terms, ZapView, refusal};
+use crate::build::{Agent, Guardian};
+use crate::{
+    AccountMeta, Client, Instruction, Plan, Pubkey, Result, Rounding, Spending, Standing, Token,
+};
+
+/// What a redemption is charged above its worth, for prices that move before it lands.
+const HEADROOM_BPS: u16 = 10;
+
+impl Agent {
+    pub fn basket_deposit(&self, basket: &BasketView, usdc: u64, terms: Terms) -> Instruction {
+        let token = basket.factory.usdc();
+        let accounts = accounts::BasketDeposit {
+            shared: self.vault_zap(basket, token),
+            custody: token.account_of(&basket.address),
+        };
+        let (terms, rest) = self.with_prices(basket, terms);
+        self.programs.instruction(accounts, args::BasketDeposit { usdc, terms }, rest)
+    }
+
+    /// `worth` is the charge, in USDC. It must cover what the shares are worth when this lands.
+    pub fn basket_redeem(
+        &self,
+        basket: &BasketView,
+        shares: u64,
+        worth: u64,
+        terms: Terms,
+    ) -> Instruction {
+        let accounts = accounts::BasketRedeem {
+            shared: self.vault_zap(basket, basket.share()),
+            share_mint: basket.state.share_mint,
+        };
+        let (terms, rest) = self.with_prices(basket, terms);
+        self.programs.instruction(accounts, args::BasketRedeem { shares, worth, terms }, rest)
+    }
+
+    pub fn basket_loosen(&self, zap: Pubkey, slippage_bps: u16) -> Instruction {
+        self.programs.instruction(
+            self.steer(zap),
+            args::BasketLoosen { slippage_bps },
+            self.remaining(),
+        )
+    }
+
+    pub fn basket_cancel(&self, zap: Pubkey) -> Instruction {
+        self.programs.instruction(self.steer(zap), args::BasketCancel {}, self.remaining())
+    }
+
+    fn steer(&self, zap: Pubkey) -> accounts::SteerZap {
+        accounts::SteerZap { spender: self.spender(), zap, dtf_program: self.programs.dtf }
+    }
+
+    fn vault_zap(&self, basket: &BasketView, source: Token) -> accounts::VaultZap {
+        accounts::VaultZap {
+            spender: self.spender(),
+            basket: basket.address,
+            usdc_mint: basket.factory.usdc().mint,
+            rent_payer: self.agent,
+            factory: basket.dtf().factory_address(),
+            zap: basket.dtf().zap_address(&basket.address, &self.path.vault),
+            source: source.account_of(&self.path.vault),
+            token_program: source.program,
+            dtf_program: self.programs.dtf,
+            system_program: system_program::ID,
+        }
+    }
+
+    fn with_prices(&self, basket: &BasketView, terms: Terms) -> (ZapTerms, Vec<AccountMeta>) {
+        let (Terms { slippage_bps, expiry_seconds }, prices) = (terms, basket.price_accounts());
+        let terms = ZapTerms { slippage_bps, expiry_seconds, basket_prices: prices.len() as u8 };
+        (terms, self.remaining().chain(prices).collect())
+    }
+}
+
+impl Guardian {
+    /// Cancels a zap of the vault, whoever opened it.
+    pub fn basket_recall(&self, zap: Pubkey) -> Instruction {
+        let Self { guardian, vault, programs, .. } = *self;
+        let accounts = accounts::RecallZap { guardian, vault, zap, dtf_program: programs.dtf };
+        programs.instruction(accounts, args::BasketRecall {}, [])
+    }
+}
+
+impl Client {
+    pub fn basket_deposit(
+        &self,
+        standing: &Standing,
+        basket: &BasketView,
+        usdc: u64,
+        terms: Terms,
+    ) -> Result<Spending> {
+        self.zap_spending(standing, basket, usdc, terms.slippage_bps, |agent| {
+            agent.basket_deposit(basket, usdc, terms)
+        })
+    }
+
+    /// The charge is what the shares are worth, and a little more. Above an approval threshold it
+    /// is the smallest approved request for this basket that covers their worth, if there is one.
+    pub fn basket_redeem(
+        &self,
+        standing: &Standing,
+        basket: &BasketView,
+        shares: u64,
+        terms: Terms,
+    ) -> Result<Spending> {
+        let worth = basket.prices()?.worth(&basket.state, shares).map_err(refusal)?;
+        let mut charge = worth.saturating_add(part(worth, HEADROOM_BPS, Rounding::Up));
+        if standing.lineage.iter().any(|intent| charge > intent.state.limits.approve_above) {
+            charge = self.approved_amount(standing, basket, worth)?.unwrap_or(charge);
+        }
+        self.zap_spending(standing, basket, charge, terms.slippage_bps, |agent| {
+            agent.basket_redeem(basket, shares, charge, terms)
+        })
+    }
+
+    pub fn basket_loosen(
+        &self,
+        standing: &Standing,
+        basket: &BasketView,
+        zap: &ZapView,
+        slippage_bps: u16,
+    ) -> Result<Plan> {
+        let loosen = |agent: &Agent| agent.basket_loosen(zap.address, slippage_bps);
+        Ok(self.zap_spending(standing, basket, zap.state.worth, slippage_bps, loosen)?.plan)
+    }
+
+    fn zap_spending(
+        &self,
+        standing: &Standing,
+        basket: &BasketView,
+        amount: u64,
+        slippage_bps: u16,
+        build: impl FnOnce(&Agent) -> Instruction,
+    ) -> Result<Spending> {
+        let usdc = basket.factory.usdc().units(amount);
+        let purpose = Purpose::Basket { basket: &basket.address, slippage_bps };
+        let action = Action { mint: &usdc.token.mint, amount, purpose };
+        let mut spending = self.spending(standing, usdc, action, |agent| vec![build(agent)])?;
+        // These instructions carry no request id.
+        spending.plan.unique = false;
+        Ok(spending)
+    }
+
+    fn approved_amount(
+        &self,
+        standing: &Standing,
+        basket: &BasketView,
+        least: u64,
+    ) -> Result<Option<u64>> {
+        let requests = self.requests(&standing.vault.address)?;
+        let usable = requests.iter().map(|request| &request.state).filter(|request| {
+            request.intent_serial == standing.intent().state.serial
+                && request.status == RequestStatus::Approved
+                && !request.is_expired(standing.now())
+        });
+        let amounts = usable.filter_map(|request| match request.ask {
+            Ask::Basket { amount, basket: named, .. } if named == basket.address => Some(amount),
+            _ => None,
+        });
+        Ok(amounts.filter(|&amount| amount >= least).min())
+    }
+}
