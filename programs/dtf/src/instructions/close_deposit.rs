@@ -5,6 +5,7 @@ use super::now;
 use crate::custody::mint_shares;
 use crate::events::ZapClosed;
 use crate::rules::absorb;
+use crate::seeds::FACTORY_SEED;
 use crate::{Basket, DtfError, Factory, Mode, Zap};
 
 #[derive(Accounts)]
@@ -13,6 +14,7 @@ pub struct CloseDeposit<'info> {
     pub zap: Box<Account<'info, Zap>>,
     #[account(mut, has_one = share_mint)]
     pub basket: Box<Account<'info, Basket>>,
+    #[account(seeds = [FACTORY_SEED], bump = factory.bump)]
     pub factory: Box<Account<'info, Factory>>,
     /// CHECK: only receives lamports.
     #[account(mut)]

@@ -47,7 +47,7 @@ impl InitFactory<'_> {
 pub struct UpdateFactory<'info> {
     #[account(address = factory.terms.admin @ DtfError::NotAdmin)]
     pub admin: Signer<'info>,
-    #[account(mut)]
+    #[account(mut, seeds = [FACTORY_SEED], bump = factory.bump)]
     pub factory: Box<Account<'info, Factory>>,
 }
 
@@ -55,7 +55,7 @@ pub struct UpdateFactory<'info> {
 pub struct RegisterAsset<'info> {
     #[account(address = factory.terms.admin @ DtfError::NotAdmin)]
     pub admin: Signer<'info>,
-    #[account(mut)]
+    #[account(mut, seeds = [FACTORY_SEED], bump = factory.bump)]
     pub factory: Box<Account<'info, Factory>>,
     pub asset: Candidate<'info>,
 }

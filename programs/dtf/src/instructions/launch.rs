@@ -6,7 +6,7 @@ use super::now;
 use crate::events::Launched;
 use crate::limits::{DECIMALS, MAX_EXIT_FEE_BPS, MAX_MANAGEMENT_FEE_BPS};
 use crate::rules::{check_name, check_symbol, check_targets};
-use crate::seeds::{BASKET_SEED, SHARES_SEED};
+use crate::seeds::{BASKET_SEED, FACTORY_SEED, SHARES_SEED};
 use crate::{Basket, DtfError, Factory, Fees, Target, VERSION};
 
 #[derive(AnchorSerialize, AnchorDeserialize, Clone, Debug)]
@@ -42,6 +42,7 @@ impl LaunchArgs {
 pub struct Launch<'info> {
     #[account(mut)]
     pub creator: Signer<'info>,
+    #[account(seeds = [FACTORY_SEED], bump = factory.bump)]
     pub factory: Box<Account<'info, Factory>>,
     /// CHECK: only receives lamports.
     #[account(mut, address = factory.terms.treasury)]

@@ -4,6 +4,7 @@ use super::now;
 use crate::events::AssetsProposed;
 use crate::limits::*;
 use crate::rules::check_targets;
+use crate::seeds::FACTORY_SEED;
 use crate::{Basket, DtfError, Factory, Guards, Proposal, Target};
 
 #[derive(Accounts)]
@@ -11,6 +12,7 @@ pub struct Manage<'info> {
     pub admin: Signer<'info>,
     #[account(mut, has_one = admin @ DtfError::NotAdmin)]
     pub basket: Box<Account<'info, Basket>>,
+    #[account(seeds = [FACTORY_SEED], bump = factory.bump)]
     pub factory: Box<Account<'info, Factory>>,
 }
 

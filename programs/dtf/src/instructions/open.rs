@@ -6,7 +6,7 @@ use super::now;
 use crate::custody::*;
 use crate::events::ZapOpened;
 use crate::rules::{plan_deposit, price_legs, withdraw};
-use crate::seeds::ZAP_SEED;
+use crate::seeds::{FACTORY_SEED, ZAP_SEED};
 use crate::{Basket, DtfError, Envelope, Factory, Leg, Mode, VERSION, Zap};
 
 /// What opening any zap takes.
@@ -16,6 +16,7 @@ pub struct NewZap<'info> {
     pub owner: Signer<'info>,
     #[account(mut)]
     pub rent_payer: Signer<'info>,
+    #[account(seeds = [FACTORY_SEED], bump = factory.bump)]
     pub factory: Box<Account<'info, Factory>>,
     #[account(mut)]
     pub basket: Box<Account<'info, Basket>>,

@@ -8,6 +8,7 @@ use crate::error::OrOverflow;
 use crate::events::Rebalanced;
 use crate::loan::require_settlement;
 use crate::rules::plan_rebalance;
+use crate::seeds::FACTORY_SEED;
 use crate::{Basket, DtfError, Factory, Mark, RebalanceLoan, Rebalancer, instruction};
 
 fn rebalancer<'a>(basket: &'a mut Basket, signer: &Signer) -> Result<&'a mut Rebalancer> {
@@ -20,6 +21,7 @@ pub struct MarkNav<'info> {
     #[account(mut)]
     pub basket: Box<Account<'info, Basket>>,
     pub authority: Signer<'info>,
+    #[account(seeds = [FACTORY_SEED], bump = factory.bump)]
     pub factory: Box<Account<'info, Factory>>,
 }
 
@@ -39,6 +41,7 @@ pub struct BeginRebalance<'info> {
     #[account(mut)]
     pub basket: Box<Account<'info, Basket>>,
     pub authority: Signer<'info>,
+    #[account(seeds = [FACTORY_SEED], bump = factory.bump)]
     pub factory: Box<Account<'info, Factory>>,
     pub input: Custody<'info>,
     /// Receives the loan.

@@ -1,0 +1,111 @@
+use anchor_lang::AccountSerialize;
+use anchor_lang::solana_program::bpf_loader_upgradeable::{self, get_program_data_address};
+use anchor_spl::token_2022::spl_token_2022::extension::{ExtensionType, transfer_hook};
+use dtf::{DtfError::*, FactoryTerms, Listing};
+use fuin_sdk::token::TOKEN_2022_PROGRAM;
+use fuin_sdk::{Plan, Pubkey, Signed, Token};
+use fuin_tests::world::*;
+use litesvm::LiteSVM;
+
+use crate::fund::*;
+
+/// Gives the sandbox's factory an admin whose key the test has.
+pub fn take_over(world: &World) -> Pubkey {
+    let (admin, address) = (world.key(), world.client.dtf().factory_address());
+    let (mut factory, mut account) =
+        (world.client.factory().unwrap().state.clone(), world.account(address).unwrap());
+    factory.terms.admin = admin;
+    factory.try_serialize(&mut &mut account.data[..]).unwrap();
+    world.sandbox.set_account(&address, &account).unwrap();
+    admin
+}
+
+pub fn entry(world: &World, token: Token) -> (Pubkey, Pubkey, Listing) {
+    let asset = world.client.factory().unwrap().asset(&token.mint).unwrap().clone();
+    (asset.mint, asset.price_account, asset.listing)
+}
+
+/// The sandbox's programs have no upgrade authority, so this runs on a bare VM.
+#[test]
+fn only_the_upgrade_authority_creates_the_factory() {
+    let world = World::new();
+    let (deployer, squatter, usdc) = (world.key(), world.key(), entry(&world, USDC));
+    let (eth, theirs) = (entry(&world, ETH), Pubkey::new_unique());
+    let mut vm = LiteSVM::new();
+    for address in [deployer, squatter, usdc.0, usdc.1, eth.0, eth.1] {
+        vm.set_account(address, world.account(address).unwrap()).unwrap();
+    }
+    let bytecode = world.account(dtf::ID).unwrap().data;
+    for (program, authority) in [(dtf::ID, deployer), (theirs, squatter)] {
+        vm.add_program_with_loader(program, &bytecode, bpf_loader_upgradeable::ID).unwrap();
+        let address = get_program_data_address(&program);
+        let mut header = vm.get_account(&address).unwrap();
+        header.data[12..45].copy_from_slice(&[&[1], authority.as_ref()].concat());
+        vm.set_account(address, header).unwrap();
+    }
+    let mut init = |signer, usdc, program_data| {
+        let terms = FactoryTerms { admin: signer, treasury: signer, creation_fee: 0 };
+        let mut init = world.client.dtf().init_factory(signer, terms, usdc);
+        init.accounts[5].pubkey = get_program_data_address(&program_data);
+        let transaction = Plan::new(signer, [init]).compile(200_000, None, vm.latest_blockhash());
+        let lifetime = world.client.chain().lifetime().unwrap();
+        let mut signed = Signed { transaction: transaction.unwrap(), lifetime };
+        signed.sign(&[&world.keypair(signer)]).unwrap();
+        let failure = vm.send_transaction(signed.transaction).err();
+        failure.map_or("ok".into(), |it| Outcome::name_of(&it.err, &it.meta.logs))
+    };
+
+    assert_eq!(init(squatter, usdc.clone(), dtf::ID), "NotUpgradeAuthority");
+    assert_eq!(init(squatter, usdc.clone(), theirs), "NotUpgradeAuthority");
+    assert_eq!(init(deployer, eth, dtf::ID), "UnsupportedMint");
+    assert_eq!(init(deployer, usdc.clone(), dtf::ID), "ok");
+    assert_eq!(init(deployer, usdc, dtf::ID), "Custom(0)");
+}
+
+#[test]
+fn the_admin_cannot_reprice_a_registered_token() {
+    let world = World::new();
+    let (admin, dtf) = (take_over(&world), world.client.dtf());
+    let (eth, jup) = (entry(&world, ETH), entry(&world, JUP));
+    let register = |by, entry| world.run([dtf.register_asset(by, entry)]);
+
+    register(world.key(), eth.clone()).assert_refused(NotAdmin);
+    register(admin, (eth.0, jup.1, eth.2)).assert_refused(InvalidPrice);
+    register(admin, (eth.0, jup.1, jup.2)).assert_refused(FeedChanged);
+}
+
+#[test]
+fn a_disabled_token_stays_redeemable_but_enters_no_new_basket() {
+    let world = World::new();
+    let (fund, admin) = (Fund::new(&world), take_over(&world));
+    let owner = fund.holder(usdc(100));
+    let (mint, price, listing) = entry(&world, JUP);
+    let disabled = (mint, price, Listing { enabled: false, ..listing });
+    world.run([world.client.dtf().register_asset(admin, disabled)]).assert_ok();
+
+    let launch = world.client.factory().unwrap().launch(admin, launching(&HALVES)).unwrap().1;
+    world.run(launch).assert_refused(AssetNotRegistered);
+    assert!(fund.leave(owner) > usdc("99.89").units);
+}
+
+#[test]
+fn the_registry_refuses_a_transfer_hook_and_a_forty_ninth_token() {
+    let world = World::new();
+    let (admin, (_, price, listing)) = (take_over(&world), entry(&world, JUP));
+    let register = |mint| {
+        world.run([world.client.dtf().register_asset(admin, (mint, price, listing.clone()))])
+    };
+    let hooked = world.extended_mint(ExtensionType::TransferHook, |mint| {
+        let hook = Some(Pubkey::new_unique());
+        transfer_hook::instruction::initialize(&TOKEN_2022_PROGRAM, mint, None, hook).unwrap()
+    });
+    register(hooked.mint).assert_refused(UnsupportedMint);
+
+    let copy = || {
+        let mint = Pubkey::new_unique();
+        world.sandbox.set_account(&mint, &world.account(JUP.mint).unwrap()).unwrap();
+        mint
+    };
+    (4..48).for_each(|_| _ = register(copy()).assert_ok());
+    register(copy()).assert_refused(RegistryFull);
+}

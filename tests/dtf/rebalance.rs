@@ -1,0 +1,131 @@
+//! The manager's key may be hostile.
+
+use dtf::DtfError::*;
+use fuin_tests::world::*;
+
+use crate::fund::*;
+
+/// Exactly 0.25 ETH and 1,000 JUP, which is $1,000, under the widest guards.
+fn guarded(world: &World) -> Fund<'_> {
+    let fund = Fund::new(world);
+    let owner = fund.opened(usdc(1_000));
+    world.run(fund.leg_paying(owner, 0, coins("0.25", ETH).units)).assert_ok();
+    world.run(fund.leg_paying(owner, 1, coins(1_000, JUP).units)).assert_ok();
+    fund.finish(owner);
+    world.run([fund.view().mark_nav(fund.admin)]).assert_refused(NotRebalancer);
+    fund.guard(300, 200).assert_ok();
+    fund
+}
+
+/// Trades $50 one way or the other, and keeps 3% of it.
+fn skim(fund: &Fund, turn: u32) -> Outcome {
+    let (input, output) = match turn % 2 {
+        0 => (coins(100, JUP), coins("0.02425", ETH)),
+        _ => (coins("0.025", ETH), coins(97, JUP)),
+    };
+    fund.world.run(fund.rebalancing(input, output.token, Some(output.units)))
+}
+
+#[test]
+fn a_rebalance_trades_back_to_the_targets() {
+    let world = World::new();
+    let fund = guarded(&world);
+    world.set_price(ETH, usd(6_000));
+
+    world.run(fund.rebalancing(coins("0.08", ETH), JUP, None)).assert_ok();
+    assert_eq!(fund.holding(ETH), coins("0.17", ETH).units);
+    assert_eq!(fund.holding(JUP) / 10_000, 195_951);
+    fund.assert_solvent();
+}
+
+#[test]
+fn guards_have_a_ceiling_and_each_trade_a_floor() {
+    let world = World::new();
+    let fund = guarded(&world);
+    fund.guard(301, 200).assert_refused(GuardsTooWide);
+    fund.guard(300, 201).assert_refused(GuardsTooWide);
+
+    let short = coins("0.02425", ETH).units - 1;
+    world.run(fund.rebalancing(coins(100, JUP), ETH, Some(short))).assert_refused(BelowFloor);
+}
+
+#[test]
+fn losses_add_up_until_the_window_ends_whatever_the_manager_resets() {
+    let world = World::new();
+    let fund = guarded(&world);
+    // Each loses $1.50, or about 15 bps.
+    for turn in 0..13 {
+        skim(&fund, turn).assert_ok();
+    }
+    skim(&fund, 13).assert_refused(NavLossExceeded);
+    fund.guard(300, 200).assert_ok();
+    world.warp(30 * DAY - SECOND);
+    skim(&fund, 13).assert_refused(NavLossExceeded);
+
+    world.warp(SECOND);
+    skim(&fund, 13).assert_ok();
+}
+
+#[test]
+fn a_deposit_that_leaves_again_does_not_widen_the_guard() {
+    let world = World::new();
+    let fund = guarded(&world);
+    fund.guard(300, 10).assert_ok();
+    let whale = fund.holder(usdc(1_000_000));
+    let trade = fund.rebalancing(coins(100, JUP), ETH, Some(coins("0.02425", ETH).units));
+    fund.leave(whale);
+
+    world.run(trade).assert_refused(NavLossExceeded);
+}
+
+#[test]
+fn a_rebalance_cannot_stand_in_for_the_timelock() {
+    let world = World::new();
+    let fund = guarded(&world);
+    let attempt = |input, output| world.run(fund.rebalancing(input, output, None));
+
+    attempt(coins(100, JUP), SOL).assert_refused(InvalidRebalance);
+    attempt(coins(1_001, JUP), ETH).assert_refused(InvalidRebalance);
+    attempt(coins(201, JUP), ETH).assert_refused(OutsideBand);
+    attempt(coins(199, JUP), ETH).assert_ok();
+    attempt(coins(5, JUP), ETH).assert_refused(OutsideBand);
+
+    fund.replace(&[(ETH, 10_000)]);
+    attempt(coins("0.001", ETH), JUP).assert_refused(InvalidRebalance);
+}
+
+#[test]
+fn a_rebalance_needs_a_fresh_mark_and_its_settlement() {
+    let world = World::new();
+    let fund = guarded(&world);
+    let trade = fund.rebalancing(coins(100, JUP), ETH, None);
+
+    world.run(trade[..2].to_vec()).assert_refused(SettlementMissing);
+    world.run([&trade[..1], &trade[..]].concat()).assert_refused(LoanOutstanding);
+    world.warp(121 * SECOND);
+    world.run(trade).assert_refused(StaleMark);
+}
+
+#[test]
+fn nobody_redeems_while_a_holding_is_lent() {
+    let world = World::new();
+    let fund = guarded(&world);
+    let owner = fund.holder(usdc(100));
+    let mut trade = fund.rebalancing(coins(100, JUP), ETH, None);
+
+    trade.insert(1, fund.view().redeem_in_kind(owner, 1_000_000));
+    world.run(trade).assert_refused(LoanOutstanding);
+}
+
+#[test]
+fn only_the_last_crumb_of_a_removed_asset_goes_for_nothing() {
+    let world = World::new();
+    let fund = guarded(&world);
+    fund.replace(&[(ETH, 10_000)]);
+    let for_nothing = |input| world.run(fund.rebalancing(input, ETH, Some(0)));
+
+    for_nothing(coins("0.01", JUP)).assert_refused(BelowFloor);
+    world.run(fund.rebalancing(coins("999.99", JUP), ETH, None)).assert_ok();
+    for_nothing(coins("0.01", JUP)).assert_ok();
+    assert_eq!(fund.view().state.holdings.len(), 1);
+}
