@@ -12,6 +12,7 @@ type Step = fn(&Tools) -> Result<()>;
 const STEPS: &[(&str, Step)] = &[
     // Compute units do not depend on how the host was compiled, so this one shares the tests' build.
     ("costs", |_| target("costs", "dev")),
+    ("search", |_| target("search", "release")),
 ];
 
 #[derive(clap::Args)]

@@ -1,8 +1,8 @@
 //! Times a tag search against decrypting every record, and reports the peak memory.
 //!
-//! `cargo run --release -p fuin-store --example search_bench [RECORDS...]`
+//! `cargo xtask bench search`
 //!
-//! Records hold 10 KB each, so the default sizes need 1 GB in the temporary folder.
+//! Records hold 10 KB each, so it needs 1 GB in the temporary folder.
 
 use std::error::Error;
 use std::time::{Duration, Instant};
@@ -12,11 +12,13 @@ use fuin_store::{Content, Kind, Page, Store, TagQuery};
 const BODY_BYTES: usize = 10_000;
 
 fn main() -> Result<(), Box<dyn Error>> {
-    let given: Vec<usize> =
-        std::env::args().skip(1).map(|n| n.parse()).collect::<Result<_, _>>()?;
+    // `cargo test --all-targets` runs this too, without the flag.
+    if !std::env::args().any(|argument| argument == "--bench") {
+        return Ok(());
+    }
     println!("| Records | Search | Decrypt all | Ratio | Rotate | Peak memory |");
     println!("|---|---|---|---|---|---|");
-    for records in if given.is_empty() { vec![10_000, 100_000] } else { given } {
+    for records in [10_000, 100_000] {
         measure(records)?;
     }
     Ok(())
