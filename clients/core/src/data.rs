@@ -6,7 +6,10 @@ use fuin_store::{Content, Entry, Kind, Listing, Page, TagQuery};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::{Error, Result, Session, store};
+use crate::{
+    Error, Result, Session, store,
+    text::{given, timestamp},
+};
 
 #[derive(Debug, Deserialize, JsonSchema)]
 pub struct StoreArgs {
@@ -124,14 +127,13 @@ pub fn restore(session: &Session, args: IdArgs) -> Result<Summary> {
 
 impl PageArgs {
     pub(crate) fn page(&self) -> Result<Page> {
-        let cursor = self.cursor.as_deref().filter(|cursor| !cursor.trim().is_empty());
-        Ok(Page::new(self.limit, cursor)?)
+        Ok(Page::new(self.limit, given(self.cursor.as_deref()))?)
     }
 }
 
 impl From<Entry> for Summary {
     fn from(entry: Entry) -> Self {
-        let created_at = store::time(entry.created_at);
+        let created_at = timestamp(entry.created_at);
         Self { id: entry.id, bytes: entry.size, created_at, deleted: entry.deleted }
     }
 }

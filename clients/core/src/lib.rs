@@ -45,6 +45,7 @@ pub mod markets;
 pub mod request;
 pub mod sandbox;
 pub mod store;
+pub mod strategy;
 pub mod swap;
 pub mod swarm;
 pub mod transfer;

@@ -120,11 +120,6 @@ pub(crate) fn open(session: &Session) -> Result<Store> {
     Ok(Store::open(session.folder())?)
 }
 
-/// Unix seconds in RFC 3339.
-pub(crate) fn time(seconds: i64) -> String {
-    jiff::Timestamp::from_second(seconds).map_or_else(|_| seconds.to_string(), |it| it.to_string())
-}
-
 /// The lines that follow a page, each after a line break.
 pub(crate) fn page_footer(next: Option<&str>, damaged: &[String]) -> String {
     let more = next.map(|cursor| format!("\nThere are more: pass the cursor {cursor}."));

@@ -1,9 +1,12 @@
 //! The built-in toolsets. Each is one file here, with its `mod` line and its line in the table.
 
+mod data;
 mod guard;
 mod intents;
 mod markets;
+mod strategies;
 mod vault;
+mod wallet;
 mod x402;
 
 use crate::Toolset;
@@ -19,5 +22,8 @@ pub(crate) fn built_in() -> Vec<Toolset> {
         markets::toolset(),
         guard::toolset(),
         x402::toolset(),
+        strategies::toolset(),
+        data::toolset(),
+        wallet::toolset(),
     ]
 }

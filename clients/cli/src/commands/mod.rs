@@ -17,10 +17,12 @@ mod request;
 mod sandbox;
 mod send;
 mod store;
+mod strategy;
 mod swap;
 mod use_cluster;
 mod user;
 mod vault;
+mod wallet;
 mod x402;
 
 use fuin_core::Result;
@@ -93,6 +95,11 @@ pub enum Command {
     /// Control the sandbox's clock, prices and faucet
     #[command(subcommand)]
     Sandbox(sandbox::Command),
+    /// Save trading strategies, and run them within an agent's limits
+    Strategy(strategy::Args),
+
+    /// Show what an agent holds, and shield its own tokens
+    Wallet(wallet::Args),
 
     /// Print a completion script for a shell
     Completions(completions::Args),
@@ -126,6 +133,8 @@ impl Command {
             Self::Use(args) => args.run(None, &cx.output),
 
             Self::Store(command) => command.run(cx),
+            Self::Strategy(args) => args.run(cx),
+            Self::Wallet(args) => args.run(cx),
 
             Self::Completions(args) => args.run(&cx.output),
         }

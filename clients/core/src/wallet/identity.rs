@@ -6,7 +6,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::choice::{self, active};
-use crate::{Key, Result, Session};
+use crate::{Key, Result, Session, text::given};
 
 #[derive(Debug, Default, Deserialize, JsonSchema)]
 pub struct NoArgs {}
@@ -59,7 +59,7 @@ pub fn list(session: &Session, _: NoArgs) -> Result<Wallets> {
 }
 
 pub fn set_override(session: &Session, args: OverrideArgs) -> Result<Wallet> {
-    choice::choose(session, args.wallet.as_deref().filter(|wallet| !wallet.trim().is_empty()))?;
+    choice::choose(session, given(args.wallet.as_deref()))?;
     resolve(session, NoArgs {})
 }
 

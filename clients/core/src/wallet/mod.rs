@@ -4,7 +4,15 @@
 //! other operation is given [`active`]'s session.
 
 mod choice;
+mod confidential;
+mod context;
 mod identity;
+mod prices;
+mod shield;
+mod status;
 
 pub use choice::active;
+pub use context::*;
 pub use identity::*;
+pub use shield::*;
+pub use status::*;

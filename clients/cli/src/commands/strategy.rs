@@ -1,0 +1,189 @@
+use std::{collections::HashMap, thread};
+
+use fuin_core::{
+    Error, Result, Session,
+    data::IdArgs,
+    duration,
+    strategy::{self, AnyCase, CreateArgs, Kind, RunArgs, Status, UpdateArgs},
+    text::quoted,
+};
+use serde_json::{Map, Value};
+
+use super::store::Page;
+use crate::{context::Context, output::table};
+
+#[derive(clap::Args)]
+pub struct Args {
+    #[command(subcommand)]
+    command: Command,
+
+    /// The agent's key [default: DELEGATE_PRIVATE_KEY, or else each strategy's own saved key]
+    #[arg(long, global = true)]
+    key: Option<String>,
+}
+
+#[derive(clap::Subcommand)]
+enum Command {
+    /// Save a strategy. It is due at once, and trades when it is run
+    #[command(after_help = r#"Examples:
+  fuin strategy create dca fromAsset=USDC toAsset=SOL amountPerRun=50 cadence=weekly --key bot
+  fuin strategy create rebalance '{"targetWeights": {"SOL": 6000, "USDC": 4000}}' --key bot
+  fuin strategy create yield asset=SOL protocol=MINT maxAllocation=10 minAprBps=500 --key bot"#)]
+    Create {
+        /// dca, rebalance or yield
+        kind: AnyCase<Kind>,
+        /// NAME=VALUE pairs, or a JSON object
+        #[arg(required = true)]
+        params: Vec<String>,
+        /// The intent to trade under, when the key holds several
+        #[arg(long)]
+        intent: Option<String>,
+    },
+
+    /// List this cluster's strategies, without their parameters
+    List(Page),
+
+    /// Show a strategy's parameters, next turn and last turn
+    Show { id: String },
+
+    /// Change some of a strategy's parameters
+    #[command(after_help = "Example:\n  fuin strategy update ID amountPerRun=75 expiresAt=null")]
+    Update {
+        id: String,
+        /// NAME=VALUE pairs, or a JSON object. null restores a default
+        params: Vec<String>,
+        /// Trade under this intent from now on
+        #[arg(long)]
+        intent: Option<String>,
+    },
+
+    /// Stop a strategy from trading
+    Pause { id: String },
+
+    /// Let a paused strategy trade again. Turns that it missed are dropped
+    Resume { id: String },
+
+    /// Delete a strategy. What it bought stays in the vault
+    Delete { id: String },
+
+    /// Run one strategy if it is due, or all that are
+    #[command(
+        group = clap::ArgGroup::new("which").required(true).multiple(true),
+        after_help = "Examples:
+  fuin strategy run ID --dry-run
+  fuin strategy run --due          For cron: it fails if any strategy does
+  fuin strategy run --watch"
+    )]
+    Run {
+        #[arg(group = "which", conflicts_with_all = ["due", "watch"])]
+        id: Option<String>,
+        /// Run every strategy that is due, then exit
+        #[arg(long, group = "which")]
+        due: bool,
+        /// Keep running strategies as they fall due. With --json, print a line for each event
+        #[arg(long, group = "which", conflicts_with = "dry_run")]
+        watch: bool,
+        /// How often --watch looks
+        #[arg(long, value_name = "DUR", default_value = "15s")]
+        every: String,
+        /// Show the swaps, and change nothing
+        #[arg(long)]
+        dry_run: bool,
+    },
+}
+
+impl Args {
+    pub fn run(self, cx: &Context) -> Result<()> {
+        let session = &cx.session.with_key(self.key.as_deref())?;
+        let set = |id, status| {
+            let args = UpdateArgs { id, status: Some(AnyCase(status)), ..Default::default() };
+            let overview = strategy::update(session, args)?.overview;
+            cx.print(&overview)
+        };
+        match self.command {
+            Command::Create { kind, params, intent } => {
+                let args = CreateArgs { kind, params: fields(&params)?, intent };
+                cx.print(&strategy::create(session, args)?)
+            }
+            Command::List(page) => {
+                let page = strategy::list(session, page.into())?;
+                let rows = page.strategies.iter().map(|it| {
+                    [it.id.clone(), it.kind.to_string(), it.status.to_string(), it.agent.clone()]
+                });
+                let text = table(["id", "kind", "status", "agent"], rows, "No strategies.");
+                cx.print_as(&page, text + &page.footer())
+            }
+            Command::Show { id } => cx.print(&strategy::get(session, IdArgs { id })?),
+            Command::Update { id, params, intent } => {
+                let params = (!params.is_empty()).then(|| fields(&params)).transpose()?;
+                cx.print(&strategy::update(
+                    session,
+                    UpdateArgs { id, status: None, params, intent },
+                )?)
+            }
+            Command::Pause { id } => set(id, Status::Paused),
+            Command::Resume { id } => set(id, Status::Active),
+            Command::Delete { id } => cx.print(&strategy::delete(session, IdArgs { id })?),
+            Command::Run { id: Some(id), dry_run, .. } => {
+                cx.print(&strategy::run(session, RunArgs { id, dry_run, ..Default::default() })?)
+            }
+            Command::Run { watch: true, every, .. } => watch(cx, session, &every),
+            Command::Run { dry_run, .. } => {
+                cx.print(&strategy::run_due(session, dry_run)?.into_result()?)
+            }
+        }
+    }
+}
+
+/// Ends only by a signal, which is safe at any moment. A failure is told once, until it changes.
+fn watch(cx: &Context, session: &Session, every: &str) -> Result<()> {
+    let pause = duration::parse(every)?;
+    cx.output.note(format!(
+        "Running strategies on {} as they fall due. Ctrl-C stops.",
+        session.cluster()
+    ));
+    let (mut failing, mut outage) = (HashMap::new(), None);
+    loop {
+        match strategy::run_due(session, false) {
+            Ok(mut round) => {
+                let codes = round.failures.iter().map(|it| (it.id.clone(), it.error.code.clone()));
+                let told = std::mem::replace(&mut failing, codes.collect());
+                round.failures.retain(|it| told.get(&it.id) != Some(&it.error.code));
+                outage = None;
+                if !(round.runs.is_empty() && round.failures.is_empty()) {
+                    cx.print(&round)?;
+                }
+            }
+            Err(error) if outage.replace(error.code.clone()).as_ref() != Some(&error.code) => {
+                cx.output.error(&error);
+            }
+            Err(_) => {}
+        }
+        thread::sleep(pause);
+    }
+}
+
+/// A value is JSON if it is a whole number, null or an object. Decimals stay text, and so exact.
+fn fields(words: &[String]) -> Result<Map<String, Value>> {
+    let mut fields = Map::new();
+    for word in words.iter().map(|word| word.trim()) {
+        let object = |text| {
+            serde_json::from_str::<Map<_, _>>(text)
+                .map_err(|cause| Error::invalid(format!("The JSON does not parse: {cause}.")))
+        };
+        if word.starts_with('{') {
+            fields.extend(object(word)?);
+            continue;
+        }
+        let (name, text) = word.split_once('=').ok_or_else(|| {
+            Error::invalid(format!("{} is neither NAME=VALUE nor a JSON object.", quoted(word)))
+        })?;
+        let value = match text.trim() {
+            "null" => Value::Null,
+            text if text.starts_with('{') => object(text)?.into(),
+            text => text.parse::<u64>().map_or_else(|_| text.into(), Value::from),
+        };
+        fields.insert(name.trim().into(), value);
+    }
+    Ok(fields)
+}

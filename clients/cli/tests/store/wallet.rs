@@ -1,0 +1,87 @@
+use super::*;
+
+/// The key `lead` with a root of $100, and its sub-agent `scout` with $10 of it.
+fn swarm() -> (Cli, Agent) {
+    let fuin = fuin_tests::cli!();
+    fuin.json("init");
+    fuin.json("key new lead");
+    fuin.json("intent sign --agent lead --budget 100USD --expires 7d --can transfer");
+    let mut lead = Agent::new(&fuin, "lead");
+    lead.call("derive-child-intent", json!({"child_actor": "scout", "budget": "10USD"}));
+    (fuin, lead)
+}
+
+#[test]
+fn public_context_totals_the_vault_and_the_agent_and_names_the_base_payer() {
+    let desk = Desk::with_budget("100USD");
+    desk.fuin.json("sandbox fund bot 30JUP");
+    let mut bot = Agent::new(&desk.fuin, "bot");
+
+    let context = bot.call("context_public", json!({}));
+    assert_eq!(
+        (&context["vaults"][0]["address"], &context["vaults"][0]["totalUsd"]),
+        (&json!(desk.vault), &json!("20000"))
+    );
+    assert_eq!(
+        (&context["agent"]["totalUsd"], &context["totalUsd"]),
+        (&json!("115"), &json!("20115"))
+    );
+    assert_eq!(
+        context["base"]["address"],
+        bot.call("x402_payer_info", json!({}))["base"]["address"]
+    );
+
+    assert_eq!(bot.call("wallet_status", json!({}))["canSpend"], true);
+    desk.fuin.json("panic");
+    assert_eq!(bot.call("wallet_status", json!({}))["canSpend"], false);
+    let auth = bot.call("auth_info", json!({}));
+    assert_eq!((&auth["method"], &auth["writes"]), (&json!("local"), &json!("vault")));
+}
+
+#[test]
+fn an_override_narrows_later_calls_until_it_is_cleared() {
+    let (fuin, mut lead) = swarm();
+    let payment = json!({"mint": "USDC", "destination": "guardian", "amount_ui": "20"});
+    lead.call("set_session_wallet_override", json!({"wallet": "scout"}));
+
+    let mut reconnected = Agent::new(&fuin, "lead");
+    assert_eq!(reconnected.call("resolve_wallet", json!({}))["name"], "scout");
+    reconnected.refused("transfer-spl", payment.clone(), "IntentBudgetExceeded");
+
+    assert_eq!(lead.call("set_session_wallet_override", json!({}))["default"], true);
+    reconnected.call("transfer-spl", payment);
+}
+
+#[test]
+fn an_override_picks_only_among_the_agents_own_keys_and_binds_nobody_else() {
+    let (fuin, mut lead) = swarm();
+    let other = fuin.field("key new other", "address");
+    let file = fuin.home().join("keys/other.json").display().to_string();
+    for wallet in ["guardian", "other", &other, &file] {
+        lead.refused("set_session_wallet_override", json!({"wallet": wallet}), "KeyNotFound");
+    }
+    assert_eq!(lead.call("list_my_wallets", json!({}))["wallets"].as_array().unwrap().len(), 2);
+
+    lead.call("set_session_wallet_override", json!({"wallet": "scout"}));
+    let mut other = Agent::new(&fuin, "other");
+    assert_eq!(other.call("resolve_wallet", json!({}))["name"], "other");
+    other.refused("set_session_wallet_override", json!({"wallet": "scout"}), "KeyNotFound");
+}
+
+#[test]
+fn a_stored_override_whose_key_is_gone_refuses_and_never_falls_back() {
+    let (fuin, mut lead) = swarm();
+    let address = lead.call("resolve_wallet", json!({}))["address"].clone();
+    let file = format!("fuin/wallet-overrides/{}.json", address.as_str().unwrap());
+
+    fuin.write(
+        &file,
+        include_str!("../../../../migrations/fixtures/store-v1/wallet-override.json"),
+    );
+    lead.refused("get-delegate-info", json!({}), "WalletOverrideStale");
+    fuin.write(&file, r#"{"version": 2}"#);
+    lead.refused("get-delegate-info", json!({}), "NewerFormat");
+
+    lead.call("set_session_wallet_override", json!({}));
+    lead.call("get-delegate-info", json!({}));
+}
