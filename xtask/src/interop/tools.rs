@@ -54,6 +54,8 @@ impl Tools {
         let mut cargo = shell::cargo(&shell::root().join("tests/interop"));
         cargo.args(["build", "--workspace", "--locked", "--bin", name]);
         cargo.env("CARGO_TARGET_DIR", folder()?.join("target"));
+        // Build scripts watch this variable, so a change in it would rebuild the whole validator.
+        cargo.env_remove("RUSTC_BOOTSTRAP");
         // Agave would otherwise compile an OpenSSL of its own.
         let openssl = Command::new("pkg-config").args(["--exists", "openssl"]).status();
         if openssl.is_ok_and(|status| status.success()) {
