@@ -1,5 +1,7 @@
 //! Typed amounts that are not tied to a vault's asset table.
 
+use std::fmt::Display;
+
 use fuin_sdk::{
     Amount, Coins, Usd,
     amount::{AmountError, format_units, parse_units},
@@ -13,25 +15,33 @@ pub fn price(text: &str) -> Result<Usd> {
         Ok(Amount::Usd(usd)) => Ok(usd),
         Err(AmountError::NoUnit(number)) => Ok(Usd(parse_units(&number, Usd::DECIMALS)?)),
         Err(other) => Err(other.into()),
-        Ok(other) => Err(unfit(&other, "is not a price in dollars. Write it like 150 or 0.25USD.")),
+        Ok(other) => Err(Error::new(
+            "InvalidAmount",
+            format!("{other} is not a price in dollars. Write it like 150."),
+        )),
     }
 }
 
 /// Splits `20USDC` into its number and its asset.
 pub fn of_token(text: &str) -> Result<(String, String)> {
-    match text.parse()? {
-        Amount::Token { number, asset } => Ok((number, asset)),
-        other => Err(unfit(&other, "names no token to move. Write it like 20USDC or 1.5SOL.")),
+    let refuse = |typed: &dyn Display, number: &str| {
+        let message = format!(
+            "{typed} names no token to move. Write it like {number}USDC, or with another symbol."
+        );
+        Err(Error::new("InvalidAmount", message))
+    };
+    match text.parse() {
+        Ok(Amount::Token { number, asset }) => Ok((number, asset)),
+        Ok(amount @ Amount::Usd(usd)) => refuse(&amount, &dollars(usd)),
+        Ok(amount) => refuse(&amount, "5"),
+        Err(AmountError::NoUnit(number)) => refuse(&number, &number),
+        Err(other) => Err(other.into()),
     }
 }
 
 /// Dollars as a plain decimal number.
 pub fn dollars(usd: Usd) -> String {
     format_units(usd.0, Usd::DECIMALS)
-}
-
-fn unfit(amount: &Amount, why: &str) -> Error {
-    Error::new("InvalidAmount", format!("{amount} {why}"))
 }
 
 impl Session {

@@ -108,8 +108,10 @@ impl Root {
         guardian.consent(cx, intent::preview(&session, args.clone())?)?;
         let granted = intent::sign(&session, args)?;
 
+        // Anyone can issue this key a delegate of their own, so a real cluster's config names the vault.
+        let pinned = (!session.is_sandbox()).then_some(granted.preview.vault.as_str());
+        let server = Server::new(&session.with_vault(pinned), Some(&self.agent));
         // The grant is made, so trouble with its config is only something to mention.
-        let server = Server::new(&session, Some(&self.agent));
         let next = match server.clone().and_then(|server| Client::ClaudeCode.config(&server)) {
             Ok(config) => format!(
                 "Paste this into your MCP client's config, or run `fuin install CLIENT --key {}`:\n{config}",

@@ -105,7 +105,7 @@ struct AssetFlags {
     #[arg(long, value_name = "USD")]
     fixed_price: Option<String>,
     /// The most that all agents together may spend in a UTC day, or unlimited
-    #[arg(long, value_name = "AMT")]
+    #[arg(long, value_name = "AMT", value_parser = clap::builder::NonEmptyStringValueParser::new())]
     daily_cap: Option<String>,
     /// Stop agents from touching it instead
     #[arg(long, alias = "remove")]

@@ -95,7 +95,7 @@ fn child(session: &Session, parent: &Standing, text: &str) -> Result<(Pubkey, Op
     if let Some(own) = keys.get(&name)?.filter(|_| !session.is_confined()) {
         return Ok((own.address(), None));
     }
-    let key = match keys.find_sub_agent(&session.agent()?.address(), &name)? {
+    let key = match session.family_key(&name)? {
         Some(key) => key,
         None => keys.get_or_create(Some(&parent.agent()), &name)?,
     };

@@ -31,7 +31,18 @@ pub(super) fn worst_case(vault: &VaultView, intent: &Intent) -> String {
             show(kept)
         );
     }
-    format!("Worst case: until {until}, {keys} can take {} from the vault.", show(most))
+    let capped = limits.budget != NO_LIMIT && most < intent.unspent();
+    let why = capped.then(|| {
+        format!(
+            " Its caps keep the rest of its {} out of reach.",
+            vault.show(limits.budget, intent.unit)
+        )
+    });
+    format!(
+        "Worst case: until {until}, {keys} can take {} from the vault.{}",
+        show(most),
+        why.unwrap_or_default()
+    )
 }
 
 /// The tightest of the budget, the periods that are left, and the uses that are left.

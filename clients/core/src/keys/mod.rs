@@ -73,11 +73,8 @@ impl Keys {
         name(text).map_or(Ok(None), |name| read(&self.folder, &name))
     }
 
-    /// The key of this name: the user's own, or else the only sub-agent called so.
+    /// The key of this name: the only one called so, whoever made it.
     pub fn find(&self, text: &str) -> Result<Option<Key>> {
-        if let Some(key) = self.get(text)? {
-            return Ok(Some(key));
-        }
         self.only(text, self.list()?)
     }
 

@@ -119,7 +119,7 @@ impl fmt::Display for Filed {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(
             f,
-            "Asked the guardian for leave to {}. Once request {} is approved, repeat the action exactly.",
+            "Asked the guardian for permission to {}. Try again once request {} is approved.",
             self.action, self.address
         )
     }

@@ -88,13 +88,15 @@ impl Session {
 
     fn any_key(&self, text: &str) -> Result<Option<Key>> {
         let path = Path::new(text.trim());
-        match self.keys().find(text)? {
-            None if path.exists() => Key::from_file(path),
+        // Agents name their own sub-agents, so those come last.
+        match self.keys().get(text)? {
+            None if path.exists() && !path.is_dir() => Key::from_file(path),
+            None => self.keys().find(text),
             found => Ok(found),
         }
     }
 
-    fn family_key(&self, text: &str) -> Result<Option<Key>> {
+    pub(crate) fn family_key(&self, text: &str) -> Result<Option<Key>> {
         let agent = self.agent()?;
         let is_named = agent.name().is_some_and(|name| name.eq_ignore_ascii_case(text.trim()));
         if is_named || text.trim().parse() == Ok(agent.address()) {

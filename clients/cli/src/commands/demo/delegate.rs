@@ -14,7 +14,7 @@ pub fn play(stage: &mut Stage) -> Result<()> {
 
     stage.step("One signature sets the agent's limits.")?;
     let issued =
-        stage.run("delegate issue --agent bot --budget 100USD --per-day 10USD --expires 7d")?;
+        stage.run("delegate issue --agent bot --budget 100USD --per-day 10USD --expires 30d")?;
     stage.result(text(&issued, "worst_case")?)?;
 
     stage.step("The agent connects over MCP, and pays.")?;

@@ -117,8 +117,9 @@ impl Stage {
         let outcome = agent.call(tool, arguments.clone()).map_err(failed)?;
         let told = outcome
             .text
+            .trim_start_matches("[sandbox] ")
             .lines()
-            .filter(|line| !line.starts_with("Signature: ") && !line.starts_with("Cluster: "));
+            .filter(|line| !line.starts_with("Signature: "));
         let mark = if outcome.is_error { '✗' } else { '✓' };
         self.result(&format!("{mark} {}", told.collect::<Vec<_>>().join("\n  ")))?;
         self.steps.push(json!({ "tool": tool, "arguments": arguments, "result": outcome.data }));
