@@ -6,6 +6,8 @@
 
 mod call;
 mod table;
+#[cfg(test)]
+mod tests;
 
 use std::fmt;
 

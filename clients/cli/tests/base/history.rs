@@ -1,0 +1,67 @@
+//! What history and the other listings show. An agent's names and reasons stay text.
+
+use serde_json::json;
+
+use crate::{Agent, root};
+
+#[test]
+fn hostile_names_and_reasons_stay_text_in_the_terminal_and_the_csv() {
+    let fuin = root("--budget 100USD");
+    let mut bot = Agent::new(&fuin, "bot");
+    let name = "=cmd()\u{1b}[2J\u{9b}\u{202e}\n<script>";
+    bot.ok(
+        "derive-child-intent",
+        json!({ "child_actor": "scout", "budget": "5 USD", "name": name }),
+    );
+    let reason = "@SUM(A1),\"x\"\r\n  Asks to: nothing\u{1b}]0;owned\u{7}";
+    bot.ok(
+        "request-program",
+        json!({ "as": "scout", "program_address": "jupiter", "reason": reason }),
+    );
+
+    for line in
+        ["intent tree", "intent show scout", "delegate list --key scout", "request list", "history"]
+    {
+        let printed = fuin.text(line);
+        assert!(printed.contains(r#""=cmd()[2J<script>""#), "{line}: {printed}");
+        assert!(
+            !printed.contains(|c: char| (c.is_control() && c != '\n') || c == '\u{202e}'),
+            "{line}"
+        );
+        assert!(!printed.contains("\n  Asks to: nothing"), "{line}: {printed}");
+    }
+
+    let csv = fuin.text("history --csv");
+    let rows: Vec<_> =
+        csv::Reader::from_reader(csv.as_bytes()).records().map(Result::unwrap).collect();
+    assert_eq!(
+        [&rows[0][10], &rows[0][12]],
+        ["'=cmd()[2J<script>", "'@SUM(A1),\"x\"    Asks to: nothing]0;owned"]
+    );
+    assert!(rows.iter().flatten().all(|cell| !cell.starts_with(['=', '+', '-', '@'])));
+}
+
+#[test]
+fn history_pages_without_gaps_and_names_the_spender() {
+    let fuin = root("--budget 100USD");
+    fuin.json("intent derive --key bot --agent scout --budget 30USD");
+    for (amount, key) in [("1USDC", "bot"), ("0.02SOL", "scout"), ("3USDC", "scout")] {
+        fuin.json(&format!("send {amount} --to shop --key {key}"));
+    }
+
+    let first = fuin.json("history --spends --limit 2");
+    let rest = fuin.json(&format!("history --spends --before {}", first["next"].as_str().unwrap()));
+    let entries = [&first, &rest].map(|page| page["entries"].as_array().unwrap().clone()).concat();
+    let seen: Vec<_> = entries
+        .iter()
+        .map(|it| json!([it["intent_name"]["untrusted"], it["amount"], it["charged"]]))
+        .collect();
+    assert_eq!(
+        seen,
+        [json!(["scout", "3", "3"]), json!(["scout", "0.02", "2"]), json!(["bot", "1", "1"])]
+    );
+    assert_eq!(
+        fuin.json("history --spends --intent scout")["entries"].as_array().unwrap().len(),
+        2
+    );
+}

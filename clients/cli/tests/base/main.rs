@@ -1,0 +1,78 @@
+//! The CLI's frame, and vaults, delegates and intents through the binary.
+
+mod amounts;
+mod demo;
+mod exactly_once;
+mod formats;
+mod frame;
+mod guardian;
+mod history;
+mod intents;
+mod keys;
+mod requests;
+mod selection;
+mod swarm;
+
+use fuin_mcp::Client;
+use fuin_sandbox::Sandbox;
+use fuin_tests::{cli, cli::Cli};
+use serde_json::Value;
+
+/// A funded vault and the keys `bot` and `shop`, on a clock that only warps move.
+fn vault() -> Cli {
+    let fuin = cli!();
+    sandbox(&fuin).freeze_clock().unwrap();
+    for line in ["init", "key new bot", "key new shop"] {
+        fuin.json(line);
+    }
+    fuin
+}
+
+/// The same, with a week's delegate for `bot`.
+fn delegate(terms: &str) -> Cli {
+    let fuin = vault();
+    fuin.json(&format!("delegate issue --agent bot --expires 7d {terms}"));
+    fuin
+}
+
+/// The same, with a week's root intent for `bot`.
+fn root(terms: &str) -> Cli {
+    let fuin = vault();
+    fuin.json(&format!("intent sign --agent bot --expires 7d {terms}"));
+    fuin
+}
+
+fn sandbox(fuin: &Cli) -> Sandbox {
+    Sandbox::open(fuin.home().join("sandbox.db")).unwrap()
+}
+
+fn usdc(fuin: &Cli, owner: &str) -> String {
+    fuin.field(&format!("balance {owner} --asset USDC"), "amount")
+}
+
+fn remaining(fuin: &Cli, intent: &str) -> String {
+    fuin.field(&format!("intent show {intent}"), "remaining")
+}
+
+/// The MCP server, as one key.
+struct Agent(Client);
+
+impl Agent {
+    fn new(fuin: &Cli, key: &str) -> Self {
+        Self(Client::spawn(&mut fuin.command(&format!("mcp --key {key}"))).unwrap())
+    }
+
+    #[track_caller]
+    fn ok(&mut self, tool: &str, arguments: Value) -> Value {
+        let outcome = self.0.call(tool, arguments).unwrap();
+        assert!(!outcome.is_error, "{tool}: {}", outcome.text);
+        outcome.data
+    }
+
+    #[track_caller]
+    fn refused(&mut self, tool: &str, arguments: Value, code: &str) -> String {
+        let outcome = self.0.call(tool, arguments).unwrap();
+        assert_eq!(outcome.code(), Some(code), "{tool}: {}", outcome.text);
+        outcome.text
+    }
+}
