@@ -8,11 +8,11 @@ use std::{
 };
 
 pub use fuin_store::MAX_BODY_BYTES;
-use fuin_store::{KeyExport, MasterKey, Store, WrappedKey};
+use fuin_store::{KeyExport, MasterKey, Merged, Store, WrappedKey};
 use serde::Serialize;
 use zeroize::Zeroizing;
 
-use crate::{Error, Result, Session};
+use crate::{Error, Result, Session, strategy};
 
 pub type Passphrase = Zeroizing<String>;
 
@@ -37,7 +37,7 @@ pub enum Done {
     KeyImported { fingerprint: String, retired: Option<PathBuf> },
     Rotated { fingerprint: String, records: usize },
     Exported { copy: PathBuf, fingerprint: String, records: usize },
-    Imported { added: usize, replaced: usize, kept: usize },
+    Imported { added: usize, replaced: usize, kept: usize, paused: usize },
 }
 
 pub fn status(session: &Session) -> Result<Status> {
@@ -105,8 +105,13 @@ pub fn import(
     passphrase: impl FnOnce() -> Result<Passphrase>,
 ) -> Result<Done> {
     let key = key_file.map(|key_file| read_key(key_file, passphrase)).transpose()?;
-    let merged = open(session)?.import(file, key)?;
-    Ok(Done::Imported { added: merged.added, replaced: merged.replaced, kept: merged.kept })
+    let mut paused = 0;
+    let Merged { added, replaced, kept } = open(session)?.import(file, key, |record| {
+        let content = strategy::paused(&record);
+        paused += usize::from(content.is_some());
+        content.unwrap_or(Ok(record.content))
+    })?;
+    Ok(Done::Imported { added, replaced, kept, paused })
 }
 
 fn read_key(file: &Path, passphrase: impl FnOnce() -> Result<Passphrase>) -> Result<MasterKey> {
@@ -173,8 +178,15 @@ impl fmt::Display for Done {
                 "Wrote {}, which opens only with master key {fingerprint}. Records: {records}.",
                 copy.display()
             ),
-            Self::Imported { added, replaced, kept } => {
-                write!(f, "Added {added}, replaced {replaced}, and kept {kept} as they were.")
+            Self::Imported { added, replaced, kept, paused } => {
+                write!(f, "Added {added}, replaced {replaced}, and kept {kept} as they were.")?;
+                match paused {
+                    0 => Ok(()),
+                    _ => write!(
+                        f,
+                        "\nStrategies that arrived paused: {paused}. Check that each runs nowhere else, then `fuin strategy resume ID`."
+                    ),
+                }
             }
         }
     }

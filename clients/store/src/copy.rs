@@ -7,7 +7,7 @@ use rusqlite::OpenFlags;
 use crate::files::Draft;
 use crate::key::KeyFile;
 use crate::sealed::Sealed;
-use crate::{Error, MasterKey, Result, Store, database};
+use crate::{Content, Entry, Error, MasterKey, Record, Result, Store, database};
 
 /// What an import did with the copy's records.
 #[derive(Debug, Default, PartialEq, Eq)]
@@ -38,7 +38,13 @@ impl Store {
 
     /// Merges a copy into this store: all of it, or nothing if any record fails to decrypt. `key`
     /// opens a copy that was made under another master key, such as the one before a rotation.
-    pub fn import(&mut self, path: &Path, key: Option<MasterKey>) -> Result<Merged> {
+    /// `admit` gives the content to keep for each record that is taken.
+    pub fn import(
+        &mut self,
+        path: &Path,
+        key: Option<MasterKey>,
+        mut admit: impl FnMut(Record) -> Result<Content>,
+    ) -> Result<Merged> {
         let own = database::path(&self.folder).canonicalize().map_err(Error::io(&self.folder))?;
         if path.canonicalize().map_err(Error::io(path))? == own {
             return Err(Error::Invalid("That file is this store itself, not a copy.".into()));
@@ -61,7 +67,9 @@ impl Store {
                     Some(_) => merged.replaced += 1,
                     None => merged.added += 1,
                 }
-                database::write(db, &Sealed::new(ours, record.entry, &record.content)?)?;
+                let (entry, content) = (record.entry.clone(), admit(record)?);
+                let entry = Entry { size: content.body().len() as u32, ..entry };
+                database::write(db, &Sealed::new(ours, entry, &content)?)?;
             }
             Ok(merged)
         })

@@ -4,7 +4,7 @@ use std::fs::{DirBuilder, File, OpenOptions};
 use std::io::{Read, Write};
 use std::path::Path;
 
-use tempfile::{NamedTempFile, TempPath};
+use tempfile::{Builder, TempPath};
 use zeroize::Zeroizing;
 
 use crate::{Error, Result};
@@ -27,9 +27,24 @@ pub struct Draft<'a> {
 
 impl<'a> Draft<'a> {
     pub fn new(destination: &'a Path, bytes: &[u8]) -> Result<Self> {
-        let failed = Error::io(destination);
-        let mut file = NamedTempFile::new_in(folder_of(destination)).map_err(&failed)?;
-        file.write_all(bytes).map_err(&failed)?;
+        Self::named(&Builder::new(), destination, bytes)
+    }
+
+    /// For a writer that holds a lock. The name is always the same, so a draft that a crash left
+    /// behind, with a retired key in it, is gone after the next.
+    pub fn exclusive(destination: &'a Path, bytes: &[u8]) -> Result<Self> {
+        const NAME: &str = ".draft";
+        // If it is there and cannot be removed, creating it fails next.
+        let _ = std::fs::remove_file(folder_of(destination).join(NAME));
+        Self::named(Builder::new().prefix(NAME).rand_bytes(0), destination, bytes)
+    }
+
+    fn named(name: &Builder, destination: &'a Path, bytes: &[u8]) -> Result<Self> {
+        // The library's own message would name the draft, which the user never asked for.
+        let mut file = name
+            .tempfile_in(folder_of(destination))
+            .map_err(|cause| Error::io(folder_of(destination))(cause.kind().into()))?;
+        file.write_all(bytes).map_err(Error::io(destination))?;
         Ok(Self { path: file.into_temp_path(), destination })
     }
 

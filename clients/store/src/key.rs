@@ -124,8 +124,9 @@ impl KeyFile {
         Draft::new(path, &self.encode())?.create()
     }
 
+    /// The caller holds the database's write lock.
     pub fn save(&self, folder: &Path) -> Result<()> {
-        Draft::new(&MasterKey::path(folder), &self.encode())?.replace()
+        Draft::exclusive(&MasterKey::path(folder), &self.encode())?.replace()
     }
 
     fn encode(&self) -> Zeroizing<Vec<u8>> {

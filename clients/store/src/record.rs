@@ -59,6 +59,11 @@ impl Content {
         Ok(Self { label: tags::clean_label(label)?, tags: tags::clean_tags(tags)?, body })
     }
 
+    /// The same label and tags, with another body.
+    pub fn with_body(&self, body: impl Into<Vec<u8>>) -> Result<Self> {
+        Self::new(&self.label, &self.tags.iter().map(String::as_str).collect::<Vec<_>>(), body)
+    }
+
     pub fn label(&self) -> &str {
         &self.label
     }

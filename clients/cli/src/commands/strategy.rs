@@ -66,6 +66,9 @@ enum Command {
     /// Delete a strategy. What it bought stays in the vault
     Delete { id: String },
 
+    /// Bring back a deleted strategy, unless `fuin store purge` has wiped it
+    Restore { id: String },
+
     /// Run one strategy if it is due, or all that are
     #[command(
         group = clap::ArgGroup::new("which").required(true).multiple(true),
@@ -103,7 +106,9 @@ impl Args {
         match self.command {
             Command::Create { kind, params, intent } => {
                 let args = CreateArgs { kind, params: fields(&params)?, intent };
-                cx.print(&strategy::create(session, args)?)
+                let made = strategy::create(session, args)?;
+                let next = "It trades when `fuin strategy run --due` or --watch runs it.";
+                cx.print_as(&made, format!("{made}{next}"))
             }
             Command::List(page) => {
                 let page = strategy::list(session, page.into())?;
@@ -124,6 +129,7 @@ impl Args {
             Command::Pause { id } => set(id, Status::Paused),
             Command::Resume { id } => set(id, Status::Active),
             Command::Delete { id } => cx.print(&strategy::delete(session, IdArgs { id })?),
+            Command::Restore { id } => cx.print(&strategy::restore(&cx.session, IdArgs { id })?),
             Command::Run { id: Some(id), dry_run, .. } => {
                 cx.print(&strategy::run(session, RunArgs { id, dry_run, ..Default::default() })?)
             }

@@ -120,7 +120,7 @@ fn a_runner_killed_at_any_point_neither_repeats_nor_skips_a_buy() {
 
 #[test]
 fn a_swap_that_landed_just_before_a_crash_is_counted_and_not_repeated() {
-    use fuin_store::{Content, Kind, Store};
+    use fuin_store::{Kind, Store};
 
     let desk = Desk::with_budget("1000USD");
     let id = desk.create(WEEKLY);
@@ -134,10 +134,7 @@ fn a_swap_that_landed_just_before_a_crash_is_counted_and_not_repeated() {
     let at = desk.sandbox().now().unwrap();
     body["inFlight"] =
         json!({"idempotencyKey": "in-flight", "at": at, "endsTurn": true, "effect": "none"});
-    let tags: Vec<&str> = record.content.tags().iter().map(String::as_str).collect();
-    store
-        .update(&record.entry, &Content::new("strategy", &tags, body.to_string()).unwrap())
-        .unwrap();
+    store.update(&record.entry, &record.content.with_body(body.to_string()).unwrap()).unwrap();
 
     desk.warp("1d");
     let run = desk.run(&id);

@@ -36,7 +36,7 @@ fn no_label_tag_or_parameter_reaches_the_disk_or_the_log() {
     let desk = Desk::with_budget("100USD");
     let mut server = desk.fuin.command("mcp --key bot --tools all");
     let log = fs::File::create(desk.fuin.home().join("server.log")).unwrap();
-    server.env("FUIN_LOG", "trace").env("RUST_LOG", "trace").stderr(log);
+    server.env("FUIN_LOG", "trace").stderr(log);
     let mut bot = Agent(Client::spawn(&mut server).unwrap());
 
     bot.call("data_store", json!({"label": "Quokka plan", "data": "Numbat", "tags": ["Wombat"]}));

@@ -1,4 +1,4 @@
-use fuin_sdk::{Plan, Pubkey, Token, token::TOKEN_2022_PROGRAM};
+use fuin_sdk::{Plan, Pubkey, Token, chain::Account, token::TOKEN_2022_PROGRAM};
 use spl_token_2022_interface::extension::confidential_transfer::instruction::deposit;
 
 use super::*;
@@ -67,4 +67,34 @@ fn a_pending_credit_is_decrypted_and_can_be_unshielded() {
 
     assert_eq!(holder.fuin.json(&holder.line("unshield 71"))["shielded"], "0.123456");
     assert_eq!(holder.balances(), ["999.876544", "0.123456"]);
+}
+
+#[test]
+fn an_interrupted_unshield_leaves_no_rent_behind_and_a_taken_address_is_passed_over() {
+    let holder = Holder::new();
+    holder.fuin.json(&holder.line("shield 10"));
+    let session = session(&holder.fuin);
+    let (bot, sandbox) = (session.address("bot").unwrap(), session.sandbox().unwrap());
+    let program = Pubkey::from_str_const("ZkE1Gama1Proof11111111111111111111111111111");
+    let [taken, ours] = ["fuin-range-proof-0", "fuin-range-proof-1"]
+        .map(|seed| Pubkey::create_with_seed(&bot, seed, &program).unwrap());
+    let leave = |address, header: &[u8]| {
+        let mut data = header.to_vec();
+        data.resize(297, 0);
+        sandbox
+            .set_account(
+                address,
+                &Account { lamports: 9_000_000, data, owner: program, ..Default::default() },
+            )
+            .unwrap();
+    };
+    leave(&taken, &[6; 33]);
+
+    // Stopped after the account was made, and then after the proof was verified into it.
+    for header in [vec![], [bot.as_ref(), &[6]].concat()] {
+        leave(&ours, &header);
+        holder.fuin.json(&holder.line("unshield --again 1"));
+        assert_eq!(sandbox.balance(&ours, &fuin_sandbox::SOL).unwrap(), 0);
+    }
+    assert_eq!(holder.balances(), ["992", "8"]);
 }

@@ -142,3 +142,28 @@ fn a_stored_strategy_opens_and_stays_on_its_own_cluster() {
     assert!(desk.fuin.refused(&format!("strategy run {id}"), "WrongCluster").contains("mainnet"));
     desk.fuin.refused(&format!("strategy show {}", add(r#"{"version": 2}"#)), "NewerFormat");
 }
+
+#[test]
+fn a_deleted_strategy_is_restored_with_its_schedule() {
+    let desk = Desk::with_budget("1000USD");
+    let id = desk.create(DCA);
+    desk.run(&id);
+    desk.fuin.json(&format!("strategy delete {id}"));
+
+    desk.fuin.json(&format!("strategy restore {id}"));
+    assert_eq!(desk.run(&id)["outcome"], "not_due");
+}
+
+#[test]
+fn a_strategy_from_an_old_copy_arrives_paused_and_does_not_buy_again() {
+    let desk = Desk::with_budget("1000USD");
+    let id = desk.create(DCA);
+    desk.fuin.json("store export copy");
+    desk.run(&id);
+    assert_eq!(desk.fuin.json("store import copy")["kept"], 1);
+    fs::remove_file(desk.fuin.home().join("store.db")).unwrap();
+
+    assert_eq!(desk.fuin.json("store import copy")["paused"], 1);
+    assert_eq!(desk.run(&id)["outcome"], "paused");
+    assert_eq!(desk.holds("USDC"), "9950");
+}

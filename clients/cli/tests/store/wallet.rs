@@ -85,3 +85,32 @@ fn a_stored_override_whose_key_is_gone_refuses_and_never_falls_back() {
     lead.call("set_session_wallet_override", json!({}));
     lead.call("get-delegate-info", json!({}));
 }
+
+#[test]
+fn a_hosted_users_override_payer_and_strategies_are_theirs_alone() {
+    let fuin = fuin_tests::cli!();
+    fuin.json("init");
+    let users = ["one", "two"].map(|name| fuin.json(&format!("user add {name}")));
+    let server = fuin_tests::hosted::Hosted::start(&fuin, "--tools all");
+    let [one, two] = users.each_ref().map(|user| server.visitor(user["token"].as_str().unwrap()));
+    let agent = one.call("auth_info", json!({}))["agent"].clone();
+    fuin.json(&format!(
+        "intent sign --agent {} --budget 9USD --expires 7d --can swap",
+        agent.as_str().unwrap()
+    ));
+    let scout = json!({"wallet": "scout"});
+    one.call("derive-child-intent", json!({"child_actor": "scout", "budget": "1USD"}));
+
+    assert_eq!(one.call("set_session_wallet_override", scout.clone())["name"], "scout");
+    assert_eq!(two.call("set_session_wallet_override", scout)["error"]["code"], "KeyNotFound");
+    assert_eq!(two.call("resolve_wallet", json!({}))["default"], true);
+    assert_eq!(two.call("auth_info", json!({}))["user"], "two");
+
+    let params = json!({"fromAsset": "USDC", "toAsset": "SOL", "amountPerRun": 1});
+    let id =
+        json!({"id": one.call("agent_create", json!({"kind": "dca", "params": params}))["id"]});
+    assert_eq!(two.call("agent_get", id)["error"]["code"], "RecordNotFound");
+    let payers =
+        [&one, &two].map(|user| user.call("context_public", json!({}))["base"]["address"].clone());
+    assert_ne!(payers[0], payers[1]);
+}

@@ -101,6 +101,10 @@ pub fn delete(session: &Session, args: IdArgs) -> Result<Deleted> {
     Ok(Deleted { id: Shelf::lock(session)?.delete(&args.id)?.id })
 }
 
+pub fn restore(session: &Session, args: IdArgs) -> Result<Details> {
+    Ok(Shelf::lock(session)?.restore(&args.id)?.into())
+}
+
 /// Checks the parameters against the chain. A strategy may be written before its agent is granted
 /// anything, and is then checked when it runs.
 fn admit(session: &Session, strategy: &mut Strategy, intent: Option<&str>) -> Result<()> {

@@ -14,9 +14,10 @@ mod saved;
 mod schedule;
 mod weights;
 
-pub use manage::{CreateArgs, UpdateArgs, create, delete, get, list, update};
+pub use manage::{CreateArgs, UpdateArgs, create, delete, get, list, restore, update};
 pub use params::{AnyCase, Kind, Params};
 pub use reply::{Deleted, Details, Outcome, Overview, Round, Run, Strategies, Trade, Turn};
 pub use run::{RunArgs, run, run_due};
 pub use saved::Status;
+pub(crate) use saved::paused;
 pub use schedule::Cadence;

@@ -12,7 +12,7 @@ use super::{
     leg::Leg,
     params::{Rebalance, Size, Yield, invalid},
     saved::{Effect, Position},
-    weights::{Slice, rebalance},
+    weights::{SMALLEST_SWAP, Slice, rebalance},
 };
 use crate::{Decimal, Error, Result};
 
@@ -62,7 +62,13 @@ pub fn decide(params: &Params, position: &mut Position, vault: &VaultView) -> Re
             Ok(Decision::new([Leg { sell, buy, effect: Effect::None }], "It is this period's buy."))
         }
         Params::Rebalance(basket) => restore_weights(basket, vault),
-        Params::Yield(params) => follow_growth(params, position, vault),
+        Params::Yield(params) => {
+            let mut decision = follow_growth(params, position, vault)?;
+            decision
+                .legs
+                .retain(|leg| worth(vault, leg.sell).is_ok_and(|usd| usd >= SMALLEST_SWAP));
+            Ok(decision)
+        }
     }
 }
 
@@ -79,8 +85,8 @@ fn restore_weights(basket: &Rebalance, vault: &VaultView) -> Result<Decision> {
         effect: Effect::None,
     });
     let legs: Vec<_> = legs.collect();
-    let reason = if legs.is_empty() { "are within" } else { "drifted beyond" };
-    Ok(Decision::new(legs, format!("The weights {reason} the tolerance.")))
+    let reason = if legs.is_empty() { "are close enough to" } else { "have drifted from" };
+    Ok(Decision::new(legs, format!("The weights {reason} their targets.")))
 }
 
 fn follow_growth(params: &Yield, position: &mut Position, vault: &VaultView) -> Result<Decision> {

@@ -186,8 +186,10 @@ impl fmt::Display for Overview {
 
 impl Details {
     fn describe(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let next = self.next_run_at.as_deref().unwrap_or("now");
-        writeln!(f, "{} Next turn: {next}.", self.overview)?;
+        match (self.overview.status, self.next_run_at.as_deref().unwrap_or("now")) {
+            (Status::Active, next) => writeln!(f, "{} Next turn: {next}.", self.overview)?,
+            (Status::Paused, _) => writeln!(f, "{}", self.overview)?,
+        }
         writeln!(f, "{}", serde_json::to_string(&self.params).or(Err(fmt::Error))?)
     }
 }

@@ -2,10 +2,13 @@
 
 use std::fs::File;
 
-use fuin_sdk::{Standing, chain::Cluster};
-use fuin_store::{Content, Entry, Kind::Strategy as STRATEGY, Listing, Page, Store, TagQuery};
+use fuin_sdk::Standing;
+use fuin_store::{
+    Content, Entry, Kind::Strategy as STRATEGY, Listing, Page, Record, Store, TagQuery,
+};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
 
 use super::{Params, Turn, growth::Observations, schedule::Schedule};
 use crate::{Error, Result, Session, files, store, text::given};
@@ -188,6 +191,17 @@ impl<'a> Shelf<'a> {
         Ok(())
     }
 
+    /// Only the person at the terminal may undo a deletion.
+    pub fn restore(&mut self, id: &str) -> Result<Saved> {
+        if self.owner.is_some() {
+            return Err(Error::invalid(
+                "An agent cannot restore a strategy. Run this with no key.",
+            ));
+        }
+        self.store.restore(STRATEGY, id)?;
+        self.get(id)
+    }
+
     pub fn delete(&mut self, id: &str) -> Result<Entry> {
         // The person at the terminal can also remove one that no longer decrypts.
         if self.owner.is_some() {
@@ -197,10 +211,17 @@ impl<'a> Shelf<'a> {
     }
 }
 
-/// By the genesis hash, so that a change of RPC provider is no change of cluster.
+/// An active strategy from a copy, paused. The copy cannot know which turns were taken since it was
+/// made, or that the original still runs. `None` for any other record.
+pub fn paused(record: &Record) -> Option<fuin_store::Result<Content>> {
+    let is_live = record.entry.kind == STRATEGY && !record.entry.deleted;
+    let mut body: Value = is_live.then(|| serde_json::from_slice(record.content.body()).ok())??;
+    *body.get_mut("status").filter(|status| **status == json!(Status::Active))? =
+        json!(Status::Paused);
+    Some(record.content.with_body(body.to_string()))
+}
+
+/// By the genesis hash: a new RPC provider is the same cluster, and a sandbox that was reset is not.
 fn cluster(session: &Session) -> Result<String> {
-    Ok(match session.chain()?.cluster()? {
-        Cluster::Other(genesis) => genesis.to_string(),
-        known => format!("{known:?}").to_lowercase(),
-    })
+    Ok(format!("{}{}", if session.is_sandbox() { "sandbox " } else { "" }, session.genesis()?))
 }

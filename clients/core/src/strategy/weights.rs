@@ -4,6 +4,9 @@ use std::cmp::Reverse;
 
 use fuin_common::{BPS, Usd};
 
+/// Below this, rounding to a dear token's base units can alone break the slippage limit.
+pub const SMALLEST_SWAP: Usd = Usd(500_000);
+
 #[derive(Clone, Copy, Debug)]
 pub struct Slice {
     pub value: Usd,
@@ -38,8 +41,8 @@ pub fn rebalance(slices: &[Slice], tolerance_bps: u16) -> Vec<Move> {
     ) {
         let size = excesses[from].min(-excesses[to]);
         let value = Usd(u64::try_from(size / i128::from(BPS)).unwrap_or_default());
-        // Less than a basis point of the basket, or than a cent, is not worth a fee.
-        if size < total || value < CENT {
+        // Less than a basis point of the basket, or than the smallest swap, is not worth a fee.
+        if size < total || value < SMALLEST_SWAP {
             break;
         }
         excesses[from] -= size;
@@ -48,8 +51,6 @@ pub fn rebalance(slices: &[Slice], tolerance_bps: u16) -> Vec<Move> {
     }
     moves
 }
-
-const CENT: Usd = Usd(10_000);
 
 #[cfg(test)]
 mod tests {

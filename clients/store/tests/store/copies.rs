@@ -1,5 +1,9 @@
 use super::*;
-use fuin_store::Merged;
+use fuin_store::{Merged, Record};
+
+fn as_it_is(record: Record) -> fuin_store::Result<Content> {
+    Ok(record.content)
+}
 
 fn twin(store: &mut Store) -> (Home, Store) {
     let home = Home::empty();
@@ -19,7 +23,7 @@ fn a_copy_holds_only_ciphertext_and_merges_by_revision() {
 
     assert!(!remote.holds(b"lasting") && !remote.holds(b"secret-tag"));
     refusal(store.export(&remote.file("monday")), "FileExists");
-    let mut import = |name| other.import(&remote.file(name), None).unwrap();
+    let mut import = |name| other.import(&remote.file(name), None, as_it_is).unwrap();
     assert_eq!(import("monday"), Merged { added: 2, replaced: 0, kept: 0 });
     assert_eq!(import("tuesday"), Merged { added: 0, replaced: 1, kept: 1 });
     assert_eq!(import("monday"), Merged { added: 0, replaced: 0, kept: 2 });
@@ -35,8 +39,8 @@ fn a_copy_from_before_a_rotation_opens_with_the_old_key_and_mends_a_record() {
     home.sql("store.db", "DELETE FROM bodies");
     refusal(store.fetch(Kind::Data, &id), "DecryptionFailed");
 
-    refusal(store.import(&home.file("copy"), None), "WrongMasterKey");
-    assert_eq!(store.import(&home.file("copy"), Some(old)).unwrap().replaced, 1);
+    refusal(store.import(&home.file("copy"), None, as_it_is), "WrongMasterKey");
+    assert_eq!(store.import(&home.file("copy"), Some(old), as_it_is).unwrap().replaced, 1);
     assert_eq!(body(&mut store, &id), "body of note");
 }
 
@@ -48,8 +52,11 @@ fn a_changed_copy_imports_nothing() {
     store.export(&home.file("copy")).unwrap();
     home.sql("copy", "UPDATE records SET deleted = 1 WHERE seq = 2");
 
-    assert!(refusal(other.import(&home.file("copy"), None), "DecryptionFailed").contains(&second));
+    assert!(
+        refusal(other.import(&home.file("copy"), None, as_it_is), "DecryptionFailed")
+            .contains(&second)
+    );
     assert_eq!(other.counts().unwrap().data, 0);
-    refusal(other.import(&home.file("master.key"), None), "NotAStore");
-    refusal(store.import(&home.file("store.db"), None), "InvalidRecord");
+    refusal(other.import(&home.file("master.key"), None, as_it_is), "NotAStore");
+    refusal(store.import(&home.file("store.db"), None, as_it_is), "InvalidRecord");
 }

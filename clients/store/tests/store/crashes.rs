@@ -73,6 +73,8 @@ fn a_kill_during_a_rotation_keeps_every_record_and_the_payer() {
         assert_eq!(assert_whole(&mut home.open()), 10);
         assert!(!fs::read_to_string(home.file("master.key")).unwrap().contains("\"next\""));
     }
+    store.rotate().unwrap();
+    assert_eq!(fs::read_dir(home.path()).unwrap().count(), 2, "no draft of an old key is left");
 }
 
 #[test]
