@@ -40,6 +40,7 @@ pub struct Agent {
 
 #[derive(clap::Args)]
 pub struct Call {
+    /// The API to call
     #[arg(value_name = "URL")]
     resource: String,
     #[command(flatten)]

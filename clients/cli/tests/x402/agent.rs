@@ -135,6 +135,31 @@ fn a_model_that_never_finishes_is_stopped_and_its_trajectory_kept() {
 }
 
 #[test]
+fn no_secret_is_saved_or_shown() {
+    let mut scene = Scene::new();
+    let private_key = scene.world.keypair(scene.agent).to_base58_string();
+    let secrets = [API_KEY, &private_key, "shop-credential", "my private note"].map(str::to_owned);
+    let leak = secrets[..3].join(" ");
+    let echo = Server::start(move |_| Reply::text(200, leak.clone()));
+    let fetch = json!({"url": echo.url(), "headers": {"X-Api-Key": "shop-credential"}});
+    let note = json!({"label": "diary", "data": "my private note"});
+    let _model = model(
+        &mut scene,
+        [calls([("pay_x402", fetch), ("data_store", note)]), says("Kept my private note.")],
+    );
+
+    let output = scene.fuin.command("agent Go --tools all --trajectory run.json").output().unwrap();
+
+    let saved = std::fs::read_to_string(scene.fuin.folder().join("run.json")).unwrap();
+    let all = saved + &String::from_utf8_lossy(&output.stderr);
+    assert!(
+        output.status.success() && all.contains("data_store") && all.contains("Kept [removed]."),
+        "{all}"
+    );
+    assert!(!secrets.iter().any(|secret| all.contains(secret)) && !all.contains("diary"), "{all}");
+}
+
+#[test]
 fn a_key_file_is_read_as_people_save_it_and_never_repeated() {
     let mut scene = Scene::new();
     let denial = json!({"error": {"message": "Bad key file-credential"}});

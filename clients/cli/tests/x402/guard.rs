@@ -42,6 +42,16 @@ fn the_vaults_reasons_accumulate_and_block_wins() {
 }
 
 #[test]
+fn a_transfer_that_the_runtime_would_fail_is_not_approved() {
+    let scene = Scene::new();
+    let (grant, empty) = (scene.grant(100).sign(), fuin_sdk::Pubkey::new_unique());
+    let dust = json!({"recipient": empty.to_string(), "amount": "0.000001", "asset": "SOL"});
+
+    assert_eq!(verdict(&mut scene.mcp(""), dust), "BLOCK INSUFFICIENT_FUNDS_FOR_RENT");
+    assert!(grant.send(sol("0.000001"), empty).name().starts_with("InsufficientFundsForRent"));
+}
+
+#[test]
 fn a_rule_is_listed_once_for_each_intent_that_it_fails_at() {
     let scene = Scene::new();
     let root = scene.world.root(usd(100)).per_day(usd(10)).sign();

@@ -1,7 +1,7 @@
 //! `evaluate_spend`: the program's own policy, run on live state.
 
 use fuin_sdk::{
-    Amount, Client, Coins, Pubkey, Standing,
+    Amount, Client, Coins, Plan, Pubkey, Standing,
     program::policy::{Action, Purpose},
 };
 use schemars::JsonSchema;
@@ -86,16 +86,36 @@ fn findings(
     args: &EvaluateArgs,
 ) -> fuin_sdk::Result<Vec<Finding>> {
     let coins = coins(standing, args)?;
-    let payee = match args.kind {
-        // For a token account, the program judges its owner.
-        Kind::Transfer => Some(client.wallet_behind(standing, coins, recipient)?),
-        Kind::X402 => client.draw_payment(standing, coins).map(|_| None)?,
+    let (payee, spending) = match args.kind {
+        Kind::Transfer => (
+            // For a token account, the program judges its owner.
+            Some(client.wallet_behind(standing, coins, recipient)?),
+            client.transfer(standing, coins, recipient)?,
+        ),
+        Kind::X402 => (None, client.draw_payment(standing, coins)?),
     };
     let purpose =
         payee.as_ref().map_or(Purpose::Payment, |recipient| Purpose::Transfer { recipient });
     let action = Action { mint: &coins.token.mint, amount: coins.units, purpose };
     let approved = client.approval_for(standing, action)?.is_some();
-    Ok(standing.findings(action, approved).into_iter().map(Finding::from).collect())
+    let broken = standing.findings(action, approved);
+    if broken.is_empty() {
+        return Ok(runtime_finding(client, &spending.plan)?.into_iter().collect());
+    }
+    Ok(broken.into_iter().map(Finding::from).collect())
+}
+
+/// What no rule of the vault's can foresee, such as a frozen token account, or too little SOL to
+/// open the recipient's account. The fee is left out, since a relayer may pay it.
+fn runtime_finding(client: &Client, plan: &Plan) -> fuin_sdk::Result<Option<Finding>> {
+    let draft = plan.draft()?;
+    let run = client.chain().simulate(&draft, &[])?;
+    Ok(match run.error.map(|error| client.explain(&draft, &error, &run.logs)) {
+        Some(fuin_sdk::Error::Failed { code, message }) if code != "InsufficientFundsForFee" => {
+            Some(Finding::refused(code, message))
+        }
+        _ => None,
+    })
 }
 
 /// The amount may repeat its asset, as in "5 USDC".

@@ -10,7 +10,8 @@ use serde_json::{Value, json};
 
 use super::{
     entry::{Entry, PaymentView},
-    purchase::{Turn, asked_again, unserved, what_a_retry_does},
+    failure::{asked_again, unserved, what_a_retry_does},
+    purchase::Turn,
     quote::Buyer,
     settings::max_usd,
 };
@@ -66,7 +67,7 @@ pub struct Answer {
 pub struct PayReply {
     #[serde(flatten)]
     pub answer: Answer,
-    /// Null when the server asked for nothing.
+    /// Null when this call has never been asked to pay.
     pub payment: Option<PaymentView>,
     /// The transaction that paid the seller, once it is known.
     pub signature: Option<String>,
@@ -94,7 +95,7 @@ pub fn pay(session: &Session, args: PayArgs) -> Result<PayReply> {
     let mut fetcher = turn.books.settings.fetcher();
     let asked = fetcher.fetch(request)?;
     if asked.status() != 402 {
-        return PayReply::new(Answer::read(&asked), None, false).checked(&args);
+        return PayReply::new(Answer::read(&asked), turn.earlier.as_ref(), false).checked(&args);
     }
     fetcher.require_authentic(&asked)?;
     let challenge = Challenge::from_response(&asked.response)?;

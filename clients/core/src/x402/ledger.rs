@@ -223,3 +223,31 @@ fn read(row: &Row) -> Result<(Identity, Entry)> {
     };
     Ok((Identity { name: row.get("name")?, call: row.get("call")? }, entry))
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::x402::PaymentStatus::*;
+
+    #[test]
+    fn a_stored_ledger_opens_and_a_newer_one_is_refused() {
+        let folder = tempfile::tempdir().unwrap();
+        let stored = include_bytes!("../../../../migrations/fixtures/x402-1.sqlite");
+        std::fs::write(folder.path().join("x402.db"), stored).unwrap();
+
+        let ledger = Ledger::open(folder.path()).unwrap();
+        let entries = ledger.select("true ORDER BY id", []).unwrap();
+
+        let views: Vec<_> = entries.iter().map(|(_, entry)| entry.view()).collect();
+        let found: Vec<_> = views.iter().map(|view| (view.status, &*view.network)).collect();
+        let sandbox = "solana:sandbox";
+        assert_eq!(
+            found,
+            [(Settled, sandbox), (Unpaid, sandbox), (Pending, sandbox), (Pending, "base")]
+        );
+        assert_eq!(entries[0].1.answer.as_ref().unwrap()["status"], 200);
+
+        ledger.connection.pragma_update(None, "user_version", VERSION + 1).unwrap();
+        assert_eq!(Ledger::open(folder.path()).err().unwrap().code, "NewerFormat");
+    }
+}

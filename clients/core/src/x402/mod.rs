@@ -7,7 +7,9 @@
 mod catalogue;
 mod discover;
 mod entry;
+mod failure;
 mod fetch;
+mod funding;
 mod ledger;
 mod payer;
 mod purchase;

@@ -12,9 +12,9 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::{
-    entry::{Entry, PaymentView, Stage},
+    entry::{Entry, PaymentStatus, PaymentView, Stage},
     ledger,
-    recovery::Books,
+    recovery::{Books, in_passing},
     settings::Settings,
 };
 use crate::{Result, Session, Writes};
@@ -81,7 +81,7 @@ pub fn payer_info(session: &Session) -> Result<PayerInfo> {
     if ledger::exists(session.folder()) {
         let books = Books::open(session)?;
         for (identity, mut entry) in books.ledger.unfinished(&books.owner)? {
-            books.recover(&identity, &mut entry, false)?;
+            in_passing(books.recover(&identity, &mut entry, false));
             unfinished.extend(is_unfinished(&entry).then(|| entry.view()));
         }
         spent = books.ledger.spent_today()?;
@@ -143,7 +143,12 @@ impl fmt::Display for PayerInfo {
         let Self { max_per_call_usd: call, max_per_day_usd: day, spent_today_usd: spent, .. } =
             self;
         write!(f, "\nCeilings in USD: {call} a call and {day} a day, of which {spent} is spent.")?;
-        self.unfinished.iter().try_for_each(|payment| write!(f, "\n{payment}"))
+        self.unfinished.iter().try_for_each(|payment| match payment.status {
+            PaymentStatus::Unpaid => {
+                write!(f, "\n{payment} The agent holds it, to reuse or recover.")
+            }
+            _ => write!(f, "\n{payment}"),
+        })
     }
 }
 

@@ -2,20 +2,19 @@
 
 use std::{fs::File, thread, time::Duration};
 
-use fuin_sdk::{Coins, FuinError::*, Standing, Usd};
-use fuin_x402::{Challenge, Payment, Receipt, evm, solana};
+use fuin_sdk::Usd;
+use fuin_x402::{Challenge, Payment, Receipt, evm};
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
 use super::{
-    entry::{Draw, Entry, Stage, Trace},
+    entry::{Entry, Stage, Trace},
+    failure::unserved,
     ledger::Identity,
-    now,
-    payer::base_key,
-    quote::{Buyer, Quote, Source, draw_action},
+    quote::Buyer,
     recovery::Books,
 };
-use crate::{Error, Result, Session, Untrusted, Writes, journal::DUPLICATE_SECONDS, text::given};
+use crate::{Error, Result, Session, Writes, journal::DUPLICATE_SECONDS, text::given};
 
 /// A node may be a little behind the facilitator's, so a seller's word earns a few more looks.
 const LOOKS_AT_A_RECEIPT: u32 = 4;
@@ -23,9 +22,9 @@ const LOOK_PAUSE: Duration = Duration::from_millis(400);
 
 pub struct Turn<'a> {
     pub books: Books<'a>,
-    identity: Identity,
+    pub identity: Identity,
     /// The payment that this call has made before, while that still binds it.
-    earlier: Option<Entry>,
+    pub earlier: Option<Entry>,
     _lock: File,
 }
 
@@ -110,113 +109,6 @@ impl<'a> Turn<'a> {
         }
     }
 
-    fn new_payment(&self, challenge: &Challenge, quote: Quote, max: Usd) -> Result<Entry> {
-        let Books { settings, ledger, session, .. } = &self.books;
-        settings.require_price(quote.price.usd(), max)?;
-        ledger.require_room(quote.price.usd(), settings.per_day)?;
-        match &quote.source {
-            Source::Vault { bill, standing, coins } => {
-                let sign = || self.sign_transfer(challenge, &quote, bill, coins);
-                match self.reuse(&quote, standing, coins, sign)? {
-                    Some(entry) => Ok(entry),
-                    None => {
-                        let mut entry = self.draw(&quote, standing, coins)?;
-                        session.progress(0, None, "Signing the payment");
-                        self.books.advance(&mut entry, sign()?).map(|()| entry)
-                    }
-                }
-            }
-            Source::Base(bill) => self.authorize(challenge, &quote, bill, &base_key(session)?),
-        }
-    }
-
-    fn authorize(
-        &self,
-        challenge: &Challenge,
-        quote: &Quote,
-        bill: &evm::Bill,
-        payer: &evm::Payer,
-    ) -> Result<Entry> {
-        let (payload, trace) = payer.authorize(bill, now().unsigned_abs())?;
-        let payment = challenge.payment(quote.offer, payload);
-        let stage = Stage::Sent { payment, trace: Trace::Base(trace) };
-        let mut entry = Entry::new(quote.price.clone(), payer.address(), None, stage);
-        self.add(&mut entry, None).map(|_| entry)
-    }
-
-    fn sign_transfer(
-        &self,
-        challenge: &Challenge,
-        quote: &Quote,
-        bill: &solana::Bill,
-        coins: &Coins,
-    ) -> Result<Stage> {
-        let session = self.books.session;
-        let (agent, lifetime) = (session.agent()?.signer(), session.chain()?.lifetime()?);
-        let (payload, trace) = bill.sign(&coins.token, agent, lifetime)?;
-        Ok(Stage::Sent {
-            payment: challenge.payment(quote.offer, payload),
-            trace: Trace::Solana(trace),
-        })
-    }
-
-    fn draw(&self, quote: &Quote, standing: &Standing, coins: &Coins) -> Result<Entry> {
-        let (session, client) = (self.books.session, self.books.session.client()?);
-        session.progress(0, None, format!("Drawing {coins} from the vault"));
-        let signed = session.sign_as_agent(&client.draw_payment(standing, *coins)?.plan)?;
-        let draw = Draw {
-            vault: standing.vault.address,
-            intent: standing.intent().address,
-            mint: coins.token.mint,
-            signature: signed.signature().to_string(),
-            reused: false,
-        };
-        let stage = Stage::Drawing(signed.clone().into());
-        let mut entry = Entry::new(quote.price.clone(), standing.agent(), Some(draw), stage);
-        self.add(&mut entry, None)?;
-        match client.submit(&signed) {
-            Ok(_) => Ok(entry),
-            // A failed draw should stop counting against the ceiling now. If not, it will later.
-            Err(failure) => self.books.refresh(&mut entry).and(Err(failure.into())),
-        }
-    }
-
-    /// Pays from a draw that was never spent. The amount must be the same, since two draws put
-    /// together would pass the intent's cap for one action.
-    fn reuse(
-        &self,
-        quote: &Quote,
-        standing: &Standing,
-        coins: &Coins,
-        sign: impl Fn() -> Result<Stage>,
-    ) -> Result<Option<Entry>> {
-        let Books { session, ledger, owner, .. } = &self.books;
-        let wanted = (standing.intent().address, coins.token.mint, coins.units);
-        for mut old in ledger.unspent(owner)? {
-            let fits = |draw: &Draw| (draw.intent, draw.mint, old.price.units) == wanted;
-            let Some(draw) = old.draw.clone().filter(fits) else { continue };
-            let held = session.client()?.balance(&standing.agent(), coins.token)?;
-            if held.units < coins.units || !still_allowed(standing, coins) {
-                self.books.give_back(&mut old)?;
-                continue;
-            }
-            let draw = Some(Draw { reused: true, ..draw });
-            let mut entry = Entry::new(quote.price.clone(), standing.agent(), draw, sign()?);
-            old.stage = Stage::Closed;
-            if self.add(&mut entry, Some(&mut old))? {
-                return Ok(Some(entry));
-            }
-        }
-        Ok(None)
-    }
-
-    fn add(&self, entry: &mut Entry, replaces: Option<&mut Entry>) -> Result<bool> {
-        let Books { session, ledger, settings, owner } = &self.books;
-        entry.touched_at = session.journal_time()?;
-        let owner = if entry.draw.is_some() { owner } else { "" };
-        ledger.add(entry, (&self.identity, owner), settings.per_day, replaces)
-    }
-
     /// Records what came back, and asks the chain where the money is.
     pub fn conclude(
         &self,
@@ -250,57 +142,5 @@ impl<'a> Turn<'a> {
             thread::sleep(LOOK_PAUSE);
         }
         Ok(())
-    }
-}
-
-/// A reused draw has been charged already, but every other rule of the guardian's still applies.
-fn still_allowed(standing: &Standing, coins: &Coins) -> bool {
-    let charged = [
-        MaxUsesExceeded,
-        IntentBudgetExceeded,
-        DailyLimitExceeded,
-        AssetDailyCapExceeded,
-        InsufficientFunds,
-    ];
-    standing.findings(draw_action(coins), true).iter().all(|it| charged.contains(&it.error))
-}
-
-/// The refusal for a seller that answered a payment by asking again.
-pub fn asked_again(entry: &Entry, receipt: Option<&Receipt>, terms: Option<&Challenge>) -> Error {
-    let reason =
-        receipt.and_then(|it| it.error_reason.as_deref()).or(terms.and_then(Challenge::error));
-    let reason = reason.map(|it| format!(" (its reason: {})", Untrusted::line(it, 200)));
-    let why = format!("The seller asked for payment again{}.", reason.unwrap_or_default());
-    match entry.stage {
-        Stage::Settled { .. } => unserved("PaidButNotServed", &why, entry),
-        _ if receipt.is_some_and(Receipt::is_pending) => {
-            unserved("SettlementPending", "The seller has not seen the payment confirmed.", entry)
-        }
-        _ if entry.draw.is_none() => {
-            let why = format!("{why} Check that {} holds enough USDC.", entry.payer);
-            unserved("PaymentRejected", &why, entry)
-        }
-        _ => unserved("PaymentRejected", &why, entry),
-    }
-}
-
-/// An error that says where the money is, and what a retry would do.
-pub fn unserved(code: &str, why: &str, entry: &Entry) -> Error {
-    let (view, next) = (entry.view(), what_a_retry_does(entry));
-    Error {
-        signature: view.transaction.clone(),
-        ..Error::new(code, format!("{why} {view} {next}"))
-    }
-}
-
-pub fn what_a_retry_does(entry: &Entry) -> &'static str {
-    const AGAIN: &str = "To pay again, give a new idempotency_key (in the CLI, add --again).";
-    match entry.stage {
-        _ if entry.answer.is_some() => AGAIN,
-        Stage::Drawing(_) | Stage::Sent { .. } => {
-            "The same call again sends the same payment, so it cannot pay twice."
-        }
-        Stage::Settled { .. } | Stage::Unknown => AGAIN,
-        Stage::Unspent | Stage::Returning(_) | Stage::Closed => "It is safe to call again.",
     }
 }

@@ -24,6 +24,13 @@ pub struct Books<'a> {
     pub owner: String,
 }
 
+/// For recovery that is done on the way to something else. The entry stays open if it fails.
+pub fn in_passing(recovery: Result<bool>) {
+    if let Err(error) = recovery {
+        tracing::warn!(code = error.code, "an earlier x402 payment could not be followed up");
+    }
+}
+
 impl<'a> Books<'a> {
     pub fn open(session: &'a Session) -> Result<Self> {
         let agent = session.agent().map(|key| key.address().to_string()).unwrap_or_default();
@@ -37,12 +44,7 @@ impl<'a> Books<'a> {
         let unspent_before = self.session.journal_time()? - REUSE_SECONDS;
         for (identity, mut entry) in self.ledger.some_unfinished(&self.owner, unspent_before)? {
             let overdue = matches!(entry.stage, Stage::Unspent);
-            if let Err(error) = self.recover(&identity, &mut entry, overdue) {
-                tracing::warn!(
-                    code = error.code,
-                    "an earlier x402 payment could not be followed up"
-                );
-            }
+            in_passing(self.recover(&identity, &mut entry, overdue));
         }
         Ok(())
     }

@@ -6,7 +6,8 @@ use serde_json::{Value, json};
 
 use super::{
     entry::PaymentView,
-    purchase::{Turn, asked_again, unserved},
+    failure::{asked_again, unserved},
+    purchase::Turn,
     quote::Buyer,
     settings::max_usd,
 };
