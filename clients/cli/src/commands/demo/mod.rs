@@ -4,6 +4,7 @@
 mod delegate;
 mod stage;
 mod swarm;
+mod x402;
 
 use fuin_core::Result;
 use stage::Stage;
@@ -19,6 +20,7 @@ pub fn run(output: &Output) -> Result<()> {
 
     delegate::play(&mut stage)?;
     swarm::play(&mut stage)?;
+    x402::play(&mut stage)?;
 
     stage.finish("Every step went as it should. `fuin init` makes a sandbox of your own.")
 }

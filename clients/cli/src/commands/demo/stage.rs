@@ -1,6 +1,7 @@
 use std::{
     env,
     fmt::Display,
+    path::Path,
     process::{Command, Stdio},
 };
 
@@ -24,6 +25,10 @@ impl Stage {
         let home = tempfile::tempdir().map_err(|cause| Error::io(&env::temp_dir(), cause))?;
         let output = Output { cluster: Some("sandbox".into()), ..output.clone() };
         Ok(Self { home, output, acts: 0, steps: Vec::new() })
+    }
+
+    pub fn home(&self) -> &Path {
+        self.home.path()
     }
 
     pub fn act(&mut self, title: &str) -> Result<()> {
