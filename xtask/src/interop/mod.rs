@@ -11,6 +11,7 @@ mod validator;
 mod cluster;
 mod consumers;
 mod lint;
+mod x402;
 
 use std::io;
 use std::time::Instant;
@@ -27,6 +28,7 @@ const STEPS: &[(&str, Step)] = &[
     ("lint", lint::run),
     ("cluster", cluster::run),
     ("consumers", consumers::run),
+    ("x402", x402::run),
 ];
 
 #[derive(clap::Args)]
