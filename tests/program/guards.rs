@@ -137,6 +137,7 @@ fn the_table_covers_every_instruction_in_the_idl() {
     let idl: serde_json::Value = serde_json::from_str(include_str!("../../idl/fuin.json")).unwrap();
     for instruction in idl["instructions"].as_array().unwrap() {
         let name = instruction["name"].as_str().unwrap();
+        // The rows of the basket instructions need a basket, so they are in the `dtf` suite.
         assert!(COVERED.contains(&name) || name.starts_with("basket_"), "{name} has no row");
     }
 }

@@ -3,6 +3,7 @@
 mod approvals;
 mod caps;
 mod costs;
+mod formats;
 mod garbage;
 mod guards;
 mod history;

@@ -8,6 +8,7 @@ mod money;
 mod outcome;
 mod tamper;
 
+use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
@@ -148,6 +149,17 @@ impl World {
 
     pub fn account(&self, address: Pubkey) -> Option<Account> {
         self.sandbox.accounts(&[address]).unwrap().remove(0)
+    }
+
+    /// Loads accounts of `program` from a fixture: JSON that maps each address to the account's
+    /// length, and its bytes in hex without the trailing zeros. Each gets 1 SOL.
+    pub fn restore(&self, program: Pubkey, fixture: &str) {
+        let accounts: BTreeMap<String, (usize, String)> = serde_json::from_str(fixture).unwrap();
+        for (address, (len, bytes)) in accounts {
+            let mut account = Account::new(sol(1).units, len, &program);
+            hex::decode_to_slice(&bytes, &mut account.data[..bytes.len() / 2]).unwrap();
+            self.sandbox.set_account(&address.parse().unwrap(), &account).unwrap();
+        }
     }
 
     pub fn now(&self) -> i64 {
