@@ -12,6 +12,7 @@ type Step = fn(&Tools) -> Result<()>;
 const STEPS: &[(&str, Step)] = &[
     // Compute units do not depend on how the host was compiled, so this one shares the tests' build.
     ("costs", |_| target("costs", "dev")),
+    ("sandbox", |_| target("sandbox", "release")),
     ("search", |_| target("search", "release")),
     ("x402", |_| target("x402", "release")),
 ];

@@ -1,6 +1,4 @@
 //! Times a sandbox on disk at a usual size, and again at 10,000 intents and 100,000 transactions.
-//!
-//! `cargo run --release -p fuin-sandbox --example scale_bench`
 
 use std::error::Error;
 use std::sync::Arc;
@@ -49,7 +47,8 @@ fn main() -> Result {
             (0..9).try_for_each(|_| send(&payment, &agent).map(drop))?;
         }
         reached = intents;
-        println!("\n{intents} intents, {} transactions (median of 21)", intents * 10);
+        println!("\n| {intents} intents, {} transactions | Median of 21 |", intents * 10);
+        println!("|---|---:|");
         time("open, and read an account", || Ok(Sandbox::open(&path)?.accounts(&[vault])?))?;
         time("sign and send a payment", || send(&payment, &agent))?;
         time("find one agent's intents", || Ok(client.intents_of(&agent.pubkey())?))?;
@@ -57,7 +56,7 @@ fn main() -> Result {
         time("newest 50 transactions", || Ok(sandbox.transactions(&vault, &Page::newest(50))?))?;
         let last_page = Page { before: Some(oldest), ..Page::newest(50) };
         time("oldest page", || Ok(sandbox.transactions(&vault, &last_page)?))?;
-        println!("{:<28}{:>9} kB", "file", path.metadata()?.len() / 1_000);
+        println!("| size of the file | {} kB |", path.metadata()?.len() / 1_000);
     }
     Ok(())
 }
@@ -69,6 +68,6 @@ fn time<T>(what: &str, work: impl Fn() -> Result<T>) -> Result {
     };
     let mut times = (0..21).map(once).collect::<Result<Vec<_>>>()?;
     times.sort();
-    println!("{what:<28}{:>9} µs", times[10].as_micros());
+    println!("| {what} | {} µs |", times[10].as_micros());
     Ok(())
 }
