@@ -1,7 +1,6 @@
-use fuin_core::{Acting, Error, Result, journal::fresh_key, swap};
-use fuin_sdk::Amount;
+use fuin_core::{Result, amounts, swap};
 
-use crate::context::Context;
+use crate::{context::Context, flags::AgentFlags};
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
@@ -23,23 +22,13 @@ pub struct Args {
     /// Show the quote and whether the limits allow it, and sign nothing
     #[arg(long)]
     preview: bool,
-    /// The agent's key [default: DELEGATE_PRIVATE_KEY]
-    #[arg(long)]
-    key: Option<String>,
-    /// The intent to act under, when the key holds several
-    #[arg(long, value_name = "ADDR")]
-    intent: Option<String>,
-    /// Swap even if an identical swap landed within the last minute
-    #[arg(long)]
-    again: bool,
+    #[command(flatten)]
+    agent: AgentFlags,
 }
 
 impl Args {
     pub fn run(self, cx: &Context) -> Result<()> {
-        let amount = self.amount.parse().map_err(fuin_sdk::Error::from)?;
-        let Amount::Token { number, asset } = amount else {
-            return Err(Error::invalid("Name the token to sell, as in 50USDC or 1.5SOL."));
-        };
+        let (number, asset) = amounts::of_token(&self.amount)?;
         let terms = swap::Terms {
             input_mint: asset,
             output_mint: self.output,
@@ -48,12 +37,7 @@ impl Args {
             amount_ui: Some(number.into()),
             max_slippage_bps: self.slippage_bps,
         };
-        let session = cx.session.with_key(self.key.as_deref())?;
-        let acting = Acting {
-            intent: self.intent,
-            idempotency_key: self.again.then(fresh_key),
-            sub_agent: None,
-        };
+        let (session, acting) = self.agent.acting(&cx.session)?;
         let args = swap::Args { terms, acting };
         if self.preview {
             return cx.print(&swap::preview(&session, args)?);

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use fuin_markets::route::{Pool, exchange_name};
+use fuin_markets::route::Pool;
 use fuin_sdk::{
     Pubkey, Signature, Token,
     token::{Mint, TokenAccount},
@@ -15,7 +15,7 @@ use super::{
     activity::{Tally, programs, subject},
     balances, movements,
 };
-use crate::{Error, Result, Session, swap::Quantity, text::timestamp};
+use crate::{Error, Result, Session, exchanges, swap::Quantity, text::timestamp};
 
 #[derive(Debug, Deserialize, JsonSchema)]
 pub struct InsightArgs {
@@ -56,11 +56,11 @@ pub enum Details {
         balance: Quantity,
     },
     Pool {
-        exchange: &'static str,
+        exchange: String,
         mints: [String; 2],
     },
     Program {
-        name: Option<&'static str>,
+        name: Option<String>,
     },
     /// A wallet, a vault or any other account. `owner` is the program that owns it, if it exists.
     Account {
@@ -115,8 +115,9 @@ fn account(session: &Session, address: Pubkey) -> Result<Details> {
     let account = accounts.get(&address);
     if let Some(account) = account {
         if account.executable {
-            let ours = (address == client.programs().fuin).then_some("Fuin");
-            return Ok(Details::Program { name: ours.or(exchange_name(&address)) });
+            let ours = (address == client.programs().fuin).then(|| "fuin".into());
+            let exchange = Some(exchanges::name(&address)).filter(|it| *it != address.to_string());
+            return Ok(Details::Program { name: ours.or(exchange) });
         }
         if let Some(mint) = Mint::parse(&account.owner, &account.data) {
             let token = Token::read(address, Some(account))?;
@@ -135,7 +136,7 @@ fn account(session: &Session, address: Pubkey) -> Result<Details> {
         }
         if let Some(Pool { exchange, mints }) = Pool::read(&address, account) {
             return Ok(Details::Pool {
-                exchange: exchange.name(),
+                exchange: exchanges::name(&exchange.program()),
                 mints: mints.map(|it| it.to_string()),
             });
         }
@@ -173,7 +174,11 @@ impl fmt::Display for Insight {
                 write!(f, "{entity} is a {exchange} pool of {a} and {b}.")
             }
             Details::Program { name } => {
-                write!(f, "{entity} is a program: {}.", name.unwrap_or("not one that Fuin knows"))
+                write!(
+                    f,
+                    "{entity} is a program: {}.",
+                    name.as_deref().unwrap_or("not one that Fuin knows")
+                )
             }
             Details::Account { holdings, .. } => holdings.fmt(f),
         }

@@ -8,18 +8,18 @@ use fuin_markets::{
 };
 use fuin_sdk::{
     Client, Standing, SwapOrder, Token,
-    amount::parse_units,
     chain::Cluster,
     history::{Deed, Entry},
+    presets,
 };
 pub use reply::{Preview, Quantity, Swapped};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::{Acting, Decimal, Error, Receipt, Result, Session, text::given};
+use crate::{Acting, Decimal, Error, Receipt, Result, Session, text::given, transfer};
 
 /// What to trade.
-#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 pub struct Terms {
     /// The asset to sell: a listed symbol such as USDC, or its mint.
     pub input_mint: String,
@@ -43,8 +43,23 @@ pub struct Args {
     pub acting: Acting,
 }
 
+impl Terms {
+    fn quantity(&self) -> Result<transfer::Quantity> {
+        let base_units = ("amount_in", self.amount_in.clone());
+        transfer::Quantity::either(base_units, self.amount_ui.clone(), &self.input_mint)
+    }
+
+    /// One spelling for each swap, so that a retry is known however it is written.
+    fn spelling(&self) -> Result<impl Serialize> {
+        let output = given(self.output_mint.as_deref())
+            .map(|text| presets::by_symbol(text).map_or(text.into(), |it| it.mint.to_string()));
+        let sold = self.quantity()?.spelling(&self.input_mint)?;
+        Ok((sold, output, given(self.pool_address.as_deref()), self.max_slippage_bps))
+    }
+}
+
 pub fn execute(session: &Session, args: Args) -> Result<Receipt<Swapped>> {
-    let (session, call) = args.acting.begin(session, "swap", &args.terms)?;
+    let (session, call) = args.acting.begin(session, "swap", &args.terms.spelling()?)?;
     let client = session.client()?;
     let mut receipt = session.once(call, || {
         let (standing, order, exchange) = resolve(&session, &args)?;
@@ -57,7 +72,7 @@ pub fn execute(session: &Session, args: Args) -> Result<Receipt<Swapped>> {
             session.progress(0, None, "Opening a lookup table, so that the swap fits");
             session.as_agent(plan).map(drop)
         })?;
-        let swapped = Swapped::new(&standing, &trade, exchange.name(), trade.rehearse()?);
+        let swapped = Swapped::new(&standing, &trade, &exchange.program(), trade.rehearse()?);
         Ok((trade.spending.plan, swapped))
     })?;
     // The money has moved, so a cluster that cannot say how much arrived is no reason to fail.
@@ -72,7 +87,7 @@ pub fn preview(session: &Session, args: Args) -> Result<Preview> {
     let session = session.acting_as(args.acting.sub_agent.as_deref())?;
     let client = session.client()?;
     let (standing, order, exchange) = resolve(&session, &args)?;
-    let mut preview = Preview::new(&standing, &order, exchange.name());
+    let mut preview = Preview::new(&standing, &order, &exchange.program());
     let refusal = trade::refusal(&client, &standing, &order, &exchange.program())?;
     preview.refusal = refusal.map(|refusal| fuin_sdk::Error::Refused(refusal).into());
 
@@ -113,20 +128,14 @@ pub fn default_exchange(session: &Session) -> Result<Box<dyn Exchange>> {
 fn resolve(session: &Session, args: &Args) -> Result<(Standing, SwapOrder, Box<dyn Exchange>)> {
     let terms = &args.terms;
     let standing = session.intent(args.acting.intent.as_deref())?;
-    let input = standing.vault.token(&terms.input_mint)?;
-    let amounts = [&terms.amount_in, &terms.amount_ui];
-    let coins = match amounts.map(|amount| given(amount.as_ref().map(Decimal::as_str))) {
-        [Some(units), None] => input.units(parse_units(units, 0).map_err(fuin_sdk::Error::from)?),
-        [None, Some(whole)] => input.whole(whole)?,
-        _ => return Err(Error::invalid("Give either amount_in (base units) or amount_ui.")),
-    };
+    let coins = terms.quantity()?.of(&standing.vault, &terms.input_mint)?;
 
     let named = given(terms.output_mint.as_deref()).map(str::to_owned);
     let (exchange, output) = match given(terms.pool_address.as_deref()) {
         Some(address) => {
             let pool = session.address(address)?;
             let Pool { exchange, mints } = Pool::open(&*session.chain()?, &pool)?;
-            let side = mints.iter().position(|mint| *mint == input.mint);
+            let side = mints.iter().position(|mint| *mint == coins.token.mint);
             let other = mints[1 - side.ok_or(RouteError::WrongPool { pool, mints })?];
             (exchange, named.or(Some(other.to_string())))
         }

@@ -1,11 +1,11 @@
 use std::fmt;
 
 use fuin_markets::trade::Trade;
-use fuin_sdk::{Coins, Standing, SwapOrder};
+use fuin_sdk::{Coins, Pubkey, Standing, SwapOrder};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::Error;
+use crate::{Error, exchanges};
 
 /// An exact amount of one token.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -67,12 +67,17 @@ impl From<Coins> for Quantity {
 }
 
 impl Swapped {
-    pub(super) fn new(standing: &Standing, trade: &Trade, exchange: &str, expected: Coins) -> Self {
+    pub(super) fn new(
+        standing: &Standing,
+        trade: &Trade,
+        exchange: &Pubkey,
+        expected: Coins,
+    ) -> Self {
         let value = trade.spending.value.unwrap_or_default();
         Self {
             vault: standing.vault.address.to_string(),
             intent: standing.intent().address.to_string(),
-            exchange: exchange.into(),
+            exchange: exchanges::name(exchange),
             sold: trade.order.input.into(),
             received: expected.into(),
             estimated: true,
@@ -84,12 +89,12 @@ impl Swapped {
 }
 
 impl Preview {
-    pub(super) fn new(standing: &Standing, order: &SwapOrder, exchange: &str) -> Self {
+    pub(super) fn new(standing: &Standing, order: &SwapOrder, exchange: &Pubkey) -> Self {
         Self {
             allowed: false,
             refusal: None,
             intent: standing.intent().address.to_string(),
-            exchange: exchange.into(),
+            exchange: exchanges::name(exchange),
             sell: order.input.into(),
             expected: None,
             floor: order.floor.into(),

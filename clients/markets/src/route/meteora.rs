@@ -24,7 +24,6 @@ pub struct Meteora {
 }
 
 impl Meteora {
-    pub const NAME: &str = "Meteora DLMM";
     pub const PROGRAM: Pubkey =
         Pubkey::from_str_const("LBUZKhRxPF3XUpBCjp4YzTKgLccjZhTSDM9YuVaPwxo");
 
@@ -45,7 +44,7 @@ impl Meteora {
 
 impl Exchange for Meteora {
     fn name(&self) -> &'static str {
-        Self::NAME
+        "Meteora DLMM"
     }
 
     fn program(&self) -> Pubkey {

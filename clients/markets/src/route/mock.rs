@@ -14,7 +14,6 @@ pub struct MockAmm {
 }
 
 impl MockAmm {
-    pub const NAME: &str = "Sandbox AMM";
     pub const PROGRAM: Pubkey = mock_amm::ID;
 
     pub(super) fn open(address: &Pubkey, account: &Account) -> Option<Pool> {
@@ -25,7 +24,7 @@ impl MockAmm {
 
 impl Exchange for MockAmm {
     fn name(&self) -> &'static str {
-        Self::NAME
+        "The sandbox"
     }
 
     fn program(&self) -> Pubkey {

@@ -107,13 +107,3 @@ impl Route {
         }
     }
 }
-
-/// The name of an exchange that Fuin can route through.
-pub fn exchange_name(program: &Pubkey) -> Option<&'static str> {
-    match *program {
-        Jupiter::PROGRAM => Some(Jupiter::NAME),
-        Meteora::PROGRAM => Some(Meteora::NAME),
-        MockAmm::PROGRAM => Some(MockAmm::NAME),
-        _ => None,
-    }
-}

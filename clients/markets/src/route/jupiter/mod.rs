@@ -15,7 +15,6 @@ const MAX_ACCOUNTS: u8 = 64;
 pub struct Jupiter(Service);
 
 impl Jupiter {
-    pub const NAME: &str = "Jupiter";
     pub const PROGRAM: Pubkey =
         Pubkey::from_str_const("JUP6LkbZbjS1jKKwapdHNy74zcZ3tLUZoi5QNyVTaV4");
 
@@ -40,7 +39,7 @@ impl Jupiter {
 
 impl Exchange for Jupiter {
     fn name(&self) -> &'static str {
-        Self::NAME
+        "Jupiter"
     }
 
     fn program(&self) -> Pubkey {
