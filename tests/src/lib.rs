@@ -2,6 +2,7 @@
 
 pub mod cli;
 pub mod costs;
+pub mod dashboard;
 pub mod dice;
 pub mod hosted;
 pub mod server;

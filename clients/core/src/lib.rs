@@ -35,6 +35,7 @@ mod writes;
 pub mod agent;
 pub mod balance;
 pub mod cluster;
+pub mod dashboard;
 pub mod data;
 pub mod guard;
 pub mod history;

@@ -1,1 +1,93 @@
-//! The guardian's web page.
+//! The guardian's web page, served from the binary on loopback.
+//!
+//! The page in `web/` is plain ES modules. It gets its figures from this crate ready to show, and
+//! every change that it asks for is one of core's operations.
+//!
+//! ```
+//! use fuin_core::{Home, Session};
+//!
+//! let folder = tempfile::tempdir()?;
+//! let session = Session::open(Home::at(folder.path()), Some("sandbox"))?;
+//! let dashboard = fuin_dashboard::Dashboard::bind(session, 0)?;
+//!
+//! // `dashboard.serve()` would now answer at this address, until the process ends.
+//! assert!(dashboard.url().starts_with("http://127.0.0.1:"));
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+mod actions;
+mod api;
+mod assets;
+mod door;
+mod granting;
+mod ledger;
+mod money;
+mod reading;
+mod views;
+
+use std::{
+    io::ErrorKind,
+    net::{Ipv4Addr, TcpListener},
+    sync::Arc,
+};
+
+use axum::{
+    Router,
+    extract::DefaultBodyLimit,
+    middleware,
+    routing::{get, post},
+};
+use door::Door;
+use fuin_core::{Error, Result, Session};
+
+const MAX_BODY_BYTES: usize = 256 << 10;
+
+pub struct Dashboard {
+    listener: TcpListener,
+    door: Arc<Door>,
+    session: Session,
+}
+
+impl Dashboard {
+    /// Listens on this loopback port, or on a free one for 0, and makes the run's token.
+    pub fn bind(session: Session, port: u16) -> Result<Self> {
+        let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, port)).map_err(|cause| {
+            let (code, next) = match cause.kind() {
+                ErrorKind::AddrInUse => ("AddressInUse", "Is a dashboard running already? "),
+                _ => ("Io", ""),
+            };
+            Error::new(
+                code,
+                format!("Cannot listen on port {port}: {cause}. {next}Choose another with --port."),
+            )
+        })?;
+        let port = listener.local_addr().map_err(Error::internal)?.port();
+        Ok(Self { listener, door: Arc::new(Door::new(port)?), session })
+    }
+
+    /// The link to open. Whoever has it can do all that the page can.
+    pub fn url(&self) -> String {
+        self.door.link()
+    }
+
+    /// Serves until the process ends.
+    pub fn serve(self) -> Result<()> {
+        let api = Arc::new(api::Api::new(self.session));
+        let calls = post(api::answer)
+            .layer(middleware::from_fn_with_state(self.door.clone(), door::admit_call));
+        let app = Router::new()
+            .route("/api/{call}", calls)
+            .fallback(get(assets::serve))
+            .layer(DefaultBodyLimit::max(MAX_BODY_BYTES))
+            .layer(middleware::from_fn_with_state(self.door, door::admit))
+            .with_state(api);
+        let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
+        let served = runtime.and_then(|runtime| {
+            self.listener.set_nonblocking(true)?;
+            runtime.block_on(async {
+                axum::serve(tokio::net::TcpListener::from_std(self.listener)?, app).await
+            })
+        });
+        served.map_err(Error::internal)
+    }
+}

@@ -10,6 +10,7 @@ mod validator;
 
 mod cluster;
 mod consumers;
+mod dashboard;
 mod lint;
 mod x402;
 
@@ -28,6 +29,7 @@ const STEPS: &[(&str, Step)] = &[
     ("lint", lint::run),
     ("cluster", cluster::run),
     ("consumers", consumers::run),
+    ("dashboard", dashboard::run),
     ("x402", x402::run),
 ];
 

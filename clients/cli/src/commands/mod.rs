@@ -3,6 +3,7 @@
 mod agent;
 mod balance;
 mod completions;
+mod dashboard;
 mod delegate;
 pub mod demo;
 mod grant;
@@ -52,6 +53,9 @@ pub enum Command {
 
     /// Decide what agents have asked for
     Request(request::Args),
+
+    /// See who can spend what, and stop it, in a browser
+    Dashboard(dashboard::Args),
 
     /// Freeze every vault, or revoke all that one key holds
     Panic(panic::Args),
@@ -115,6 +119,7 @@ impl Command {
             Self::Delegate(args) => args.run(cx),
             Self::Intent(args) => args.run(cx),
             Self::Request(args) => args.run(cx),
+            Self::Dashboard(args) => args.run(cx),
             Self::Panic(args) => args.run(cx),
             Self::Balance(args) => args.run(cx),
             Self::History(args) => args.run(cx),

@@ -78,7 +78,8 @@ pub fn propose(session: &Session, args: ProposeArgs) -> Result<Proposal> {
         return Ok(Proposal { signed: true, address: Some(address), signature, ..proposal });
     }
     let command = Some(command(vault.address, agent, &resolved));
-    Ok(Proposal { command, ..proposal })
+    let link = Some(crate::dashboard::issue_link(&session, &vault.address, &proposal.grant)?);
+    Ok(Proposal { command, link, ..proposal })
 }
 
 /// The arguments that were given, and the vault.

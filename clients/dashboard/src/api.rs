@@ -1,0 +1,111 @@
+//! The calls that the page makes: `POST /api/NAME`, with JSON both ways.
+
+use std::sync::Arc;
+
+use axum::{
+    Json,
+    body::Bytes,
+    extract::{Path, State},
+    http::StatusCode,
+    response::{IntoResponse, Response},
+};
+use fuin_core::{Error, Result, Session};
+use fuin_sdk::Pubkey;
+use serde::{Deserialize, Serialize, de::DeserializeOwned};
+use serde_json::{Value, json};
+
+use crate::{
+    actions, granting,
+    ledger::Ledgers,
+    reading::{Reading, Readings},
+    views,
+};
+
+pub struct Api {
+    session: Session,
+    pub readings: Readings,
+    pub ledgers: Ledgers,
+}
+
+#[derive(Deserialize)]
+struct Body {
+    vault: Option<String>,
+    wallet: Option<String>,
+    #[serde(default)]
+    args: Value,
+}
+
+/// One call, and on whose behalf it is made.
+pub struct Visit<'a> {
+    pub api: &'a Api,
+    /// With the visitor as guardian, and no vault but that of `--vault`.
+    pub guardian: Session,
+    /// The same, with the page's vault selected.
+    pub session: Session,
+    /// The connected browser wallet. The sandbox has no use for one.
+    pub wallet: Option<Pubkey>,
+}
+
+impl Api {
+    pub fn new(session: Session) -> Self {
+        Self { session, readings: Readings::default(), ledgers: Ledgers::default() }
+    }
+
+    fn call(&self, name: &str, body: &[u8]) -> Result<Value> {
+        let Body { vault, wallet, args } = serde_json::from_slice(body).map_err(Error::invalid)?;
+        // Both must be addresses: core would also take the name of a key or of a file.
+        let wallet = address(wallet.filter(|_| !self.session.is_sandbox()))?;
+        let guardian = self.session.with_guardian(wallet.map(|it| it.to_string()).as_deref())?;
+        let session = guardian.with_vault(address(vault)?.map(|it| it.to_string()).as_deref());
+        let visit = Visit { api: self, guardian, session, wallet };
+        match name {
+            "overview" => visit.run(args, views::overview),
+            "tree" => visit.run(args, views::tree),
+            "inbox" => visit.run(args, views::inbox),
+            "activity" => visit.run(args, views::activity),
+            "csv" => visit.run(args, views::csv),
+            "preview" => visit.run(args, granting::preview),
+            "quick_start" => visit.run(args, granting::quick_start),
+            "act" => visit.run(args, actions::act),
+            "submit" => visit.run(args, actions::submit),
+            _ => Err(Error::new("NotFound", "There is no such call.")),
+        }
+    }
+}
+
+impl Visit<'_> {
+    /// The selected vault as it stands now.
+    pub fn reading(&self) -> Result<Reading> {
+        self.api.readings.read(&self.session, self.session.vault()?)
+    }
+
+    fn run<Args: DeserializeOwned, Reply: Serialize>(
+        &self,
+        args: Value,
+        call: impl FnOnce(&Self, Args) -> Result<Reply>,
+    ) -> Result<Value> {
+        let reply = call(self, serde_json::from_value(args).map_err(Error::invalid)?)?;
+        serde_json::to_value(reply).map_err(Error::internal)
+    }
+}
+
+pub async fn answer(
+    State(api): State<Arc<Api>>,
+    Path(name): Path<String>,
+    body: Bytes,
+) -> Response {
+    match tokio::task::spawn_blocking(move || api.call(&name, &body)).await {
+        Ok(Ok(reply)) => Json(reply).into_response(),
+        Ok(Err(error)) => refusal(StatusCode::UNPROCESSABLE_ENTITY, error),
+        Err(panic) => refusal(StatusCode::INTERNAL_SERVER_ERROR, Error::internal(panic)),
+    }
+}
+
+pub fn refusal(status: StatusCode, error: Error) -> Response {
+    (status, Json(json!({ "error": error }))).into_response()
+}
+
+fn address(text: Option<String>) -> Result<Option<Pubkey>> {
+    let parsed = text.map(|text| text.parse()).transpose();
+    parsed.map_err(|_| Error::new("InvalidAddress", "A vault and a wallet are named by address."))
+}

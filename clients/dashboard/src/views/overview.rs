@@ -1,0 +1,164 @@
+//! What every view needs: the cluster, the guardian's vaults, and the selected one's figures.
+
+use fuin_core::{Result, exchanges};
+use fuin_sdk::{
+    Holding, Rounding, Status, Usd, VaultView,
+    chain::Cluster,
+    program::state::{NO_LIMIT, RequestStatus, SECONDS_PER_DAY},
+};
+use serde::{Serialize, de::IgnoredAny};
+
+use crate::{
+    api::Visit,
+    money::{count, dollars, exactly, is_unlimited, number, share},
+    reading::Reading,
+};
+
+#[derive(Serialize)]
+pub struct Overview {
+    cluster: String,
+    sandbox: bool,
+    mainnet: bool,
+    /// Who would sign: the wallet, or the sandbox's key.
+    signer: Option<String>,
+    vaults: Vec<String>,
+    vault: Option<Vault>,
+    poll_ms: u32,
+}
+
+#[derive(Serialize)]
+struct Vault {
+    address: String,
+    guardian: String,
+    frozen: bool,
+    exposure: String,
+    exposure_share: u16,
+    exposure_note: String,
+    total: String,
+    total_note: String,
+    assets: Vec<Asset>,
+    programs: Vec<Program>,
+    /// Requests that wait for a decision.
+    waiting: usize,
+}
+
+#[derive(Serialize)]
+struct Asset {
+    mint: String,
+    symbol: String,
+    balance: String,
+    value: Option<String>,
+    note: String,
+    enabled: bool,
+}
+
+#[derive(Serialize)]
+struct Program {
+    address: String,
+    name: Option<String>,
+}
+
+pub fn overview(visit: &Visit, _: IgnoredAny) -> Result<Overview> {
+    let session = &visit.session;
+    let (sandbox, own) = (session.is_sandbox(), visit.guardian.vaults()?);
+    let vaults = own.iter().map(|vault| vault.address.to_string()).collect();
+    let wanted = session.selected_vault();
+    let chosen = match own
+        .iter()
+        .find(|it| wanted.is_none_or(|text| text == it.address.to_string()))
+    {
+        Some(vault) => Some(vault.clone()),
+        // The page may remember a vault from before the sandbox was reset, or from another cluster.
+        None => match session.vault() {
+            Err(error) if matches!(&*error.code, "NotFound" | "NoVault") => own.into_iter().next(),
+            found => Some(found?),
+        },
+    };
+    let reading = chosen.map(|vault| visit.api.readings.read(session, vault)).transpose()?;
+    Ok(Overview {
+        cluster: session.cluster(),
+        sandbox,
+        mainnet: session.chain()?.cluster()? == Cluster::Mainnet,
+        signer: visit.guardian.guardian().ok().map(|address| address.to_string()),
+        vaults,
+        vault: reading.as_ref().map(vault),
+        poll_ms: if sandbox { 1_000 } else { 6_000 },
+    })
+}
+
+fn vault(reading: &Reading) -> Vault {
+    let Reading { vault, tree, requests } = reading;
+    let holdings = vault.holdings();
+    let total = holdings.iter().filter_map(|it| it.usd).fold(0, |sum, it| it.0.saturating_add(sum));
+    let unpriced = holdings.iter().filter(|it| it.usd.is_none() && it.coins.units > 0).count();
+    let exposure = tree.exposure(vault).filter(|usd| !is_unlimited(usd.0));
+    let live = tree.nodes.iter().filter(|node| node.intent.state.is_root() && node.unspent > 0);
+    let unlimited = live.clone().any(|root| is_unlimited(root.unspent));
+    let paused = live.clone().filter(|root| root.status == Status::Paused).count();
+    let pending = requests.iter().filter(|it| it.state.status == RequestStatus::Pending);
+    let program = |address: &fuin_sdk::Pubkey| {
+        let (name, address) = (exchanges::name(address), address.to_string());
+        Program { name: Some(name).filter(|name| *name != address), address }
+    };
+    Vault {
+        address: vault.address.to_string(),
+        guardian: vault.state.guardian.to_string(),
+        frozen: vault.state.is_frozen(),
+        exposure: match exposure {
+            Some(usd) => dollars(usd, Rounding::Up),
+            None => if unlimited { "No limit" } else { "No price" }.into(),
+        },
+        exposure_share: exposure.map_or(1000, |usd| share(usd.0, total)),
+        exposure_note: exposure_note(vault, live.count(), paused, exposure.map(|it| it.0 > total)),
+        total: dollars(Usd(total), Rounding::Down),
+        total_note: match unpriced {
+            0 => "Listed assets, at the vault's own prices. Only the guardian can withdraw.".into(),
+            some => format!("Leaves out {} with no usable price.", count(some, "asset", "assets")),
+        },
+        assets: holdings.iter().map(|holding| asset(vault, holding)).collect(),
+        programs: vault.state.programs.as_slice().iter().map(program).collect(),
+        waiting: pending.filter(|request| request.state.is_open(vault.now())).count(),
+    }
+}
+
+fn exposure_note(
+    vault: &VaultView,
+    roots: usize,
+    paused: usize,
+    over_holdings: Option<bool>,
+) -> String {
+    if roots == 0 {
+        return "No agent holds a budget.".into();
+    }
+    let paused = if paused > 0 { format!(", {paused} of them paused") } else { String::new() };
+    let caveat = match over_holdings {
+        _ if vault.state.is_frozen() => " None of it can move while the vault is frozen.",
+        None => " One is unlimited, or counts in a token that has no price now.",
+        Some(true) => " That is more than the vault holds, so it covers later deposits too.",
+        Some(false) => "",
+    };
+    format!("What is left of {}{paused}.{caveat}", count(roots, "budget", "budgets"))
+}
+
+fn asset(vault: &VaultView, &Holding { coins, usd }: &Holding) -> Asset {
+    let (token, row) = (coins.token, vault.asset(&coins.token.mint));
+    let one =
+        10u64.checked_pow(token.decimals.into()).and_then(|one| vault.worth(token.units(one)));
+    let price = one.map(|usd| format!("{} each", exactly(usd)));
+    let cap = row.filter(|row| row.daily_cap != NO_LIMIT).map(|row| {
+        let left = row.today.at(vault.now(), SECONDS_PER_DAY).left(row.daily_cap);
+        format!(
+            "{} of {} left today",
+            number(token.units(left)),
+            number(token.units(row.daily_cap))
+        )
+    });
+    Asset {
+        mint: token.mint.to_string(),
+        symbol: token.symbol(),
+        balance: number(coins),
+        value: usd.map(|usd| dollars(usd, Rounding::Down)),
+        note: [price, cap].into_iter().flatten().collect::<Vec<_>>().join(" · "),
+        enabled: row.is_some_and(|row| row.enabled != 0),
+    }
+}

@@ -1,0 +1,31 @@
+//! The dashboard in headless Chromium: on the sandbox, and with a browser wallet on a validator.
+
+use std::env;
+use std::path::PathBuf;
+
+use anyhow::{Context, Result};
+
+use super::Tools;
+use crate::shell;
+
+pub fn run(tools: &Tools) -> Result<()> {
+    let (chromium, fuin, validator) = (chromium()?, tools.fuin()?, tools.validator()?);
+    shell::run(
+        tools
+            .node()?
+            .command()?
+            .args(["--test", "--test-timeout=300000", "dashboard/*.test.ts"])
+            .env("CHROMIUM", chromium)
+            .env("FUIN_BIN", fuin)
+            .env("SOLANA_RPC_URL", validator.url()),
+    )
+}
+
+fn chromium() -> Result<PathBuf> {
+    let path = env::var_os("PATH").unwrap_or_default();
+    let names = ["chromium", "chromium-browser", "google-chrome"];
+    let mut places = env::split_paths(&path).flat_map(|folder| names.map(|name| folder.join(name)));
+    let found =
+        env::var_os("CHROMIUM").map(PathBuf::from).or_else(|| places.find(|it| it.is_file()));
+    found.context("there is no Chromium on PATH: install it, or name it in CHROMIUM")
+}
