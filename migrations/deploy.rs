@@ -27,6 +27,9 @@ pub struct Args {
     /// Where the program keys, bytecode and IDLs are kept [default: `deployment` in Fuin's home]
     #[arg(long, value_name = "DIR")]
     folder: Option<PathBuf>,
+    /// Leave out the dtf program, which only baskets need
+    #[arg(long)]
+    without_baskets: bool,
     /// Use Solana's platform-tools, through `cargo build-sbf`, in place of stock Rust
     #[arg(long)]
     build_sbf: bool,
@@ -61,7 +64,8 @@ pub fn run(args: &Args) -> Result<()> {
         ids.push(id);
     }
     let compiler = if args.build_sbf { Compiler::PlatformTools } else { Compiler::Stock };
-    for program in PROGRAMS {
+    let chosen = if args.without_baskets { &PROGRAMS[..1] } else { &PROGRAMS };
+    for program in chosen {
         let bytecode = programs::build(&copy, program, compiler)?;
         fs::copy(bytecode, folder.join(format!("deploy/{program}.so")))?;
         let idl = format!("idl/{program}.json");
@@ -72,6 +76,9 @@ pub fn run(args: &Args) -> Result<()> {
     let cluster = if url.eq_ignore_ascii_case("localhost") { "localnet" } else { url };
     deploy.args(["program", "deploy", "--use-rpc", "--no-idl", "--provider.cluster", cluster]);
     deploy.arg("--provider.wallet").arg(wallet);
+    if let [only] = chosen {
+        deploy.args(["--program-name", only]);
+    }
     run_hiding(deploy, url).context("not deployed. Run the same command again to carry on")?;
 
     let ids = ["--program", &ids[0], "--dtf-program", &ids[1]];

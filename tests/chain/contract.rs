@@ -235,8 +235,6 @@ fn a_record_holds_inner_instructions_and_looked_up_accounts(net: &Net) {
     let (table, plan) =
         net.client.create_lookup_table(payer, &[shop, usdc.account_of(&shop)]).unwrap();
     net.run(&plan);
-    // A table is usable only from a later slot.
-    net.run(&net.pay(shop, ONE_SOL));
     let open = usdc.create_account(&payer, &shop);
     let lookup_tables = net.client.lookup_tables(&[table]).unwrap();
     assert_eq!(lookup_tables[0].addresses.len(), 2);

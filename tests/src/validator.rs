@@ -30,9 +30,7 @@ impl Validator {
         let Programs { fuin, dtf } = Programs::default();
         let mut command = launcher(slot);
         command.arg(fuin.to_string()).arg(folder.join("fuin.so"));
-        if folder.join("dtf.so").exists() {
-            command.arg(dtf.to_string()).arg(folder.join("dtf.so"));
-        }
+        command.arg(dtf.to_string()).arg(folder.join("dtf.so"));
         Self::spawn(command)
     }
 

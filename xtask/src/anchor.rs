@@ -35,3 +35,18 @@ pub fn declared_id(workspace: &Path, program: &str) -> Result<String> {
     let id = source.split_once("declare_id!(\"").and_then(|(_, rest)| rest.split('"').next());
     id.map(str::to_owned).with_context(|| format!("{program} declares no id"))
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn anchor_deploys_only_the_real_programs_at_their_declared_ids() {
+        let config = fs::read_to_string(shell::root().join("Anchor.toml")).unwrap();
+        assert!(config.contains(r#"members = ["programs/fuin", "programs/dtf"]"#));
+        for program in PROGRAMS {
+            let id = declared_id(shell::root(), program).unwrap();
+            assert!(config.contains(&format!("{program} = \"{id}\"")), "{program} is at {id}");
+        }
+    }
+}

@@ -20,9 +20,7 @@ impl Validator {
         let mut command = Command::new(surfpool);
         for name in anchor::PROGRAMS {
             let bytecode = shell::root().join(format!("clients/sandbox/programs/{name}.so"));
-            if bytecode.exists() {
-                command.arg(anchor::declared_id(shell::root(), name)?).arg(bytecode);
-            }
+            command.arg(anchor::declared_id(shell::root(), name)?).arg(bytecode);
         }
         let process = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn()?;
         let mut validator = Self { process, url: String::new() };

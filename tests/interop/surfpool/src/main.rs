@@ -6,7 +6,9 @@ mod market;
 use std::{env, io, process, thread, time::Duration};
 
 use anyhow::{Result, bail};
-use surfpool_sdk::{BlockProductionMode, Surfnet, cheatcodes::builders::DeployProgram};
+use surfpool_sdk::{
+    BlockProductionMode, SimnetCommand, Surfnet, cheatcodes::builders::DeployProgram,
+};
 
 /// Blocks come by the clock, as on a public cluster, so that blockhashes run out.
 const SLOT_MILLISECONDS: u64 = 200;
@@ -25,6 +27,9 @@ fn main() -> Result<()> {
     let events = surfnet.events().clone();
     thread::spawn(move || events.iter().for_each(drop));
 
+    // Surfpool runs each instruction a second time to profile it, except during a runbook.
+    surfnet.send_command(SimnetCommand::StartRunbookExecution("tests".into()))?;
+
     for program in env::args().skip(1).collect::<Vec<_>>().chunks(2) {
         let [id, file] = program else { bail!("usage: surfpool [ID FILE]...") };
         surfnet.cheatcodes().deploy(DeployProgram::new(id.parse()?).so_path(file))?;
@@ -36,6 +41,8 @@ fn main() -> Result<()> {
     thread::spawn(|| process::exit(io::copy(&mut io::stdin(), &mut io::sink()).is_err().into()));
     loop {
         thread::sleep(PRICE_INTERVAL);
-        market::publish_prices(&surfnet)?;
+        if let Err(error) = market::publish_prices(&surfnet) {
+            eprintln!("surfpool: prices were not renewed: {error}");
+        }
     }
 }
