@@ -43,6 +43,7 @@ pub mod install;
 pub mod intent;
 pub mod key;
 pub mod markets;
+pub mod relay;
 pub mod request;
 pub mod sandbox;
 pub mod store;
@@ -52,6 +53,7 @@ pub mod swarm;
 pub mod transfer;
 pub mod vault;
 pub mod wallet;
+pub mod watch;
 pub mod x402;
 
 pub use decimal::Decimal;

@@ -6,6 +6,7 @@ mod completions;
 mod dashboard;
 mod delegate;
 pub mod demo;
+mod doctor;
 mod grant;
 mod history;
 mod init;
@@ -14,6 +15,7 @@ mod intent;
 mod key;
 mod mcp;
 mod panic;
+mod relay;
 mod request;
 mod sandbox;
 mod send;
@@ -24,6 +26,7 @@ mod use_cluster;
 mod user;
 mod vault;
 mod wallet;
+mod watch;
 mod x402;
 
 use fuin_core::Result;
@@ -89,6 +92,15 @@ pub enum Command {
     /// Add Fuin's MCP server to a client's config
     Install(install::Args),
 
+    /// Check the cluster, program, keys, fee balances and prices, and say what to mend
+    Doctor(doctor::Args),
+
+    /// Print what happens in your vaults as it happens, and post it to a webhook
+    Watch(watch::Args),
+
+    /// Pay the transaction fees of some vaults' agents
+    Relay(relay::Args),
+
     /// Choose the cluster that later commands use
     Use(use_cluster::Args),
 
@@ -135,6 +147,9 @@ impl Command {
             Self::X402(command) => command.run(cx),
 
             Self::Install(args) => args.run(cx),
+            Self::Doctor(args) => args.run(cx),
+            Self::Watch(args) => args.run(cx),
+            Self::Relay(args) => args.run(cx),
             Self::Use(args) => args.run(None, &cx.output),
 
             Self::Store(command) => command.run(cx),

@@ -1,4 +1,14 @@
-//! Fuin off the sandbox, and the commands that set it up.
+//! Fuin off the sandbox, and the commands that set it up. The tests that need a validator are
+//! ignored, and `cargo xtask interop cluster` runs them.
 
+mod deploy;
+mod doctor;
+mod exactly_once;
+mod guardian;
 mod install;
+mod proxy;
+mod relay;
+mod relay_fuzz;
+mod scene;
 mod use_cluster;
+mod watch;

@@ -1,19 +1,17 @@
 use std::sync::Arc;
 
 use fuin_sandbox::Sandbox;
-use fuin_sdk::{
-    Client, Programs,
-    chain::{Chain, rpc::Rpc},
-};
+use fuin_sdk::{Client, Programs, chain::Chain};
 
 use super::lazy::Lazy;
-use crate::{Home, Network, Result, config::Config, files};
+use crate::{Home, Network, Result, cluster, config::Config, files, relay::Relayer};
 
 /// What every session of one process shares.
 pub(super) struct Connection {
     pub home: Home,
     pub config: Config,
     pub network: Network,
+    pub relayer: Lazy<Option<Arc<Relayer>>>,
     opened: Lazy<Opened>,
 }
 
@@ -26,13 +24,13 @@ pub(super) struct Opened {
 
 impl Connection {
     pub fn new(home: Home, config: Config, network: Network) -> Self {
-        Self { home, config, network, opened: Lazy::default() }
+        Self { home, config, network, relayer: Lazy::default(), opened: Lazy::default() }
     }
 
     pub fn open(&self) -> Result<Opened> {
         self.opened.get(|| {
             let (chain, sandbox): (Arc<dyn Chain>, _) = match &self.network {
-                Network::Rpc(url) => (Arc::new(Rpc::new(url.as_str())?), None),
+                Network::Rpc(url) => (Arc::new(cluster::connect(&self.config, url)?), None),
                 Network::Sandbox => {
                     files::create_folder(self.home.path())?;
                     let sandbox = Arc::new(Sandbox::open(self.config.sandbox_file()?)?);

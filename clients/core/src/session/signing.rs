@@ -1,8 +1,10 @@
 //! The one place where an agent signs.
 
+use std::sync::Arc;
+
 use fuin_sdk::{Plan, Pubkey, Signature, Signed};
 
-use crate::{Done, Error, Result, Session, Writes};
+use crate::{Done, Error, Result, Session, Writes, relay::Relayer};
 
 impl Session {
     /// Simulates `plan` and signs it with the agent key. A refusal comes back from here.
@@ -11,7 +13,16 @@ impl Session {
         if self.unsigned {
             return Err(Error::invalid("--unsigned is for the guardian, and an agent signs this."));
         }
-        Ok(self.client()?.sign(plan, &[self.agent()?.signer()])?)
+        let (client, signers) = (self.client()?, [self.agent()?.signer()]);
+        match self.relayer()? {
+            Some(relayer) => relayer.sign(&client, plan, &signers),
+            None => Ok(client.sign(plan, &signers)?),
+        }
+    }
+
+    /// Who pays agents' fees, when `FUIN_RELAYER_URL` is set.
+    pub fn relayer(&self) -> Result<Option<Arc<Relayer>>> {
+        self.connection.relayer.get(|| Ok(Relayer::from_environment()?.map(Arc::new)))
     }
 
     /// Signs and sends what is harmless to repeat, such as a pause. Money goes through

@@ -1,0 +1,275 @@
+//! `fuin doctor`: everything that must hold for an agent's payment to land. It changes nothing.
+
+use std::collections::BTreeSet;
+
+use fuin_markets::http::is_loopback;
+use fuin_sdk::{
+    Client, FuinError, Pubkey, Token, VaultView,
+    amount::format_usd,
+    chain::Cluster,
+    program::{policy::Prices, state::Asset},
+    text::span,
+};
+
+use super::Report;
+use crate::{Key, Network, Result, Session};
+
+/// A fee payer should have this much beyond its rent: twenty plain transfers.
+const FEE_RESERVE: u64 = 100_000;
+
+/// Checks the agent `key`, or without one, every named key and `DELEGATE_PRIVATE_KEY`.
+pub fn doctor(session: &Session, key: Option<&str>) -> Report {
+    let mut report = Report::default();
+    let keys = keys(session, key, &mut report);
+    if let Err(error) = on_chain(session, &keys, &mut report) {
+        let fix = "Check the URL and your connection, or choose another cluster with `fuin use`.";
+        let fix = if error.code == "ChainUnavailable" { fix } else { "Mend that, and ask again." };
+        report.problem("cluster", error.message, fix);
+    }
+    report
+}
+
+fn on_chain(session: &Session, keys: &[Key], report: &mut Report) -> Result<()> {
+    if !cluster_and_program(session, report)? {
+        return Ok(());
+    }
+    let relayed = relay(session, report)?;
+    let held = agents(session, keys, relayed, report)?;
+    vaults(session, held, report)
+}
+
+/// Returns whether the vault program is there.
+pub(super) fn cluster_and_program(session: &Session, report: &mut Report) -> Result<bool> {
+    let (client, name) = (session.client()?, session.cluster());
+    let found = match client.chain().cluster()? {
+        Cluster::Sandbox => "the sandbox, where money is not real".into(),
+        Cluster::Mainnet => "mainnet, where money is real".into(),
+        Cluster::Devnet => "devnet".into(),
+        Cluster::Testnet => "testnet".into(),
+        Cluster::Other(genesis) => format!("a private cluster with genesis hash {genesis}"),
+    };
+    match session.network() {
+        Network::Rpc(url) if url.scheme() == "http" && !is_loopback(url) => report.warning(
+            "cluster",
+            format!("{name} is {found}, over plain HTTP. Anyone on the way can forge its replies."),
+            "Give `fuin use` an https:// URL.",
+        ),
+        Network::Rpc(_) => report.ok("cluster", format!("{name} answers. It is {found}.")),
+        Network::Sandbox => report.ok("cluster", format!("This is {found}.")),
+    }
+
+    let programs = client.programs();
+    let accounts = client.snapshot([programs.fuin, programs.dtf])?;
+    let deployed = |id| accounts.get(id).is_some_and(|account| account.executable);
+    let fix = |option| {
+        format!("Run `cargo xtask deploy`, or name a deployment with `fuin use {option} ADDR`.")
+    };
+    if !deployed(&programs.fuin) {
+        report.problem(
+            "program",
+            format!("There is no program at {}.", programs.fuin),
+            fix("--program"),
+        );
+        return Ok(false);
+    }
+    report.ok("program", format!("fuin is deployed at {}.", programs.fuin));
+    if !deployed(&programs.dtf) {
+        report.warning(
+            "program",
+            format!("Baskets need dtf, which is not at {}.", programs.dtf),
+            fix("--dtf-program"),
+        );
+    }
+    Ok(true)
+}
+
+fn keys(session: &Session, key: Option<&str>, report: &mut Report) -> Vec<Key> {
+    let found = match key {
+        Some(key) => session.key(key).map(|key| vec![key]),
+        None => session.keys().list().and_then(|saved| {
+            let own = saved.into_iter().filter(|it| it.made_by.is_none()).map(|it| it.key);
+            Ok(own.chain(Key::from_environment()?).collect())
+        }),
+    };
+    match &found {
+        Ok(keys) if keys.is_empty() => {
+            report.warning("keys", "There is no agent key here.".into(), "Run `fuin key new NAME`.")
+        }
+        Ok(keys) => {
+            let names: Vec<_> = keys.iter().map(label).collect();
+            report.ok("keys", format!("Found {}.", names.join(", ")));
+        }
+        Err(error) => report.problem("keys", error.message.clone(), "Mend that key, or remove it."),
+    }
+    found.unwrap_or_default()
+}
+
+/// Returns whether a relay pays agents' fees.
+fn relay(session: &Session, report: &mut Report) -> Result<bool> {
+    let fee_payer =
+        session.relayer().and_then(|relayer| relayer.map(|it| it.fee_payer()).transpose());
+    match fee_payer {
+        Ok(None) => return Ok(false),
+        Ok(Some(payer)) => {
+            fees(session, "relay", &format!("The relay's key {payer}"), payer, report)?
+        }
+        Err(error) => report.problem(
+            "relay",
+            error.message,
+            "Start `fuin relay`, or correct FUIN_RELAYER_URL.",
+        ),
+    }
+    Ok(true)
+}
+
+/// Returns the vaults that the keys can spend from.
+fn agents(
+    session: &Session,
+    keys: &[Key],
+    relayed: bool,
+    report: &mut Report,
+) -> Result<BTreeSet<Pubkey>> {
+    let client = session.client()?;
+    let (now, mut vaults) = (client.now()?, BTreeSet::new());
+    for key in keys {
+        let (name, address) = (label(key), key.address());
+        if !session.is_sandbox() && !client.vaults(&address)?.is_empty() {
+            let finding = format!("{name} is a vault's guardian, and no limit binds a guardian.");
+            report.problem(
+                "keys",
+                finding,
+                "Move that key off this machine, and give the agent a key of its own.",
+            );
+        }
+        let mut held = client.intents_of(&address)?;
+        let had_some = !held.is_empty();
+        held.retain(|intent| !intent.state.is_dead(now));
+        if had_some && held.is_empty() {
+            let fix = format!(
+                "Issue another: fuin delegate issue --agent {address} --budget AMT --expires DUR"
+            );
+            report.warning(
+                "keys",
+                format!("Every grant to {name} has expired or was revoked."),
+                fix,
+            );
+        }
+        if !held.is_empty() && !relayed {
+            fees(session, "fees", &name, address, report)?;
+        }
+        vaults.extend(held.iter().map(|intent| intent.state.vault));
+    }
+    Ok(vaults)
+}
+
+fn fees(
+    session: &Session,
+    topic: &'static str,
+    who: &str,
+    address: Pubkey,
+    report: &mut Report,
+) -> Result<()> {
+    let accounts = session.client()?.snapshot([address])?;
+    let lamports = accounts.get(&address).map_or(0, |account| account.lamports);
+    let balance = Token::SOL.units(lamports);
+    if lamports >= accounts.rent.minimum_balance(0) + FEE_RESERVE {
+        report.ok(topic, format!("{who} has {balance} for fees."));
+        return Ok(());
+    }
+    let fix = match session.is_sandbox() {
+        true => format!("Run `fuin sandbox fund {address} 1SOL`."),
+        false => format!("Send 0.02 SOL to {address}."),
+    };
+    report.problem(topic, format!("{who} has {balance}, too little to pay fees."), fix);
+    Ok(())
+}
+
+fn vaults(session: &Session, mut held: BTreeSet<Pubkey>, report: &mut Report) -> Result<()> {
+    let client: Client = session.client()?;
+    let mut vaults = match session.vaults() {
+        Err(error) if error.code != "ChainUnavailable" => {
+            report.problem(
+                "vault",
+                error.message,
+                "`fuin vault list` shows the vaults on this cluster.",
+            );
+            return Ok(());
+        }
+        vaults => vaults?,
+    };
+    if session.selected_vault().is_none() {
+        held.retain(|address| vaults.iter().all(|vault| vault.address != *address));
+        for address in held {
+            vaults.push(client.vault(address)?);
+        }
+    }
+    if vaults.is_empty() {
+        report.warning(
+            "vault",
+            "No vault is known here.".into(),
+            "Run `fuin init`, or pass --vault ADDR.",
+        );
+    }
+    for vault in &vaults {
+        let address = vault.address;
+        let holdings: Vec<_> = vault
+            .holdings()
+            .iter()
+            .filter(|it| it.coins.units > 0)
+            .map(|it| it.coins.to_string())
+            .collect();
+        if vault.state.is_frozen() {
+            report.problem(
+                "vault",
+                format!("{address} is frozen."),
+                format!("Run `fuin vault unfreeze --vault {address}`."),
+            );
+        } else if holdings.is_empty() {
+            report.warning(
+                "vault",
+                format!("{address} is empty."),
+                format!("Run `fuin vault deposit AMT --vault {address}`."),
+            );
+        } else {
+            report.ok("vault", format!("{address} holds {}.", holdings.join(", ")));
+        }
+        for asset in vault.state.listed().iter().filter(|it| it.enabled != 0 && it.has_feed()) {
+            price(vault, asset, report);
+        }
+    }
+    Ok(())
+}
+
+fn price(vault: &VaultView, asset: &Asset, report: &mut Report) {
+    let (token, limit) = (Token::from(asset), span(asset.max_age_seconds.into()));
+    let (symbol, mint) = (token.symbol(), token.mint);
+    let relist = format!("fuin vault asset {mint} --vault {}", vault.address);
+    let (finding, fix) = match vault.feed_price(asset) {
+        Ok(_) => {
+            let one = token.whole("1").ok().and_then(|coins| vault.worth(coins));
+            let at = one.map(|usd| format!(", at {}", format_usd(usd))).unwrap_or_default();
+            return report.ok("price", format!("{symbol} has a price newer than {limit}{at}."));
+        }
+        Err(FuinError::StalePrice) => (
+            format!("{symbol}'s price is older than the {limit} that the vault accepts"),
+            format!("Wait for Pyth to publish, or accept older prices: {relist} --max-age DUR"),
+        ),
+        Err(FuinError::UncertainPrice) => (
+            format!("{symbol}'s price is uncertain by more than 2%"),
+            "Wait for the market to settle.".into(),
+        ),
+        Err(_) => (
+            format!("{} holds no valid price for {symbol}", asset.price_account),
+            format!("Bind the feed's current account: {relist} --feed SYMBOL_OR_ID"),
+        ),
+    };
+    if asset.fixed_price == 0 {
+        report.problem("price", format!("{finding}, so dollar budgets cannot spend it."), fix);
+    } else {
+        report.warning("price", format!("{finding}, so it cannot be swapped."), fix);
+    }
+}
+
+fn label(key: &Key) -> String {
+    key.name().map_or_else(|| key.address().to_string(), |name| format!("\"{name}\""))
+}
