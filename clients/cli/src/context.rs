@@ -48,13 +48,13 @@ impl Context {
 
     /// Shows what is about to happen and waits for a yes, unless `--yes` gave it already.
     pub fn confirm(&self, what: impl Display, yes: bool) -> Result<()> {
+        if !yes && !io::stdin().is_terminal() {
+            let message = format!("{what}\nThere is no terminal to ask on. Add --yes to go ahead.");
+            return Err(Error::new("ConfirmationNeeded", message));
+        }
         self.output.note(&what);
         if yes {
             return Ok(());
-        }
-        if !io::stdin().is_terminal() {
-            let message = format!("{what}\nThere is no terminal to ask on. Add --yes to go ahead.");
-            return Err(Error::new("ConfirmationNeeded", message));
         }
         self.output.note(format!("Go ahead on {}? [y/N]", self.session.cluster()));
         let answer = io::stdin().lines().next().and_then(Result::ok).unwrap_or_default();

@@ -85,7 +85,7 @@ pub fn hand_off(session: &Session, name: &str, folder: &Path) -> Result<HandedOf
     })?;
     let name = key.name().unwrap_or("agent").to_owned();
     Keys::under(home.path()).save(&name, &key)?;
-    let there = Session::on(home.clone(), cluster.clone())?;
+    let there = Session::on(home.clone(), cluster.clone())?.with_vault(session.selected_vault());
     let server = Server::new(&there, Some(&name))?;
     Ok(HandedOff { name, address: key.address().to_string(), home: home.path().into(), server })
 }

@@ -108,9 +108,7 @@ impl Root {
         guardian.consent(cx, intent::preview(&session, args.clone())?)?;
         let granted = intent::sign(&session, args)?;
 
-        // Anyone can issue this key a delegate of their own, so a real cluster's config names the vault.
-        let pinned = (!session.is_sandbox()).then_some(granted.preview.vault.as_str());
-        let server = Server::new(&session.with_vault(pinned), Some(&self.agent));
+        let server = Server::new(&pinned(&session, &granted.preview.vault), Some(&self.agent));
         // The grant is made, so trouble with its config is only something to mention.
         let next = match server.clone().and_then(|server| Client::ClaudeCode.config(&server)) {
             Ok(config) => format!(
@@ -122,7 +120,12 @@ impl Root {
             }
             Err(other) => format!("No MCP config is shown. {other}"),
         };
-        let text = format!("{}\n\n{next}", granted.done);
+        let fees = if session.is_sandbox() {
+            ""
+        } else {
+            "\nThe agent pays its own fees: send its key about 0.02 SOL."
+        };
+        let text = format!("{}{fees}\n\n{next}", granted.done);
         cx.print_as(&Issued { granted, mcp: server.ok() }, text)
     }
 }
@@ -157,6 +160,11 @@ impl Manage {
             Self::Close(it) => control(intent::close, it),
         }?)
     }
+}
+
+/// Anyone can issue a key a delegate of their own, so on a real cluster an MCP config names its vault.
+pub fn pinned(session: &Session, vault: &str) -> Session {
+    session.with_vault((!session.is_sandbox()).then_some(vault))
 }
 
 /// Only `--key` makes these commands act as an agent: a variable must not displace the guardian.

@@ -8,7 +8,7 @@ use fuin_core::{
 };
 use serde::Serialize;
 
-use super::grant::{Manage, Root};
+use super::grant::{Manage, Root, pinned};
 use crate::{
     context::Context,
     flags::{AgentFlags, GuardianFlags, TermsFlags},
@@ -127,7 +127,7 @@ impl Derive {
 
         let child =
             if receipt.details.key.is_some() { &receipt.details.agent } else { &self.agent };
-        let hand_off = key::hand_off(&session, child, &folder)?;
+        let hand_off = key::hand_off(&pinned(&session, &receipt.details.vault), child, &folder)?;
         let text = format!("{receipt}\n\n{hand_off}");
         cx.print_as(&DerivedAndHandedOff { receipt, hand_off }, text)
     }

@@ -33,6 +33,7 @@ impl GuardianFlags {
     /// Says what a signature is about to allow. Where the money is real, it also asks.
     pub fn consent(&self, cx: &Context, what: impl std::fmt::Display) -> Result<()> {
         if !(cx.session.is_sandbox() || self.unsigned || self.yes) {
+            self.session(cx)?.require_guardian()?;
             return cx.confirm(what, false);
         }
         if cx.output.json { Ok(()) } else { cx.output.raw(&format!("{what}\n\n")) }

@@ -160,3 +160,19 @@ fn a_root_that_an_agent_asks_for_exists_only_once_the_guardian_runs_its_command(
 
     assert_eq!(Agent::new(&fuin, "guardian").ok("sign-root-intent", grant)["signed"], true);
 }
+
+#[test]
+fn two_sub_agents_of_one_name_are_told_apart_by_their_makers() {
+    let fuin = root("--budget 100USD");
+    fuin.json("intent sign --agent shop --budget 100USD --expires 1d");
+    let derive = |key, budget| {
+        fuin.field(&format!("intent derive --key {key} --agent scout --budget {budget}"), "agent")
+    };
+    let (ours, theirs) = (derive("bot", "10USD"), derive("shop", "20USD"));
+
+    let message = fuin.refused("send 1USDC --to shop --key scout", "AmbiguousKey");
+    assert!(message.contains(&ours) && message.contains(&theirs), "{message}");
+    assert_eq!(fuin.field(&format!("send 1USDC --to shop --key {theirs}"), "remaining"), "19");
+    let own = Agent::new(&fuin, "bot").ok("get-delegate-info", json!({ "as": "scout" }));
+    assert_eq!((&own["agent"], &own["remaining"]), (&json!(ours), &json!("10")));
+}

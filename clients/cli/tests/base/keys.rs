@@ -69,7 +69,7 @@ fn a_bad_key_file_is_refused_with_its_cause_and_without_its_content() {
         (keypair.pubkey().to_string(), "an address or a bare seed"),
         (format!("{mismatched:?}"), "two halves"),
         (format!("{:?}", &keypair.to_bytes()[..63]), "63 bytes"),
-        (json_array(&keypair).replace(']', ""), "does not hold a key"),
+        (json_array(&keypair).replace(']', ""), "at line 1, column"),
     ] {
         fuin.write("key.json", &saved);
         let message = fuin.refused("key import bot key.json", "InvalidKey");

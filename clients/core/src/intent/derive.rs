@@ -34,6 +34,7 @@ pub struct Derived {
     /// The new intent.
     pub address: String,
     pub parent: String,
+    pub vault: String,
     pub agent: String,
     /// The name by which this agent can act as the child, if it holds the child's key.
     pub key: Option<String>,
@@ -72,6 +73,7 @@ pub fn derive(session: &Session, args: DeriveArgs) -> Result<Receipt<Derived>> {
         let details = Derived {
             address: address.to_string(),
             parent: parent.intent().address.to_string(),
+            vault: parent.vault.address.to_string(),
             agent: child.to_string(),
             key,
             unit: unit.name(),

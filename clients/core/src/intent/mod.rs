@@ -20,3 +20,4 @@ pub use view::{
     Detail, GetArgs, IntentList, IntentTree, ListArgs, OwnArgs, TreeArgs, delegates, get, mine,
     own, tree,
 };
+pub(crate) use view::{shown_tree, trees_of};

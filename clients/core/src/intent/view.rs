@@ -1,8 +1,8 @@
 //! Reading intents: one, a list, or a vault's whole tree.
 
-use std::{collections::BTreeSet, fmt};
+use std::{collections::HashSet, fmt};
 
-use fuin_sdk::{Pubkey, Standing, text::span};
+use fuin_sdk::{Pubkey, Standing, Tree, VaultView, text::span};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -16,6 +16,8 @@ use crate::{
 
 /// The most intents that a model is given at once.
 const MODEL_LIMIT: usize = 100;
+/// How many of a swarm's keys are always searched for.
+const SEARCHED_KEYS: usize = 16;
 
 #[derive(Clone, Debug, Deserialize, JsonSchema)]
 pub struct GetArgs {
@@ -114,26 +116,35 @@ pub fn tree(session: &Session, args: TreeArgs) -> Result<IntentTree> {
     let top = given(args.pda.as_deref()).map(|text| session.any_intent(text)).transpose()?;
     let vault = top.as_ref().map_or_else(|| session.vault(), |top| Ok(top.vault.clone()))?;
     let tree = session.client()?.tree(&vault)?;
+    Ok(shown_tree(session, &vault, &tree, top.map(|top| top.intent().address), args.live_only))
+}
 
+pub(crate) fn shown_tree(
+    session: &Session,
+    vault: &VaultView,
+    tree: &Tree,
+    top: Option<Pubkey>,
+    live_only: bool,
+) -> IntentTree {
     let mut inside = Vec::with_capacity(tree.nodes.len());
     for node in &tree.nodes {
-        let is_top = top.as_ref().is_none_or(|top| top.intent().address == node.intent.address);
+        let is_top = top.is_none_or(|top| top == node.intent.address);
         inside.push(is_top || node.parent.is_some_and(|parent| inside[parent]));
     }
     let shown = tree
         .nodes
         .iter()
         .zip(inside)
-        .filter(|(node, inside)| *inside && !(args.live_only && node.status.is_dead()));
-    let mut intents: Vec<_> = shown.map(|(node, _)| IntentInfo::new(&vault, node)).collect();
-    Ok(IntentTree {
+        .filter(|(node, inside)| *inside && !(live_only && node.status.is_dead()));
+    let mut intents: Vec<_> = shown.map(|(node, _)| IntentInfo::new(vault, node)).collect();
+    IntentTree {
         vault: vault.address.to_string(),
         frozen: vault.state.is_frozen(),
         now: timestamp(vault.now()),
-        exposure_usd: tree.exposure(&vault).map(dollars),
+        exposure_usd: tree.exposure(vault).map(dollars),
         omitted: bound(session, &mut intents),
         intents,
-    })
+    }
 }
 
 fn detail(session: &Session, standing: Standing) -> Result<Detail> {
@@ -155,32 +166,37 @@ fn detail(session: &Session, standing: Standing) -> Result<Detail> {
 }
 
 fn held_by(session: &Session, keys: &[Key], args: ListArgs) -> Result<IntentList> {
-    let client = session.client()?;
     let selected = session.selected_vault().map(|text| session.address(text)).transpose()?;
-    let mut held = Vec::new();
-    for key in keys {
-        held.extend(client.intents_of(&key.address())?);
-    }
-    held.retain(|intent| selected.is_none_or(|vault| vault == intent.state.vault));
-
-    // One batch reads what most lineages need, so that each costs no further round trip.
-    let vaults: BTreeSet<Pubkey> = held.iter().map(|intent| intent.state.vault).collect();
+    let holders: HashSet<_> = keys.iter().map(Key::address).collect();
     let mut intents = Vec::new();
-    for address in vaults {
-        let mut accounts = client.vault(address)?.accounts;
-        let here = || held.iter().filter(|intent| intent.state.vault == address);
-        accounts.load(client.chain(), here().flat_map(|it| [it.address, it.state.parent]))?;
-        for intent in here() {
-            let standing = Standing::read(
-                client.chain(),
-                &client.programs().fuin,
-                intent.address,
-                accounts.clone(),
-            )?;
-            intents.push(IntentInfo::of(&standing));
+    for (vault, tree) in trees_of(session, keys)? {
+        let held = tree.nodes.iter().filter(|node| holders.contains(&node.intent.state.agent));
+        if selected.is_none_or(|address| address == vault.address) {
+            intents.extend(held.map(|node| IntentInfo::new(&vault, node)));
         }
     }
     Ok(list(session, intents, args))
+}
+
+/// The vaults in which `keys` hold intents. In a large swarm, a sub-agent that has turned up in one
+/// vault is not searched for in others, since each search scans the whole program.
+pub(crate) fn trees_of(session: &Session, keys: &[Key]) -> Result<Vec<(VaultView, Tree)>> {
+    let client = session.client()?;
+    let (mut trees, mut vaults, mut seen) = (Vec::new(), HashSet::new(), HashSet::new());
+    for (index, key) in keys.iter().enumerate() {
+        if index >= SEARCHED_KEYS && seen.contains(&key.address()) {
+            continue;
+        }
+        for intent in client.intents_of(&key.address())? {
+            if vaults.insert(intent.state.vault) {
+                let vault = client.vault(intent.state.vault)?;
+                let tree = client.tree(&vault)?;
+                seen.extend(tree.nodes.iter().map(|node| node.intent.state.agent));
+                trees.push((vault, tree));
+            }
+        }
+    }
+    Ok(trees)
 }
 
 fn list(session: &Session, mut intents: Vec<IntentInfo>, args: ListArgs) -> IntentList {

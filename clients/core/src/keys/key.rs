@@ -54,7 +54,14 @@ impl Key {
         // Quotes come along when a key is copied out of a .env or JSON file.
         let text = text.trim_matches(|c: char| c.is_whitespace() || "\"'\u{feff}".contains(c));
         let bytes = match text {
-            _ if text.starts_with('[') => serde_json::from_str::<Vec<u8>>(text).ok(),
+            _ if text.starts_with('[') => {
+                Some(serde_json::from_str::<Vec<u8>>(text).map_err(|cause| {
+                    let (line, column) = (cause.line(), cause.column());
+                    refuse(&format!(
+                        "is not an array of numbers from 0 to 255, at line {line}, column {column}"
+                    ))
+                })?)
+            }
             _ if text.len() <= 88 => bs58::decode(text).into_vec().ok(),
             _ => None,
         };

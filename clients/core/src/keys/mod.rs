@@ -73,39 +73,61 @@ impl Keys {
         name(text).map_or(Ok(None), |name| read(&self.folder, &name))
     }
 
-    /// The key of this name: the only one called so, whoever made it.
+    /// The sub-agent with this name, whoever made it, or any key with this address.
     pub fn find(&self, text: &str) -> Result<Option<Key>> {
-        self.only(text, self.list()?)
+        match name(text) {
+            Some(name) => self.only(text, self.sub_agents_named(&name)?),
+            None if text.trim().parse::<Pubkey>().is_ok() => self.only(text, self.list()?),
+            None => Ok(None),
+        }
     }
 
     /// The sub-agent of `agent` with this name or address.
     pub fn find_sub_agent(&self, agent: &Pubkey, text: &str) -> Result<Option<Key>> {
-        self.only(text, self.sub_agents(agent)?)
+        // Most names are the agent's own children, which need no walk through the whole swarm.
+        match name(text).map(|name| self.sub_agents_named(&name)).transpose()? {
+            Some(named) if named.iter().all(|it| it.made_by == Some(*agent)) => {
+                self.only(text, named)
+            }
+            _ => self.only(text, self.sub_agents(agent)?),
+        }
     }
 
     /// Every key: the user's own by name, then the sub-agents.
     pub fn list(&self) -> Result<Vec<Saved>> {
         let mut all = self.made_by(None)?;
-        for maker in entries(&self.folder.join(MADE_BY))? {
-            if let Ok(maker) = maker.parse() {
-                all.extend(self.made_by(Some(maker))?);
-            }
+        for maker in self.makers()? {
+            all.extend(self.made_by(Some(maker))?);
         }
         Ok(all)
     }
 
     /// The sub-agents that `agent` made, those that they made, and so on.
     pub fn sub_agents(&self, agent: &Pubkey) -> Result<Vec<Saved>> {
-        let (mut all, mut makers, mut seen) = (Vec::new(), vec![*agent], HashSet::from([*agent]));
-        while let Some(maker) = makers.pop() {
-            for saved in self.made_by(Some(maker))? {
-                if seen.insert(saved.key.address()) {
-                    makers.push(saved.key.address());
-                    all.push(saved);
-                }
+        let mut unvisited: HashSet<_> = self.makers()?.into_iter().collect();
+        let (mut all, mut next) = (Vec::new(), vec![*agent]);
+        while let Some(maker) = next.pop() {
+            if unvisited.remove(&maker) {
+                let made = self.made_by(Some(maker))?;
+                next.extend(made.iter().map(|saved| saved.key.address()));
+                all.extend(made);
             }
         }
         Ok(all)
+    }
+
+    fn makers(&self) -> Result<Vec<Pubkey>> {
+        self.check_version()?;
+        Ok(entries(&self.folder.join(MADE_BY))?.iter().filter_map(|it| it.parse().ok()).collect())
+    }
+
+    fn sub_agents_named(&self, name: &str) -> Result<Vec<Saved>> {
+        let mut found = Vec::new();
+        for maker in self.makers()? {
+            let key = read(&self.folder_of(Some(&maker)), name)?;
+            found.extend(key.map(|key| Saved { name: name.into(), key, made_by: Some(maker) }));
+        }
+        Ok(found)
     }
 
     fn only(&self, text: &str, mut keys: Vec<Saved>) -> Result<Option<Key>> {

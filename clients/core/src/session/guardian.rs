@@ -71,6 +71,11 @@ impl Session {
         }
     }
 
+    /// Refuses unless a guardian's key is at hand, so that nobody is asked to confirm in vain.
+    pub fn require_guardian(&self) -> Result<()> {
+        self.guardian_key().map(drop)
+    }
+
     /// Signs and sends `plan` as its payer, who is the guardian. `action` and `subject` describe it.
     pub fn as_guardian(&self, action: String, subject: Pubkey, plan: &Plan) -> Result<Done> {
         let client = self.client()?;

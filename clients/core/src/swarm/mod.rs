@@ -2,14 +2,14 @@
 
 mod rogue;
 
-use std::{collections::BTreeSet, fmt};
+use std::fmt;
 
 pub use rogue::{Blocked, RogueAction, RogueArgs, attempt_rogue_action};
 use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::{
-    Acting, Result, Session,
+    Acting, Key, Result, Session, Writes,
     intent::{self, ControlArgs, DeriveArgs, IntentTree, Predicate, SignArgs, Terms, TreeArgs},
     journal::fresh_key,
     sandbox,
@@ -35,20 +35,16 @@ pub struct Member {
 }
 
 pub fn state(session: &Session) -> Result<Swarm> {
-    let (client, family) = (session.client()?, session.family()?);
-    let mut vaults = BTreeSet::new();
-    for key in &family {
-        vaults
-            .extend(client.intents_of(&key.address())?.iter().map(|it| it.state.vault.to_string()));
-    }
-    let tree = |vault: &String| intent::tree(&session.with_vault(Some(vault)), TreeArgs::default());
-    let member = |key: &crate::Key| Member {
-        name: key.name().map(Into::into),
-        address: key.address().to_string(),
-    };
+    let family = session.family()?;
+    let member =
+        |key: &Key| Member { name: key.name().map(Into::into), address: key.address().to_string() };
+    let trees = intent::trees_of(session, &family)?;
     Ok(Swarm {
         agents: family.iter().map(member).collect(),
-        vaults: vaults.iter().map(tree).collect::<Result<_>>()?,
+        vaults: trees
+            .iter()
+            .map(|(vault, tree)| intent::shown_tree(session, vault, tree, None, false))
+            .collect(),
     })
 }
 
@@ -111,7 +107,7 @@ pub fn reset_demo(session: &Session) -> Result<Swarm> {
 /// A session that signs as the demo's guardian, on the demo's vault.
 fn demo_guardian(session: &Session) -> Result<Session> {
     session.sandbox()?;
-    session.require_writes(crate::Writes::Vault)?;
+    session.require_writes(Writes::Vault)?;
     let key = session.keys().get_or_create(Some(&session.agent()?.address()), GUARDIAN)?;
     let (vault, _) = sandbox::first_vault(session, &key)?;
     Ok(session.confined().with_agent(key).with_vault(Some(&vault.to_string())))
