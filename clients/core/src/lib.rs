@@ -37,6 +37,7 @@ pub mod balance;
 pub mod cluster;
 pub mod dashboard;
 pub mod data;
+pub mod dtf;
 pub mod guard;
 pub mod history;
 pub mod install;

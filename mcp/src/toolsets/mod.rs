@@ -1,6 +1,7 @@
 //! The built-in toolsets. Each is one file here, with its `mod` line and its line in the table.
 
 mod data;
+mod dtf;
 mod guard;
 mod intents;
 mod markets;
@@ -20,6 +21,7 @@ pub(crate) fn built_in() -> Vec<Toolset> {
         vault::toolset(),
         intents::toolset(),
         markets::toolset(),
+        dtf::toolset(),
         guard::toolset(),
         x402::toolset(),
         strategies::toolset(),

@@ -7,6 +7,7 @@ mod dashboard;
 mod delegate;
 pub mod demo;
 mod doctor;
+mod dtf;
 mod grant;
 mod history;
 mod init;
@@ -75,6 +76,10 @@ pub enum Command {
     /// Swap one of the vault's assets for another, as an agent
     Swap(swap::Args),
 
+    /// Launch, enter, leave and manage basket funds
+    #[command(subcommand)]
+    Dtf(dtf::Command),
+
     /// Run the MCP server that agents spend through
     Mcp(mcp::Args),
 
@@ -139,6 +144,7 @@ impl Command {
             Self::Sandbox(command) => command.run(cx),
 
             Self::Swap(args) => args.run(cx),
+            Self::Dtf(command) => command.run(cx),
 
             Self::Mcp(args) => args.run(cx),
             Self::User(command) => command.run(cx),

@@ -147,7 +147,7 @@ fn preset(symbol: &str) -> Result<&'static presets::Preset> {
     })
 }
 
-fn feed_id(text: &str) -> Result<[u8; 32]> {
+pub(crate) fn feed_id(text: &str) -> Result<[u8; 32]> {
     let from_hex = || hex::decode(text.trim_start_matches("0x")).ok()?.try_into().ok();
     presets::by_symbol(text).map(|preset| preset.feed_id).or_else(from_hex).ok_or_else(|| {
         Error::invalid("A feed is Pyth's id in 64 hex digits, a preset's symbol, or none.")

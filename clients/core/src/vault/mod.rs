@@ -6,6 +6,7 @@ mod panic;
 mod settings;
 mod view;
 
+pub(crate) use assets::feed_id;
 pub use assets::{AssetArgs, CreateArgs, DisableArgs, create, disable_asset, set_asset};
 pub use funds::{DepositArgs, WithdrawArgs, deposit, withdraw};
 pub use panic::{Panic, PanicArgs, panic};

@@ -1,21 +1,17 @@
 //! A vault's swap through any exchange: the route, fitted into one transaction and rehearsed.
 
-mod table;
+mod rehearsal;
+pub mod table;
 
 use fuin_sdk::plan::MAX_TRANSACTION_ACCOUNTS;
 use fuin_sdk::program::policy::{Action, Purpose};
-use fuin_sdk::token::units_in;
 use fuin_sdk::{Client, Coins, Error, FuinError, Pubkey, Refusal, Spending, Standing, SwapOrder};
+pub use rehearsal::Rehearsal;
 
 use crate::route::{Exchange, Order, Route, RouteError};
 
 /// Accounts that the loan and settlement need beyond the lineage, and that a route does not share.
 const OWN_ACCOUNTS: usize = 12;
-/// An upper bound on a token account with the usual extensions.
-const TOKEN_ACCOUNT_BYTES: usize = 200;
-/// What the exchanges call a fill below the minimum that they were given.
-const SLIPPAGE_ERRORS: [&str; 3] =
-    ["BelowMinimumOut", "ExceededAmountSlippageTolerance", "SlippageToleranceExceeded"];
 
 pub struct Trade<'a> {
     client: &'a Client,
@@ -78,41 +74,17 @@ impl<'a> Trade<'a> {
     /// Simulates the whole transaction, and returns what the vault would gain. Refuses a route that
     /// would leave the agent itself poorer by more than fees and rent.
     pub fn rehearse(&self) -> Result<Coins, RouteError> {
-        let (vault, agent) = (self.standing.vault.address, self.order.taker);
-        let (input, output) = (self.order.input.token, self.order.floor.token);
-        let till = if output.is_sol() { vault } else { output.account_of(&vault) };
-        let watched = [till, agent, input.account_of(&agent), output.account_of(&agent)];
-        let before = self.client.snapshot(watched)?;
-        let draft = self.spending.plan.draft()?;
-        let run = self.client.chain().simulate(&draft, &watched).map_err(Error::from)?;
-        if let Some(error) = &run.error {
-            return Err(match self.client.explain(&draft, error, &run.logs) {
-                Error::Failed { code, .. } if SLIPPAGE_ERRORS.contains(&&*code) => {
-                    below_floor(&self.order, None)
-                }
-                other => other.into(),
-            });
-        }
-
-        let holdings = |index: usize, in_lamports: bool| {
-            let after = run.accounts.get(index).and_then(Option::as_ref);
-            [before.get(&watched[index]), after].map(|account| match in_lamports {
-                true => account.map_or(0, |account| account.lamports),
-                false => units_in(account),
-            })
+        let (vault, output) = (self.standing.vault.address, self.order.floor.token);
+        let rehearsal = Rehearsal {
+            taker: self.order.taker,
+            tokens: [self.order.input.token, output],
+            till: if output.is_sol() { vault } else { output.account_of(&vault) },
+            in_lamports: output.is_sol(),
         };
-        let loss = |[before, after]: [u64; 2]| before.saturating_sub(after);
-        // Each instruction may open one account, as some exchanges do for a new trader.
-        let rent = before.rent.minimum_balance(TOKEN_ACCOUNT_BYTES);
-        let costs = rent * self.spending.plan.instructions.len() as u64;
-        if loss(holdings(1, true)) > costs
-            || loss(holdings(2, false)) > 0
-            || loss(holdings(3, false)) > 0
-        {
-            return Err(RouteError::Unsafe("would spend the agent's own funds".to_owned()));
+        match rehearsal.run(self.client, &self.spending.plan) {
+            Err(error) if error.is_slippage() => Err(below_floor(&self.order, None)),
+            gain => gain.map(|units| output.units(units)),
         }
-        let [before, after] = holdings(0, output.is_sol());
-        Ok(output.units(after.saturating_sub(before)))
     }
 
     fn around(

@@ -31,13 +31,22 @@ impl Trade<'_> {
         execute: impl FnOnce(&Plan) -> std::result::Result<(), E>,
     ) -> std::result::Result<(), E> {
         let Some(addresses) = self.wanted_table.take() else { return Ok(()) };
-        let created = self.client.create_lookup_table(self.order.taker, &addresses);
-        let (address, plan) = created.map_err(RouteError::from)?;
-        execute(&plan)?;
-        let table = once_usable(self.client, address).map_err(RouteError::from)?;
-        self.spending.plan.lookup_tables.push(table);
-        Ok(())
+        open(self.client, &mut self.spending.plan, &addresses, execute)
     }
+}
+
+/// Has `plan`'s payer create a table of `addresses`, and adds it to the plan once it is usable.
+pub fn open<E: From<RouteError>>(
+    client: &Client,
+    plan: &mut Plan,
+    addresses: &[Pubkey],
+    execute: impl FnOnce(&Plan) -> std::result::Result<(), E>,
+) -> std::result::Result<(), E> {
+    let (address, creation) =
+        client.create_lookup_table(plan.payer, addresses).map_err(RouteError::from)?;
+    execute(&creation)?;
+    plan.lookup_tables.push(once_usable(client, address).map_err(RouteError::from)?);
+    Ok(())
 }
 
 /// Makes `plan` fit with a table that its payer already has, or says what a new one must hold.
@@ -87,8 +96,7 @@ fn once_usable(client: &Client, address: Pubkey) -> Result<LookupTable> {
             Err(error) => return Err(error),
         }
     }
-    let message = format!(
-        "The new lookup table {address} is not usable yet. Nothing was swapped; try again."
-    );
+    let message =
+        format!("The new lookup table {address} is not usable yet. Nothing was traded; try again.");
     Err(ChainError(message).into())
 }

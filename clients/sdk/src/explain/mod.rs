@@ -44,7 +44,7 @@ impl Client {
             Some(&error) => {
                 Error::Refused(self.in_full(error, message, index).unwrap_or(error.into()))
             }
-            None => program_failure(program, cause, logs),
+            None => program_failure(program, program == self.programs().dtf, cause, logs),
         }
     }
 
@@ -137,7 +137,12 @@ fn runtime_failure(error: &TransactionError, keys: &[Pubkey]) -> Error {
 }
 
 /// Another program's log is its own words, so only a bounded, printable part is repeated.
-fn program_failure(program: Pubkey, cause: &InstructionError, logs: &[String]) -> Error {
+fn program_failure(
+    program: Pubkey,
+    is_dtf: bool,
+    cause: &InstructionError,
+    logs: &[String],
+) -> Error {
     let anchor = logs.iter().rev().find_map(|line| {
         let (name, rest) = line.split_once("Error Code: ")?.1.split_once(". Error Number: ")?;
         let named = name.len() <= 64 && name.chars().all(|c| c.is_ascii_alphanumeric());
@@ -145,6 +150,7 @@ fn program_failure(program: Pubkey, cause: &InstructionError, logs: &[String]) -
     });
     let token_program = fuin_common::token::is_token_program(&program);
     let (code, message) = match (anchor, cause) {
+        (Some((name, text)), _) if is_dtf => (name, printable(text, 200)),
         (Some((name, text)), _) => {
             (name, format!("{} (from program {program})", printable(text, 200)))
         }

@@ -1,0 +1,92 @@
+use fuin_core::{Result, dtf};
+
+use super::KeyFlag;
+use crate::context::Context;
+
+#[derive(clap::Subcommand)]
+pub enum Command {
+    /// Create the factory, signed by the program's upgrade authority
+    #[command(after_help = "Example:\n  fuin --url devnet dtf factory init --key ./deployer.json")]
+    Init {
+        #[command(flatten)]
+        terms: Terms,
+        /// The mint that deposits are made in
+        #[arg(long, default_value = "USDC", value_name = "MINT")]
+        usdc: String,
+        /// Its Pyth account [default: the sponsored push account]
+        #[arg(long, value_name = "ADDR")]
+        price_account: Option<String>,
+    },
+    /// Change the admin, the treasury or the creation fee
+    Update(Terms),
+    /// Let baskets hold a token, or change its entry
+    #[command(after_help = "Examples:
+  fuin --url devnet dtf factory register SOL --key ./deployer.json
+  fuin --url devnet dtf factory register MINT --symbol PYTH --feed FEED_ID --key ./deployer.json")]
+    Register {
+        /// A preset's symbol, or a mint
+        asset: String,
+        /// What baskets call it
+        #[arg(long)]
+        symbol: Option<String>,
+        /// Its Pyth feed id in hex, which can never change
+        #[arg(long, value_name = "ID")]
+        feed: Option<String>,
+        /// The feed's account [default: its sponsored push account]
+        #[arg(long, value_name = "ADDR")]
+        price_account: Option<String>,
+        /// The oldest price that is accepted [default: 2m, or on devnet 10m]
+        #[arg(long, value_name = "DUR")]
+        max_age: Option<String>,
+        /// Stop baskets from adding it. Those that hold it are not affected
+        #[arg(long)]
+        disable: bool,
+        #[command(flatten)]
+        key: KeyFlag,
+    },
+}
+
+#[derive(clap::Args)]
+pub struct Terms {
+    /// Who may register tokens and change these terms [at first: the key]
+    #[arg(long, value_name = "ADDR")]
+    admin: Option<String>,
+    /// Who receives creation fees [at first: the key]
+    #[arg(long, value_name = "ADDR")]
+    treasury: Option<String>,
+    /// What a launch costs, such as 0.1SOL [at first: nothing]
+    #[arg(long, value_name = "AMT")]
+    creation_fee: Option<String>,
+    #[command(flatten)]
+    key: KeyFlag,
+}
+
+impl Command {
+    pub fn run(self, cx: &Context) -> Result<()> {
+        cx.print(&match self {
+            Self::Init { terms, usdc, price_account } => {
+                let name = || Some("USDC".to_owned());
+                let usdc = dtf::RegisterArgs {
+                    asset: usdc,
+                    symbol: name(),
+                    feed: name(),
+                    price_account,
+                    ..Default::default()
+                };
+                dtf::init_factory(&terms.key.session(cx)?, terms.into(), usdc)?
+            }
+            Self::Update(terms) => dtf::update_factory(&terms.key.session(cx)?, terms.into())?,
+            Self::Register { asset, symbol, feed, price_account, max_age, disable, key } => {
+                let args =
+                    dtf::RegisterArgs { asset, symbol, feed, price_account, max_age, disable };
+                dtf::register(&key.session(cx)?, args)?
+            }
+        })
+    }
+}
+
+impl From<Terms> for dtf::FactoryArgs {
+    fn from(Terms { admin, treasury, creation_fee, .. }: Terms) -> Self {
+        Self { admin, treasury, creation_fee }
+    }
+}

@@ -1,0 +1,168 @@
+use fuin_core::{Decimal, Error, Result, Session, amounts, dtf, duration};
+use fuin_sdk::{amount::parse_units, dtf::program::limits::DECIMALS};
+
+use super::{KeyFlag, bps};
+use crate::{
+    context::Context,
+    flags::{AgentFlags, GuardianFlags},
+};
+
+#[derive(clap::Subcommand)]
+pub enum Command {
+    /// Buy shares with USDC: the vault's if the key may use baskets, or else its own
+    #[command(after_help = "Example:\n  fuin dtf deposit BLUE 12USDC --key bot")]
+    Deposit {
+        /// An address, or on the sandbox a symbol
+        basket: String,
+        /// Such as 12USDC
+        amount: String,
+        #[command(flatten)]
+        zap: ZapFlags,
+    },
+    /// Sell shares for USDC
+    #[command(after_help = "Examples:
+  fuin dtf redeem BLUE all --key bot
+  fuin dtf redeem BLUE 2.5shares --in-kind --key alice")]
+    Redeem {
+        /// An address, or on the sandbox a symbol
+        basket: String,
+        /// Such as 2.5shares, or all
+        amount: String,
+        /// Take the basket's tokens instead, which needs no price and no exchange
+        #[arg(long)]
+        in_kind: bool,
+        #[command(flatten)]
+        zap: ZapFlags,
+    },
+    /// Finish an open escrow, and never open one
+    Finish(OpenZap),
+    /// Lower the floors of a stalled escrow
+    Loosen {
+        #[command(flatten)]
+        zap: OpenZap,
+        /// From where they stand, in whole percent
+        #[arg(long, default_value = "5%", value_parser = bps, value_name = "RATE")]
+        by: u16,
+    },
+    /// Cancel an escrow, and get its holdings back as they are
+    Cancel {
+        #[command(flatten)]
+        zap: OpenZap,
+        /// Another owner, whose escrow has expired
+        #[arg(long, value_name = "ADDR")]
+        user: Option<String>,
+    },
+    /// As the guardian, cancel the vault's escrow in a basket
+    Recall {
+        /// An address or a symbol
+        basket: String,
+        #[command(flatten)]
+        guardian: GuardianFlags,
+    },
+}
+
+#[derive(clap::Args)]
+pub struct ZapFlags {
+    /// How far under the oracle's rate a leg may fill, from 0.1% to 10% [default: 1%]
+    #[arg(long, value_parser = bps, value_name = "RATE")]
+    slippage: Option<u16>,
+    /// How long the legs may trade, from 1m to 30m [default: 5m]
+    #[arg(long, value_name = "DUR")]
+    expires: Option<String>,
+    /// Only open the escrow, and leave the rest to a keeper or to `fuin dtf finish`
+    #[arg(long)]
+    open_only: bool,
+    /// Use the key's own wallet even though it may use a vault
+    #[arg(long)]
+    own_wallet: bool,
+    #[command(flatten)]
+    agent: AgentFlags,
+}
+
+#[derive(clap::Args)]
+pub struct OpenZap {
+    /// An address, or on the sandbox a symbol
+    basket: String,
+    /// The escrow is the key's own, and not its vault's
+    #[arg(long)]
+    own_wallet: bool,
+    /// The delegate or intent to act under, when the key holds several
+    #[arg(long, value_name = "ADDR")]
+    intent: Option<String>,
+    #[command(flatten)]
+    key: KeyFlag,
+}
+
+impl Command {
+    pub fn run(self, cx: &Context) -> Result<()> {
+        match self {
+            Self::Deposit { basket, amount, zap } => {
+                let (usdc_amount, (session, options)) =
+                    (raw(&amount, &["USDC"])?, zap.options(cx)?);
+                cx.print(&dtf::deposit(
+                    &session,
+                    dtf::DepositArgs { vault: basket, usdc_amount, options },
+                )?)
+            }
+            Self::Redeem { basket, amount, in_kind, zap } => {
+                let all = amount.trim().eq_ignore_ascii_case("all");
+                let shares = if all { "all".into() } else { raw(&amount, &["shares", "share"])? };
+                let (session, options) = zap.options(cx)?;
+                cx.print(&dtf::redeem(
+                    &session,
+                    dtf::RedeemArgs { vault: basket, shares, in_kind, options },
+                )?)
+            }
+            Self::Finish(zap) => {
+                let (session, zap) = zap.args(cx)?;
+                cx.print(&dtf::finish(&session, zap)?)
+            }
+            Self::Loosen { zap, by } => {
+                if by % 100 != 0 {
+                    return Err(Error::invalid("Loosen by a whole percentage, such as 2%."));
+                }
+                let ((session, zap), loosen_pct) = (zap.args(cx)?, Some((by / 100) as u8));
+                cx.print(&dtf::loosen(&session, dtf::LoosenArgs { zap, loosen_pct })?)
+            }
+            Self::Cancel { zap, user } => {
+                let (session, zap) = zap.args(cx)?;
+                cx.print(&dtf::cancel(&session, dtf::CancelArgs { zap, user })?)
+            }
+            Self::Recall { basket, guardian } => {
+                cx.print(&dtf::recall(&guardian.session(cx)?, dtf::VaultArgs { vault: basket })?)
+            }
+        }
+    }
+}
+
+impl ZapFlags {
+    fn options(self, cx: &Context) -> Result<(Session, dtf::ZapOptions)> {
+        let (session, acting) = self.agent.acting(&cx.session)?;
+        let expires = self.expires.as_deref().map(duration::parse).transpose()?;
+        let options = dtf::ZapOptions {
+            slippage_bps: self.slippage,
+            expiry_secs: expires.map(|time| time.as_secs().try_into().unwrap_or(u32::MAX)),
+            open_only: self.open_only,
+            own_wallet: self.own_wallet,
+            acting,
+        };
+        Ok((session, options))
+    }
+}
+
+impl OpenZap {
+    fn args(self, cx: &Context) -> Result<(Session, dtf::ZapArgs)> {
+        let Self { basket, own_wallet, intent, key } = self;
+        Ok((key.session(cx)?, dtf::ZapArgs { vault: basket, own_wallet, intent, sub_agent: None }))
+    }
+}
+
+/// The base units in `text`, whose unit must be one of `units`.
+fn raw(text: &str, units: &[&str]) -> Result<Decimal> {
+    let amount = amounts::of_token(text).ok();
+    let amount = amount.filter(|(_, unit)| units.iter().any(|it| it.eq_ignore_ascii_case(unit)));
+    let (number, _) = amount.ok_or_else(|| {
+        Error::new("InvalidAmount", format!("Write the amount like 12.5{}.", units[0]))
+    })?;
+    Ok(parse_units(&number, DECIMALS)?.to_string().into())
+}

@@ -1,0 +1,192 @@
+use fuin_core::{Error, Result, amounts, dtf, journal::fresh_key};
+
+use super::{KeyFlag, bps};
+use crate::context::Context;
+
+#[derive(clap::Subcommand)]
+pub enum Command {
+    /// Launch a basket, with the key as its admin
+    #[command(after_help = "Example:
+  fuin dtf launch BLUE ETH=50% JUP=50% --management-fee 1% --exit-fee 1% --key alice")]
+    Launch {
+        /// Up to 10 of A-Z, 0-9, _ and -
+        symbol: String,
+        /// Up to 15, such as ETH=50%, summing to 100%. See `fuin dtf tokens`
+        #[arg(required = true, value_parser = allocation, value_name = "ASSET=WEIGHT")]
+        assets: Vec<dtf::Allocation>,
+        /// Up to 32 characters [default: the symbol]
+        #[arg(long)]
+        name: Option<String>,
+        /// A year, up to 20%
+        #[arg(long, default_value = "0%", value_parser = bps, value_name = "RATE")]
+        management_fee: u16,
+        /// Of each redemption, up to 10%. It can never change
+        #[arg(long, default_value = "0%", value_parser = bps, value_name = "RATE")]
+        exit_fee: u16,
+        /// Let the admin change the management fee later
+        #[arg(long)]
+        mutable_fee: bool,
+        #[command(flatten)]
+        key: KeyFlag,
+    },
+    /// Propose new assets. After 24 hours the same command applies them
+    #[command(after_help = "Example:\n  fuin dtf assets BLUE ETH=60% SOL=40% --key alice")]
+    Assets {
+        #[command(flatten)]
+        of: Managed,
+        #[arg(required_unless_present = "withdraw", value_parser = allocation, value_name = "ASSET=WEIGHT")]
+        assets: Vec<dtf::Allocation>,
+        /// Withdraw the proposal
+        #[arg(long, conflicts_with = "assets")]
+        withdraw: bool,
+        /// Off the sandbox, do not ask first
+        #[arg(long, short)]
+        yes: bool,
+    },
+    /// Change a mutable management fee
+    Fee {
+        #[command(flatten)]
+        of: Managed,
+        /// A year, such as 1.5%
+        #[arg(value_parser = bps)]
+        rate: u16,
+    },
+    /// Mint the shares that the admin has earned
+    CollectFees(Managed),
+    /// Offer the basket to a new admin
+    TransferAdmin {
+        #[command(flatten)]
+        of: Managed,
+        #[arg(required_unless_present = "withdraw")]
+        to: Option<String>,
+        /// Withdraw the offer
+        #[arg(long, conflicts_with = "to")]
+        withdraw: bool,
+        /// Off the sandbox, do not ask first
+        #[arg(long, short)]
+        yes: bool,
+    },
+    /// Become the admin of a basket that was offered to the key
+    AcceptAdmin(Managed),
+    /// Name the key that may rebalance, and what it may lose
+    InitRebalancer {
+        #[command(flatten)]
+        of: Managed,
+        /// [default: the present one, or else the admin]
+        #[arg(long, value_name = "ADDR")]
+        rebalancer: Option<String>,
+        /// Of one trade, up to 3% [at first: 1%]
+        #[arg(long, value_parser = bps, value_name = "RATE")]
+        slippage: Option<u16>,
+        /// Of the basket's value in 30 days, up to 2% [at first: 1%]
+        #[arg(long, value_parser = bps, value_name = "RATE")]
+        max_loss: Option<u16>,
+    },
+    /// Trade one holding for another
+    #[command(after_help = "Examples:
+  fuin dtf rebalance BLUE 0.1ETH --for JUP --key alice
+  fuin dtf rebalance BLUE --all JUP --for SOL --key alice")]
+    Rebalance {
+        #[command(flatten)]
+        of: Managed,
+        /// What to sell, such as 0.1ETH
+        #[arg(required_unless_present = "all")]
+        amount: Option<String>,
+        /// Sell the whole of this holding
+        #[arg(long, value_name = "ASSET", conflicts_with = "amount")]
+        all: Option<String>,
+        /// The asset to buy
+        #[arg(long = "for", value_name = "ASSET")]
+        output: String,
+        /// Trade even if an identical trade landed within the last minute
+        #[arg(long)]
+        again: bool,
+    },
+}
+
+#[derive(clap::Args)]
+pub struct Managed {
+    /// An address, or on the sandbox a symbol
+    basket: String,
+    #[command(flatten)]
+    key: KeyFlag,
+}
+
+impl Command {
+    pub fn run(self, cx: &Context) -> Result<()> {
+        let confirm = |question, yes| {
+            if cx.session.is_sandbox() { Ok(()) } else { cx.confirm(question, yes) }
+        };
+        match self {
+            Self::Launch { symbol, assets, name, management_fee, exit_fee, mutable_fee, key } => {
+                let args = dtf::LaunchArgs {
+                    name: name.unwrap_or_else(|| symbol.clone()),
+                    symbol,
+                    assets,
+                    management_fee_bps: management_fee,
+                    exit_fee_bps: exit_fee,
+                    fees_mutable: mutable_fee,
+                    idempotency_key: None,
+                };
+                cx.print(&dtf::launch(&key.session(cx)?, args)?)
+            }
+            Self::Assets { of, assets, yes, .. } => {
+                let (session, args) =
+                    (of.key.session(cx)?, dtf::AssetsArgs { vault: of.basket, assets });
+                confirm(dtf::assets_question(&session, &args)?, yes)?;
+                cx.print(&dtf::update_assets(&session, args)?)
+            }
+            Self::Fee { of, rate } => {
+                let args = dtf::FeeArgs { vault: of.basket, management_fee_bps: rate };
+                cx.print(&dtf::update_fee(&of.key.session(cx)?, args)?)
+            }
+            Self::CollectFees(Managed { basket, key }) => {
+                cx.print(&dtf::collect_fees(&key.session(cx)?, dtf::VaultArgs { vault: basket })?)
+            }
+            Self::TransferAdmin { of, to, yes, .. } => {
+                let (session, args) =
+                    (of.key.session(cx)?, dtf::AdminArgs { vault: of.basket, new_admin: to });
+                confirm(dtf::transfer_question(&session, &args)?, yes)?;
+                cx.print(&dtf::transfer_admin(&session, args)?)
+            }
+            Self::AcceptAdmin(Managed { basket, key }) => {
+                cx.print(&dtf::accept_admin(&key.session(cx)?, dtf::VaultArgs { vault: basket })?)
+            }
+            Self::InitRebalancer { of, rebalancer, slippage, max_loss } => {
+                let args = dtf::GuardArgs {
+                    vault: of.basket,
+                    rebalancer,
+                    max_slippage_bps: slippage,
+                    max_nav_loss_bps: max_loss,
+                };
+                cx.print(&dtf::init_rebalancer(&of.key.session(cx)?, args)?)
+            }
+            Self::Rebalance { of, amount, all, output, again } => {
+                let (input_mint, amount_in) = match all {
+                    Some(asset) => (asset, "all".into()),
+                    None => in_base_units(cx, &amount.unwrap_or_default())?,
+                };
+                let args = dtf::RebalanceArgs {
+                    vault: of.basket,
+                    input_mint,
+                    output_mint: output,
+                    amount_in: amount_in.into(),
+                    idempotency_key: again.then(fresh_key),
+                };
+                cx.print(&dtf::rebalance(&of.key.session(cx)?, args)?)
+            }
+        }
+    }
+}
+
+/// The asset that `text` names, and how many base units of it.
+fn in_base_units(cx: &Context, text: &str) -> Result<(String, String), Error> {
+    let (number, asset) = amounts::of_token(text)?;
+    let token = fuin_sdk::Token::from(cx.session.client()?.factory()?.find(&asset)?);
+    Ok((asset, token.whole(&number)?.units.to_string()))
+}
+
+fn allocation(text: &str) -> std::result::Result<dtf::Allocation, String> {
+    let (asset, weight) = text.split_once('=').ok_or("write it like ETH=50%")?;
+    Ok(dtf::Allocation { mint: Some(asset.into()), symbol: None, allocation_bps: bps(weight)? })
+}

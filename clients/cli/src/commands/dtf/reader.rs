@@ -1,0 +1,106 @@
+use fuin_core::{
+    Result,
+    dtf::{self, Basket, percent},
+};
+
+use super::KeyFlag;
+use crate::{context::Context, output::table};
+
+#[derive(clap::Subcommand)]
+pub enum Command {
+    /// List baskets, the largest first
+    List {
+        /// Only those with this in their name or symbol
+        query: Option<String>,
+        /// At most 200
+        #[arg(long, default_value_t = 50)]
+        limit: usize,
+        /// How many to skip
+        #[arg(long, default_value_t = 0)]
+        offset: usize,
+    },
+    /// Show a basket's holdings, value and fees
+    Show {
+        /// An address or a symbol
+        basket: String,
+    },
+    /// List the tokens that a basket may hold
+    Tokens {
+        /// On the sandbox, first add enough tokens for a basket of 15
+        #[arg(long)]
+        add_samples: bool,
+    },
+    /// Show the shares and open escrows of a key and its vaults
+    Portfolio {
+        /// Any other owner
+        user: Option<String>,
+        #[command(flatten)]
+        key: KeyFlag,
+    },
+    /// Show an open escrow, leg by leg
+    Status {
+        /// An address or a symbol
+        basket: String,
+        /// Its owner [default: the key's vault or wallet]
+        #[arg(long, value_name = "ADDR")]
+        user: Option<String>,
+        #[command(flatten)]
+        key: KeyFlag,
+    },
+}
+
+impl Command {
+    pub fn run(self, cx: &Context) -> Result<()> {
+        match self {
+            Self::List { query, limit, offset } => {
+                list(cx, dtf::ListArgs { query, limit: Some(limit), offset: Some(offset) })
+            }
+            Self::Show { basket } => {
+                cx.print(&dtf::get(&cx.session, dtf::BasketArgs { address: basket })?)
+            }
+            Self::Tokens { add_samples } => tokens(cx, add_samples),
+            Self::Portfolio { user, key } => {
+                cx.print(&dtf::portfolio(&key.session(cx)?, dtf::PortfolioArgs { user })?)
+            }
+            Self::Status { basket, user, key } => {
+                cx.print(&dtf::status(&key.session(cx)?, dtf::StatusArgs { vault: basket, user })?)
+            }
+        }
+    }
+}
+
+fn list(cx: &Context, args: dtf::ListArgs) -> Result<()> {
+    let list = dtf::list(&cx.session, args)?;
+    let rows = list.dtfs.iter().map(|basket| {
+        [
+            basket.symbol.clone(),
+            basket.name.to_string(),
+            Basket::worth(&basket.nav_usd),
+            basket.assets.len().to_string(),
+            percent(basket.management_fee_bps),
+            percent(basket.exit_fee_bps),
+            basket.address.clone(),
+        ]
+    });
+    let header = ["symbol", "name", "value", "assets", "yearly", "exit", "address"];
+    let mut text = table(header, rows, "No baskets. Launch one with `fuin dtf launch`.");
+    if list.dtfs.len() < list.total {
+        text += &format!("\n{} of {}. See more with --offset.", list.dtfs.len(), list.total);
+    }
+    cx.print_as(&list, text)
+}
+
+fn tokens(cx: &Context, add_samples: bool) -> Result<()> {
+    let read = if add_samples { dtf::add_sample_tokens } else { dtf::registry };
+    let registry = read(&cx.session)?;
+    let rows = registry.tokens.iter().map(|token| {
+        let price = token.price_usd.as_ref().map_or("-".into(), |price| format!("${price}"));
+        let note = if token.enabled { "" } else { "disabled" };
+        [token.symbol.clone(), price, token.mint.clone(), note.into()]
+    });
+    let tokens = table(["symbol", "price", "mint", ""], rows, "");
+    cx.print_as(
+        &registry,
+        format!("{tokens}\nA launch costs {} SOL, and rent.", registry.creation_fee_sol),
+    )
+}

@@ -1,0 +1,65 @@
+//! Simulates a transaction that holds somebody else's route, before it is signed.
+
+use fuin_sdk::token::units_in;
+use fuin_sdk::{Client, Error, Plan, Pubkey, Token};
+
+use crate::route::RouteError;
+
+/// An upper bound on a token account with the usual extensions.
+const TOKEN_ACCOUNT_BYTES: usize = 200;
+/// What the exchanges call a fill below the minimum that they were given.
+const SLIPPAGE_ERRORS: [&str; 3] =
+    ["BelowMinimumOut", "ExceededAmountSlippageTolerance", "SlippageToleranceExceeded"];
+
+pub struct Rehearsal {
+    /// Trades borrowed money, and so should end no poorer.
+    pub taker: Pubkey,
+    /// The input and the output.
+    pub tokens: [Token; 2],
+    /// The account that is repaid.
+    pub till: Pubkey,
+    /// Whether it is repaid in lamports, as a vault is for SOL.
+    pub in_lamports: bool,
+}
+
+impl Rehearsal {
+    /// What the till would gain. Refuses a route that would leave the taker itself poorer by more
+    /// than fees and rent.
+    pub fn run(&self, client: &Client, plan: &Plan) -> Result<u64, RouteError> {
+        let [input, output] = self.tokens.map(|token| token.account_of(&self.taker));
+        let watched = [self.till, self.taker, input, output];
+        let before = client.snapshot(watched)?;
+        let draft = plan.draft()?;
+        let run = client.chain().simulate(&draft, &watched).map_err(Error::from)?;
+        if let Some(error) = &run.error {
+            return Err(client.explain(&draft, error, &run.logs).into());
+        }
+
+        let holdings = |index: usize, in_lamports: bool| {
+            let after = run.accounts.get(index).and_then(Option::as_ref);
+            [before.get(&watched[index]), after].map(|account| match in_lamports {
+                true => account.map_or(0, |account| account.lamports),
+                false => units_in(account),
+            })
+        };
+        let loss = |[before, after]: [u64; 2]| before.saturating_sub(after);
+        // Each instruction may open one account, as some exchanges do for a new trader.
+        let rent = before.rent.minimum_balance(TOKEN_ACCOUNT_BYTES);
+        let costs = rent * plan.instructions.len() as u64;
+        if loss(holdings(1, true)) > costs
+            || loss(holdings(2, false)) > 0
+            || loss(holdings(3, false)) > 0
+        {
+            return Err(RouteError::Unsafe("would spend the agent's own funds".to_owned()));
+        }
+        let [before, after] = holdings(0, self.in_lamports);
+        Ok(after.saturating_sub(before))
+    }
+}
+
+impl RouteError {
+    /// Whether an exchange refused to fill at the minimum that it was given.
+    pub fn is_slippage(&self) -> bool {
+        matches!(self, Self::Sdk(Error::Failed { code, .. }) if SLIPPAGE_ERRORS.contains(&&**code))
+    }
+}
