@@ -13,6 +13,7 @@ const STEPS: &[(&str, Step)] = &[
     // Compute units do not depend on how the host was compiled, so this one shares the tests' build.
     ("costs", |_| target("costs", "dev")),
     ("sandbox", |_| target("sandbox", "release")),
+    ("baskets", |_| target("baskets", "release")),
     ("search", |_| target("search", "release")),
     ("x402", |_| target("x402", "release")),
 ];

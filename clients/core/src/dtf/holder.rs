@@ -6,7 +6,10 @@ use fuin_sdk::{Pubkey, Token, Usd, amount::format_usd};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Basket, Status, listed, owner::Owner};
+use super::{
+    Basket, Status, listed,
+    owner::{Owner, own_addresses},
+};
 use crate::{Result, Session, Writes, amounts::dollars, text::given};
 
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
@@ -93,20 +96,6 @@ pub fn portfolio(session: &Session, args: PortfolioArgs) -> Result<Portfolio> {
     }
     positions.sort_by(|a, b| (&a.symbol, &a.vault, &a.user).cmp(&(&b.symbol, &b.vault, &b.user)));
     Ok(Portfolio { positions, total_value_usd: dollars(total), open_zaps, total })
-}
-
-/// Without a key, the guardian's vaults.
-fn own_addresses(session: &Session) -> Result<Vec<Pubkey>> {
-    if !session.has_agent() {
-        let vaults: Vec<_> = session.vaults()?.iter().map(|vault| vault.address).collect();
-        return if vaults.is_empty() { Ok(vec![session.agent()?.address()]) } else { Ok(vaults) };
-    }
-    let agent = session.agent()?.address();
-    let mut vaults: Vec<_> =
-        session.client()?.intents_of(&agent)?.iter().map(|it| it.state.vault).collect();
-    vaults.sort_unstable();
-    vaults.dedup();
-    Ok([vec![agent], vaults].concat())
 }
 
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]

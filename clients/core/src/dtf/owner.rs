@@ -61,3 +61,22 @@ impl Owner {
         }
     }
 }
+
+/// The agent's vaults and then its wallet, or without a key, the guardian's vaults. Never empty.
+pub(super) fn own_addresses(session: &Session) -> Result<Vec<Pubkey>> {
+    let mut addresses: Vec<_> = match session.agent() {
+        Ok(agent) => session
+            .client()?
+            .intents_of(&agent.address())?
+            .iter()
+            .map(|it| it.state.vault)
+            .collect(),
+        Err(_) => session.vaults()?.iter().map(|vault| vault.address).collect(),
+    };
+    addresses.sort_unstable();
+    addresses.dedup();
+    if session.has_agent() || addresses.is_empty() {
+        addresses.push(session.agent()?.address());
+    }
+    Ok(addresses)
+}

@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 use super::{
     failures::{self, LegFailure},
     listed,
-    owner::Owner,
+    owner::own_addresses,
     percent, quantity,
 };
 use crate::{
@@ -85,7 +85,7 @@ pub fn status(session: &Session, args: StatusArgs) -> Result<Status> {
     let (client, basket) = (session.client()?, super::basket(session, &args.vault)?);
     let users = match given(args.user.as_deref()) {
         Some(user) => vec![session.address(user)?],
-        None => vec![Owner::of(session, None, false)?.address(), session.agent()?.address()],
+        None => own_addresses(session)?,
     };
     for user in &users {
         if let Some(zap) = client.zap(&basket.address, user)? {

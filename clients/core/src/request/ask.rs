@@ -18,7 +18,7 @@ pub struct ApprovalArgs {
     pub destination: Option<String>,
     /// For a swap, the symbol or mint to buy.
     pub output_mint: Option<String>,
-    /// For a basket deposit, the basket's address.
+    /// For a basket deposit or redemption, the basket's address. The amount is then in USDC.
     pub basket: Option<String>,
     /// True for an x402 payment.
     #[serde(default)]

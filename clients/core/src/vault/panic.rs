@@ -50,6 +50,9 @@ pub fn panic(session: &Session, args: PanicArgs) -> Result<Panic> {
     if let Err(cause) = report.look_into_wallets(session, &vaults, agent) {
         report.exposed.push(format!("The agents' own wallets could not be read: {cause}"));
     }
+    if let Err(cause) = report.look_into_escrows(session, &vaults) {
+        report.exposed.push(format!("The vaults' basket escrows could not be read: {cause}"));
+    }
     match report.failures.first() {
         Some(failure) => Err(Error::new(&failure.code, &report)),
         None => Ok(report),
@@ -93,6 +96,20 @@ impl Panic {
                 self.failures.push(cause);
             }
         }
+    }
+
+    /// An open zap has been charged already, and anyone may go on trading its legs.
+    fn look_into_escrows(&mut self, session: &Session, vaults: &[VaultView]) -> Result<()> {
+        for vault in vaults {
+            for zap in session.client()?.zaps(Some(&vault.address))? {
+                let (vault, basket) = (vault.address, zap.state.basket);
+                self.exposed.push(format!(
+                    "Vault {vault} has money in a basket's escrow. Bring it back with \
+                     `fuin dtf recall {basket} --vault {vault}`."
+                ));
+            }
+        }
+        Ok(())
     }
 
     /// Fee money and x402 draws have left the vault, so no freeze reaches them.

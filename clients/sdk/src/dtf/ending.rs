@@ -14,11 +14,17 @@ pub enum Ending {
     /// With the shares minted, or the USDC paid.
     Closed(u64),
     Cancelled,
+    /// A redemption in kind, which trades nothing.
+    InKind,
 }
 
 impl Client {
     /// How the zap at `address` that `opened` began came to its end, or else how the latest one did.
     pub fn ending(&self, address: &Pubkey, opened: Option<Signature>) -> Result<Option<Ending>> {
+        let opening = opened.map(|opened| self.chain().transaction(&opened)).transpose()?.flatten();
+        if let Some(ending) = opening.and_then(|record| self.ending_in(&record, address)) {
+            return Ok(Some(ending));
+        }
         let page = Page { before: None, until: opened, limit: LOOK_BACK };
         let records = self.chain().transactions(address, &page)?;
         let mut endings = records.iter().filter_map(|record| self.ending_in(record, address));
@@ -40,6 +46,9 @@ impl Client {
                 // Its one inner instruction mints or transfers, and both put the amount after a tag.
                 let amount = record.instructions.get(index + 1)?.data.get(1..)?.first_chunk()?;
                 return Some(Ending::Closed(u64::from_le_bytes(*amount)));
+            }
+            if is(args::RedeemInKind::DISCRIMINATOR, 4) {
+                return Some(Ending::InKind);
             }
             is(args::CancelZap::DISCRIMINATOR, 1).then_some(Ending::Cancelled)
         })

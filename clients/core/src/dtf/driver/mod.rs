@@ -57,13 +57,14 @@ fn drive(session: &Session, basket: &str, order: Order, options: &ZapOptions) ->
     let (client, user) = (session.client()?, owner.address());
     let call = |stage: &str| {
         let key = given(acting.idempotency_key.as_deref()).map(|key| format!("{key}{stage}"));
-        Call::new("zap", &(stage, basket.address, user, order)).key(key.as_deref())
+        Call::new("zap", &(stage, basket.address, user, given(acting.intent.as_deref()), order))
+            .key(key.as_deref())
     };
     let blank = |entry: Entry| Zapped::new(&basket, user, order.mode(), entry.amount);
 
     let (zap, reply, opened) = match client.zap(&basket.address, &user)? {
         Some(zap) => {
-            let reply = resuming(&basket, &zap, order)?;
+            let reply = resuming(&basket, &zap, &owner, order)?;
             (zap, reply, None)
         }
         None => {
@@ -76,6 +77,13 @@ fn drive(session: &Session, basket: &str, order: Order, options: &ZapOptions) ->
                 session.progress(0, None, "Opening the escrow");
                 let (plan, amount) = open::plan(session, &basket, &owner, order, options)?;
                 Ok((plan, Entry { amount }))
+            });
+            let opened = opened.map_err(|error| match client.zap(&basket.address, &user) {
+                // Another call took the address in the meantime.
+                Ok(Some(rival)) if error.code == "ProgramFailed" => {
+                    in_progress(&Zapped::about(&basket, &rival))
+                }
+                _ => error,
             })?;
             let (since, reply) = (signature(&opened)?, blank(opened.details).after(opened));
             match client.zap(&basket.address, &user)? {
@@ -98,26 +106,29 @@ fn drive(session: &Session, basket: &str, order: Order, options: &ZapOptions) ->
     })
 }
 
-fn resuming(basket: &BasketView, zap: &ZapView, order: Order) -> Result<Zapped> {
+fn resuming(basket: &BasketView, zap: &ZapView, owner: &Owner, order: Order) -> Result<Zapped> {
     let reply = Zapped::about(basket, zap);
-    if zap.state.mode != order.mode() {
-        let message = format!(
-            "{} is still open in this basket, and an owner has one escrow at a time. Finish it \
-             with zap_finish, or cancel it with zap_v2_cancel (`fuin dtf finish` or `cancel`).",
-            reply.what()
-        );
-        return Err(Error::new("ZapInProgress", message));
+    // Finishing another agent's zap of the same amount would pass for this call's own.
+    let foreign = matches!(owner, Owner::Vault(it) if it.intent().state.serial != zap.state.tag);
+    if foreign || zap.state.mode != order.mode() {
+        return Err(in_progress(&reply));
     }
-    let differs = order.amount().filter(|&asked| asked != zap.state.amount);
-    let note = differs.map(|asked| {
+    let mut note = format!("{} was already open, so this call resumed it.", reply.what());
+    if let Some(asked) = order.amount().filter(|&asked| asked != zap.state.amount) {
         let asked = Zapped::new(basket, zap.state.owner, order.mode(), asked);
-        format!(
-            "{} was already open, so this call resumed it. {} was NOT made.",
-            reply.what(),
-            asked.what()
-        )
-    });
-    Ok(Zapped { resumed: true, note, ..reply })
+        note += &format!(" {} was NOT made.", asked.what());
+    }
+    Ok(Zapped { resumed: true, note: Some(note), ..reply })
+}
+
+fn in_progress(open: &Zapped) -> Error {
+    let message = format!(
+        "{} by {} is still open in this basket, and an owner has one escrow at a time. Nothing was \
+         sent. Finish that with zap_finish (`fuin dtf finish`), or cancel it, and call again.",
+        open.what(),
+        open.user
+    );
+    Error::new("ZapInProgress", message)
 }
 
 fn complete(

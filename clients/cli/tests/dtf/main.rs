@@ -1,0 +1,81 @@
+//! Baskets through the binary: `fuin dtf`, and the `dtf` toolset.
+
+mod commands;
+mod cycle;
+mod managing;
+mod resuming;
+mod stalls;
+mod vaults;
+
+use fuin_core::{Home, Session, Writes};
+use fuin_mcp::{Client, Outcome};
+use fuin_sdk::Pubkey;
+use fuin_tests::cli::Cli;
+use serde_json::Value;
+
+/// A frozen sandbox in which `alice` has 1,000 USDC and has launched BLUE, half ETH and half JUP.
+struct Market {
+    fuin: Cli,
+    basket: String,
+}
+
+impl Market {
+    fn new() -> Self {
+        let fuin = fuin_tests::cli!();
+        let mut market = Self { fuin, basket: String::new() };
+        market.fuin.json("init");
+        market.fuin.json("key new alice");
+        market.session("alice").sandbox().unwrap().freeze_clock().unwrap();
+        market.fuin.json("sandbox fund alice 1000USDC");
+        market.basket = market.fuin.field("dtf launch BLUE ETH=50% JUP=50% --key alice", "address");
+        market
+    }
+
+    fn session(&self, key: &str) -> Session {
+        let session = Session::open(Home::at(self.fuin.home()), Some("sandbox")).unwrap();
+        session.with_key(Some(key)).unwrap().with_writes(Writes::All)
+    }
+
+    fn server(&self, flags: &str) -> Tools {
+        Tools(Client::spawn(&mut self.fuin.command(&format!("mcp --tools dtf {flags}"))).unwrap())
+    }
+
+    fn address(&self, key: &str) -> Pubkey {
+        self.session("alice").address(key).unwrap()
+    }
+
+    /// In whole tokens.
+    fn balance(&self, owner: &str, asset: &str) -> String {
+        self.fuin.field(&format!("balance {owner} --asset {asset}"), "amount")
+    }
+
+    /// In base units.
+    fn shares(&self, owner: &str) -> u64 {
+        let client = self.session("alice").client().unwrap();
+        let share = client.basket(self.basket.parse().unwrap()).unwrap().share();
+        client.balance(&self.address(owner), share).unwrap().units
+    }
+}
+
+struct Tools(Client);
+
+impl Tools {
+    #[track_caller]
+    fn ok(&mut self, tool: &str, arguments: Value) -> Value {
+        let Outcome { is_error, text, data } = self.0.call(tool, arguments).unwrap();
+        assert!(!is_error, "{tool}: {text}");
+        data
+    }
+
+    /// Returns the message.
+    #[track_caller]
+    fn refused(&mut self, tool: &str, arguments: Value, code: &str) -> String {
+        let outcome = self.0.call(tool, arguments).unwrap();
+        assert_eq!(outcome.code(), Some(code), "{tool}: {}", outcome.text);
+        outcome.text
+    }
+}
+
+fn units(value: &Value) -> u128 {
+    value.as_str().unwrap_or_else(|| panic!("{value} is no amount")).parse().unwrap()
+}

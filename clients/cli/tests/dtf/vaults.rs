@@ -1,0 +1,134 @@
+//! An agent with the `lp` permission.
+
+use serde_json::json;
+
+use crate::Market;
+
+/// Returns the vault's address.
+fn grant(market: &Market, terms: &str) -> String {
+    market.fuin.json("key new bot");
+    market.fuin.json(&format!("delegate issue --agent bot --budget 100USD --expires 1d {terms}"));
+    market.fuin.field("vault show", "address")
+}
+
+fn list(market: &Market) {
+    market.fuin.json(&format!("vault basket {}", market.basket));
+}
+
+#[test]
+fn an_agent_enters_and_leaves_a_listed_basket_for_its_vault() {
+    let market = Market::new();
+    let vault = grant(&market, "--can lp");
+    let mut tools = market.server("--key bot");
+    let deposit = |usdc: &str| json!({"vault": market.basket, "usdcAmount": usdc});
+
+    tools.refused("deposit", deposit("40000000"), "BasketNotListed");
+    list(&market);
+    assert_eq!(tools.ok("whoami", json!({}))["allowedBaskets"], json!([market.basket]));
+    assert_eq!(tools.ok("deposit", deposit("40000000"))["user"], vault);
+    assert_eq!((market.shares(&vault), market.shares("bot")), (39_999_000, 0));
+    assert_eq!(tools.ok("get_portfolio", json!({}))["positions"][0]["user"], vault);
+
+    tools.ok("redeem", json!({"vault": market.basket, "shares": "all"}));
+    assert!(market.balance(&vault, "USDC").starts_with("9999.95"));
+    assert_eq!(market.balance("bot", "USDC"), "0");
+    tools.refused("deposit", deposit("20000000"), "IntentBudgetExceeded");
+    let history = market.fuin.text("history");
+    assert!(
+        history.contains("put 40 USDC into basket") && history.contains("redeemed"),
+        "{history}"
+    );
+}
+
+#[test]
+fn the_agents_own_wallet_and_the_managers_tools_need_writes_all() {
+    let market = Market::new();
+    let mut tools = market.server("--key alice");
+    let deposit = json!({"vault": market.basket, "usdcAmount": "12000000"});
+
+    tools.refused("deposit", deposit, "WritesDisabled");
+    assert_eq!(market.balance("alice", "USDC"), "1000");
+    let names = tools.0.tool_names().unwrap();
+    for manager in ["launch_vault", "update_vault_assets", "transfer_admin", "rebalance"] {
+        assert!(!names.contains(&manager.into()), "{manager}");
+    }
+}
+
+#[test]
+fn a_revoked_agent_does_not_turn_to_its_own_wallet_unasked() {
+    let market = Market::new();
+    grant(&market, "--can lp");
+    list(&market);
+    market.fuin.json("sandbox fund bot 50USDC");
+    market.fuin.json("delegate revoke bot");
+
+    market.fuin.refused("dtf deposit BLUE 12USDC --key bot", "IntentRevoked");
+    market.fuin.json("dtf deposit BLUE 12USDC --key bot --own-wallet");
+    assert_eq!((market.shares("bot"), &*market.balance("bot", "USDC")), (11_999_000, "38"));
+}
+
+#[test]
+fn an_agent_loosens_up_to_its_limit_and_cancels_into_the_vault() {
+    let market = Market::new();
+    let vault = grant(&market, "--can lp");
+    list(&market);
+    market.fuin.json("dtf deposit BLUE 50USDC --slippage 0.5% --open-only --key bot");
+
+    let loosened = market.fuin.json("dtf loosen BLUE --key bot");
+    assert_eq!((&loosened["slippageBps"], &loosened["capped"]), (&json!(100), &json!(true)));
+    market.fuin.refused("dtf loosen BLUE --key bot", "SlippageTooHigh");
+    market.fuin.json("dtf cancel BLUE --key bot");
+    assert_eq!(market.balance(&vault, "USDC"), "10000");
+}
+
+#[test]
+fn one_agents_open_escrow_does_not_pass_for_anothers_deposit() {
+    let market = Market::new();
+    grant(&market, "--can lp");
+    list(&market);
+    market.fuin.json("delegate issue --agent alice --budget 100USD --expires 1d --can lp");
+    market.fuin.json("dtf deposit BLUE 12USDC --open-only --key bot");
+
+    market.fuin.refused("dtf deposit BLUE 12USDC --key alice", "ZapInProgress");
+    market.fuin.refused("dtf cancel BLUE --key alice", "ZapOfAnotherIntent");
+    assert_eq!(market.fuin.json("dtf status BLUE")["legsFilled"], 0);
+}
+
+#[test]
+fn the_guardian_recalls_what_a_panic_finds_in_escrow() {
+    let market = Market::new();
+    let vault = grant(&market, "--can lp");
+    list(&market);
+    market.fuin.json("dtf deposit BLUE 50USDC --open-only --key bot");
+
+    let report = market.fuin.text("panic");
+    assert!(report.contains(&format!("fuin dtf recall {}", market.basket)), "{report}");
+    market.fuin.refused("dtf cancel BLUE --key bot", "VaultFrozen");
+    market.fuin.json("dtf recall BLUE");
+    assert_eq!(market.balance(&vault, "USDC"), "10000");
+}
+
+#[test]
+fn the_eighth_level_deposits_in_fifteen_assets() {
+    let mut market = Market::new();
+    let registry = market.fuin.json("dtf tokens --add-samples");
+    let weight = |(index, token): (usize, &serde_json::Value)| {
+        format!("{}={}bps ", token["symbol"].as_str().unwrap(), if index == 0 { 676 } else { 666 })
+    };
+    let assets: String =
+        registry["tokens"].as_array().unwrap()[1..].iter().enumerate().map(weight).collect();
+    market.basket = market.fuin.field(&format!("dtf launch WIDE {assets} --key alice"), "address");
+    list(&market);
+
+    let fuin = &market.fuin;
+    fuin.json("key new bot");
+    let root =
+        fuin.field("intent sign --agent bot --budget 100USD --expires 1d --can lp", "address");
+    let leaf = (1..8).fold(root, |parent, _| {
+        let derive =
+            format!("intent derive --key bot --parent {parent} --agent bot --budget 100USD");
+        fuin.field(&derive, "address")
+    });
+    let deposit = fuin.json(&format!("dtf deposit WIDE 12USDC --key bot --intent {leaf}"));
+    assert_eq!(deposit["sharesOut"], "11999000");
+}
