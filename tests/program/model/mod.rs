@@ -16,6 +16,7 @@ use std::sync::Mutex;
 use std::thread;
 
 use chain::Bench;
+use fuin::state::MAX_LEVELS;
 use fuin_tests::dice::Dice;
 use state::Model;
 use steps::Step;
@@ -57,7 +58,13 @@ fn episode(seed: u64, seen: &Mutex<BTreeMap<String, u64>>) {
     let (mut dice, mut model, mut bench) = (Dice::new(seed), Model::new(), Bench::new());
     let mut before = bench.observe();
     for number in 0..EPISODE {
-        let step = Step::random(&mut dice, &model);
+        // Chance alone seldom grows a tree to its full depth, so some episodes start with one.
+        let descending = seed.is_multiple_of(3) && number < MAX_LEVELS.into();
+        let step = if descending {
+            Step::descend(&mut dice, &model)
+        } else {
+            Step::random(&mut dice, &model)
+        };
         let checked = catch_unwind(AssertUnwindSafe(|| {
             let broken = model.broken_by(&step, &bench);
             let outcome = bench.perform(&step, &model);

@@ -96,6 +96,20 @@ impl Step {
         format!("{self:?}").chars().take_while(char::is_ascii_alphabetic).collect()
     }
 
+    /// A root that allows every level, or else a child of the newest intent.
+    pub fn descend(dice: &mut Dice, model: &Model) -> Self {
+        let place = model.intents.len();
+        let Some(Terms { budget, levels_below, .. }) = model.intents.last().map(|it| &it.terms)
+        else {
+            let terms =
+                Terms { levels_below: MAX_LEVELS - 1, ..terms::for_root(dice, model, None) };
+            return Self::SignRoot { place, unit: None, period: 86_400, terms };
+        };
+        let (parent, budget, levels_below) = (place - 1, budget * 9 / 10, levels_below - 1);
+        let terms = Terms { budget, levels_below, ..model.intents[parent].terms.clone() };
+        Self::Derive { parent, place, terms }
+    }
+
     pub fn random(dice: &mut Dice, model: &Model) -> Self {
         let all: Vec<Id> = model.standing().collect();
         let (finished, live): (Vec<Id>, Vec<Id>) =
