@@ -12,6 +12,7 @@ type Step = fn(&Tools) -> Result<()>;
 const STEPS: &[(&str, Step)] = &[
     // Compute units do not depend on how the host was compiled, so this one shares the tests' build.
     ("costs", |_| target("costs", "dev")),
+    ("vault", |_| target("vault", "release")),
     ("sandbox", |_| target("sandbox", "release")),
     ("baskets", |_| target("baskets", "release")),
     ("search", |_| target("search", "release")),

@@ -1,0 +1,163 @@
+//! Times the vault's operations through each interface, on one sandbox that grows tenfold.
+
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use fuin_sandbox::Sandbox;
+use fuin_sdk::chain::Page;
+use fuin_sdk::{Client, Grant, Keypair, Plan, Pubkey, Signer};
+use fuin_tests::cli::Cli;
+use fuin_tests::hosted::Hosted;
+use fuin_tests::world::{HOUR, SOL, USDC, trade, usd};
+use serde_json::{Value, json};
+
+/// Intents, and entries of history.
+const SIZES: [(usize, usize); 2] = [(1_000, 10_000), (10_000, 100_000)];
+const SAMPLES: usize = 11;
+const GRANT: &str = "--budget 1000000USD --expires 7d --can transfer,swap";
+
+fn main() {
+    let fuin = fuin_tests::cli!();
+    let vault: Pubkey = fuin.field("init", "vault").parse().unwrap();
+    let (agent, user) = (Keypair::new(), fuin.json("user add visitor"));
+    let shop: Pubkey = fuin.field("key new shop", "address").parse().unwrap();
+    fuin.json("key new bot");
+    for key in ["bot", &agent.pubkey().to_string(), user["address"].as_str().unwrap()] {
+        fuin.json(&format!("intent sign --agent {key} {GRANT}"));
+    }
+    fuin.json(&format!("sandbox fund {} 1000SOL", agent.pubkey()));
+    let client = Client::new(Arc::new(Sandbox::open(fuin.home().join("sandbox.db")).unwrap()));
+    let sdk = Sdk { client, agent, vault, shop };
+
+    let mut grown = (0, 0);
+    for (intents, entries) in SIZES {
+        (grown.0..intents).for_each(|_| sdk.derive());
+        (grown.1 - grown.0..entries - intents).for_each(|_| sdk.pay());
+        grown = (intents, entries);
+
+        println!("| {intents} intents, {entries} entries | SDK | CLI | MCP, stdio | MCP, HTTP |");
+        println!("|---|--:|--:|--:|--:|");
+        measure(&fuin, &sdk, user["token"].as_str().unwrap());
+        println!();
+    }
+}
+
+/// What to time: a name, the SDK's calls, a command line, and a tool with its arguments. In the last
+/// two, `#` stands for a random number, so that no call is a duplicate.
+type Row = (&'static str, fn(&Sdk), &'static str, Option<(&'static str, Value)>);
+
+fn rows(shop: String) -> [Row; 8] {
+    let pay = json!({"mint": "USDC", "destination": shop, "amount": "#"});
+    let swap = json!({"input_mint": "USDC", "output_mint": "SOL", "amount_ui": "1.#"});
+    let derive = json!({"child_actor": "child-#", "budget": "1 USD"});
+    [
+        ("Balances", Sdk::balances, "balance", Some(("get-balance", json!({})))),
+        (
+            "An intent's limits",
+            Sdk::limits,
+            "intent show bot",
+            Some(("get-delegate-info", json!({}))),
+        ),
+        ("Pay", Sdk::pay, "send 1.#USDC --to shop --key bot --again", Some(("transfer-spl", pay))),
+        ("Swap", Sdk::swap, "swap 1.#USDC --for SOL --key bot --again", Some(("swap", swap))),
+        (
+            "Derive",
+            Sdk::derive,
+            "intent derive --key bot --agent cli-# --budget 1USD",
+            Some(("derive-child-intent", derive)),
+        ),
+        ("History, a page", Sdk::history, "history", Some(("get-history", json!({})))),
+        ("The tree", Sdk::tree, "intent tree", Some(("swarm-state", json!({})))),
+        ("The vault and its exposure", Sdk::tree, "vault show", None),
+    ]
+}
+
+fn measure(fuin: &Cli, sdk: &Sdk, token: &str) {
+    let mut stdio = fuin_mcp::Client::spawn(&mut fuin.command("mcp --key bot")).unwrap();
+    let hosted = Hosted::start(fuin, "");
+    let visitor = hosted.visitor(token);
+
+    for (name, call, line, tool) in rows(sdk.shop.to_string()) {
+        let mut times =
+            vec![median(|_| call(sdk)), median(|n| drop(fuin.text(&line.replace('#', n))))];
+        if let Some((tool, arguments)) = tool {
+            let arguments = |n: &str| arguments.to_string().replace('#', n).parse().unwrap();
+            times.push(median(|n| {
+                let outcome = stdio.call(tool, arguments(n)).unwrap();
+                assert!(!outcome.is_error, "{}", outcome.text);
+            }));
+            times.push(median(|n| {
+                assert_eq!(visitor.call(tool, arguments(n))["error"], Value::Null)
+            }));
+        }
+        times.resize(4, String::new());
+        println!("| {name} | {} |", times.join(" | "));
+    }
+    let began = Instant::now();
+    let rows = fuin.text("history --csv").lines().count() - 1;
+    println!("| History, all {rows} as CSV | | {} | | |", shown(began.elapsed()));
+}
+
+fn median(mut call: impl FnMut(&str)) -> String {
+    let mut times = [(); SAMPLES].map(|()| {
+        let number =
+            (u32::from_le_bytes(fuin_sdk::build::random()) % 900_000 + 100_000).to_string();
+        let began = Instant::now();
+        call(&number);
+        began.elapsed()
+    });
+    times.sort();
+    shown(times[SAMPLES / 2])
+}
+
+fn shown(time: Duration) -> String {
+    format!("{:.1} ms", time.as_secs_f64() * 1000.0)
+}
+
+struct Sdk {
+    client: Client,
+    agent: Keypair,
+    vault: Pubkey,
+    shop: Pubkey,
+}
+
+impl Sdk {
+    fn balances(&self) {
+        assert!(!self.client.vault(self.vault).unwrap().holdings().is_empty());
+    }
+
+    fn limits(&self) {
+        assert!(self.client.select(self.agent.pubkey()).unwrap().remaining() > 0);
+    }
+
+    fn pay(&self) {
+        let standing = self.client.select_to_pay(self.agent.pubkey(), self.shop).unwrap();
+        self.execute(&self.client.transfer(&standing, USDC.units(1), self.shop).unwrap().plan);
+    }
+
+    fn swap(&self) {
+        let standing = self.client.select(self.agent.pubkey()).unwrap();
+        let order = standing.swap_order(USDC.units(1_000_000), SOL, None).unwrap();
+        let route = vec![trade(order.taker, order.lent, SOL).instruction()];
+        self.execute(&self.client.swap(&standing, &order, route, Vec::new()).unwrap().plan);
+    }
+
+    fn derive(&self) {
+        let standing = self.client.select(self.agent.pubkey()).unwrap();
+        let grant = Grant::new("worker", usd(1), HOUR);
+        self.execute(&self.client.derive(&standing, Pubkey::new_unique(), &grant).unwrap().1);
+    }
+
+    fn history(&self) {
+        assert_eq!(self.client.history(self.vault, Page::newest(20)).unwrap().entries.len(), 20);
+    }
+
+    fn tree(&self) {
+        let vault = self.client.vault(self.vault).unwrap();
+        assert!(self.client.tree(&vault).unwrap().exposure(&vault).is_some());
+    }
+
+    fn execute(&self, plan: &Plan) {
+        self.client.execute(plan, &[&self.agent]).unwrap();
+    }
+}
