@@ -1,12 +1,12 @@
 //! Small private files, written so that a crash leaves the old content or the new.
 
 use std::{
-    fs::{self, File},
-    io::{self, Read, Write},
+    fs::File,
+    io::{self, Read},
     path::Path,
 };
 
-use tempfile::NamedTempFile;
+use fuin_store::files::{Draft, folder_of, make_folder};
 
 use crate::{Error, Result};
 
@@ -37,24 +37,19 @@ pub fn read_text(path: &Path) -> Result<Option<String>> {
 
 /// Makes a folder, and any missing above it, that only its owner can enter.
 pub fn create_folder(path: &Path) -> Result<()> {
-    let mut builder = fs::DirBuilder::new();
-    #[cfg(unix)]
-    std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
-    builder.recursive(true).create(path).map_err(|cause| Error::io(path, cause))
+    make_folder(path).map_err(failed)
 }
 
 /// Creates or replaces a file that only its owner can read.
 pub fn replace(path: &Path, content: &[u8]) -> Result<()> {
-    stage(path, content)?.persist(path).map_err(|cause| Error::io(path, cause.error))?;
-    sync_folder(path)
+    draft(path, content)?.replace().map_err(failed)
 }
 
 /// Creates a file that only its owner can read. Returns false, changing nothing, if it exists.
 pub fn create(path: &Path, content: &[u8]) -> Result<bool> {
-    match stage(path, content)?.persist_noclobber(path) {
-        Ok(_) => sync_folder(path).map(|()| true),
-        Err(cause) if cause.error.kind() == io::ErrorKind::AlreadyExists => Ok(false),
-        Err(cause) => Err(Error::io(path, cause.error)),
+    match draft(path, content)?.create() {
+        Err(fuin_store::Error::FileExists(_)) => Ok(false),
+        created => created.map(|()| true).map_err(failed),
     }
 }
 
@@ -74,27 +69,14 @@ pub fn lock(path: &Path) -> Result<File> {
     Ok(file)
 }
 
-fn stage(path: &Path, content: &[u8]) -> Result<NamedTempFile> {
-    let folder = folder_of(path);
-    create_folder(folder)?;
-    let write = || {
-        let mut file = NamedTempFile::new_in(folder)?;
-        file.write_all(content)?;
-        file.as_file().sync_all()?;
-        Ok(file)
-    };
-    write().map_err(|cause: io::Error| Error::io(path, cause))
+fn draft<'a>(path: &'a Path, content: &[u8]) -> Result<Draft<'a>> {
+    create_folder(folder_of(path))?;
+    Draft::new(path, content).map_err(failed)
 }
 
-/// A rename survives a power cut only once its folder is flushed.
-fn sync_folder(path: &Path) -> Result<()> {
-    if cfg!(unix) {
-        let folder = folder_of(path);
-        File::open(folder).and_then(|it| it.sync_all()).map_err(|it| Error::io(folder, it))?;
+fn failed(cause: fuin_store::Error) -> Error {
+    match cause {
+        fuin_store::Error::Io { path, source } => Error::io(&path, source),
+        other => Error::new("Io", other),
     }
-    Ok(())
-}
-
-fn folder_of(path: &Path) -> &Path {
-    path.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."))
 }

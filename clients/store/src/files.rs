@@ -73,12 +73,12 @@ impl<'a> Draft<'a> {
     }
 }
 
-fn folder_of(path: &Path) -> &Path {
+pub fn folder_of(path: &Path) -> &Path {
     path.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."))
 }
 
 /// The bytes of a key file, less the byte-order mark that some editors add.
-pub fn read_key_file(path: &Path) -> Result<Zeroizing<Vec<u8>>> {
+pub(crate) fn read_key_file(path: &Path) -> Result<Zeroizing<Vec<u8>>> {
     let mut bytes = Zeroizing::new(Vec::with_capacity(MAX_KEY_FILE_BYTES));
     File::open(path)
         .and_then(|file| file.take(MAX_KEY_FILE_BYTES as u64).read_to_end(&mut bytes))
@@ -90,7 +90,7 @@ pub fn read_key_file(path: &Path) -> Result<Zeroizing<Vec<u8>>> {
 }
 
 #[cfg(unix)]
-pub fn require_private(path: &Path) -> Result<()> {
+pub(crate) fn require_private(path: &Path) -> Result<()> {
     use std::os::unix::fs::PermissionsExt;
 
     let mode = path.metadata().map_err(Error::io(path))?.permissions().mode() & 0o777;
@@ -99,6 +99,6 @@ pub fn require_private(path: &Path) -> Result<()> {
 
 /// Elsewhere the user's data folder is private by its access list.
 #[cfg(not(unix))]
-pub fn require_private(_: &Path) -> Result<()> {
+pub(crate) fn require_private(_: &Path) -> Result<()> {
     Ok(())
 }

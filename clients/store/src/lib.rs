@@ -22,7 +22,7 @@ mod cipher;
 mod copy;
 mod database;
 mod error;
-mod files;
+pub mod files;
 mod key;
 mod marks;
 mod query;
