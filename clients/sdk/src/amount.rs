@@ -12,7 +12,9 @@ const MAX_LEN: usize = 96;
 
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum AmountError {
-    #[error("\"{0}\" has no unit. Write it like {0}USD or {0}SOL.")]
+    #[error(
+        "\"{0}\" has no unit. Write it like {0}USDC or {0}SOL, or {0}USD for a limit in dollars."
+    )]
     NoUnit(String),
     #[error(
         "\"{0}\" has a comma, which may group thousands or mark decimals. Write it like 1500 or 1.5."

@@ -22,7 +22,7 @@ pub struct Row {
     pub mint: Option<String>,
     /// The recipient, exchange, basket or new agent.
     pub counterparty: Option<String>,
-    /// What a spend's budget was charged, in `unit`. Null once its intent is closed.
+    /// What a spend's budget was charged, in `unit`. Null if the cluster cut the logs short.
     pub charged: Option<String>,
     pub unit: Option<String>,
     /// Who authorised it.
@@ -72,7 +72,10 @@ impl Row {
         let coins = moved(&entry.deed).map(|(mint, units)| token(&mint).units(units));
         let (kind, summary, counterparty) =
             describe(vault, entry, &coins.map(|it| it.to_string()).unwrap_or_default(), token);
-        let unit = intent.filter(|_| entry.value.is_some()).map(|intent| Unit::of(vault, &intent));
+        let unit = entry.value.and_then(|charged| match intent {
+            Some(intent) => Some(Unit::of(vault, &intent)),
+            None => coins.map(|spent| Unit::inferred(spent, charged)),
+        });
         let (name, reason) = match &entry.deed {
             Deed::IntentCreated { name, .. } => (Some(name.clone()), None),
             Deed::RequestFiled { reason, .. } => (intent.map(|it| it.name()), Some(reason)),

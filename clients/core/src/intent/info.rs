@@ -1,7 +1,7 @@
 //! One intent as replies show it.
 
 use fuin_sdk::{
-    IntentView, Node, Standing, Status, Token, Usd, VaultView,
+    Coins, IntentView, Node, Standing, Status, Token, Usd, VaultView,
     amount::{format_units, format_usd, parse_units},
     permissions,
     program::state::*,
@@ -73,6 +73,12 @@ pub struct Unit(Option<Token>);
 impl Unit {
     pub fn of(vault: &VaultView, intent: &IntentView) -> Self {
         Self(vault.unit_token(intent.state.unit))
+    }
+
+    /// For a spend whose intent has been closed. A tree that counts in a token charges exactly the
+    /// amount, so any other charge was in dollars. Where the two are equal, so is the token's worth.
+    pub fn inferred(spent: Coins, charged: u64) -> Self {
+        Self(Some(spent.token).filter(|_| charged == spent.units))
     }
 
     pub fn name(self) -> String {

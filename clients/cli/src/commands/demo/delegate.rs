@@ -1,13 +1,22 @@
+use std::time::SystemTime;
+
 use fuin_core::Result;
 use serde_json::json;
 
 use super::stage::{Stage, text};
+
+const DAY: u64 = 86_400;
 
 pub fn play(stage: &mut Stage) -> Result<()> {
     stage.act("One agent, with a budget")?;
 
     stage.step("You make a vault, and keys for an agent and a shop.")?;
     let vault = stage.run("init")?;
+    // The daily cap below must not reset between two steps.
+    let time = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_secs();
+    if time % DAY > DAY - 600 {
+        stage.quietly("sandbox warp 10m")?;
+    }
     stage.run("key new bot")?;
     stage.run("key new shop")?;
     stage.show("balance")?;
