@@ -4,7 +4,6 @@ mod candles;
 mod http;
 mod jupiter;
 mod meteora;
-mod real_meteora;
 mod services;
 mod tokens;
 mod trades;

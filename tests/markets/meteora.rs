@@ -7,7 +7,7 @@ use fuin_tests::world::*;
 
 const POOL: Meteora = Meteora { pool: Pubkey::new_from_array([9; 32]) };
 
-pub fn put(world: &World, address: Pubkey, owner: Pubkey, data: Vec<u8>) {
+fn put(world: &World, address: Pubkey, owner: Pubkey, data: Vec<u8>) {
     let account = Account { lamports: 1_000_000_000, data, owner, ..Account::default() };
     world.sandbox.set_account(&address, &account).unwrap();
 }

@@ -8,7 +8,7 @@ use fuin_sdk::{AccountMeta, Coins, Pubkey, Token};
 use fuin_tests::world::*;
 
 /// What a swap came to: the gain that its rehearsal showed, and whether it had to open a table.
-pub fn swap(
+fn swap(
     world: &World,
     holder: &Holder,
     exchange: &dyn Exchange,

@@ -94,3 +94,57 @@ test("a tab without the token shows nothing, until the link is opened in another
 
   await see(page, "$20,000.00");
 });
+
+test("a guardian moves funds, changes what is allowed, and keeps two vaults apart", async (t) => {
+  const { page, link, fuin } = await stage(t);
+  const first = fuin("init").vault;
+  await page.goto(link);
+
+  await answer(page, "Withdraw", "1000 usdc");
+  await see(page, "$19,000.00");
+  await answer(page, "Deposit", "250 usdc");
+  await see(page, "$19,250.00");
+  await press(page, "Disable JUP");
+  await see(page, "Off for agents");
+  await answer(page, "Allow one", "Meteora");
+  await see(page, /^meteora$/);
+  await page.getByRole("listitem").filter({ hasText: "mock-amm" }).getByText("Remove").click();
+  await see(page, "no longer allowed");
+
+  await press(page, "New vault");
+  await press(page.getByRole("dialog"), "Create vault");
+  await see(page, "None, so no agent can swap");
+  await answer(page, "List an asset", "eth");
+  await see(page, "$2,000.00 each");
+  await press(page, "Freeze");
+  await see(page, "This vault is frozen");
+
+  const untouched = { frozen: false, programs: ["meteora"] };
+  assert.partialDeepStrictEqual(fuin("vault", "show", "--vault", first), untouched);
+  await press(page, "Unfreeze");
+  await see(page, "open again");
+  await page.getByRole("combobox", { name: "Vault" }).selectOption(first);
+  await see(page, "$19,250.00");
+});
+
+test("a request that takes another's place cannot be approved at once", async (t) => {
+  const { page, link, fuin } = await stage(t);
+  fuin("init");
+  fuin("key", "new", "bot");
+  fuin("delegate", "issue", "--agent", "bot", "--budget", "9USD", "--expires", "1d");
+  for (const name of ["jupiter", "meteora"])
+    fuin("request", "program", name, "--key", "bot", "--reason", "");
+  await page.clock.install();
+  await page.goto(link);
+  await open(page, "Inbox");
+  const approve = page.getByRole("button", { name: "Approve" });
+  await approve.first().click({ trial: true });
+
+  await page.clock.pauseAt(Date.now() + 60_000);
+  await page.getByRole("button", { name: "Reject" }).first().click();
+  await see(page, "Decided");
+
+  assert.equal(await approve.isDisabled(), true);
+  await page.clock.runFor(1500);
+  assert.equal(await approve.isDisabled(), false);
+});
