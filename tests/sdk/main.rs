@@ -1,5 +1,6 @@
 //! The SDK's client and views, against the bytecode.
 
 mod paying;
+mod pyth;
 mod reading;
 mod selecting;
