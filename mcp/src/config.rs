@@ -2,7 +2,7 @@
 
 use std::{collections::BTreeMap, num::NonZeroU32, time::Duration};
 
-use fuin_core::{Error, Session, Writes};
+use fuin_core::{Decimal, Error, Session, Writes};
 use fuin_markets::http::is_loopback;
 use serde::{Deserialize, Deserializer, de::Error as _};
 use url::Url;
@@ -54,6 +54,8 @@ pub(crate) struct Mount {
     pub tier: Tier,
     /// What its tools need, if the operator knows better than their annotations.
     pub writes: Option<Writes>,
+    /// The most that one call may cost, if it asks for an x402 payment.
+    pub max_usd: Option<Decimal>,
     #[serde(default = "default_timeout", deserialize_with = "duration")]
     pub timeout: Duration,
 }

@@ -7,7 +7,7 @@ use std::{
 };
 
 use axum::http::request::Parts;
-use fuin_core::{Error, Untrusted};
+use fuin_core::{Error, Progress, Untrusted};
 use rmcp::{
     ErrorData, RoleServer, ServerHandler,
     model::{
@@ -111,28 +111,38 @@ impl Server {
             return Err(Error::new("Cancelled", "The call was cancelled before it began."));
         }
 
-        let (report, mut reports) = mpsc::unbounded_channel();
-        let session = caller.session.with_progress(move |step| drop(report.send(step)));
-        let mut running = std::pin::pin!(blocking(move || {
-            let _turn = turn;
-            tool.run(&session, arguments)
-        }));
-        let mut next = 0;
-        loop {
-            tokio::select! {
-                biased;
-                Some(step) = reports.recv() => if let Some(token) = context.meta.get_progress_token() {
-                    // The protocol wants progress to rise, even when an operation starts a new count.
-                    let done = step.done.max(next);
-                    next = done + 1;
-                    let mut notice = ProgressNotificationParam::new(token, done as f64).with_message(step.message);
-                    notice.total = step.total.map(|total| total.max(done) as f64);
-                    // A client that has gone misses its progress, and the operation still finishes.
-                    let _ = context.peer.notify_progress(notice).await;
-                },
-                result = &mut running => return result.map(Into::into),
-            }
-        }
+        let (report, reports) = mpsc::unbounded_channel();
+        let finished = report.clone();
+        let session = caller.session.with_progress(move |step| drop(report.send(Some(step))));
+        let run = async {
+            let result = blocking(move || {
+                let _turn = turn;
+                tool.run(&session, arguments)
+            })
+            .await;
+            drop(finished.send(None));
+            result
+        };
+        tokio::join!(run, relay_progress(reports, context)).0.map(Into::into)
+    }
+}
+
+/// Passes on each step up to the `None` that ends them, so that all precede the result.
+async fn relay_progress(
+    mut reports: mpsc::UnboundedReceiver<Option<Progress>>,
+    context: &RequestContext<RoleServer>,
+) {
+    let Some(token) = context.meta.get_progress_token() else { return };
+    let mut next = 0;
+    while let Some(Some(step)) = reports.recv().await {
+        // The protocol wants progress to rise, even when an operation starts a new count.
+        let done = step.done.max(next);
+        next = done.saturating_add(1);
+        let mut notice =
+            ProgressNotificationParam::new(token.clone(), done as f64).with_message(step.message);
+        notice.total = step.total.map(|total| total.max(done) as f64);
+        // A client that has gone misses its progress, and the operation still finishes.
+        let _ = context.peer.notify_progress(notice).await;
     }
 }
 

@@ -188,7 +188,7 @@ pub fn is_loopback(url: &Url) -> bool {
 }
 
 /// The innermost error says what happened, and reqwest's wrappers around it print the URL.
-fn root_cause(error: &(dyn std::error::Error + 'static)) -> String {
+pub fn root_cause(error: &(dyn std::error::Error + 'static)) -> String {
     match error.source() {
         Some(source) => root_cause(source),
         None if error.is::<reqwest::Error>() => "the HTTP client gave no reason".to_owned(),

@@ -70,7 +70,7 @@ pub(super) async fn same_site(
     Ok(response)
 }
 
-/// Limits the routes that anyone may call.
+/// Limits signing in with a wallet, which anyone may try.
 pub(super) async fn stranger(
     State(host): State<Arc<Host>>,
     ConnectInfo(peer): ConnectInfo<SocketAddr>,
@@ -94,11 +94,11 @@ pub(super) async fn user(
     let identified = blocking(move || Ok(checker.identify(token.as_deref())))
         .await
         .map_err(Refusal::unavailable)?;
-    let mut caller =
-        identified.map_err(|denied| match host.strangers.take(peer.ip(), Instant::now()) {
-            Ok(()) => challenge(&host, denied),
-            Err(wait) => Refusal::too_fast(wait),
-        })?;
+    // Only bad tokens count. A request with none is how every OAuth sign-in starts.
+    if let Err(Denied::Invalid(_)) = identified {
+        host.strangers.take(peer.ip(), Instant::now()).map_err(Refusal::too_fast)?;
+    }
+    let mut caller = identified.map_err(|denied| challenge(&host, denied))?;
     host.users.take(caller.name.clone(), Instant::now()).map_err(Refusal::too_fast)?;
 
     let query = url::form_urlencoded::parse(request.uri().query().unwrap_or_default().as_bytes());

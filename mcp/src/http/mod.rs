@@ -35,7 +35,7 @@ use crate::{
 
 /// Room for the largest record, however it is escaped.
 const MOST_BODY_BYTES: usize = 8 << 20;
-/// For each address: sign-ins, metadata and bad tokens.
+/// For each address: wallet sign-ins and bad tokens.
 const STRANGER_REQUESTS_PER_MINUTE: NonZeroU32 = NonZeroU32::new(120).unwrap();
 const TIME_TO_FINISH_CALLS: Duration = Duration::from_secs(30);
 const TIME_TO_FLUSH: Duration = Duration::from_secs(1);

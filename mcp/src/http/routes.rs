@@ -28,19 +28,23 @@ type Answer = Result<Json<Value>, Refusal>;
 pub(super) fn router(host: Arc<Host>) -> Router {
     let for_users = Router::new()
         .route("/mcp", any(mcp))
+        .route("/mcp/", any(mcp))
         .route("/tools", get(tools))
         .route_layer(from_fn_with_state(host.clone(), gate::user));
-    let for_anyone = Router::new()
-        .route("/.well-known/oauth-protected-resource", get(resource_metadata))
-        .route("/.well-known/oauth-protected-resource/mcp", get(resource_metadata))
-        .route("/.well-known/oauth-authorization-server", get(provider_metadata))
-        .route("/.well-known/openid-configuration", get(provider_metadata))
+    let for_wallets = Router::new()
         .route("/auth/solana/challenge", post(challenge))
         .route("/auth/solana/verify", post(verify))
         .route_layer(from_fn_with_state(host.clone(), gate::stranger))
         .layer(DefaultBodyLimit::max(MOST_SIGN_IN_BYTES));
     for_users
-        .merge(for_anyone)
+        .merge(for_wallets)
+        .route("/.well-known/oauth-protected-resource", get(resource_metadata))
+        .route("/.well-known/oauth-protected-resource/mcp", get(resource_metadata))
+        .route("/.well-known/oauth-authorization-server", get(provider_metadata))
+        .route("/.well-known/openid-configuration", get(provider_metadata))
+        .fallback(async || {
+            Refusal::new(StatusCode::NOT_FOUND, "NotFound", "The MCP endpoint is /mcp.")
+        })
         .layer(from_fn_with_state(host.clone(), gate::same_site))
         .layer(from_fn(gate::log))
         // Outside the Host check and the log, since load balancers poll it by address.

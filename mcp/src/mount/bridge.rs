@@ -26,6 +26,9 @@ pub fn serve_bridge(url: &str, token: Option<String>, toolsets: Option<&str>) ->
         .to_owned()
         .try_into()
         .map_err(|cause| Error::invalid(format!("Cannot connect: {cause}.")))?;
+    if url.path() == "/" {
+        url.set_path("/mcp");
+    }
     if let Some(toolsets) = toolsets {
         url.query_pairs_mut().append_pair("tools", toolsets);
     }

@@ -3,7 +3,7 @@
 use std::{collections::BTreeMap, ffi::OsString, fmt::Display, time::Duration};
 
 use fuin_core::Error;
-use fuin_markets::http;
+use fuin_markets::http::{self, root_cause};
 use rmcp::{
     ClientHandler, Peer, RoleClient, ServiceError,
     model::{
@@ -11,8 +11,8 @@ use rmcp::{
         ProgressNotificationParam, ProtocolVersion, RequestMetaObject, ServerResult, Tool,
     },
     service::{
-        ClientCacheConfig, ClientLifecycleMode, ClientServiceExt, NotificationContext,
-        PeerRequestOptions, RunningService,
+        ClientCacheConfig, ClientInitializeError, ClientLifecycleMode, ClientServiceExt,
+        NotificationContext, PeerRequestOptions, RunningService,
     },
     transport::{
         StreamableHttpClientTransport, TokioChildProcess,
@@ -86,7 +86,9 @@ impl Upstream {
         let peer = self.peer().await?;
         let listed =
             match timeout(self.patience, peer.list_all_tools_with_max_pages(MOST_PAGES)).await {
-                Ok(listed) => listed.map(|list| list.items).map_err(|error| self.failed(error)),
+                Ok(listed) => {
+                    listed.map(|list| list.items).map_err(|error| self.failed(root_cause(&error)))
+                }
                 Err(_) => Err(self.failed("it did not list its tools in time")),
             };
         if listed.is_err() {
@@ -115,7 +117,7 @@ impl Upstream {
             .await?
             .send_request_with_option(request, options)
             .await
-            .map_err(|error| self.failed(error))?;
+            .map_err(|error| self.failed(root_cause(&error)))?;
         let token = sent.progress_token.clone();
         let mut response = std::pin::pin!(sent.await_response());
         let response = loop {
@@ -127,12 +129,21 @@ impl Upstream {
                 response = &mut response => break response,
             }
         };
+        // Each notification is handled on a task of its own, so the last ones may trail the response.
+        tokio::task::yield_now().await;
+        while let Ok(step) = steps.try_recv() {
+            if step.progress_token == token {
+                report(step).await;
+            }
+        }
         match response {
             Ok(ServerResult::CallToolResult(result)) => Ok(result.into()),
             Ok(ServerResult::InputRequiredResult(result)) => Ok(result.into()),
             Ok(_) => Err(self.failed("its answer is not a tool result")),
             Err(ServiceError::McpError(refusal)) => Err(self.failed(refusal.message)),
-            Err(error) => Err(self.failed(format!("{error}. The call may have run"))),
+            Err(error) => {
+                Err(self.failed(format!("{}. The call may have run", root_cause(&error))))
+            }
         }
     }
 
@@ -198,10 +209,7 @@ impl Upstream {
                     .await
             }
         };
-        connected.map_err(|error| match error.auth_challenge() {
-            Some(_) => self.failed("it wants a valid bearer token"),
-            None => self.failed(error),
-        })
+        connected.map_err(|error| self.failed(why_unconnected(&error)))
     }
 
     fn failed(&self, cause: impl Display) -> Error {
@@ -214,5 +222,15 @@ impl Upstream {
             "UpstreamFailed",
             format!("{} failed: {}.", self.label, cause.trim_end_matches('.')),
         )
+    }
+}
+
+fn why_unconnected(error: &ClientInitializeError) -> String {
+    match error {
+        _ if error.auth_challenge().is_some() => "it wants a valid bearer token".into(),
+        ClientInitializeError::LegacyFallbackFailed { fallback, .. } => why_unconnected(fallback),
+        ClientInitializeError::TransportError { error, .. } => root_cause(error),
+        ClientInitializeError::ConnectionClosed(_) => "it closed the connection".into(),
+        other => other.to_string(),
     }
 }

@@ -22,6 +22,8 @@ use self::menu::Menu;
 pub use self::toolset::Toolset;
 use crate::{Outcome, Tool, config::Config, confirm, mount, outcome, toolsets};
 
+pub(crate) const UNKNOWN_TOOL: &str = "UnknownTool";
+
 /// The loaded toolsets. Every method blocks.
 pub struct Toolbox {
     pub(crate) operator: Caller,
@@ -39,15 +41,13 @@ impl Toolbox {
     /// toolsets and the config's mounts. The tools get a [confined](Session::confined) session.
     pub fn open(session: Session, selection: Option<&str>) -> Result<Self, Error> {
         let config = Config::of(&session)?;
-        let mut toolsets = toolsets::built_in();
-        let mut menu = Menu::of(&toolsets);
-        for (name, settings) in &config.mounts {
-            let name = menu.add_mount(name)?;
-            toolsets.push(mount::toolset(name, settings)?);
-        }
-        let chosen = menu.choose(selection.unwrap_or_default())?.unwrap_or_else(|| menu.defaults());
-        toolsets.retain(|toolset| chosen.contains(&toolset.name));
+        let (toolsets, menu) = select(&config, selection)?;
         Ok(Self::new(session, toolsets, menu, &config))
+    }
+
+    /// Refuses what [`open`](Self::open) would, and starts nothing.
+    pub fn check(session: &Session, selection: Option<&str>) -> Result<(), Error> {
+        select(&Config::of(session)?, selection).map(drop)
     }
 
     /// Offers exactly these toolsets, for a server with tools of its own.
@@ -123,4 +123,13 @@ impl Toolbox {
     }
 }
 
-pub(crate) const UNKNOWN_TOOL: &str = "UnknownTool";
+fn select(config: &Config, selection: Option<&str>) -> Result<(Vec<Toolset>, Menu), Error> {
+    let mut toolsets = toolsets::built_in();
+    let mut menu = Menu::of(&toolsets);
+    for (name, settings) in &config.mounts {
+        toolsets.push(mount::toolset(menu.add_mount(name)?, settings)?);
+    }
+    let chosen = menu.choose(selection.unwrap_or_default())?.unwrap_or_else(|| menu.defaults());
+    toolsets.retain(|toolset| chosen.contains(&toolset.name));
+    Ok((toolsets, menu))
+}

@@ -78,14 +78,16 @@ impl Toolset {
         let live: Weak<Live> = Arc::downgrade(self.live.insert(Arc::new(live)));
         let (name, session, changed) = (self.name.clone(), session.clone(), changed.clone());
         thread::spawn(move || {
+            let mut last_failure = None;
             while live.strong_count() > 0 {
-                let (tools, pause) = match source(&session) {
-                    Ok(tools) => (tools, every),
-                    Err(error) => {
-                        tracing::warn!(toolset = name, %error, "some tools are unavailable");
-                        (Vec::new(), every.min(RETRY))
-                    }
-                };
+                let answer = source(&session);
+                let failure = answer.as_ref().err().cloned();
+                if let Some(error) = failure.as_ref().filter(|_| failure != last_failure) {
+                    tracing::warn!(toolset = name, %error, "some tools are unavailable");
+                }
+                let pause = if failure.is_some() { every.min(RETRY) } else { every };
+                last_failure = failure;
+                let tools = answer.unwrap_or_default();
                 if live.upgrade().is_some_and(|live| live.replace(adopt(&name, tools))) {
                     changed.send_replace(());
                 }

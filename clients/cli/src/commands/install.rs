@@ -48,6 +48,8 @@ pub struct Args {
 impl Args {
     pub fn run(self, cx: &Context) -> Result<()> {
         let Self { client, key, tools, writes, name, global, file, dry_run } = self;
+        // A client would only say that the server failed to start.
+        fuin_mcp::Toolbox::check(&cx.session, tools.as_deref())?;
         let args = install::Args { client, key, tools, writes, name, global, file, dry_run };
         cx.print(&install::install(&cx.session, args)?)
     }
