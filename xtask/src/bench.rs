@@ -1,5 +1,7 @@
 //! `cargo xtask bench`: runs the workspace's bench targets, each of which prints Markdown tables.
 
+use std::process::Command;
+
 use anyhow::Result;
 use clap::builder::PossibleValuesParser;
 
@@ -17,6 +19,7 @@ const STEPS: &[(&str, Step)] = &[
     ("baskets", |_| target("baskets", "release")),
     ("search", |_| target("search", "release")),
     ("x402", |_| target("x402", "release")),
+    ("mcp", mcp),
 ];
 
 #[derive(clap::Args)]
@@ -37,15 +40,20 @@ pub fn run(args: &Args) -> Result<()> {
     Ok(())
 }
 
+/// Measures the MCP server beside a minimal one on the official TypeScript SDK.
+fn mcp(tools: &Tools) -> Result<()> {
+    let node = tools.node()?;
+    let mut bench = command("mcp", "release");
+    bench.env("MCP_PEER_NODE", node.command()?.get_program());
+    shell::run(bench.env("MCP_PEER", node.root().join("tests/interop/mcp/minimal-server.mjs")))
+}
+
 fn target(name: &str, profile: &str) -> Result<()> {
+    shell::run(&mut command(name, profile))
+}
+
+fn command(name: &str, profile: &str) -> Command {
     let mut cargo = shell::cargo(shell::root());
-    shell::run(cargo.args([
-        "bench",
-        "--quiet",
-        "--workspace",
-        "--profile",
-        profile,
-        "--bench",
-        name,
-    ]))
+    cargo.args(["bench", "--quiet", "--workspace", "--profile", profile, "--bench", name]);
+    cargo
 }
