@@ -12,6 +12,7 @@ mod cluster;
 mod consumers;
 mod dashboard;
 mod lint;
+mod mcp;
 mod x402;
 
 use std::io;
@@ -31,6 +32,7 @@ const STEPS: &[(&str, Step)] = &[
     ("consumers", consumers::run),
     ("dashboard", dashboard::run),
     ("x402", x402::run),
+    ("mcp", mcp::run),
 ];
 
 #[derive(clap::Args)]
