@@ -7,6 +7,7 @@ use fuin_sandbox::Sandbox;
 use fuin_sdk::chain::Page;
 use fuin_sdk::{Client, Grant, Keypair, Plan, Pubkey, Signer};
 use fuin_tests::cli::Cli;
+use fuin_tests::dashboard::Dashboard;
 use fuin_tests::hosted::Hosted;
 use fuin_tests::world::{HOUR, SOL, USDC, trade, usd};
 use serde_json::{Value, json};
@@ -38,6 +39,8 @@ fn main() {
         println!("| {intents} intents, {entries} entries | SDK | CLI | MCP, stdio | MCP, HTTP |");
         println!("|---|--:|--:|--:|--:|");
         measure(&fuin, &sdk, user["token"].as_str().unwrap());
+        println!();
+        measure_dashboard(&fuin, &sdk);
         println!();
     }
 }
@@ -96,6 +99,38 @@ fn measure(fuin: &Cli, sdk: &Sdk, token: &str) {
     let began = Instant::now();
     let rows = fuin.text("history --csv").lines().count() - 1;
     println!("| History, all {rows} as CSV | | {} | | |", shown(began.elapsed()));
+}
+
+/// The page polls, so each call is timed on a quiet vault, and just after a payment.
+fn measure_dashboard(fuin: &Cli, sdk: &Sdk) {
+    let page = Dashboard::start(fuin);
+    let call = |name: &str, args: &Value| {
+        let reply = page.call(name, args.clone());
+        assert_eq!(reply["error"], Value::Null);
+        reply
+    };
+    let activity = json!({"period": "all", "limit": 50});
+    let began = Instant::now();
+    call("activity", &activity);
+    let first = began.elapsed();
+    while call("activity", &activity)["note"].as_str().unwrap().starts_with("Still reading") {}
+
+    println!("| Dashboard | Nothing new | A payment, then the call |\n|---|--:|--:|");
+    println!("| Activity, first opened | {} | |", shown(first));
+    println!("| Activity, reading all of it | {} | |", shown(began.elapsed()));
+    for (row, name, args) in [
+        ("Activity", "activity", activity),
+        ("Vault", "overview", json!({})),
+        ("Tree", "tree", json!({})),
+        ("Tree, searched", "tree", json!({"search": "worker"})),
+    ] {
+        let quiet = median(|_| drop(call(name, &args)));
+        let busy = median(|_| {
+            sdk.pay();
+            call(name, &args);
+        });
+        println!("| {row} | {quiet} | {busy} |");
+    }
 }
 
 fn median(mut call: impl FnMut(&str)) -> String {
