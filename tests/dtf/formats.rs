@@ -1,28 +1,13 @@
 //! The stored layout of the first release's accounts.
 
-use std::collections::BTreeMap;
-
-use fuin_sdk::Pubkey;
-use fuin_sdk::chain::Account;
 use fuin_tests::world::*;
 
 use crate::fund::*;
 
-/// Each account is stored as its length, and its bytes without the trailing zeros.
-fn restore(world: &World) {
-    let fixture = include_str!("../../migrations/fixtures/dtf-accounts-v1.json");
-    let accounts: BTreeMap<String, (usize, String)> = serde_json::from_str(fixture).unwrap();
-    for (address, (len, bytes)) in accounts {
-        let mut account = Account::new(sol(1).units, len, &dtf::ID);
-        hex::decode_to_slice(&bytes, &mut account.data[..bytes.len() / 2]).unwrap();
-        world.sandbox.set_account(&address.parse::<Pubkey>().unwrap(), &account).unwrap();
-    }
-}
-
 #[test]
 fn accounts_of_the_first_layout_are_read_by_the_sdk_and_the_program() {
     let world = World::new();
-    restore(&world);
+    world.restore(dtf::ID, include_str!("../../migrations/fixtures/dtf-accounts-v1.json"));
     let (basket, zap) =
         (world.client.baskets().unwrap().remove(0), world.client.zaps(None).unwrap().remove(0));
 
