@@ -52,6 +52,16 @@ pub fn run(args: &Args) -> Result<()> {
     // key of a half-written upload, which the next run picks up.
     let anchor = || anchor::command(&copy, &folder);
 
+    let cluster = if url.eq_ignore_ascii_case("localhost") { "localnet" } else { url };
+    let on_cluster = |words: &[&str]| {
+        let mut command = anchor()?;
+        command.args(words).args(["--provider.cluster", cluster, "--provider.wallet"]).arg(&wallet);
+        run_hiding(command, url)
+    };
+    // A wrong URL or wallet should show now, and not after the build.
+    eprintln!("The wallet's balance:");
+    on_cluster(&["balance"]).context("cannot reach the cluster with this wallet")?;
+
     let mut ids = Vec::new();
     for program in PROGRAMS {
         let key = folder.join(format!("deploy/{program}-keypair.json"));
@@ -72,14 +82,11 @@ pub fn run(args: &Args) -> Result<()> {
         fs::copy(copy.join(&idl), folder.join(&idl))?;
     }
 
-    let mut deploy = anchor()?;
-    let cluster = if url.eq_ignore_ascii_case("localhost") { "localnet" } else { url };
-    deploy.args(["program", "deploy", "--use-rpc", "--no-idl", "--provider.cluster", cluster]);
-    deploy.arg("--provider.wallet").arg(wallet);
+    let mut deploy = vec!["program", "deploy", "--use-rpc", "--no-idl"];
     if let [only] = chosen {
-        deploy.args(["--program-name", only]);
+        deploy.extend(["--program-name", only]);
     }
-    run_hiding(deploy, url).context("not deployed. Run the same command again to carry on")?;
+    on_cluster(&deploy).context("not deployed. Run the same command again to carry on")?;
 
     let ids = ["--program", &ids[0], "--dtf-program", &ids[1]];
     shell::run(Command::new(fuin).args(["use", url]).args(ids).env_remove("SOLANA_RPC_URL"))?;

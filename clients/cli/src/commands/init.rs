@@ -52,7 +52,13 @@ impl Args {
                 return cx.print_as(&found, text);
             }
         };
-        self.guardian.consent(cx, outline)?;
+        if self.guardian.yes || session.is_unsigned() {
+            self.guardian.consent(cx, outline)?;
+        } else {
+            // The flags know nothing of a guardian that was named at the prompt.
+            session.require_guardian()?;
+            cx.confirm(outline, false)?;
+        }
         let done = vault::create(&session, vault::CreateArgs::default())?;
         let reply = serde_json::json!({
             "vault": done.address,

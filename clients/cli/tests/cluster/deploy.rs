@@ -14,11 +14,12 @@ use crate::scene::{ONE_SOL, key_file, stranger};
 
 const LOADER: Pubkey = Pubkey::from_str_const("BPFLoaderUpgradeab1e11111111111111111111111");
 
-fn deploy(fuin: &Cli, validator: &Validator) {
+fn deploy(fuin: &Cli, validator: &Validator, options: &[&str]) {
     let xtask = env::var_os("FUIN_TEST_XTASK").expect("run by `cargo xtask interop cluster`");
     let output = Command::new(xtask)
         .args(["deploy", "--wallet", "deployer.json", "--url"])
         .arg(format!("{}/?api-key=hunter2", validator.url))
+        .args(options)
         .current_dir(fuin.folder())
         .env("FUIN_BIN", env!("CARGO_BIN_EXE_fuin"))
         .env("FUIN_HOME", fuin.home())
@@ -46,7 +47,7 @@ fn an_agent_pays_derives_and_is_refused_on_a_fresh_deployment() {
     validator.set_balance(&guardian, &SOL.mint, 2 * ONE_SOL);
     validator.set_balance(&guardian, &USDC.mint, 20_000_000);
 
-    deploy(&fuin, &validator);
+    deploy(&fuin, &validator, &[]);
 
     let ids = fuin.json("use");
     let source = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../programs/fuin/src/lib.rs");
@@ -66,6 +67,8 @@ fn an_agent_pays_derives_and_is_refused_on_a_fresh_deployment() {
     );
     fuin.json("intent sign --agent bot --budget 20USD --per-action 10USD --expires 7d --yes");
     fuin.json("doctor");
+    fuin.json("dtf factory init --key deployer.json");
+    fuin.json("dtf factory register SOL --key deployer.json");
 
     let mut agent = fuin_mcp::Client::spawn(&mut fuin.command("mcp --key bot")).unwrap();
     let mut call = |tool, arguments| {
@@ -81,10 +84,17 @@ fn an_agent_pays_derives_and_is_refused_on_a_fresh_deployment() {
     );
     assert_eq!(call("transfer-spl", usdc("2", Some("helper"))), "done");
 
-    deploy(&fuin, &validator);
+    deploy(&fuin, &validator, &["--without-baskets"]);
 
     assert_eq!(fuin.json("use"), ids);
-    assert!(deployments(&validator, &deployer).iter().zip(first).all(|(now, then)| *now > then));
+    assert_eq!(
+        deployments(&validator, &deployer)
+            .iter()
+            .zip(first)
+            .filter(|(now, then)| *now > then)
+            .count(),
+        1
+    );
     assert!(call("transfer-spl", usdc("1.5", Some("helper"))).starts_with("IntentBudgetExceeded:"));
     let balance = |asset| fuin.field(&format!("balance {shop} --asset {asset}"), "amount");
     assert_eq!([balance("SOL"), balance("USDC")], ["0.05", "2"]);

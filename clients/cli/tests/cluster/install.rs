@@ -117,13 +117,16 @@ fn a_file_that_cannot_be_edited_is_left_as_it_was() {
 
 #[test]
 fn a_url_with_a_key_and_a_missing_key_are_refused() {
-    let fuin = with_bot();
+    let mut fuin = with_bot();
     fuin.refused("install cursor --key nobody", "KeyNotFound");
     fuin.refused("install cursor --url https://rpc.invalid/?api-key=hunter2", "SecretInUrl");
     assert!(!fuin.folder().join(".cursor").exists());
 
     let args = &fuin.json("install cursor --url devnet")["server"]["args"];
     assert_eq!(*args, json!(["mcp", "--url", "devnet"]));
+
+    fuin.set_env("FUIN_RELAYER_URL", "https://me:hunter2@relay.invalid");
+    fuin.refused("install cursor", "SecretInUrl");
 }
 
 #[cfg(unix)]

@@ -10,5 +10,6 @@ mod proxy;
 mod relay;
 mod relay_fuzz;
 mod scene;
+mod tour;
 mod use_cluster;
 mod watch;

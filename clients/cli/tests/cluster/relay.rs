@@ -43,7 +43,7 @@ fn with(mut plan: Plan, extra: Instruction) -> Plan {
 }
 
 /// Runs `fuin relay` on the key `fees.json`, and points the scene's agent at it.
-fn serve(scene: &mut Scene, options: &str) -> Running {
+pub fn serve(scene: &mut Scene, options: &str) -> Running {
     let line = format!("relay {} --key fees.json --listen 127.0.0.1:0 {options}", scene.vault);
     let mut relay = Running::start(&scene.fuin, &line);
     scene.fuin.set_env("FUIN_RELAYER_URL", relay.next_value()["url"].as_str().unwrap());

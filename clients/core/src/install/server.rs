@@ -4,6 +4,7 @@ use std::{collections::BTreeMap, env, path::Path};
 
 use schemars::JsonSchema;
 use serde::Serialize;
+use url::Url;
 
 use crate::{Error, Network, Result, Session, keys, keys::Origin, text::quoted};
 
@@ -21,10 +22,7 @@ impl Server {
         // A desktop client has no shell, and so none of the user's PATH or variables.
         let command = text(&env::current_exe().map_err(Error::internal)?)?;
         let mut variables = BTreeMap::from([("FUIN_HOME".into(), text(session.home().path())?)]);
-        if let Some(relayer) = env::var("FUIN_RELAYER_URL").ok().filter(|it| !it.trim().is_empty())
-        {
-            variables.insert("FUIN_RELAYER_URL".into(), relayer.trim().into());
-        }
+        variables.extend(relayer()?.map(|url| ("FUIN_RELAYER_URL".into(), url)));
         let key = match key.map(|key| session.key(key)).transpose()?.as_ref().map(|it| it.origin())
         {
             Some(Origin::File(path)) => Some(text(path)?),
@@ -64,15 +62,31 @@ fn cluster_option(session: &Session) -> Result<Option<String>> {
         return Ok(Some(network.name()));
     }
     match network {
-        Network::Rpc(url) if url.as_str() == url.origin().ascii_serialization() + "/" => {
-            Ok(Some(url.to_string()))
-        }
+        Network::Rpc(url) if is_bare(url) => Ok(Some(url.to_string())),
         _ => Err(Error::new(
             "SecretInUrl",
             "This cluster's URL may hold an API key, which does not belong in a client's config. \
              Choose the cluster with `fuin use`, and the server will read it from there.",
         )),
     }
+}
+
+fn relayer() -> Result<Option<String>> {
+    let text = env::var("FUIN_RELAYER_URL").unwrap_or_default();
+    match Url::parse(text.trim()) {
+        _ if text.trim().is_empty() => Ok(None),
+        Ok(url) if is_bare(&url) => Ok(Some(url.into())),
+        _ => Err(Error::new(
+            "SecretInUrl",
+            "FUIN_RELAYER_URL is more than a scheme, host and port, so it may hold a secret. Unset \
+             it for this command, then add it to the entry's `env` yourself.",
+        )),
+    }
+}
+
+/// With no path, query or user name, where a secret could be.
+fn is_bare(url: &Url) -> bool {
+    url.as_str() == url.origin().ascii_serialization() + "/"
 }
 
 fn text(path: &Path) -> Result<String> {
