@@ -67,21 +67,30 @@ impl Shared {
 pub(crate) struct Server {
     toolbox: Arc<Toolbox>,
     shared: Arc<Shared>,
+    /// Who makes every request, on a transport that authenticates none.
+    only_caller: Option<Caller>,
     closed: DropGuard,
 }
 
 impl Server {
-    pub fn new(toolbox: Arc<Toolbox>, shared: Arc<Shared>) -> Self {
-        Self { toolbox, shared, closed: CancellationToken::new().drop_guard() }
+    /// Serves whoever authenticated each request, and nobody by default.
+    pub fn hosted(toolbox: Arc<Toolbox>, shared: Arc<Shared>) -> Self {
+        Self { toolbox, shared, only_caller: None, closed: CancellationToken::new().drop_guard() }
     }
 
-    /// Over HTTP the caller is whoever authenticated this very request.
+    /// Serves the operator alone.
+    pub fn local(toolbox: Arc<Toolbox>) -> Self {
+        Self {
+            only_caller: Some(toolbox.operator.clone()),
+            ..Self::hosted(toolbox, Arc::default())
+        }
+    }
+
     fn caller(&self, context: &RequestContext<RoleServer>) -> Result<Caller, ErrorData> {
-        let caller = match context.extensions.get::<Parts>() {
-            Some(request) => request.extensions.get::<Caller>(),
-            None => Some(&self.toolbox.operator),
-        };
-        caller
+        let authenticated = || context.extensions.get::<Parts>()?.extensions.get::<Caller>();
+        self.only_caller
+            .as_ref()
+            .or_else(authenticated)
             .cloned()
             .ok_or_else(|| ErrorData::invalid_request("The request is not authenticated.", None))
     }

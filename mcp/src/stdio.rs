@@ -29,7 +29,7 @@ pub fn serve_stdio(toolbox: Toolbox) -> Result<(), Error> {
     let ended = runtime.block_on(async {
         tokio::select! {
             Ok(error) = &mut refusal => return Err(error),
-            served = answer(Server::new(toolbox.clone(), Arc::default())) => served?,
+            served = answer(Server::local(toolbox.clone())) => served?,
         }
         if !refusal.is_terminated()
             && let Ok(Ok(error)) = timeout(LAST_WORD, refusal).await

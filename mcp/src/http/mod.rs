@@ -118,7 +118,7 @@ impl HttpServer {
             .with_max_request_body_bytes(MOST_BODY_BYTES)
             .with_cancellation_token(close_streams.clone());
         let parts = (toolbox.clone(), shared.clone());
-        let server = move || Ok(Server::new(parts.0.clone(), parts.1.clone()));
+        let server = move || Ok(Server::hosted(parts.0.clone(), parts.1.clone()));
         let host = Host {
             transport: StreamableHttpService::new(server, session_manager.clone(), settings),
             users: Rate::per_minute(config.requests_per_minute),

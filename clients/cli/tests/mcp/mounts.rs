@@ -144,6 +144,29 @@ fn a_failing_mount_takes_down_only_its_own_tools_and_comes_back() {
 }
 
 #[test]
+fn a_stateless_client_that_listens_hears_of_a_change() {
+    let (fuin, is_up) = (fuin_tests::cli!(), Arc::new(AtomicBool::new(false)));
+    let switch = is_up.clone();
+    let feed = upstream(move |params| echo(params).filter(|_| switch.load(SeqCst)));
+    configure(&fuin, &format!("[mcp]\nrefresh = '1s'\nmounts.feed.url = '{}'", feed.url()));
+    let mut client = agent(&fuin, "--tools feed");
+    let meta = json!({"io.modelcontextprotocol/protocolVersion": "2026-07-28", "io.modelcontextprotocol/clientCapabilities": {}});
+    let params = json!({"notifications": {"toolsListChanged": true}, "_meta": meta});
+    client.send_line(&json!({"jsonrpc": "2.0", "id": "changes", "method": "subscriptions/listen", "params": params}).to_string()).unwrap();
+    assert!(client.tools().unwrap().is_empty());
+
+    is_up.store(true, SeqCst);
+    eventually("the change was announced", || {
+        let has_tools = !client.tools().unwrap().is_empty();
+        has_tools
+            && client
+                .notifications
+                .iter()
+                .any(|it| it["method"] == "notifications/tools/list_changed")
+    });
+}
+
+#[test]
 fn a_mounted_tool_is_paid_under_the_callers_limits() {
     let fuin = sandbox();
     let session = Session::open(Home::at(fuin.home()), Some("sandbox")).unwrap();
