@@ -1,5 +1,6 @@
 //! End-to-end suites on real bytecode, and the harness that they share.
 
+pub mod agent;
 pub mod cli;
 pub mod costs;
 pub mod dashboard;

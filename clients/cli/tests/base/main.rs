@@ -13,10 +13,8 @@ mod requests;
 mod selection;
 mod swarm;
 
-use fuin_mcp::Client;
 use fuin_sandbox::Sandbox;
-use fuin_tests::{cli, cli::Cli};
-use serde_json::Value;
+use fuin_tests::{agent::Agent, cli, cli::Cli};
 
 /// A funded vault and the keys `bot` and `shop`, on a clock that only warps move.
 fn vault() -> Cli {
@@ -52,27 +50,4 @@ fn usdc(fuin: &Cli, owner: &str) -> String {
 
 fn remaining(fuin: &Cli, intent: &str) -> String {
     fuin.field(&format!("intent show {intent}"), "remaining")
-}
-
-/// The MCP server, as one key.
-struct Agent(Client);
-
-impl Agent {
-    fn new(fuin: &Cli, key: &str) -> Self {
-        Self(Client::spawn(&mut fuin.command(&format!("mcp --key {key}"))).unwrap())
-    }
-
-    #[track_caller]
-    fn ok(&mut self, tool: &str, arguments: Value) -> Value {
-        let outcome = self.0.call(tool, arguments).unwrap();
-        assert!(!outcome.is_error, "{tool}: {}", outcome.text);
-        outcome.data
-    }
-
-    #[track_caller]
-    fn refused(&mut self, tool: &str, arguments: Value, code: &str) -> String {
-        let outcome = self.0.call(tool, arguments).unwrap();
-        assert_eq!(outcome.code(), Some(code), "{tool}: {}", outcome.text);
-        outcome.text
-    }
 }

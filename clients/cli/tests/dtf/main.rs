@@ -8,9 +8,8 @@ mod stalls;
 mod vaults;
 
 use fuin_core::{Home, Session, Writes};
-use fuin_mcp::{Client, Outcome};
 use fuin_sdk::Pubkey;
-use fuin_tests::cli::Cli;
+use fuin_tests::{agent::Agent, cli::Cli};
 use serde_json::Value;
 
 /// A frozen sandbox in which `alice` has 1,000 USDC and has launched BLUE, half ETH and half JUP.
@@ -36,8 +35,8 @@ impl Market {
         session.with_key(Some(key)).unwrap().with_writes(Writes::All)
     }
 
-    fn server(&self, flags: &str) -> Tools {
-        Tools(Client::spawn(&mut self.fuin.command(&format!("mcp --tools dtf {flags}"))).unwrap())
+    fn server(&self, flags: &str) -> Agent {
+        Agent::start(&self.fuin, &format!("--tools dtf {flags}"))
     }
 
     fn address(&self, key: &str) -> Pubkey {
@@ -54,25 +53,6 @@ impl Market {
         let client = self.session("alice").client().unwrap();
         let share = client.basket(self.basket.parse().unwrap()).unwrap().share();
         client.balance(&self.address(owner), share).unwrap().units
-    }
-}
-
-struct Tools(Client);
-
-impl Tools {
-    #[track_caller]
-    fn ok(&mut self, tool: &str, arguments: Value) -> Value {
-        let Outcome { is_error, text, data } = self.0.call(tool, arguments).unwrap();
-        assert!(!is_error, "{tool}: {text}");
-        data
-    }
-
-    /// Returns the message.
-    #[track_caller]
-    fn refused(&mut self, tool: &str, arguments: Value, code: &str) -> String {
-        let outcome = self.0.call(tool, arguments).unwrap();
-        assert_eq!(outcome.code(), Some(code), "{tool}: {}", outcome.text);
-        outcome.text
     }
 }
 

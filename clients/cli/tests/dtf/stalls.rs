@@ -1,9 +1,9 @@
 use serde_json::json;
 
-use crate::{Market, Tools, units};
+use crate::{Agent, Market, units};
 
 /// A deposit of 100 USDC whose ETH leg cannot meet its floor, and whose JUP leg is filled.
-fn stalled(market: &Market) -> Tools {
+fn stalled(market: &Market) -> Agent {
     let mut tools = market.server("--key alice --writes all");
     let vault = &market.basket;
     tools.ok("deposit", json!({"vault": vault, "usdcAmount": 100_000_000, "openOnly": true}));

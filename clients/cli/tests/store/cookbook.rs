@@ -9,13 +9,13 @@ fn every_call_in_the_cookbook_gives_the_result_shown() {
     let (mut agent, mut result, mut id, mut checked) = (None, Value::Null, String::new(), 0);
     for line in include_str!("../../../../docs/cookbook.md").lines() {
         if let Some(server) = line.strip_prefix("$ fuin mcp ") {
-            agent = Some(Client::spawn(&mut fuin.command(&format!("mcp {server}"))).unwrap());
+            agent = Some(Agent::start(&fuin, server));
         } else if let Some(command) = line.strip_prefix("$ fuin ") {
             fuin.text(command);
         } else if let Some(call) = line.strip_prefix("→ ") {
             let (tool, arguments) = call.split_once(' ').unwrap();
             let arguments = serde_json::from_str(&arguments.replace("<id>", &id)).unwrap();
-            result = agent.as_mut().unwrap().call(tool, arguments).unwrap().data;
+            result = agent.as_mut().unwrap().call(tool, arguments).data;
             id = result["id"].as_str().map_or(id, String::from);
         } else if let Some(shown) = line.strip_prefix("← ") {
             let shown = serde_json::from_str(&shown.replace("<id>", &id)).unwrap();

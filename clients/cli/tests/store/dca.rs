@@ -30,13 +30,13 @@ fn ten_weeks_make_ten_buys() {
     let id = desk.create(WEEKLY);
 
     for _ in 0..10 {
-        let run = bot.call("agent_run", json!({"id": id}));
+        let run = bot.ok("agent_run", json!({"id": id}));
         assert_eq!(
             (&run["outcome"], &run["params"]["amountPerRun"]),
             (&json!("traded"), &json!("$50"))
         );
         desk.warp("6d");
-        assert_eq!(bot.call("agent_run", json!({"id": id}))["outcome"], "not_due");
+        assert_eq!(bot.ok("agent_run", json!({"id": id}))["outcome"], "not_due");
         desk.warp("1d");
     }
     assert_eq!(desk.holds("USDC"), "9500");
@@ -127,7 +127,7 @@ fn a_swap_that_landed_just_before_a_crash_is_counted_and_not_repeated() {
     // Leave what a runner leaves if it dies between the swap's landing and its next save.
     let swap = json!({"input_mint": "USDC", "output_mint": "SOL", "amount_ui": 50, "idempotency_key": "in-flight"});
     let signature =
-        Agent::new(&desk.fuin, "bot").call("solana_swap_execute", swap)["signature"].clone();
+        Agent::new(&desk.fuin, "bot").ok("solana_swap_execute", swap)["signature"].clone();
     let mut store = Store::open(&desk.fuin.home()).unwrap();
     let record = store.fetch(Kind::Strategy, &id).unwrap();
     let mut body: Value = serde_json::from_slice(record.content.body()).unwrap();

@@ -11,9 +11,8 @@ mod wallet;
 use std::{fs, path::Path, sync::Arc};
 
 use fuin_core::{Home, Session};
-use fuin_mcp::Client;
 use fuin_sandbox::Sandbox;
-use fuin_tests::cli::Cli;
+use fuin_tests::{agent::Agent, cli::Cli};
 use serde_json::{Value, json};
 
 /// A vault with 100 SOL and 10,000 USDC, and the key `bot`, which may swap.
@@ -60,29 +59,6 @@ fn delegate(fuin: &Cli, name: &str, budget: &str) -> String {
     fuin.json(&format!("key new {name}"));
     let line = format!("delegate issue --agent {name} --budget {budget} --expires 900d --can swap");
     fuin.field(&line, "address")
-}
-
-/// An MCP server with every toolset.
-struct Agent(Client);
-
-impl Agent {
-    fn new(fuin: &Cli, key: &str) -> Self {
-        Self(Client::spawn(&mut fuin.command(&format!("mcp --key {key} --tools all"))).unwrap())
-    }
-
-    #[track_caller]
-    fn call(&mut self, tool: &str, arguments: Value) -> Value {
-        let outcome = self.0.call(tool, arguments).unwrap();
-        assert!(!outcome.is_error, "{tool}: {}", outcome.text);
-        outcome.data
-    }
-
-    #[track_caller]
-    fn refused(&mut self, tool: &str, arguments: Value, code: &str) -> String {
-        let outcome = self.0.call(tool, arguments).unwrap();
-        assert_eq!(outcome.code(), Some(code), "{tool}: {}", outcome.text);
-        outcome.text
-    }
 }
 
 /// The files under `folder` whose bytes hold `text`, in any letter case.

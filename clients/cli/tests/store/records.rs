@@ -5,30 +5,30 @@ fn an_agent_stores_finds_and_fetches_a_note_that_no_list_reveals() {
     let desk = Desk::with_budget("1USD");
     let mut bot = Agent::new(&desk.fuin, "bot");
     let text = "line one\r\n\u{1b}[2Jline two";
-    let id = bot
-        .call("data_store", json!({"label": "Thesis", "data": text, "tags": ["DeFi", "q3"]}))["id"]
+    let id = bot.ok("data_store", json!({"label": "Thesis", "data": text, "tags": ["DeFi", "q3"]}))
+        ["id"]
         .clone();
-    bot.call("data_store", json!({"label": "Other", "data": "x", "tags": ["q3"]}));
+    bot.ok("data_store", json!({"label": "Other", "data": "x", "tags": ["q3"]}));
 
-    assert_eq!(bot.call("data_fetch", json!({"id": id}))["data"], text);
-    let mut found = |query| bot.call("data_search", query)["records"].as_array().unwrap().len();
+    assert_eq!(bot.ok("data_fetch", json!({"id": id}))["data"], text);
+    let mut found = |query| bot.ok("data_search", query)["records"].as_array().unwrap().len();
     assert_eq!(found(json!({"tags": ["defi", "Q3"]})), 1);
     assert_eq!(found(json!({"tags": ["defi", "Q3"], "matchAll": false})), 2);
 
-    let first = bot.call("data_list", json!({"limit": 1}));
+    let first = bot.ok("data_list", json!({"limit": 1}));
     let second =
         bot.0.call("data_list", json!({"limit": 1, "cursor": first["nextCursor"]})).unwrap();
     assert_eq!((&second.data["records"][0]["id"], &second.data["nextCursor"]), (&id, &Value::Null));
     assert!(!format!("{second:?}").contains("Thesis") && !format!("{second:?}").contains("DeFi"));
 
-    bot.call("data_delete", json!({"id": id}));
+    bot.ok("data_delete", json!({"id": id}));
     bot.refused("data_fetch", json!({"id": id}), "RecordNotFound");
     bot.refused(
         "data_store",
         json!({"label": "l", "data": "x".repeat((1 << 20) + 1)}),
         "RecordTooLarge",
     );
-    bot.call("data_store", json!({"label": "l", "data": "x".repeat(1 << 20)}));
+    bot.ok("data_store", json!({"label": "l", "data": "x".repeat(1 << 20)}));
 }
 
 #[test]
@@ -37,13 +37,13 @@ fn no_label_tag_or_parameter_reaches_the_disk_or_the_log() {
     let mut server = desk.fuin.command("mcp --key bot --tools all");
     let log = fs::File::create(desk.fuin.home().join("server.log")).unwrap();
     server.env("FUIN_LOG", "trace").stderr(log);
-    let mut bot = Agent(Client::spawn(&mut server).unwrap());
+    let mut bot = Agent(fuin_mcp::Client::spawn(&mut server).unwrap());
 
-    bot.call("data_store", json!({"label": "Quokka plan", "data": "Numbat", "tags": ["Wombat"]}));
-    bot.call("data_search", json!({"tags": ["wombat"]}));
+    bot.ok("data_store", json!({"label": "Quokka plan", "data": "Numbat", "tags": ["Wombat"]}));
+    bot.ok("data_search", json!({"tags": ["wombat"]}));
     let params = json!({"fromAsset": "USDC", "toAsset": "SOL", "amountPerRun": "37.191919", "cadence": "weekly", "expiresAt": "2098-07-06"});
-    let id = bot.call("agent_create", json!({"kind": "dca", "params": params}))["id"].clone();
-    assert_eq!(bot.call("agent_run", json!({"id": id}))["outcome"], "traded");
+    let id = bot.ok("agent_create", json!({"kind": "dca", "params": params}))["id"].clone();
+    assert_eq!(bot.ok("agent_run", json!({"id": id}))["outcome"], "traded");
     bot.refused(
         "agent_update",
         json!({"id": id, "params": {"toAsset": "Bilby"}}),

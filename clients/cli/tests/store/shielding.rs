@@ -38,8 +38,8 @@ fn tokens_are_shielded_read_and_unshielded_by_the_real_programs() {
     assert_eq!(holder.balances(), ["649.5", "350.5"]);
 
     let mut bot = Agent::new(fuin, "bot");
-    assert_eq!(bot.call("context_shielded", json!({}))["balances"][0]["amount"], "350.5");
-    assert!(!bot.call("context_public", json!({})).to_string().contains("350.5"));
+    assert_eq!(bot.ok("context_shielded", json!({}))["balances"][0]["amount"], "350.5");
+    assert!(!bot.ok("context_public", json!({})).to_string().contains("350.5"));
 
     fuin.refused(&holder.line("unshield 350.500001"), "InsufficientFunds");
     fuin.refused(&holder.line("shield 650"), "InsufficientFunds");

@@ -36,28 +36,28 @@ fn edits_keep_the_other_parameters_and_earn_no_extra_turn() {
     let mut bot = Agent::new(&desk.fuin, "bot");
     let params =
         json!({"fromAsset": " usdc", "toAsset": "Sol", "amountPerRun": 1.005, "cadence": "Weekly"});
-    let id = bot.call("agent_create", json!({"kind": "DCA", "params": params}))["id"].clone();
-    assert_eq!(bot.call("agent_run", json!({"id": id, "dry_run": true}))["outcome"], "would_trade");
+    let id = bot.ok("agent_create", json!({"kind": "DCA", "params": params}))["id"].clone();
+    assert_eq!(bot.ok("agent_run", json!({"id": id, "dry_run": true}))["outcome"], "would_trade");
     assert_eq!(desk.holds("USDC"), "10000");
-    bot.call("agent_run", json!({"id": id}));
-    assert!(!bot.call("agent_list", json!({})).to_string().contains("1.005"));
+    bot.ok("agent_run", json!({"id": id}));
+    assert!(!bot.ok("agent_list", json!({})).to_string().contains("1.005"));
 
     let changes = json!({"amountPerRun": "75", "cadence": "daily"});
-    let changed = bot.call("agent_update", json!({"id": id, "params": changes}));
+    let changed = bot.ok("agent_update", json!({"id": id, "params": changes}));
     assert_eq!(changed["params"]["toAsset"], "Sol");
-    assert_eq!(bot.call("agent_run", json!({"id": id}))["outcome"], "not_due");
+    assert_eq!(bot.ok("agent_run", json!({"id": id}))["outcome"], "not_due");
 
     desk.warp("1d");
-    bot.call("agent_update", json!({"id": id, "status": "paused"}));
-    assert_eq!(bot.call("agent_run", json!({"id": id}))["outcome"], "paused");
-    bot.call("agent_update", json!({"id": id, "status": "active"}));
+    bot.ok("agent_update", json!({"id": id, "status": "paused"}));
+    assert_eq!(bot.ok("agent_run", json!({"id": id}))["outcome"], "paused");
+    bot.ok("agent_update", json!({"id": id, "status": "active"}));
     let keyed = json!({"id": id, "idempotency_key": "tuesday"});
-    let signature = bot.call("agent_run", keyed.clone())["signature"].clone();
+    let signature = bot.ok("agent_run", keyed.clone())["signature"].clone();
 
     desk.warp("1d");
-    let again = bot.call("agent_run", keyed);
+    let again = bot.ok("agent_run", keyed);
     assert_eq!((&again["outcome"], &again["signature"]), (&json!("duplicate"), &signature));
-    bot.call("agent_delete", json!({"id": id}));
+    bot.ok("agent_delete", json!({"id": id}));
     bot.refused("agent_run", json!({"id": id}), "RecordNotFound");
     assert_eq!(desk.holds("USDC"), "9923.995");
 }
@@ -81,7 +81,7 @@ fn one_agent_cannot_reach_anothers_strategy() {
     delegate(&desk.fuin, "rival", "1USD");
     let mut rival = Agent::new(&desk.fuin, "rival");
 
-    assert_eq!(rival.call("agent_list", json!({}))["strategies"], json!([]));
+    assert_eq!(rival.ok("agent_list", json!({}))["strategies"], json!([]));
     for tool in ["agent_get", "agent_run", "agent_delete"] {
         rival.refused(tool, json!({"id": id}), "RecordNotFound");
     }

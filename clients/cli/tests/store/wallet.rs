@@ -7,7 +7,7 @@ fn swarm() -> (Cli, Agent) {
     fuin.json("key new lead");
     fuin.json("intent sign --agent lead --budget 100USD --expires 7d --can transfer");
     let mut lead = Agent::new(&fuin, "lead");
-    lead.call("derive-child-intent", json!({"child_actor": "scout", "budget": "10USD"}));
+    lead.ok("derive-child-intent", json!({"child_actor": "scout", "budget": "10USD"}));
     (fuin, lead)
 }
 
@@ -17,7 +17,7 @@ fn public_context_totals_the_vault_and_the_agent_and_names_the_base_payer() {
     desk.fuin.json("sandbox fund bot 30JUP");
     let mut bot = Agent::new(&desk.fuin, "bot");
 
-    let context = bot.call("context_public", json!({}));
+    let context = bot.ok("context_public", json!({}));
     assert_eq!(
         (&context["vaults"][0]["address"], &context["vaults"][0]["totalUsd"]),
         (&json!(desk.vault), &json!("20000"))
@@ -26,15 +26,12 @@ fn public_context_totals_the_vault_and_the_agent_and_names_the_base_payer() {
         (&context["agent"]["totalUsd"], &context["totalUsd"]),
         (&json!("115"), &json!("20115"))
     );
-    assert_eq!(
-        context["base"]["address"],
-        bot.call("x402_payer_info", json!({}))["base"]["address"]
-    );
+    assert_eq!(context["base"]["address"], bot.ok("x402_payer_info", json!({}))["base"]["address"]);
 
-    assert_eq!(bot.call("wallet_status", json!({}))["canSpend"], true);
+    assert_eq!(bot.ok("wallet_status", json!({}))["canSpend"], true);
     desk.fuin.json("panic");
-    assert_eq!(bot.call("wallet_status", json!({}))["canSpend"], false);
-    let auth = bot.call("auth_info", json!({}));
+    assert_eq!(bot.ok("wallet_status", json!({}))["canSpend"], false);
+    let auth = bot.ok("auth_info", json!({}));
     assert_eq!((&auth["method"], &auth["writes"]), (&json!("local"), &json!("vault")));
 }
 
@@ -42,14 +39,14 @@ fn public_context_totals_the_vault_and_the_agent_and_names_the_base_payer() {
 fn an_override_narrows_later_calls_until_it_is_cleared() {
     let (fuin, mut lead) = swarm();
     let payment = json!({"mint": "USDC", "destination": "guardian", "amount_ui": "20"});
-    lead.call("set_session_wallet_override", json!({"wallet": "scout"}));
+    lead.ok("set_session_wallet_override", json!({"wallet": "scout"}));
 
     let mut reconnected = Agent::new(&fuin, "lead");
-    assert_eq!(reconnected.call("resolve_wallet", json!({}))["name"], "scout");
+    assert_eq!(reconnected.ok("resolve_wallet", json!({}))["name"], "scout");
     reconnected.refused("transfer-spl", payment.clone(), "IntentBudgetExceeded");
 
-    assert_eq!(lead.call("set_session_wallet_override", json!({}))["default"], true);
-    reconnected.call("transfer-spl", payment);
+    assert_eq!(lead.ok("set_session_wallet_override", json!({}))["default"], true);
+    reconnected.ok("transfer-spl", payment);
 }
 
 #[test]
@@ -60,18 +57,18 @@ fn an_override_picks_only_among_the_agents_own_keys_and_binds_nobody_else() {
     for wallet in ["guardian", "other", &other, &file] {
         lead.refused("set_session_wallet_override", json!({"wallet": wallet}), "KeyNotFound");
     }
-    assert_eq!(lead.call("list_my_wallets", json!({}))["wallets"].as_array().unwrap().len(), 2);
+    assert_eq!(lead.ok("list_my_wallets", json!({}))["wallets"].as_array().unwrap().len(), 2);
 
-    lead.call("set_session_wallet_override", json!({"wallet": "scout"}));
+    lead.ok("set_session_wallet_override", json!({"wallet": "scout"}));
     let mut other = Agent::new(&fuin, "other");
-    assert_eq!(other.call("resolve_wallet", json!({}))["name"], "other");
+    assert_eq!(other.ok("resolve_wallet", json!({}))["name"], "other");
     other.refused("set_session_wallet_override", json!({"wallet": "scout"}), "KeyNotFound");
 }
 
 #[test]
 fn a_stored_override_whose_key_is_gone_refuses_and_never_falls_back() {
     let (fuin, mut lead) = swarm();
-    let address = lead.call("resolve_wallet", json!({}))["address"].clone();
+    let address = lead.ok("resolve_wallet", json!({}))["address"].clone();
     let file = format!("fuin/wallet-overrides/{}.json", address.as_str().unwrap());
 
     fuin.write(
@@ -82,8 +79,8 @@ fn a_stored_override_whose_key_is_gone_refuses_and_never_falls_back() {
     fuin.write(&file, r#"{"version": 2}"#);
     lead.refused("get-delegate-info", json!({}), "NewerFormat");
 
-    lead.call("set_session_wallet_override", json!({}));
-    lead.call("get-delegate-info", json!({}));
+    lead.ok("set_session_wallet_override", json!({}));
+    lead.ok("get-delegate-info", json!({}));
 }
 
 #[test]

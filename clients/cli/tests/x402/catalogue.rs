@@ -3,10 +3,11 @@ use std::process::Stdio;
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
+use fuin_tests::agent::Agent;
 use fuin_tests::server::{Reply, Server};
 use serde_json::{Value, json};
 
-use crate::scene::{Mcp, Scene};
+use crate::scene::Scene;
 use crate::seller::{CENT, Seller};
 
 fn listing(seller: &Seller, path: &str) -> Value {
@@ -15,7 +16,7 @@ fn listing(seller: &Seller, path: &str) -> Value {
     item
 }
 
-fn listed(mcp: &mut Mcp) -> Vec<String> {
+fn listed(mcp: &mut Agent) -> Vec<String> {
     let names = mcp.0.tool_names().unwrap();
     names.iter().filter_map(|name| name.strip_prefix("x402_127_0_0_1_")).map(Into::into).collect()
 }

@@ -1,15 +1,16 @@
 use fuin_sdk::program::state::Ask;
+use fuin_tests::agent::Agent;
 use fuin_tests::server::{Reply, Server};
 use fuin_tests::world::*;
 use serde_json::{Value, json};
 
-use crate::scene::{Mcp, Scene};
+use crate::scene::Scene;
 use crate::seller::Seller;
 
 const PAYEE: &str = "0x833589fCD6eDb6E08f4c7C32D4f71b54bdA02913";
 
 #[track_caller]
-fn verdict(mcp: &mut Mcp, arguments: Value) -> String {
+fn verdict(mcp: &mut Agent, arguments: Value) -> String {
     let reply = mcp.ok("evaluate_spend", arguments);
     assert_eq!((&reply["advisory"], &reply["executionAuthorized"]), (&json!(true), &json!(false)));
     let codes = reply["reasonCodes"].as_array().unwrap().iter();
@@ -75,7 +76,7 @@ fn a_rule_is_listed_once_for_each_intent_that_it_fails_at() {
 #[test]
 fn an_inline_policy_needs_no_key_and_no_vault() {
     let fuin = fuin_tests::cli!();
-    let mut mcp = Mcp(fuin_mcp::Client::spawn(&mut fuin.command("mcp")).unwrap());
+    let mut mcp = Agent::start(&fuin, "");
     let policy = json!({
         "maxPerTransaction": "5.00",
         "remainingDailyBudget": "20.00",

@@ -3,13 +3,11 @@
 use std::time::Duration;
 
 use fuin_core::{Home, Key, Session};
-use fuin_mcp::{Client, Outcome};
 use fuin_sandbox::Sandbox;
 use fuin_sdk::program::state::{CAN_PAY, CAN_TRANSFER};
 use fuin_sdk::{Coins, Pubkey};
-use fuin_tests::cli::Cli;
 use fuin_tests::world::*;
-use serde_json::Value;
+use fuin_tests::{agent::Agent, cli::Cli};
 
 pub const VAULT_USDC: u64 = 10_000_000_000;
 
@@ -41,8 +39,8 @@ impl Scene {
         self.fuin.write("fuin/config.toml", format!("[x402]\n{settings}\n"));
     }
 
-    pub fn mcp(&self, flags: &str) -> Mcp {
-        Mcp(Client::spawn(&mut self.fuin.command(&format!("mcp {flags}"))).unwrap())
+    pub fn mcp(&self, flags: &str) -> Agent {
+        Agent::start(&self.fuin, flags)
     }
 
     /// The same home, from inside this process.
@@ -70,27 +68,5 @@ impl Scene {
             [drawn, held, paid],
             "drawn, held, paid"
         );
-    }
-}
-
-pub struct Mcp(pub Client);
-
-impl Mcp {
-    pub fn call(&mut self, tool: &str, arguments: Value) -> Outcome {
-        self.0.call(tool, arguments).unwrap()
-    }
-
-    #[track_caller]
-    pub fn ok(&mut self, tool: &str, arguments: Value) -> Value {
-        let outcome = self.call(tool, arguments);
-        assert!(!outcome.is_error, "{tool}: {}", outcome.text);
-        outcome.data
-    }
-
-    #[track_caller]
-    pub fn refused(&mut self, tool: &str, arguments: Value, code: &str) -> String {
-        let outcome = self.call(tool, arguments);
-        assert_eq!(outcome.code(), Some(code), "{tool}: {}", outcome.text);
-        outcome.text
     }
 }
