@@ -17,7 +17,8 @@ pub enum AmountError {
     )]
     NoUnit(String),
     #[error(
-        "\"{0}\" has a comma, which may group thousands or mark decimals. Write it like 1500 or 1.5."
+        "\"{0}\" has a comma, which may group thousands or mark decimals. Write {spelling}.",
+        spelling = without_comma(.0)
     )]
     Comma(String),
     #[error(
@@ -28,6 +29,10 @@ pub enum AmountError {
     TooLarge(String),
     #[error("\"{0}\" is not an amount. Write it like 100USD, $100, 1.5SOL or \"20 USDC\".")]
     Malformed(String),
+    #[error(
+        "\"{0}\" is not a plain number. This takes digits alone, such as 5 or 1.5, with no sign or unit."
+    )]
+    NotANumber(String),
 }
 
 /// A number with its unit: `100USD`, `$100`, `1.5SOL`, `20 usdc`, `3 <mint>`, or `unlimited`.
@@ -87,7 +92,10 @@ impl fmt::Display for Amount {
 /// Reads a plain decimal number of whole units as base units, exactly.
 pub fn parse_units(number: &str, decimals: u8) -> Result<u64, AmountError> {
     let number = trimmed(number)?;
-    let (whole, fraction) = digits(number)?;
+    let (whole, fraction) = digits(number).map_err(|error| match error {
+        AmountError::Malformed(text) => AmountError::NotANumber(text),
+        other => other,
+    })?;
     let places = usize::from(decimals);
     let (kept, beyond) = fraction.split_at(places.min(fraction.len()));
     let units = format!("0{whole}{kept:0<places$}")
@@ -124,6 +132,19 @@ pub fn format_usd(usd: Usd) -> String {
 fn trimmed(text: &str) -> Result<&str, AmountError> {
     let text = text.trim_start_matches('\u{feff}').trim();
     if text.len() > MAX_LEN { Err(malformed(text)) } else { Ok(text) }
+}
+
+/// `1500 or 1.5` for `1,500`, and `1.5` for `1,5`.
+fn without_comma(number: &str) -> String {
+    let Some((whole, rest)) = number
+        .split_once(',')
+        .filter(|(whole, rest)| !whole.contains('.') && !rest.contains([',', '.']))
+    else {
+        return "it with no grouping, and a point for decimals".into();
+    };
+    let decimal = format!("{whole}.{rest}");
+    let decimal = decimal.trim_end_matches('0').trim_end_matches('.');
+    if rest.len() == 3 { format!("{whole}{rest} or {decimal}") } else { decimal.into() }
 }
 
 fn malformed(text: &str) -> AmountError {
@@ -188,6 +209,8 @@ mod tests {
         assert_eq!(error("1.000,50USD"), AmountError::Comma("1.000,50".into()));
         assert_eq!(error("$99999999999999"), AmountError::TooLarge("99999999999999".into()));
         assert!(error("$0.0000019").to_string().ends_with("The nearest below is 0.000001."));
+        assert!(error("$1,000").to_string().ends_with("Write 1000 or 1."));
+        assert!(error("2,50SOL").to_string().ends_with("Write 2.5."));
         for text in ["", "SOL", "-1SOL", "1.2.3SOL", "$5 SOL", "1 000 SOL", ".SOL"] {
             assert_eq!(error(text), AmountError::Malformed(text.into()));
         }

@@ -32,13 +32,13 @@ pub fn span(seconds: u64) -> String {
     shown.map(|(_, (count, unit))| format!("{count}{unit}")).collect::<Vec<_>>().join(" ")
 }
 
-/// `00:00 UTC (in 3h 12m)`, with the date too when it is more than a day away.
+/// `00:00 UTC (in 3h 12m)`, with the date too when it is a day or more away.
 pub fn moment(time: i64, now: i64) -> String {
     let distance = time.abs_diff(now);
     let Ok(timestamp) = jiff::Timestamp::from_second(time) else {
         return if time > now { "the end of time" } else { "the start of time" }.into();
     };
-    let clock = timestamp.strftime(if distance > 86_400 { "%Y-%m-%d %H:%M" } else { "%H:%M" });
+    let clock = timestamp.strftime(if distance >= 86_400 { "%Y-%m-%d %H:%M" } else { "%H:%M" });
     if time > now {
         format!("{clock} UTC (in {})", span(distance))
     } else {

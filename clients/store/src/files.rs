@@ -1,7 +1,7 @@
 //! Files that only their owner can read, and that appear whole or not at all.
 
 use std::fs::{DirBuilder, File, OpenOptions};
-use std::io::{Read, Write};
+use std::io::{ErrorKind, Read, Write};
 use std::path::Path;
 
 use tempfile::{Builder, TempPath};
@@ -41,9 +41,12 @@ impl<'a> Draft<'a> {
 
     fn named(name: &Builder, destination: &'a Path, bytes: &[u8]) -> Result<Self> {
         // The library's own message would name the draft, which the user never asked for.
-        let mut file = name
-            .tempfile_in(folder_of(destination))
-            .map_err(|cause| Error::io(folder_of(destination))(cause.kind().into()))?;
+        let mut file = name.tempfile_in(folder_of(destination)).map_err(|cause| {
+            Error::io(folder_of(destination))(match cause.kind() {
+                ErrorKind::NotFound => std::io::Error::new(ErrorKind::NotFound, "no such folder"),
+                kind => kind.into(),
+            })
+        })?;
         file.write_all(bytes).map_err(Error::io(destination))?;
         Ok(Self { path: file.into_temp_path(), destination })
     }

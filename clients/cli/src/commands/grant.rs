@@ -116,7 +116,8 @@ impl Root {
                 self.agent.trim()
             ),
             Err(absent) if absent.code == "KeyNotFound" => {
-                "On the agent's machine, set DELEGATE_PRIVATE_KEY and have its MCP client run `fuin mcp`.".into()
+                "On the agent's machine, set DELEGATE_PRIVATE_KEY and have its MCP client run `fuin mcp`. \
+                 A user of a hosted server needs only their token.".into()
             }
             Err(other) => format!("No MCP config is shown. {other}"),
         };

@@ -1,6 +1,6 @@
 //! Pausing, resuming, revoking and closing, as the session's agent if it has one, or else the guardian.
 
-use fuin_sdk::{Client, Control, Plan, Pubkey, Standing};
+use fuin_sdk::{Client, Control, IntentView, Plan, Pubkey, Standing, Status};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
@@ -46,7 +46,15 @@ fn act(
     build: impl FnOnce(&Client, Pubkey, &Standing) -> Plan,
 ) -> Result<Done> {
     let (client, standing) = (session.client()?, session.any_intent(&args.pda)?);
-    let (action, address) = (format!("{verb} {}", standing.intent()), standing.intent().address);
+    let (mut action, address) =
+        (format!("{verb} {}", standing.intent()), standing.intent().address);
+    let stopped = |above: &&IntentView| above.own_status(standing.now()) != Status::Active;
+    if let Some(above) = standing.lineage[1..].iter().find(stopped).filter(|_| verb == "resume") {
+        action += &format!(
+            ", which stays stopped because {above} above it is {}",
+            above.own_status(standing.now())
+        );
+    }
     let signer = match given(args.sub_agent.as_deref()) {
         None if session.is_confined() => highest(session, &standing)?,
         named => session.acting_as(named)?,

@@ -81,7 +81,9 @@ impl Session {
             (named, own) => named.or(own),
         };
         key.map(|key| key.address()).ok_or_else(|| {
-            let message = format!("{} is neither a Solana address nor a key's name.", quoted(text));
+            let next = if self.confined { "" } else { " `fuin key new NAME` makes a key." };
+            let message =
+                format!("{} is neither a Solana address nor a key's name.{next}", quoted(text));
             Error::new("InvalidAddress", message)
         })
     }

@@ -45,7 +45,11 @@ pub fn set_program(session: &Session, args: ListingArgs) -> Result<Done> {
 }
 
 pub fn set_basket(session: &Session, args: ListingArgs) -> Result<Done> {
-    let basket = session.address(&args.address)?;
+    // Anyone can launch a basket under any symbol, so where money is real only an address will do.
+    let basket = match session.address(&args.address) {
+        Err(_) if session.is_sandbox() => crate::dtf::basket(session, &args.address)?.address,
+        address => address?,
+    };
     let action =
         format!("{} basket {basket} in vault", if args.remove { "delist" } else { "list" });
     configure(session, action, |guardian| guardian.set_basket(basket, !args.remove))
