@@ -25,8 +25,8 @@ fn main() {
     fuin.json("key new bot");
     for key in ["bot", &agent.pubkey().to_string(), user["address"].as_str().unwrap()] {
         fuin.json(&format!("intent sign --agent {key} {GRANT}"));
+        fuin.json(&format!("sandbox fund {key} 1000SOL"));
     }
-    fuin.json(&format!("sandbox fund {} 1000SOL", agent.pubkey()));
     let client = Client::new(Arc::new(Sandbox::open(fuin.home().join("sandbox.db")).unwrap()));
     let sdk = Sdk { client, agent, vault, shop };
 
