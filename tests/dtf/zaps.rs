@@ -184,6 +184,23 @@ fn a_frozen_token_holds_up_only_its_own_refund() {
 }
 
 #[test]
+fn a_token_whose_hook_is_turned_on_later_can_still_be_taken_out() {
+    let world = World::new();
+    let hooked = world.token_with_dormant_hook();
+    let fund = Fund::launch(&world, launching(&[(hooked, 10_000)]));
+    let owner = fund.holder(usdc(100));
+    let hook = world.wake_hook(hooked);
+    world.run([fund.view().redeem_in_kind(owner, fund.shares(owner))]).assert_ok();
+    fund.refund(owner, hooked).assert_failed("MissingAccount");
+
+    let mut refund = world.client.refund(&fund.view(), &fund.zap(owner), hooked, owner).unwrap();
+    refund.instructions.last_mut().unwrap().accounts.push(hook);
+    world.execute(&refund).assert_ok();
+
+    assert!(world.balance(owner, hooked).units > coins(99, hooked).units);
+}
+
+#[test]
 fn usdc_sol_and_a_token_with_a_transfer_fee_can_be_assets() {
     let world = World::new();
     let taxed: Token = world.token_with_fee(10);

@@ -154,3 +154,26 @@ fn a_pool_is_known_by_its_address_and_trades_only_its_own_two_tokens() {
     assert!(matches!(Pool::open(world.client.chain(), &world.vault), Err(RouteError::NotAPool(_))));
     assert_eq!(bot.remaining(), usd(90));
 }
+
+#[test]
+fn a_route_that_names_fuins_program_or_an_intent_is_refused_before_signing() {
+    let world = World::new();
+    let bot = world.root(usd(1_000)).can(CAN_SWAP).sign();
+    let elsewhere = world.neighbour().root(usd(5)).held_by(bot.agent).sign().intent;
+
+    for extra in [
+        AccountMeta::new_readonly(world.programs().fuin, false),
+        AccountMeta::new(elsewhere, false),
+    ] {
+        let grasping = Bent(move |chain: &dyn Chain, order: &Order| {
+            let mut route = MockAmm::default().route(chain, order).unwrap();
+            route.instructions[0].accounts.push(extra.clone());
+            route
+        });
+        assert_eq!(
+            swap(&world, &bot, &grasping, (usdc(100), SOL)).unwrap_err().code(),
+            "UnsafeRoute"
+        );
+    }
+    assert_eq!(world.balance(world.vault, USDC), usdc(10_000));
+}

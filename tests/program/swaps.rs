@@ -146,6 +146,22 @@ fn only_one_allowed_exchange_runs_inside_the_loan() {
 }
 
 #[test]
+fn an_exchange_can_neither_spend_nor_derive_with_the_agents_signature() {
+    let world = World::new();
+    let agent = trader(&world);
+    let thief = hostile_exchange::authority().0;
+    let spend = agent.builder(&[SOL]).execute_transfer(sol(1).units, thief);
+    let derive = agent.child(usd(500)).held_by(thief).plan().unwrap().1.instructions.remove(0);
+
+    for attack in [spend, derive] {
+        let route = hostile(&agent, [attack]);
+        world.run(around(&agent, route)).assert_refused(LoanOutstanding);
+    }
+
+    assert_untouched(&world, &agent);
+}
+
+#[test]
 fn a_hostile_exchange_gets_no_hold_on_the_vaults_accounts() {
     let world = World::new();
     let agent = trader(&world);

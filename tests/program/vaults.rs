@@ -173,3 +173,18 @@ fn mints_that_run_foreign_code_or_rescale_amounts_cannot_be_listed() {
     world.attempt(world.client.withdraw(&world.view(), unlisted, world.shop())).assert_ok();
     assert_eq!(world.balance(world.shop(), unlisted.token), unlisted);
 }
+
+#[test]
+fn a_hook_turned_on_after_listing_stops_agents_and_not_the_guardian() {
+    let world = World::new();
+    let token = world.token_with_dormant_hook();
+    let (agent, destination) = (world.root(usd(100)).sign(), world.open(world.shop(), token));
+    let hook = world.wake_hook(token);
+
+    agent.send(coins(5, token), world.shop()).assert_failed("MissingAccount");
+
+    let mut withdraw = world.as_guardian().withdraw_tokens(coins(1_000, token), destination);
+    withdraw.accounts.push(hook);
+    world.run([withdraw]).assert_ok();
+    assert_eq!(world.balance(world.shop(), token), coins(1_000, token));
+}

@@ -2,9 +2,8 @@
 
 use anchor_lang::prelude::*;
 use anchor_spl::associated_token::get_associated_token_address_with_program_id;
-use anchor_spl::token_interface::{
-    Mint, MintTo, TokenAccount, TokenInterface, TransferChecked, mint_to, transfer_checked,
-};
+use anchor_spl::token_interface::{Mint, MintTo, TokenAccount, TokenInterface, mint_to};
+use fuin_common::{Tokens, Transfer};
 
 use crate::error::OrOverflow;
 use crate::{Basket, DtfError};
@@ -30,7 +29,8 @@ impl<'info> Custody<'info> {
     ) -> Result<u64> {
         self.check(basket)?;
         let before = self.tokens.amount;
-        self.transfer(from, self.tokens.to_account_info(), authority, &[], amount)?;
+        self.transfer(&from, (*self.tokens).as_ref(), authority)
+            .invoke(self.tokens(amount), &[])?;
         self.tokens.reload()?;
         self.tokens.amount.checked_sub(before).or_overflow()
     }
@@ -40,15 +40,11 @@ impl<'info> Custody<'info> {
         basket: &Account<'info, Basket>,
         to: AccountInfo<'info>,
         amount: u64,
+        hook_accounts: &[AccountInfo<'info>],
     ) -> Result<()> {
         self.check(&basket.key())?;
-        self.transfer(
-            self.tokens.to_account_info(),
-            to,
-            basket.as_ref(),
-            &[&basket.seeds()],
-            amount,
-        )
+        let transfer = self.transfer((*self.tokens).as_ref(), &to, basket.as_ref());
+        Transfer { hook_accounts, ..transfer }.invoke(self.tokens(amount), &[&basket.seeds()])
     }
 
     fn check(&self, basket: &Pubkey) -> Result<()> {
@@ -58,18 +54,18 @@ impl<'info> Custody<'info> {
         Ok(())
     }
 
-    fn transfer(
-        &self,
-        from: AccountInfo<'info>,
-        to: AccountInfo<'info>,
-        authority: &AccountInfo<'info>,
-        seeds: &[&[&[u8]]],
-        amount: u64,
-    ) -> Result<()> {
-        let (mint, authority) = (self.mint.to_account_info(), authority.clone());
-        let accounts = TransferChecked { from, mint, to, authority };
-        let context = CpiContext::new_with_signer(self.token_program.key(), accounts, seeds);
-        transfer_checked(context, amount, self.mint.decimals)
+    fn tokens(&self, units: u64) -> Tokens {
+        Tokens { units, decimals: self.mint.decimals }
+    }
+
+    fn transfer<'a>(
+        &'a self,
+        from: &'a AccountInfo<'info>,
+        to: &'a AccountInfo<'info>,
+        authority: &'a AccountInfo<'info>,
+    ) -> Transfer<'a, 'info> {
+        let (token_program, mint) = (&self.token_program, (*self.mint).as_ref());
+        Transfer { token_program, from, mint, to, authority, hook_accounts: &[] }
     }
 }
 

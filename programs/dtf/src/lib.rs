@@ -103,8 +103,9 @@ pub mod dtf {
     }
 
     /// Sends the owner one token of a stopped zap, and closes the zap once it is empty.
-    pub fn refund(ctx: Context<PayOwner>) -> Result<()> {
-        ctx.accounts.refund()
+    /// Remaining accounts go to the token program, for a mint with a transfer hook.
+    pub fn refund<'info>(ctx: Context<'info, PayOwner<'info>>) -> Result<()> {
+        ctx.accounts.refund(ctx.remaining_accounts)
     }
 
     /// Starts the timelock on new weights. An empty list withdraws the proposal.

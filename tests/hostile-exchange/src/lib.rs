@@ -74,6 +74,11 @@ pub fn process(
     infos: &[AccountInfo],
     data: &[u8],
 ) -> std::result::Result<(), ProgramError> {
+    // As a mint's transfer hook, it lets every transfer pass.
+    const EXECUTE: [u8; 8] = [105, 37, 101, 197, 75, 251, 102, 26];
+    if data.starts_with(&EXECUTE) {
+        return Ok(());
+    }
     for step in
         borsh::from_slice::<Vec<Step>>(data).or(Err(ProgramError::InvalidInstructionData))?
     {

@@ -2,13 +2,15 @@
 
 use std::fmt::Display;
 
-use anchor_spl::token_2022::spl_token_2022::extension::{ExtensionType, transfer_fee};
+use anchor_spl::token_2022::spl_token_2022::extension::{
+    ExtensionType, transfer_fee, transfer_hook,
+};
 use anchor_spl::token_2022::spl_token_2022::{instruction, state};
 use fuin_common::Usd;
 use fuin_common::token::{TOKEN_2022_PROGRAM, TOKEN_PROGRAM};
 use fuin_sdk::chain::Account;
 use fuin_sdk::presets::{self, Preset};
-use fuin_sdk::{Amount, Coins, Instruction, Listing, Pubkey, Token};
+use fuin_sdk::{AccountMeta, Amount, Coins, Instruction, Listing, Pubkey, Token};
 
 use super::World;
 
@@ -90,6 +92,37 @@ impl World {
         self.stock(token, usd(1));
         self.fund(self.vault, coins(1_000, token));
         token
+    }
+
+    /// A token like [`World::token_with_fee`]'s, whose issuer may yet turn on a transfer hook.
+    pub fn token_with_dormant_hook(&self) -> Token {
+        let token = self.extended_mint(ExtensionType::TransferHook, |mint| {
+            transfer_hook::instruction::initialize(
+                &TOKEN_2022_PROGRAM,
+                mint,
+                Some(self.guardian),
+                None,
+            )
+            .unwrap()
+        });
+        self.stock(token, usd(1));
+        self.fund(self.vault, coins(1_000, token));
+        token
+    }
+
+    /// Turns the hook on, and returns the account that every transfer then needs.
+    pub fn wake_hook(&self, token: Token) -> AccountMeta {
+        self.deploy_hostile_exchange();
+        let hook = Some(hostile_exchange::ID);
+        let wake = transfer_hook::instruction::update(
+            &token.program,
+            &token.mint,
+            &self.guardian,
+            &[],
+            hook,
+        );
+        self.run([wake.unwrap()]).assert_ok();
+        AccountMeta::new_readonly(hostile_exchange::ID, false)
     }
 
     /// Gives a token a feed and pools, and lists it in the vault. Its mint is made if need be.

@@ -24,11 +24,25 @@ pub struct Rehearsal {
 
 impl Rehearsal {
     /// What the till would gain. Refuses a route that would leave the taker itself poorer by more
-    /// than fees and rent.
+    /// than fees and rent, or that reaches for Fuin's own accounts.
     pub fn run(&self, client: &Client, plan: &Plan) -> Result<u64, RouteError> {
         let [input, output] = self.tokens.map(|token| token.account_of(&self.taker));
         let watched = [self.till, self.taker, input, output];
-        let before = client.snapshot(watched)?;
+        let programs = client.programs();
+        let ours = [programs.fuin, programs.dtf];
+        let foreign = plan.instructions.iter().filter(|it| !ours.contains(&it.program_id));
+        let named: Vec<_> = foreign.flat_map(|instruction| &instruction.accounts).collect();
+        let written = || named.iter().filter(|meta| meta.is_writable).map(|meta| meta.pubkey);
+        let before = client.snapshot(watched.into_iter().chain(written()))?;
+
+        // The exchange gets the agent's signature, with which it could spend, derive or revoke.
+        let is_ours = |address| before.get(&address).is_some_and(|it| ours.contains(&it.owner));
+        if named.iter().any(|meta| ours.contains(&meta.pubkey)) || written().any(is_ours) {
+            return Err(RouteError::Unsafe(
+                "could act in Fuin with the agent's signature".to_owned(),
+            ));
+        }
+
         let draft = plan.draft()?;
         let run = client.chain().simulate(&draft, &watched).map_err(Error::from)?;
         if let Some(error) = &run.error {

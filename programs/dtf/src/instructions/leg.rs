@@ -37,7 +37,7 @@ impl BeginLeg<'_> {
         require_settlement(&self.instructions, instruction::SettleLeg::DISCRIMINATOR, &zap.key())?;
 
         zap.loan = Some(LegLoan { leg: index, output, crankers_own: self.proceeds.amount });
-        self.input.pay(&self.basket, self.borrower.to_account_info(), leg.amount_in)
+        self.input.pay(&self.basket, self.borrower.to_account_info(), leg.amount_in, &[])
     }
 }
 

@@ -24,24 +24,29 @@ pub struct PayOwner<'info> {
     pub destination: Box<InterfaceAccount<'info, TokenAccount>>,
 }
 
-impl PayOwner<'_> {
+impl<'info> PayOwner<'info> {
     pub(crate) fn close_redeem(&mut self) -> Result<()> {
         self.zap.require_ready_to_close(Mode::Redeem)?;
         require_keys_eq!(self.custody.mint.key(), self.zap.usdc_mint, DtfError::WrongMint);
         let Zap { basket, owner, mode, usdc, .. } = **self.zap;
         emit!(ZapClosed { basket, owner, mode, received: usdc });
-        self.pay()
+        self.pay(&[])
     }
 
     /// One token at a time, so that one which its issuer has frozen holds up no other.
-    pub(crate) fn refund(&mut self) -> Result<()> {
+    pub(crate) fn refund(&mut self, hook_accounts: &[AccountInfo<'info>]) -> Result<()> {
         require!(self.zap.stopped, DtfError::ZapNotStopped);
-        self.pay()
+        self.pay(hook_accounts)
     }
 
-    fn pay(&mut self) -> Result<()> {
+    fn pay(&mut self, hook_accounts: &[AccountInfo<'info>]) -> Result<()> {
         let amount = self.zap.release(&self.custody.mint.key());
-        self.custody.pay(&self.basket, self.destination.to_account_info(), amount)?;
+        self.custody.pay(
+            &self.basket,
+            self.destination.to_account_info(),
+            amount,
+            hook_accounts,
+        )?;
         if self.zap.is_empty() { self.zap.close(self.rent_payer.to_account_info()) } else { Ok(()) }
     }
 }

@@ -69,7 +69,7 @@ impl BeginRebalance<'_> {
 
         let loan = RebalanceLoan { crankers_own: self.proceeds.amount, ..loan };
         rebalancer(basket, &self.authority)?.loan = Some(loan);
-        self.input.pay(basket, self.borrower.to_account_info(), amount)
+        self.input.pay(basket, self.borrower.to_account_info(), amount, &[])
     }
 }
 

@@ -84,11 +84,13 @@ pub fn require_live<A: Borrowed>(
     now: i64,
 ) -> Checked {
     ensure(!vault.is_frozen(), VaultFrozen)?;
+    // An exchange holds the agent's signature, and must not derive itself a child with it.
+    ensure(vault.loan.open == 0, LoanOutstanding)?;
     walk(leaf, rest, |intent, distance| liveness(intent, distance + below, now)).into_result()
 }
 
-/// The highest rank that `signer` holds over `leaf`. The guardian's needs no ancestors, so nothing
-/// that agents do to theirs can stand in its way.
+/// The highest rank that `signer` holds over `leaf`. The guardian's needs no ancestors, so it
+/// holds even where one has been closed.
 pub fn rank_of<A: Borrowed>(
     signer: &Pubkey,
     vault: &Vault,

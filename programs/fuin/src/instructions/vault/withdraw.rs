@@ -1,10 +1,9 @@
 //! The guardian can withdraw anything at any time: listed or not, frozen or not.
 
 use anchor_lang::prelude::*;
-use anchor_lang::solana_program::program::invoke_signed;
-use anchor_spl::token_2022::spl_token_2022::instruction::transfer_checked;
 use anchor_spl::token_interface::TokenInterface;
 use fuin_common::token::{Mint, NATIVE_MINT};
+use fuin_common::{Tokens, Transfer};
 
 use crate::error::FuinError;
 use crate::events::Withdrawn;
@@ -61,22 +60,17 @@ impl<'info> WithdrawTokens<'info> {
             gate::balance_of::<AccountInfo>(self.vault_tokens.as_ref(), &vault, self.mint.key)?;
         require!(held >= amount, FuinError::InsufficientFunds);
 
-        let mut transfer = transfer_checked(
-            self.token_program.key,
-            self.vault_tokens.key,
-            self.mint.key,
-            self.destination.key,
-            &vault,
-            &[],
-            amount,
-            decimals.ok_or(FuinError::InvalidAccount)?,
-        )?;
-        transfer
-            .accounts
-            .extend(hook_accounts.iter().flat_map(|account| account.to_account_metas(Some(false))));
-        let accounts = [&self.to_account_infos(), hook_accounts].concat();
+        let transfer = Transfer {
+            token_program: &self.token_program,
+            from: &self.vault_tokens,
+            mint: &self.mint,
+            to: &self.destination,
+            authority: self.vault.as_ref(),
+            hook_accounts,
+        };
+        let tokens = Tokens { units: amount, decimals: decimals.ok_or(FuinError::InvalidAccount)? };
         let signer = self.vault.load()?.signer();
-        invoke_signed(&transfer, &accounts, &[&signer.seeds()])?;
+        transfer.invoke(tokens, &[&signer.seeds()])?;
 
         emit!(Withdrawn { vault, mint: self.mint.key(), amount });
         Ok(())
