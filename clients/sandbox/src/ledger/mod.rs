@@ -57,6 +57,8 @@ impl Database {
         // With a write-ahead log, this loses nothing when a process dies. A power cut may lose the
         // last transactions, whole.
         sql.pragma_update(None, "synchronous", "NORMAL")?;
+        // Up to 64 MB, taken as needed. The default of 2 MB holds only about 2,000 intents.
+        sql.pragma_update(None, "cache_size", -64_000)?;
         if is_blank(&sql)? {
             use_write_ahead_log(&sql)?;
             let sql = sql.transaction_with_behavior(TransactionBehavior::Immediate)?;

@@ -41,7 +41,7 @@ impl Client {
     }
 
     pub fn tree(&self, vault: &VaultView) -> Result<Tree> {
-        Ok(Tree::new(self.intents_by(offset_of!(Intent, vault), &vault.address)?, vault.now()))
+        Ok(Tree::new(&self.intents_by(offset_of!(Intent, vault), &vault.address)?, vault.now()))
     }
 
     /// Every intent that a key holds, in any vault, oldest first.

@@ -25,14 +25,15 @@ pub struct Node {
 }
 
 impl Tree {
-    pub fn new(mut intents: Vec<IntentView>, now: i64) -> Self {
+    pub fn new(intents: &[IntentView], now: i64) -> Self {
+        let mut intents: Vec<_> = intents.iter().collect();
         // Newest first, since the stack below reverses them.
         intents.sort_unstable_by_key(|intent| std::cmp::Reverse(intent.state.serial));
         let by_address: HashMap<_, _> =
-            intents.iter().map(|intent| (intent.address, intent)).collect();
+            intents.iter().map(|&intent| (intent.address, intent)).collect();
         let mut children = HashMap::<_, Vec<_>>::new();
         let mut stack = Vec::new();
-        for intent in &intents {
+        for &intent in &intents {
             match by_address.get(&intent.state.parent).filter(|parent| parent.is_parent_of(intent))
             {
                 Some(parent) => children.entry(parent.address).or_default().push(intent),
