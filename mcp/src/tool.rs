@@ -216,6 +216,22 @@ impl Tool {
             schema.get("required").and_then(Value::as_array).map_or(&[][..], Vec::as_slice);
         arguments
             .retain(|name, value| !value.is_null() || required.iter().any(|needed| needed == name));
+        // Serde cannot name a field of a flattened struct, so the usual slips are named here.
+        for (name, value) in &arguments {
+            let wanted = listed.get(name).and_then(|schema| schema["type"].as_str());
+            match (wanted, value) {
+                (Some(wanted @ ("integer" | "boolean")), Value::String(_)) => {
+                    let message = format!("{name} must be a JSON {wanted}, with no quotes.");
+                    return Err(Error::invalid(message));
+                }
+                (Some("string"), Value::Number(_) | Value::Bool(_)) => {
+                    return Err(Error::invalid(format!(
+                        "{name} must be a JSON string, in quotes."
+                    )));
+                }
+                _ => {}
+            }
+        }
         let Some(unknown) = arguments.keys().find(|name| !listed.contains_key(*name)) else {
             return Ok(arguments);
         };

@@ -96,6 +96,9 @@ fn errors_and_warnings_leave_stdout_to_json_rpc() {
             refusal(json!({"destination": "shop", "amount_sol": 1, "intent": null})).code(),
             Some("NotFound")
         );
+        let numbered =
+            refusal(json!({"destination": "shop", "amount_sol": 1, "idempotency_key": 7}));
+        assert!(numbered.text.contains("idempotency_key must be a JSON string"), "{numbered:?}");
         eventually("the warning was logged", || {
             std::fs::read_to_string(&log).unwrap().contains("no-such-command")
         });
