@@ -99,7 +99,9 @@ pub fn spending() -> Vec<Cost> {
         agent.verified_transfer(usdc(5), world.shop(), shop_tokens).into()
     });
     meter.spend("Draw for a payment", &in_usd, || vec![agent.draw_payment(usdc(5))]);
-    meter.spend("Read-only proof", &in_usd, || vec![agent.verify_read_only()]);
+    meter.spend("Read-only proof", &in_usd, || {
+        world.client.prove_live(&in_usd.standing()).instructions
+    });
 
     meter.swap("Swap of tokens", &in_usd, coins(10, JUP), USDC);
     meter.swap("Swap out of SOL", &in_usd, sol(1), USDC);

@@ -1,6 +1,7 @@
 //! Addresses, times and other people's words, as messages show them.
 
 use crate::Pubkey;
+use crate::amount::format_units;
 
 /// `7xKX…9fQa`.
 pub fn short(address: &Pubkey) -> String {
@@ -17,6 +18,11 @@ pub fn is_unprintable(c: char) -> bool {
 /// The first `max_chars` printable characters of someone else's text.
 pub fn printable(text: &str, max_chars: usize) -> String {
     text.chars().filter(|&c| !is_unprintable(c)).take(max_chars).collect()
+}
+
+/// Basis points as a percentage: `1.5%`.
+pub fn percent(bps: u16) -> String {
+    format!("{}%", format_units(bps.into(), 2))
 }
 
 /// The two largest units: `3h 12m`, `7d`, `45s`.

@@ -22,6 +22,7 @@ pub use factory::{
     FactoryArgs, RegisterArgs, Registry, add_sample_tokens, init_factory, register, registry,
     update_factory,
 };
+pub use fuin_sdk::text::percent;
 use fuin_sdk::{
     Coins, Instruction, Plan, Pubkey,
     amount::parse_units,
@@ -106,9 +107,4 @@ fn quantity(factory: &FactoryView, coins: Coins) -> Quantity {
 
 fn listed(items: impl IntoIterator<Item = impl ToString>) -> String {
     items.into_iter().map(|item| item.to_string()).collect::<Vec<_>>().join(", ")
-}
-
-/// Basis points as a percentage: `1.5%`.
-pub fn percent(bps: u16) -> String {
-    format!("{}%", fuin_sdk::amount::format_units(bps.into(), 2))
 }

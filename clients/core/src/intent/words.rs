@@ -2,7 +2,6 @@
 
 use fuin_sdk::{
     VaultView,
-    amount::format_units,
     program::state::*,
     text::{moment, span},
 };
@@ -112,8 +111,8 @@ pub(super) fn rules(vault: &VaultView, intent: &Intent) -> Vec<String> {
 
 fn powers(vault: &VaultView, limits: &Limits, conditions: &Conditions) -> Vec<String> {
     let slippage = format!(
-        "at most {}% under the oracle's rate",
-        format_units(limits.max_slippage_bps.into(), 2)
+        "at most {} under the oracle's rate",
+        fuin_sdk::text::percent(limits.max_slippage_bps)
     );
     let allowed: Vec<_> =
         vault.state.programs.as_slice().iter().map(crate::exchanges::name).collect();

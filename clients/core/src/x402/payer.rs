@@ -2,7 +2,7 @@
 
 use std::{collections::HashSet, fmt};
 
-use fuin_sdk::{Usd, amount::format_units};
+use fuin_sdk::Usd;
 use fuin_store::MasterKey;
 use fuin_x402::{
     Network,
@@ -125,7 +125,7 @@ fn is_unfinished(entry: &Entry) -> bool {
 }
 
 fn dollars(usd: Usd) -> String {
-    if usd.0 == u64::MAX { "unlimited".into() } else { format_units(usd.0, Usd::DECIMALS) }
+    if usd.0 == u64::MAX { "unlimited".into() } else { crate::amounts::dollars(usd) }
 }
 
 impl fmt::Display for PayerInfo {

@@ -4,8 +4,7 @@ use fuin::FuinError::{self, *};
 use fuin::policy::{narrowing, widened_conditions};
 use fuin::state::*;
 
-use super::rules::percent;
-use crate::text::moment;
+use crate::text::{moment, percent};
 use crate::{Refusal, Standing, permissions};
 
 impl Standing {

@@ -5,8 +5,8 @@ use fuin::policy::{Prices, Purpose, Spend};
 use fuin::state::{NO_LIMIT, RANK_GUARDIAN, SECONDS_PER_DAY, UNIT_USD};
 use fuin_common::{Rounding, Tokens, Usd};
 
-use crate::amount::{format_units, format_usd};
-use crate::text::{moment, short, span};
+use crate::amount::format_usd;
+use crate::text::{moment, percent, short, span};
 use crate::{Coins, Pubkey, Refusal, Standing, Token, permissions};
 
 pub(super) fn insufficient(wanted: Coins, held: Coins) -> Refusal {
@@ -14,10 +14,6 @@ pub(super) fn insufficient(wanted: Coins, held: Coins) -> Refusal {
     let message =
         format!("The vault cannot pay {wanted}. The most that it can send is {held}{rent}.");
     Refusal { message, ..InsufficientFunds.into() }
-}
-
-pub(super) fn percent(bps: u16) -> String {
-    format!("{}%", format_units(bps.into(), 2))
 }
 
 fn listed(addresses: &[Pubkey]) -> String {
