@@ -63,3 +63,22 @@ fn errors_name_the_host_and_nothing_that_could_be_a_key() {
     assert!(matches!(unsent, HttpError::Unsent { .. }));
     assert!(!format!("{broken} {broken:?} {unsent} {unsent:?}").contains("SECRET"));
 }
+
+#[test]
+fn a_stream_may_outlast_the_limits_but_may_not_fall_silent() {
+    let body = |pause| Reply::text(200, vec![b'x'; 30]).trickle(Duration::from_millis(pause));
+    let server = Server::script([body(50), body(60_000)]);
+    let (time, url) = (Duration::from_secs(1), url(&server));
+    let http = Http::new(Limits { time, body_bytes: 8 });
+    let read = || std::io::read_to_string(http.stream(Method::GET, &url, |it| it).unwrap().body);
+
+    assert_eq!(read().unwrap(), "x".repeat(30));
+    let silent = read().unwrap_err().downcast::<HttpError>().unwrap();
+    assert_eq!(silent, HttpError::TimedOut { host: host(&url), after: time });
+}
+
+#[tokio::test(flavor = "current_thread")]
+async fn a_client_is_made_called_and_dropped_inside_a_runtime() {
+    let server = Server::script([Reply::text(200, "hello")]);
+    assert_eq!(Http::default().get(&url(&server)).unwrap().text(), "hello");
+}

@@ -17,7 +17,7 @@
 //! ```
 
 pub mod data;
-pub mod http;
+pub use fuin_io::http;
 pub mod route;
 mod service;
 pub mod trade;

@@ -1,17 +1,18 @@
 //! One JSON API: where it is, its key, and how its refusals read.
 
-use std::time::{Duration, SystemTime, UNIX_EPOCH};
+use std::time::Duration;
 
+use fuin_io::http::header::HeaderValue;
+use fuin_io::http::{Http, HttpError, Method, Response, StatusCode, Url};
+use fuin_io::retry::{Backoff, Retry};
 use fuin_sdk::Pubkey;
 use serde::de::{Deserialize, DeserializeOwned, Deserializer, Error};
 use serde_json::Value;
 
-use crate::http::header::HeaderValue;
-use crate::http::{Http, HttpError, Method, Response, StatusCode, Url};
-
 /// A rate limit that lifts this soon is waited out, once. A longer one is the caller's to decide on.
-const PATIENCE: Duration = Duration::from_secs(2);
-const USUAL_WAIT: Duration = Duration::from_secs(1);
+const BACKOFF: Backoff = Backoff::new(Duration::from_secs(2), Duration::from_secs(2))
+    .within(Duration::from_secs(3))
+    .at_most(1);
 const MAX_REASON_CHARS: usize = 200;
 
 /// Where a service is, and the key to show it.
@@ -67,18 +68,17 @@ impl Service {
     /// A successful reply, not yet parsed.
     pub fn fetch(&self, path: &[&str], query: &[(&str, String)]) -> Result<Response, ServiceError> {
         let url = self.url(path, query)?;
-        let mut reply = self.ask(&url)?;
-        if reply.status == StatusCode::TOO_MANY_REQUESTS {
-            let wait = stated_wait(&reply).unwrap_or(USUAL_WAIT);
-            if wait <= PATIENCE {
-                std::thread::sleep(wait);
-                reply = self.ask(&url)?;
-            }
-        }
+        let reply = BACKOFF.run(
+            || self.ask(&url),
+            |outcome| match outcome {
+                Ok(reply) if reply.status == StatusCode::TOO_MANY_REQUESTS => reply.retry(),
+                _ => Retry::No,
+            },
+        )?;
         match reply.status {
             status if status.is_success() => Ok(reply),
             StatusCode::TOO_MANY_REQUESTS => Err(self.error(Problem::RateLimited {
-                wait_seconds: stated_wait(&reply).map(|wait| wait.as_secs()),
+                wait_seconds: reply.retry_after().map(|wait| wait.as_secs()),
             })),
             _ => Err(self.refusal(&reply)),
         }
@@ -145,15 +145,6 @@ impl Service {
 /// Reads an address written in base58.
 pub(crate) fn address<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Pubkey, D::Error> {
     String::deserialize(deserializer)?.parse().map_err(|_| D::Error::custom("expected an address"))
-}
-
-/// `Retry-After` gives seconds to wait; Jupiter gives the time at which a slot frees.
-fn stated_wait(reply: &Response) -> Option<Duration> {
-    let seconds = |name| reply.header(name)?.parse().ok().map(Duration::from_secs);
-    seconds("retry-after").or_else(|| {
-        let now = SystemTime::now().duration_since(UNIX_EPOCH).ok()?;
-        Some(seconds("x-ratelimit-reset")?.saturating_sub(now))
-    })
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
