@@ -8,7 +8,7 @@ use std::{
     time::Duration,
 };
 
-use fuin_core::Error;
+use fuin_session::{Code, Error};
 use rmcp::model::CallToolResult;
 use serde_json::{Map, Value, json};
 
@@ -134,7 +134,7 @@ impl Client {
                 self.notifications.push(message);
             } else if message["id"] == self.last_id {
                 return match message["error"]["message"].as_str() {
-                    Some(reason) => Err(Error::new("McpRefused", reason)),
+                    Some(reason) => Err(Error::new(Code::McpRefused, reason)),
                     None => Ok(message["result"].take()),
                 };
             }
@@ -183,5 +183,5 @@ fn identity() -> Value {
 }
 
 fn failed(cause: impl std::fmt::Display) -> Error {
-    Error::new("McpConnection", format!("The MCP server failed: {cause}."))
+    Error::new(Code::McpConnection, format!("The MCP server failed: {cause}."))
 }

@@ -2,8 +2,8 @@
 
 use std::{collections::BTreeMap, num::NonZeroU32, time::Duration};
 
-use fuin_core::{Decimal, Error, Session, Writes};
 use fuin_markets::http::is_loopback;
+use fuin_session::{Code, Decimal, Error, Session, Writes};
 use serde::{Deserialize, Deserializer, de::Error as _};
 use url::Url;
 
@@ -103,7 +103,7 @@ impl Default for Config {
 
 /// A setting that parses but cannot be used.
 pub(crate) fn invalid(section: &str, cause: impl std::fmt::Display) -> Error {
-    Error::new("InvalidConfig", format!("In [{section}] of config.toml: {cause}."))
+    Error::new(Code::InvalidConfig, format!("In [{section}] of config.toml: {cause}."))
 }
 
 fn default_scope() -> String {
@@ -119,5 +119,5 @@ fn default_timeout() -> Duration {
 }
 
 fn duration<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Duration, D::Error> {
-    fuin_core::duration::parse(&String::deserialize(deserializer)?).map_err(D::Error::custom)
+    fuin_session::duration::parse(&String::deserialize(deserializer)?).map_err(D::Error::custom)
 }

@@ -6,7 +6,7 @@ use std::{
     time::{Duration, Instant},
 };
 
-use fuin_core::Error;
+use fuin_session::{Code, Error};
 use rmcp::{
     RoleServer,
     model::{
@@ -69,7 +69,7 @@ impl Confirmations {
                 action: ElicitationAction::Accept, content: Some(form), ..
             }) if form[FIELD] == true => Ok(Consent::Given),
             _ => Err(Error::new(
-                "NotConfirmed",
+                Code::NotConfirmed,
                 format!("The human did not confirm {}, so nothing was done.", call.name),
             )),
         }
@@ -82,7 +82,7 @@ impl Confirmations {
             >= MOST_OPEN_PER_CALLER
         {
             return Err(Error::new(
-                "RateLimited",
+                Code::RateLimited,
                 "Too many confirmations are unanswered. Answer one, or wait ten minutes.",
             ));
         }
@@ -105,7 +105,7 @@ impl Confirmations {
             it.caller == caller && it.call == digest(call) && it.asked.elapsed() < PATIENCE
         }) {
             let message = "This confirmation has expired, was used, or belongs to another call. Call the tool afresh.";
-            return Err(Error::new("StaleConfirmation", message));
+            return Err(Error::new(Code::StaleConfirmation, message));
         }
         let answer = call.input_responses.as_ref().and_then(|answers| answers.get(FIELD));
         Ok(answer.and_then(|answer| serde_json::from_value(answer.clone()).ok()))
@@ -117,7 +117,7 @@ pub(crate) fn unavailable(tool: &str) -> Error {
         "{tool} needs the human's confirmation, and this client cannot ask for it. \
          Use a client that supports MCP elicitation, or the fuin command."
     );
-    Error::new("ConfirmationRequired", message)
+    Error::new(Code::ConfirmationRequired, message)
 }
 
 /// Whether the request is of the 2026-07-28 revision or later, in which a server sends no requests.

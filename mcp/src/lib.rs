@@ -5,7 +5,8 @@
 //! decides who may list and call what, and can be served or called in process.
 //!
 //! ```
-//! use fuin_core::{Home, Key, Session, key};
+//! use fuin_session::{Home, Key, Session};
+//! use fuin_core::key;
 //! use fuin_mcp::{Tool, Toolbox, Toolset};
 //! use serde_json::json;
 //!

@@ -1,6 +1,6 @@
 //! Tool results, as they are written and as they are read back.
 
-use fuin_core::{Error, Session, text::printable};
+use fuin_session::{Error, Session, text::printable};
 use rmcp::model::{CallToolResult, ContentBlock};
 use serde_json::{Value, json};
 

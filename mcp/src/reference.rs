@@ -1,6 +1,6 @@
 //! The tool reference, written from the same definitions that `tools/list` serves.
 
-use fuin_core::Writes;
+use fuin_session::Writes;
 use rmcp::model::JsonObject;
 use serde_json::Value;
 

@@ -1,6 +1,6 @@
 //! Unguessable strings.
 
-use fuin_core::Error;
+use fuin_session::Error;
 
 /// 256 random bits, in hexadecimal.
 pub(crate) fn random() -> Result<String, Error> {

@@ -7,7 +7,7 @@ use std::{
 };
 
 use axum::http::request::Parts;
-use fuin_core::{Error, Progress, Untrusted};
+use fuin_session::{Code, Error, Progress, Untrusted};
 use rmcp::{
     ErrorData, RoleServer, ServerHandler,
     model::{
@@ -24,7 +24,7 @@ use crate::{
     Toolbox,
     confirm::{Confirmations, Consent},
     outcome,
-    toolbox::{Caller, UNKNOWN_TOOL},
+    toolbox::Caller,
 };
 
 const INSTRUCTIONS: &str = "Fuin lets you spend from a Solana vault within limits that the chain enforces. \
@@ -117,7 +117,7 @@ impl Server {
         }
         let turn = self.shared.turn(&caller.name).await?;
         if context.ct.is_cancelled() {
-            return Err(Error::new("Cancelled", "The call was cancelled before it began."));
+            return Err(Error::new(Code::Cancelled, "The call was cancelled before it began."));
         }
 
         let (report, reports) = mpsc::unbounded_channel();
@@ -196,8 +196,8 @@ impl ServerHandler for Server {
             ms = started.elapsed().as_millis() as u64,
             "call"
         );
-        result.or_else(|error| match error.code.as_str() {
-            UNKNOWN_TOOL => Err(ErrorData::invalid_params(error.to_string(), None)),
+        result.or_else(|error| match error.code {
+            Code::UnknownTool => Err(ErrorData::invalid_params(error.to_string(), None)),
             _ => Ok(outcome::refusal(&caller.session, &error).into()),
         })
     }

@@ -2,7 +2,7 @@
 
 use std::{sync::Arc, thread, time::Duration};
 
-use fuin_core::Error;
+use fuin_session::{Code, Error};
 use rmcp::{ServerHandler, ServiceExt, service::ServerInitializeError, transport::io::stdio_pipes};
 use tokio::{runtime::Runtime, sync::oneshot, time::timeout};
 
@@ -20,7 +20,7 @@ pub fn serve_stdio(toolbox: Toolbox) -> Result<(), Error> {
     let (verdict, mut refusal) = oneshot::channel();
     let vetted = toolbox.clone();
     thread::spawn(move || match vetted.vet_key() {
-        Err(error) if error.code == "GuardianKeyRefused" => drop(verdict.send(error)),
+        Err(error) if error.code == Code::GuardianKeyRefused => drop(verdict.send(error)),
         Err(error) => tracing::warn!(%error, "writes wait until the cluster can be reached"),
         Ok(()) => {}
     });
@@ -58,5 +58,5 @@ pub(crate) async fn answer(handler: impl ServerHandler) -> Result<(), Error> {
 }
 
 fn broken(error: impl std::fmt::Display) -> Error {
-    Error::new("McpConnection", format!("The MCP connection failed: {error}."))
+    Error::new(Code::McpConnection, format!("The MCP connection failed: {error}."))
 }

@@ -5,7 +5,7 @@ use std::{
     sync::{Arc, OnceLock},
 };
 
-use fuin_core::{Error, Session, Writes, text::quoted, wallet};
+use fuin_session::{Error, Session, Writes, text::quoted};
 use rmcp::model::{self, CallToolResult, JsonObject, MetaObject, ToolAnnotations};
 use schemars::JsonSchema;
 use serde::{Serialize, de::DeserializeOwned};
@@ -200,7 +200,7 @@ impl Tool {
 
     /// Tools act as the wallet that the caller has chosen, except those that make the choice.
     fn acting(&self, session: &Session) -> Result<Session, Error> {
-        if self.category == "wallet" { Ok(session.clone()) } else { wallet::active(session) }
+        if self.category == "wallet" { Ok(session.clone()) } else { fuin_wallet::active(session) }
     }
 
     /// Refuses an argument that the tool does not list: a misspelt limit or idempotency key must

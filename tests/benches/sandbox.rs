@@ -20,9 +20,9 @@ fn main() -> Result {
     let (guardian, agent) = (Keypair::new(), Keypair::new());
     // Straight to the sandbox, with no simulation first.
     let send = |plan: &Plan, key: &Keypair| -> Result<_> {
-        let lifetime = sandbox.lifetime()?;
-        let transaction = plan.compile(400_000, None, lifetime.blockhash)?;
-        let mut signed = fuin_sdk::Signed { transaction, lifetime };
+        let recent = sandbox.recent_blockhash()?;
+        let transaction = plan.compile(400_000, None, recent.blockhash)?;
+        let mut signed = fuin_sdk::Signed { transaction, recent };
         signed.sign(&[key])?;
         Ok(client.submit(&signed)?)
     };
@@ -37,8 +37,8 @@ fn main() -> Result {
     let grant = Grant::new("bench", Amount::Unlimited, Duration::from_secs(86_400));
     let issue = |agent| send(&client.issue_delegate(&view, agent, &grant)?.1, &guardian);
     let oldest = issue(agent.pubkey())?;
-    let standing = client.select(agent.pubkey())?;
-    let payment = client.transfer(&standing, Token::SOL.units(1), guardian.pubkey())?.plan;
+    let context = client.select(agent.pubkey())?;
+    let payment = client.transfer(&context, Token::SOL.units(1), guardian.pubkey())?.plan;
 
     let mut reached = 0;
     for intents in [100, 10_000] {

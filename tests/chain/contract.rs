@@ -4,7 +4,9 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use fuin_sandbox::Sandbox;
-use fuin_sdk::chain::{Chain, Fate, Filter, Hash, Lifetime, Page, TransactionError};
+use fuin_sdk::chain::{
+    Chain, Filter, Hash, Page, RecentBlockhash, TransactionError, TransactionStatus,
+};
 use fuin_sdk::presets::{SOL, USDC};
 use fuin_sdk::{Client, Grant, Keypair, Listing, Plan, Pubkey, Signature, Signed, Signer, Token};
 use fuin_tests::validator::Validator;
@@ -84,15 +86,15 @@ impl Net {
 
     /// Signs without simulating, so that the plan may be one that fails.
     fn sign(&self, plan: &Plan) -> Signed {
-        let lifetime = self.chain().lifetime().unwrap();
-        let transaction = plan.compile(200_000, None, lifetime.blockhash).unwrap();
-        let mut signed = Signed { transaction, lifetime };
+        let recent = self.chain().recent_blockhash().unwrap();
+        let transaction = plan.compile(200_000, None, recent.blockhash).unwrap();
+        let mut signed = Signed { transaction, recent };
         signed.sign(&[&self.payer]).unwrap();
         signed
     }
 
-    fn send(&self, signed: &Signed) -> Fate {
-        self.chain().send(&signed.transaction, &signed.lifetime).unwrap()
+    fn send(&self, signed: &Signed) -> TransactionStatus {
+        self.chain().send(&signed.transaction, &signed.recent).unwrap()
     }
 
     fn run(&self, plan: &Plan) -> Signature {
@@ -140,9 +142,9 @@ fn the_same_bytes_land_once(net: &Net) {
     let shop = stranger();
     let signed = net.sign(&net.pay(shop, ONE_SOL));
     let first = net.send(&signed);
-    assert!(matches!(first, Fate::Landed { .. }), "{first:?}");
+    assert!(matches!(first, TransactionStatus::Landed { .. }), "{first:?}");
     assert_eq!(net.send(&signed), first);
-    assert_eq!(net.chain().fate(&signed.signature(), &signed.lifetime).unwrap(), first);
+    assert_eq!(net.chain().status(&signed.signature(), &signed.recent).unwrap(), first);
     assert_eq!(net.lamports(shop), ONE_SOL);
 }
 
@@ -150,7 +152,9 @@ fn a_failed_transaction_stays_failed(net: &Net) {
     let shop = stranger();
     let signed = net.sign(&net.pay(shop, 11 * ONE_SOL));
     let failed = net.send(&signed);
-    let Fate::Failed { error: TransactionError::InstructionError(1, _), logs } = &failed else {
+    let TransactionStatus::Failed { error: TransactionError::InstructionError(1, _), logs } =
+        &failed
+    else {
         panic!("{failed:?}");
     };
     assert!(logs.iter().any(|line| line.contains("insufficient lamports")), "{logs:?}");
@@ -166,22 +170,25 @@ fn a_failed_transaction_stays_failed(net: &Net) {
 fn a_forged_signature_moves_nothing(net: &Net) {
     let mut signed = net.sign(&net.pay(stranger(), ONE_SOL));
     signed.transaction.signatures[0] = Keypair::new().sign_message(b"something else");
-    let fate = net.send(&signed);
+    let status = net.send(&signed);
     assert!(
-        matches!(fate, Fate::Failed { error: TransactionError::SignatureFailure, .. }),
-        "{fate:?}"
+        matches!(
+            status,
+            TransactionStatus::Failed { error: TransactionError::SignatureFailure, .. }
+        ),
+        "{status:?}"
     );
     assert_eq!(net.lamports(net.payer.pubkey()), 10 * ONE_SOL);
 }
 
 fn an_unsent_transaction_is_unknown_until_it_expires(net: &Net) {
     let signed = net.sign(&net.pay(stranger(), ONE_SOL));
-    let fate = |lifetime| net.chain().fate(&signed.signature(), lifetime).unwrap();
-    assert_eq!(fate(&signed.lifetime), Fate::Unknown);
-    let long_gone = Lifetime { blockhash: Hash::default(), last_valid_height: 0 };
+    let status = |recent| net.chain().status(&signed.signature(), recent).unwrap();
+    assert_eq!(status(&signed.recent), TransactionStatus::Unknown);
+    let long_gone = RecentBlockhash { blockhash: Hash::default(), last_valid_height: 0 };
     let expired = (0..100).any(|_| {
         std::thread::sleep(Duration::from_millis(50));
-        fate(&long_gone) == Fate::Expired
+        status(&long_gone) == TransactionStatus::Expired
     });
     assert!(expired);
 }
@@ -216,7 +223,10 @@ fn history_is_paged_and_holds_only_successes(net: &Net) {
     let mut paid = Vec::new();
     for _ in 0..4 {
         paid.insert(0, net.run(&net.pay(shop, ONE_SOL)));
-        assert!(matches!(net.send(&net.sign(&net.pay(shop, 11 * ONE_SOL))), Fate::Failed { .. }));
+        assert!(matches!(
+            net.send(&net.sign(&net.pay(shop, 11 * ONE_SOL))),
+            TransactionStatus::Failed { .. }
+        ));
     }
     let page = |before, until, limit| -> Vec<Signature> {
         let records = net.chain().transactions(&shop, &Page { before, until, limit }).unwrap();
@@ -264,9 +274,9 @@ fn an_agent_pays_within_its_limits_and_no_further(net: &Net) {
         &client.issue_delegate(&client.vault(vault).unwrap(), agent.pubkey(), &grant).unwrap().1,
     );
     let send = |amount: &str| {
-        let standing = client.select(agent.pubkey())?;
-        let coins = standing.vault.coins(&amount.parse()?)?;
-        client.execute(&client.transfer(&standing, coins, shop)?.plan, &[&agent])
+        let context = client.select(agent.pubkey())?;
+        let tokens = context.vault.tokens(&amount.parse()?)?;
+        client.execute(&client.transfer(&context, tokens, shop)?.plan, &[&agent])
     };
 
     send("0.6SOL").unwrap();

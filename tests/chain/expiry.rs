@@ -1,7 +1,7 @@
 //! When "not found" may be taken as proof. Here a block's slot is its height plus 5,000.
 
 use fuin_sdk::Signature;
-use fuin_sdk::chain::{Chain, Fate, Hash, Lifetime};
+use fuin_sdk::chain::{Chain, Hash, RecentBlockhash, TransactionStatus};
 use serde_json::{Value, json};
 
 use crate::node::{at_slot, error, node, result, status};
@@ -34,7 +34,7 @@ impl Endpoint {
         }
     }
 
-    fn fate(self) -> Fate {
+    fn status(self) -> TransactionStatus {
         let (_server, rpc) = node(move |method, params| match method {
             "getEpochInfo" => {
                 assert_eq!(params[0]["commitment"], "finalized");
@@ -59,22 +59,22 @@ impl Endpoint {
             })),
             _ => error(-32601, "Method not found"),
         });
-        let lifetime = Lifetime { blockhash: Hash::default(), last_valid_height: LAST_VALID };
-        rpc.fate(&Signature::from([1; 64]), &lifetime).unwrap()
+        let recent = RecentBlockhash { blockhash: Hash::default(), last_valid_height: LAST_VALID };
+        rpc.status(&Signature::from([1; 64]), &recent).unwrap()
     }
 }
 
 #[test]
 fn it_expires_once_the_finalized_chain_has_left_its_blockhash_behind() {
-    assert_eq!(Endpoint::at(LAST_VALID - 10).fate(), Fate::Unknown);
-    assert_eq!(Endpoint::at(LAST_VALID + 1).fate(), Fate::Unknown);
-    assert_eq!(Endpoint::at(LAST_VALID + 10).fate(), Fate::Expired);
+    assert_eq!(Endpoint::at(LAST_VALID - 10).status(), TransactionStatus::Unknown);
+    assert_eq!(Endpoint::at(LAST_VALID + 1).status(), TransactionStatus::Unknown);
+    assert_eq!(Endpoint::at(LAST_VALID + 10).status(), TransactionStatus::Expired);
 }
 
 #[test]
 fn a_lagging_nodes_denial_proves_nothing() {
     let lagging = Endpoint { status_height: LAST_VALID - 100, ..Endpoint::at(LAST_VALID + 10) };
-    assert_eq!(lagging.fate(), Fate::Unknown);
+    assert_eq!(lagging.status(), TransactionStatus::Unknown);
 }
 
 #[test]
@@ -83,14 +83,17 @@ fn a_status_on_an_unconfirmed_fork_settles_nothing() {
         status: status(5_900, commitment),
         ..Endpoint::at(LAST_VALID + 10)
     };
-    assert_eq!(seen("processed").fate(), Fate::Unknown);
-    assert_eq!(seen("confirmed").fate(), Fate::Landed { slot: 5_900 });
+    assert_eq!(seen("processed").status(), TransactionStatus::Unknown);
+    assert_eq!(seen("confirmed").status(), TransactionStatus::Landed { slot: 5_900 });
 }
 
 #[test]
 fn long_after_only_a_node_that_kept_the_blocks_can_deny_it() {
     let later = Endpoint::at(LAST_VALID + 100_000);
-    assert_eq!(later.clone().fate(), Fate::Expired);
-    assert_eq!(Endpoint { first_height: LAST_VALID, ..later.clone() }.fate(), Fate::Unknown);
-    assert_eq!(Endpoint { remembers: false, ..later }.fate(), Fate::Unknown);
+    assert_eq!(later.clone().status(), TransactionStatus::Expired);
+    assert_eq!(
+        Endpoint { first_height: LAST_VALID, ..later.clone() }.status(),
+        TransactionStatus::Unknown
+    );
+    assert_eq!(Endpoint { remembers: false, ..later }.status(), TransactionStatus::Unknown);
 }

@@ -1,6 +1,6 @@
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use fuin_sdk::chain::{Chain, Cluster, Fate, Hash, Lifetime, Page};
+use fuin_sdk::chain::{Chain, Cluster, Hash, Page, RecentBlockhash, TransactionStatus};
 use fuin_sdk::{Keypair, Plan, Pubkey, Signature, Signed, Signer};
 use fuin_tests::server::{Reply, Server};
 use serde_json::{Value, json};
@@ -11,9 +11,9 @@ const DEVNET: &str = "EtWTRABZaYq6iMfeYKouRu166VU2xqa1wcaWoxPkrZBG";
 
 fn signed() -> Signed {
     let payer = Keypair::new();
-    let lifetime = Lifetime { blockhash: Hash::default(), last_valid_height: 1_000 };
+    let recent = RecentBlockhash { blockhash: Hash::default(), last_valid_height: 1_000 };
     let transaction = Plan::new(payer.pubkey(), []).draft().unwrap();
-    let mut signed = Signed { transaction, lifetime };
+    let mut signed = Signed { transaction, recent };
     signed.sign(&[&payer]).unwrap();
     signed
 }
@@ -85,9 +85,9 @@ fn a_lost_transaction_is_broadcast_again_and_later_reads_must_include_it() {
         "getEpochInfo" => result(json!({ "absoluteSlot": 50, "blockHeight": 50 })),
         _ => at_slot(80, json!([null])),
     });
-    let Signed { transaction, lifetime } = signed();
+    let Signed { transaction, recent } = signed();
 
-    assert_eq!(rpc.send(&transaction, &lifetime).unwrap(), Fate::Landed { slot: 77 });
+    assert_eq!(rpc.send(&transaction, &recent).unwrap(), TransactionStatus::Landed { slot: 77 });
     rpc.accounts(&[Pubkey::new_unique()]).unwrap();
 
     let broadcasts = calls(&server, "sendTransaction");
@@ -102,8 +102,8 @@ fn a_node_that_turns_a_transaction_away_has_not_failed_it() {
         "getEpochInfo" => result(json!({ "absoluteSlot": 50, "blockHeight": 50 })),
         _ => at_slot(80, json!([null])),
     });
-    let Signed { transaction, lifetime } = signed();
-    let refused = rpc.with_patience(Default::default()).send(&transaction, &lifetime).unwrap_err();
+    let Signed { transaction, recent } = signed();
+    let refused = rpc.with_patience(Default::default()).send(&transaction, &recent).unwrap_err();
     assert!(refused.0.contains("Blockhash not found"), "{refused}");
 }
 

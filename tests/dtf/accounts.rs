@@ -172,7 +172,7 @@ fn mark_nav() {
 
 fn rebalancing(_: &World, fund: Fund) -> Vec<Instruction> {
     fund.guard(100, 100).assert_ok();
-    fund.rebalancing(coins(5, JUP), ETH, None)
+    fund.rebalancing(tokens(5, JUP), ETH, None)
 }
 
 #[test]

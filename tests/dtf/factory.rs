@@ -48,8 +48,8 @@ fn only_the_upgrade_authority_creates_the_factory() {
         let mut init = world.client.dtf().init_factory(signer, terms, usdc);
         init.accounts[5].pubkey = get_program_data_address(&program_data);
         let transaction = Plan::new(signer, [init]).compile(200_000, None, vm.latest_blockhash());
-        let lifetime = world.client.chain().lifetime().unwrap();
-        let mut signed = Signed { transaction: transaction.unwrap(), lifetime };
+        let recent = world.client.chain().recent_blockhash().unwrap();
+        let mut signed = Signed { transaction: transaction.unwrap(), recent };
         signed.sign(&[&world.keypair(signer)]).unwrap();
         let failure = vm.send_transaction(signed.transaction).err();
         failure.map_or("ok".into(), |it| Outcome::name_of(&it.err, &it.meta.logs))

@@ -146,9 +146,9 @@ fn wealth(fund: &Fund, owner: Pubkey) -> u64 {
     let basket = fund.view();
     let escrowed =
         fund.try_zap(owner).map(|zap| zap.holdings(&basket).unwrap()).unwrap_or_default();
-    let coins = TOKENS.map(|token| fund.world.balance(owner, token)).into_iter().chain(escrowed);
+    let amounts = TOKENS.map(|token| fund.world.balance(owner, token)).into_iter().chain(escrowed);
     let price = |token: Token| basket.factory.price(&token.mint).unwrap();
-    let tokens = coins.map(|it| price(it.token).value(it.units, Rounding::Down).unwrap().0);
+    let tokens = amounts.map(|it| price(it.token).value(it.units, Rounding::Down).unwrap().0);
     let shares = fund.world.balance(owner, basket.share()).units;
     tokens.sum::<u64>() + basket.value(shares).unwrap_or_default().0
 }

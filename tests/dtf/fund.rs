@@ -3,7 +3,7 @@
 use dtf::{Guards, LaunchArgs, Target};
 use fuin_sdk::dtf::{BasketView, Next, Terms, ZapView};
 use fuin_sdk::token::units_in;
-use fuin_sdk::{Coins, Instruction, Pubkey, Token};
+use fuin_sdk::{Instruction, Pubkey, Token, TokenAmount};
 use fuin_tests::world::*;
 
 pub const HALVES: [(Token, u16); 2] = [(ETH, 5_000), (JUP, 5_000)];
@@ -83,7 +83,7 @@ impl<'w> Fund<'w> {
     }
 
     /// A new wallet that has opened a deposit of all its USDC.
-    pub fn opened(&self, amount: Coins) -> Pubkey {
+    pub fn opened(&self, amount: TokenAmount) -> Pubkey {
         let owner = self.world.key();
         self.world.fund(owner, amount);
         self.open_deposit(owner, amount, Terms::default()).assert_ok();
@@ -91,13 +91,13 @@ impl<'w> Fund<'w> {
     }
 
     /// A new wallet that has deposited all its USDC.
-    pub fn holder(&self, amount: Coins) -> Pubkey {
+    pub fn holder(&self, amount: TokenAmount) -> Pubkey {
         let owner = self.opened(amount);
         self.finish(owner);
         owner
     }
 
-    pub fn open_deposit(&self, owner: Pubkey, amount: Coins, terms: Terms) -> Outcome {
+    pub fn open_deposit(&self, owner: Pubkey, amount: TokenAmount, terms: Terms) -> Outcome {
         self.world.run([self.view().open_deposit(owner, amount.units, terms)])
     }
 
@@ -177,7 +177,7 @@ impl<'w> Fund<'w> {
     /// Marks the basket, and returns a rebalance through the pool, or one that repays `paying`.
     pub fn rebalancing(
         &self,
-        input: Coins,
+        input: TokenAmount,
         output: Token,
         paying: Option<u64>,
     ) -> Vec<Instruction> {
@@ -191,10 +191,10 @@ impl<'w> Fund<'w> {
     }
 
     /// A transfer to `to`'s associated account of tokens that come from nowhere.
-    pub fn gift(&self, coins: Coins, to: Pubkey) -> Instruction {
-        self.world.fund(self.maker, coins);
-        let token = coins.token;
-        coins.transfer(&token.account_of(&self.maker), &token.account_of(&to), &self.maker)
+    pub fn gift(&self, tokens: TokenAmount, to: Pubkey) -> Instruction {
+        self.world.fund(self.maker, tokens);
+        let token = tokens.token;
+        tokens.transfer(&token.account_of(&self.maker), &token.account_of(&to), &self.maker)
     }
 
     /// The basket's token accounts cover its own books and those of all its zaps.
@@ -205,7 +205,7 @@ impl<'w> Fund<'w> {
         let ours = zaps.iter().filter(|zap| zap.state.basket == self.address);
         let escrowed: Vec<_> = ours.flat_map(|zap| zap.holdings(&basket).unwrap()).collect();
         for token in basket.factory.state.assets.iter().map(Token::from) {
-            let in_zaps = escrowed.iter().filter(|coins| coins.token == token).map(|it| it.units);
+            let in_zaps = escrowed.iter().filter(|tokens| tokens.token == token).map(|it| it.units);
             let held = basket.state.holdings.iter().filter(|holding| holding.mint == token.mint);
             let owed: u64 = in_zaps.chain(held.map(|holding| holding.amount)).sum();
             let custody = self.world.account(token.account_of(&self.address));
@@ -217,7 +217,7 @@ impl<'w> Fund<'w> {
         &self,
         owner: Pubkey,
         leg: u8,
-        route: impl FnOnce(Coins, Token) -> Instruction,
+        route: impl FnOnce(TokenAmount, Token) -> Instruction,
     ) -> Vec<Instruction> {
         let (basket, zap) = (self.view(), self.zap(owner));
         let trade = zap.trade(&basket, leg).unwrap();

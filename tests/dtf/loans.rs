@@ -63,7 +63,7 @@ fn tokens_that_are_already_in_the_basket_repay_nothing() {
     let owner = fund.opened(usdc(10));
 
     let mut leg = fund.leg(owner, 1);
-    leg[1] = fund.gift(coins(100, JUP), fund.address);
+    leg[1] = fund.gift(tokens(100, JUP), fund.address);
     world.run(leg).assert_refused(BelowFloor);
 }
 
@@ -71,9 +71,9 @@ fn tokens_that_are_already_in_the_basket_repay_nothing() {
 fn a_cranker_keeps_what_it_already_had() {
     let world = World::new();
     let fund = Fund::new(&world);
-    world.fund(fund.cranker, coins(7, JUP));
+    world.fund(fund.cranker, tokens(7, JUP));
     world.fund(fund.cranker, usdc(3));
     fund.leave(fund.holder(usdc(100)));
 
-    assert_eq!([JUP, USDC].map(|it| world.balance(fund.cranker, it)), [coins(7, JUP), usdc(3)]);
+    assert_eq!([JUP, USDC].map(|it| world.balance(fund.cranker, it)), [tokens(7, JUP), usdc(3)]);
 }

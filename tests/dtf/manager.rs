@@ -64,7 +64,7 @@ fn zaps_that_are_open_while_the_basket_is_replaced_lose_nothing() {
     fund.close(joiner).assert_refused(SharesBelowMinimum);
     fund.cancel(joiner, joiner).assert_ok();
     fund.finish(joiner);
-    assert!(world.balance(joiner, JUP).units > coins("99.9", JUP).units);
+    assert!(world.balance(joiner, JUP).units > tokens("99.9", JUP).units);
     assert!(fund.leave(stayer) > usdc("998.7").units);
 }
 

@@ -9,8 +9,8 @@ use crate::fund::*;
 fn guarded(world: &World) -> Fund<'_> {
     let fund = Fund::new(world);
     let owner = fund.opened(usdc(1_000));
-    world.run(fund.leg_paying(owner, 0, coins("0.25", ETH).units)).assert_ok();
-    world.run(fund.leg_paying(owner, 1, coins(1_000, JUP).units)).assert_ok();
+    world.run(fund.leg_paying(owner, 0, tokens("0.25", ETH).units)).assert_ok();
+    world.run(fund.leg_paying(owner, 1, tokens(1_000, JUP).units)).assert_ok();
     fund.finish(owner);
     world.run([fund.view().mark_nav(fund.admin)]).assert_refused(NotRebalancer);
     fund.guard(300, 200).assert_ok();
@@ -20,8 +20,8 @@ fn guarded(world: &World) -> Fund<'_> {
 /// Trades $50 one way or the other, and keeps 3% of it.
 fn skim(fund: &Fund, turn: u32) -> Outcome {
     let (input, output) = match turn % 2 {
-        0 => (coins(100, JUP), coins("0.02425", ETH)),
-        _ => (coins("0.025", ETH), coins(97, JUP)),
+        0 => (tokens(100, JUP), tokens("0.02425", ETH)),
+        _ => (tokens("0.025", ETH), tokens(97, JUP)),
     };
     fund.world.run(fund.rebalancing(input, output.token, Some(output.units)))
 }
@@ -32,8 +32,8 @@ fn a_rebalance_trades_back_to_the_targets() {
     let fund = guarded(&world);
     world.set_price(ETH, usd(6_000));
 
-    world.run(fund.rebalancing(coins("0.08", ETH), JUP, None)).assert_ok();
-    assert_eq!(fund.holding(ETH), coins("0.17", ETH).units);
+    world.run(fund.rebalancing(tokens("0.08", ETH), JUP, None)).assert_ok();
+    assert_eq!(fund.holding(ETH), tokens("0.17", ETH).units);
     assert_eq!(fund.holding(JUP) / 10_000, 195_951);
     fund.assert_solvent();
 }
@@ -45,8 +45,8 @@ fn guards_have_a_ceiling_and_each_trade_a_floor() {
     fund.guard(301, 200).assert_refused(GuardsTooWide);
     fund.guard(300, 201).assert_refused(GuardsTooWide);
 
-    let short = coins("0.02425", ETH).units - 1;
-    world.run(fund.rebalancing(coins(100, JUP), ETH, Some(short))).assert_refused(BelowFloor);
+    let short = tokens("0.02425", ETH).units - 1;
+    world.run(fund.rebalancing(tokens(100, JUP), ETH, Some(short))).assert_refused(BelowFloor);
 }
 
 #[test]
@@ -72,7 +72,7 @@ fn a_deposit_that_leaves_again_does_not_widen_the_guard() {
     let fund = guarded(&world);
     fund.guard(300, 10).assert_ok();
     let whale = fund.holder(usdc(1_000_000));
-    let trade = fund.rebalancing(coins(100, JUP), ETH, Some(coins("0.02425", ETH).units));
+    let trade = fund.rebalancing(tokens(100, JUP), ETH, Some(tokens("0.02425", ETH).units));
     fund.leave(whale);
 
     world.run(trade).assert_refused(NavLossExceeded);
@@ -84,21 +84,21 @@ fn a_rebalance_cannot_stand_in_for_the_timelock() {
     let fund = guarded(&world);
     let attempt = |input, output| world.run(fund.rebalancing(input, output, None));
 
-    attempt(coins(100, JUP), SOL).assert_refused(InvalidRebalance);
-    attempt(coins(1_001, JUP), ETH).assert_refused(InvalidRebalance);
-    attempt(coins(201, JUP), ETH).assert_refused(OutsideBand);
-    attempt(coins(199, JUP), ETH).assert_ok();
-    attempt(coins(5, JUP), ETH).assert_refused(OutsideBand);
+    attempt(tokens(100, JUP), SOL).assert_refused(InvalidRebalance);
+    attempt(tokens(1_001, JUP), ETH).assert_refused(InvalidRebalance);
+    attempt(tokens(201, JUP), ETH).assert_refused(OutsideBand);
+    attempt(tokens(199, JUP), ETH).assert_ok();
+    attempt(tokens(5, JUP), ETH).assert_refused(OutsideBand);
 
     fund.replace(&[(ETH, 10_000)]);
-    attempt(coins("0.001", ETH), JUP).assert_refused(InvalidRebalance);
+    attempt(tokens("0.001", ETH), JUP).assert_refused(InvalidRebalance);
 }
 
 #[test]
 fn a_rebalance_needs_a_fresh_mark_and_its_settlement() {
     let world = World::new();
     let fund = guarded(&world);
-    let trade = fund.rebalancing(coins(100, JUP), ETH, None);
+    let trade = fund.rebalancing(tokens(100, JUP), ETH, None);
 
     world.run(trade[..2].to_vec()).assert_refused(SettlementMissing);
     world.run([&trade[..1], &trade[..]].concat()).assert_refused(LoanOutstanding);
@@ -111,7 +111,7 @@ fn nobody_redeems_while_a_holding_is_lent() {
     let world = World::new();
     let fund = guarded(&world);
     let owner = fund.holder(usdc(100));
-    let mut trade = fund.rebalancing(coins(100, JUP), ETH, None);
+    let mut trade = fund.rebalancing(tokens(100, JUP), ETH, None);
 
     trade.insert(1, fund.view().redeem_in_kind(owner, 1_000_000));
     world.run(trade).assert_refused(LoanOutstanding);
@@ -124,8 +124,8 @@ fn only_the_last_crumb_of_a_removed_asset_goes_for_nothing() {
     fund.replace(&[(ETH, 10_000)]);
     let for_nothing = |input| world.run(fund.rebalancing(input, ETH, Some(0)));
 
-    for_nothing(coins("0.01", JUP)).assert_refused(BelowFloor);
-    world.run(fund.rebalancing(coins("999.99", JUP), ETH, None)).assert_ok();
-    for_nothing(coins("0.01", JUP)).assert_ok();
+    for_nothing(tokens("0.01", JUP)).assert_refused(BelowFloor);
+    world.run(fund.rebalancing(tokens("999.99", JUP), ETH, None)).assert_ok();
+    for_nothing(tokens("0.01", JUP)).assert_ok();
     assert_eq!(fund.view().state.holdings.len(), 1);
 }

@@ -27,18 +27,18 @@ fn the_scarcest_leg_sets_the_shares_and_the_surplus_goes_back() {
     let world = World::new();
     let fund = Fund::new(&world);
     let first = fund.opened(usdc(1_000));
-    world.run(fund.leg_paying(first, 0, coins("0.25", ETH).units)).assert_ok();
-    world.run(fund.leg_paying(first, 1, coins(1_000, JUP).units)).assert_ok();
+    world.run(fund.leg_paying(first, 0, tokens("0.25", ETH).units)).assert_ok();
+    world.run(fund.leg_paying(first, 1, tokens(1_000, JUP).units)).assert_ok();
     fund.finish(first);
 
     let owner = fund.opened(usdc(100));
-    world.run(fund.leg_paying(owner, 0, coins("0.025", ETH).units)).assert_ok();
-    world.run(fund.leg_paying(owner, 1, coins(5_000, JUP).units)).assert_ok();
+    world.run(fund.leg_paying(owner, 0, tokens("0.025", ETH).units)).assert_ok();
+    world.run(fund.leg_paying(owner, 1, tokens(5_000, JUP).units)).assert_ok();
     fund.finish(owner);
 
     assert_eq!(fund.shares(owner), 100_000_000);
-    assert_eq!(world.balance(owner, JUP), coins(4_900, JUP));
-    assert_eq!(fund.holding(JUP), coins(1_100, JUP).units);
+    assert_eq!(world.balance(owner, JUP), tokens(4_900, JUP));
+    assert_eq!(fund.holding(JUP), tokens(1_100, JUP).units);
 }
 
 #[test]
@@ -53,7 +53,7 @@ fn the_first_depositor_cannot_inflate_a_share_against_the_next() {
     let mint = fund.view().state.share_mint;
     let account = fund.view().share().account_of(&attacker);
     let burn_one = burn(&anchor_spl::token::ID, &account, &mint, &attacker, &[], 1).unwrap();
-    world.run([burn_one, fund.gift(coins(1_000_000, JUP), fund.address)]).assert_ok();
+    world.run([burn_one, fund.gift(tokens(1_000_000, JUP), fund.address)]).assert_ok();
     fund.finish(victim);
 
     // Two trades at 0.05%, and under a cent of rounding.
@@ -66,11 +66,11 @@ fn overpaying_a_first_deposit_does_not_choose_the_mix() {
     let world = World::new();
     let fund = Fund::new(&world);
     let owner = fund.opened(usdc(10));
-    world.run(fund.leg_paying(owner, 1, coins(5_000, JUP).units)).assert_ok();
+    world.run(fund.leg_paying(owner, 1, tokens(5_000, JUP).units)).assert_ok();
     fund.finish(owner);
 
-    assert_eq!(fund.holding(JUP), coins(11, JUP).units);
-    assert_eq!(world.balance(owner, JUP), coins(4_989, JUP));
+    assert_eq!(fund.holding(JUP), tokens(11, JUP).units);
+    assert_eq!(world.balance(owner, JUP), tokens(4_989, JUP));
 }
 
 #[test]

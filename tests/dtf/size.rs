@@ -81,10 +81,10 @@ fn a_vault_deposits_in_fifteen_assets_from_two_levels_without_a_lookup_table() {
     let agent = world.root(usd(100)).can(CAN_LP).sign().child(usd(100)).derive();
 
     let deposit =
-        world.client.basket_deposit(&agent.standing(), &fund.view(), 12_000_000, Terms::default());
+        world.client.basket_deposit(&agent.context(), &fund.view(), 12_000_000, Terms::default());
     send(&world, deposit.unwrap().plan);
     fund.finish(world.vault);
     let redeem =
-        world.client.basket_redeem(&agent.standing(), &fund.view(), 11_999_000, Terms::default());
+        world.client.basket_redeem(&agent.context(), &fund.view(), 11_999_000, Terms::default());
     send(&world, redeem.unwrap().plan);
 }

@@ -3,8 +3,8 @@
 use dtf::{DtfError, LaunchArgs};
 use fuin::FuinError::*;
 use fuin::state::{Ask, CAN_LP, CAN_TRANSFER};
-use fuin_sdk::history::Deed;
-use fuin_sdk::{Coins, Rounding};
+use fuin_sdk::history::Operation;
+use fuin_sdk::{Rounding, TokenAmount};
 use fuin_tests::dice::Dice;
 use fuin_tests::world::*;
 
@@ -16,21 +16,21 @@ pub fn listed(world: &World) -> Fund<'_> {
     fund
 }
 
-pub fn deposit(agent: &Holder, fund: &Fund, amount: Coins, slippage_bps: u16) -> Outcome {
+pub fn deposit(agent: &Holder, fund: &Fund, amount: TokenAmount, slippage_bps: u16) -> Outcome {
     let (client, terms) = (&fund.world.client, slipping(slippage_bps));
-    let spending = client.basket_deposit(&agent.standing(), &fund.view(), amount.units, terms);
+    let spending = client.basket_deposit(&agent.context(), &fund.view(), amount.units, terms);
     fund.world.attempt(spending.map(|spending| spending.plan))
 }
 
 fn redeem(agent: &Holder, fund: &Fund, shares: u64) -> Outcome {
     let client = &fund.world.client;
-    let spending = client.basket_redeem(&agent.standing(), &fund.view(), shares, slipping(100));
+    let spending = client.basket_redeem(&agent.context(), &fund.view(), shares, slipping(100));
     fund.world.attempt(spending.map(|spending| spending.plan))
 }
 
 fn loosen(agent: &Holder, fund: &Fund, slippage_bps: u16) -> Outcome {
     let (world, zap) = (fund.world, fund.zap(fund.world.vault));
-    world.attempt(world.client.basket_loosen(&agent.standing(), &fund.view(), &zap, slippage_bps))
+    world.attempt(world.client.basket_loosen(&agent.context(), &fund.view(), &zap, slippage_bps))
 }
 
 fn cancel(agent: &Holder, fund: &Fund) -> Outcome {
@@ -71,10 +71,11 @@ fn history_names_the_basket_and_the_spender() {
         fuin_sdk::history::Call::decode(&world.programs(), &record.instructions[at..])
     });
     let (mint, basket) = (USDC.mint, fund.address);
-    let deed = Deed::Basket { mint, amount: 100_000_000, basket, shares: None, slippage_bps: 100 };
+    let operation =
+        Operation::Basket { mint, amount: 100_000_000, basket, shares: None, slippage_bps: 100 };
     assert_eq!(
-        calls.map(|call| (call.intent, call.deed)).collect::<Vec<_>>(),
-        [(Some(agent.intent), deed)]
+        calls.map(|call| (call.intent, call.operation)).collect::<Vec<_>>(),
+        [(Some(agent.intent), operation)]
     );
 }
 
@@ -129,8 +130,11 @@ fn an_approval_covers_one_redemption_of_up_to_its_amount() {
     let world = World::new();
     let fund = listed(&world);
     let agent = world.root(usd(1_000)).can(CAN_LP).approve_above(usd(10)).sign();
-    let ask =
-        |amount: Coins| Ask::Basket { mint: USDC.mint, amount: amount.units, basket: fund.address };
+    let ask = |amount: TokenAmount| Ask::Basket {
+        mint: USDC.mint,
+        amount: amount.units,
+        basket: fund.address,
+    };
     world.approve(agent.ask(ask(usdc(100)))).assert_ok();
     deposit(&agent, &fund, usdc(100), 100).assert_ok();
     fund.finish(world.vault);

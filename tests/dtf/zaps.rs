@@ -17,7 +17,7 @@ fn opening_escrows_the_usdc_and_pins_a_floor_for_each_leg() {
 
     let (zap, basket) = (fund.zap(owner), fund.view());
     let floors = [0, 1].map(|leg| zap.trade(&basket, leg).unwrap().floor);
-    assert_eq!(floors, [coins("0.2475", ETH), coins(990, JUP)]);
+    assert_eq!(floors, [tokens("0.2475", ETH), tokens(990, JUP)]);
     assert_eq!(world.balance(owner, USDC), usdc(0));
     assert_eq!((fund.holding(ETH), basket.state.total_shares), (0, 0));
 }
@@ -105,8 +105,8 @@ fn no_amount_of_loosening_goes_ten_percent_under_the_prices_at_open() {
     }
     fund.loosen(owner, 1_001).assert_refused(InvalidSlippage);
     fund.loosen(owner, 1_000).assert_refused(NotLooser);
-    world.run(fund.leg_paying(owner, 1, coins(900, JUP).units - 1)).assert_refused(BelowFloor);
-    world.run(fund.leg_paying(owner, 1, coins(900, JUP).units)).assert_ok();
+    world.run(fund.leg_paying(owner, 1, tokens(900, JUP).units - 1)).assert_refused(BelowFloor);
+    world.run(fund.leg_paying(owner, 1, tokens(900, JUP).units)).assert_ok();
 }
 
 #[test]
@@ -114,7 +114,7 @@ fn cancelling_returns_the_holdings_as_they_are() {
     let world = World::new();
     let fund = Fund::new(&world);
     let owner = fund.opened(usdc(100));
-    world.run(fund.leg_paying(owner, 1, coins(100, JUP).units)).assert_ok();
+    world.run(fund.leg_paying(owner, 1, tokens(100, JUP).units)).assert_ok();
 
     fund.cancel(owner, fund.admin).assert_refused(NotZapOwner);
     fund.cancel(owner, owner).assert_ok();
@@ -124,7 +124,7 @@ fn cancelling_returns_the_holdings_as_they_are() {
     fund.refund(owner, JUP).assert_ok();
     fund.finish(owner);
 
-    assert_eq!([USDC, JUP].map(|it| world.balance(owner, it)), [usdc(50), coins(100, JUP)]);
+    assert_eq!([USDC, JUP].map(|it| world.balance(owner, it)), [usdc(50), tokens(100, JUP)]);
     assert_eq!((fund.shares(owner), world.balance(owner, SOL)), (0, sol(10)));
 }
 
@@ -180,7 +180,7 @@ fn a_frozen_token_holds_up_only_its_own_refund() {
 
     fund.refund(owner, ETH).assert_failed("Custom(17)");
     fund.refund(owner, JUP).assert_ok();
-    assert!(world.balance(owner, JUP).units > coins(99, JUP).units);
+    assert!(world.balance(owner, JUP).units > tokens(99, JUP).units);
 }
 
 #[test]
@@ -197,7 +197,7 @@ fn a_token_whose_hook_is_turned_on_later_can_still_be_taken_out() {
     refund.instructions.last_mut().unwrap().accounts.push(hook);
     world.execute(&refund).assert_ok();
 
-    assert!(world.balance(owner, hooked).units > coins(99, hooked).units);
+    assert!(world.balance(owner, hooked).units > tokens(99, hooked).units);
 }
 
 #[test]

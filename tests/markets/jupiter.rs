@@ -126,7 +126,7 @@ fn a_route_may_pass_through_an_empty_account_of_the_agents_but_not_a_funded_one(
 
     assert_eq!(ask(&world, Reply::json(200, build(&swap, &open))).unwrap().setup, open);
 
-    world.fund(taker, coins(1, JUP));
+    world.fund(taker, tokens(1, JUP));
     assert_unsafe(&world, build(&swap, &[]), "could move the agent's other tokens");
 }
 
@@ -204,9 +204,9 @@ fn a_long_route_fits_at_the_eighth_level_with_tables_read_from_the_chain() {
     reply["addressesByLookupTableAddress"] = json!({table.to_string(): [STRANGER.to_string()]});
     let server = Server::script([Reply::json(200, reply)]);
 
-    let (standing, jupiter) = (leaf.standing(), Jupiter::new(Endpoint::keyless(server.url())));
-    let order = standing.swap_order(usdc(10), SOL, None).unwrap();
-    let mut trade = Trade::plan(&world.client, &standing, order, &jupiter).unwrap();
+    let (context, jupiter) = (leaf.context(), Jupiter::new(Endpoint::keyless(server.url())));
+    let order = context.swap_order(usdc(10), SOL, None).unwrap();
+    let mut trade = Trade::plan(&world.client, &context, order, &jupiter).unwrap();
     trade
         .open_table(|plan| world.execute(plan).result.map(drop).map_err(RouteError::from))
         .unwrap();

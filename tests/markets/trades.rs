@@ -4,7 +4,7 @@ use fuin_markets::route::{Exchange, MockAmm, Order, Pool, Route, RouteError};
 use fuin_markets::trade::Trade;
 use fuin_sdk::chain::Chain;
 use fuin_sdk::permissions::CAN_SWAP;
-use fuin_sdk::{AccountMeta, Coins, Pubkey, Token};
+use fuin_sdk::{AccountMeta, Pubkey, Token, TokenAmount};
 use fuin_tests::world::*;
 
 /// What a swap came to: the gain that its rehearsal showed, and whether it had to open a table.
@@ -12,11 +12,11 @@ fn swap(
     world: &World,
     holder: &Holder,
     exchange: &dyn Exchange,
-    (input, output): (Coins, Token),
-) -> Result<(Coins, bool), RouteError> {
-    let standing = holder.standing();
-    let order = standing.swap_order(input, output, None)?;
-    let mut trade = Trade::plan(&world.client, &standing, order, exchange)?;
+    (input, output): (TokenAmount, Token),
+) -> Result<(TokenAmount, bool), RouteError> {
+    let context = holder.context();
+    let order = context.swap_order(input, output, None)?;
+    let mut trade = Trade::plan(&world.client, &context, order, exchange)?;
     let needed_table = trade.needs_table();
     trade.open_table(|plan| world.execute(plan).result.map(drop).map_err(RouteError::from))?;
     let before = world.balance(world.vault, output).units;
@@ -63,9 +63,9 @@ fn the_vault_gains_what_the_pool_quoted_in_both_directions() {
     let bot = world.root(usd(1_000)).can(CAN_SWAP).sign();
 
     for (input, output) in [(usdc(100), SOL), (sol(1), USDC), (usdc(10), JUP)] {
-        let standing = bot.standing();
-        let order = standing.swap_order(input, output, None).unwrap();
-        let trade = Trade::plan(&world.client, &standing, order, &MockAmm::default()).unwrap();
+        let context = bot.context();
+        let order = context.swap_order(input, output, None).unwrap();
+        let trade = Trade::plan(&world.client, &context, order, &MockAmm::default()).unwrap();
 
         let (gain, _) = swap(&world, &bot, &MockAmm::default(), (input, output)).unwrap();
 

@@ -3,11 +3,11 @@
 use fuin::FuinError::*;
 use fuin::state::{Ask, CAN_SWAP};
 use fuin_sdk::build::Agent;
-use fuin_sdk::{Coins, Pubkey};
+use fuin_sdk::{Pubkey, TokenAmount};
 use fuin_tests::world::*;
 
-pub fn to_shop(world: &World, coins: Coins) -> Ask {
-    Ask::Transfer { mint: coins.token.mint, amount: coins.units, recipient: world.shop() }
+pub fn to_shop(world: &World, tokens: TokenAmount) -> Ask {
+    Ask::Transfer { mint: tokens.token.mint, amount: tokens.units, recipient: world.shop() }
 }
 
 fn cautious(world: &World) -> Holder<'_> {
@@ -15,9 +15,15 @@ fn cautious(world: &World) -> Holder<'_> {
 }
 
 /// Pays with `request` whether or not it fits, which the SDK would not do.
-fn pay_with(world: &World, agent: &Holder, request: Pubkey, coins: Coins, to: Pubkey) -> Outcome {
+fn pay_with(
+    world: &World,
+    agent: &Holder,
+    request: Pubkey,
+    tokens: TokenAmount,
+    to: Pubkey,
+) -> Outcome {
     let builder = Agent { approval: Some(request), ..agent.builder(&[]) };
-    world.run([builder.execute_spl_transfer(coins, to, world.open(to, coins.token))])
+    world.run([builder.execute_spl_transfer(tokens, to, world.open(to, tokens.token))])
 }
 
 #[test]
@@ -43,7 +49,7 @@ fn an_approval_pays_for_one_exact_action_once() {
 fn a_request_that_is_swapped_before_the_approval_lands_is_not_approved() {
     let world = World::new();
     let agent = cautious(&world);
-    let file = |coins| agent.builder(&[]).file_request(1, to_shop(&world, coins), "".into());
+    let file = |tokens| agent.builder(&[]).file_request(1, to_shop(&world, tokens), "".into());
     let (request, modest) = file(usdc(60));
     world.run([modest]).assert_ok();
     let shown = world.client.request(request).unwrap();
@@ -81,8 +87,8 @@ fn an_approval_lifts_the_threshold_and_no_other_limit() {
     let world = World::new();
     let root = world.root(usd(1_000)).approve_above(usd(50)).per_action(usd(70)).sign();
     let child = root.child(usd(500)).derive();
-    for coins in [usdc(70), usdc(71)] {
-        world.approve(child.ask(to_shop(&world, coins))).assert_ok();
+    for tokens in [usdc(70), usdc(71)] {
+        world.approve(child.ask(to_shop(&world, tokens))).assert_ok();
     }
 
     child.send(usdc(71), world.shop()).assert_refused(PerTxLimitExceeded);

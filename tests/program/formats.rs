@@ -24,8 +24,8 @@ fn accounts_of_the_first_layout_are_read_by_the_sdk_and_the_program() {
     assert_eq!(child.remaining(), usdc(45).units);
 
     // No key of the fixture was kept, so the program runs in simulation.
-    let pay = |coins| {
-        let spending = world.client.transfer(&child, coins, AGENT).unwrap();
+    let pay = |tokens| {
+        let spending = world.client.transfer(&child, tokens, AGENT).unwrap();
         world.client.prepare(&spending.plan).err().map(|error| error.refusal().unwrap())
     };
     assert_eq!(pay(usdc(11)), Some(RequiresGuardianCosign));
@@ -47,7 +47,7 @@ fn a_newer_layout_is_refused_by_name() {
 
     let errors = [
         world.client.request(upgrade(request)).unwrap_err(),
-        world.client.standing(upgrade(agent.intent)).unwrap_err(),
+        world.client.context(upgrade(agent.intent)).unwrap_err(),
         world.client.vault(upgrade(world.vault)).unwrap_err(),
     ];
 

@@ -169,7 +169,7 @@ fn control(world: &World, control: Control) -> Instruction {
     world.programs().control(control, child.agent, &child.path)
 }
 
-fn swap(world: &World, input: fuin_sdk::Coins, output: fuin_sdk::Token) -> Vec<Instruction> {
+fn swap(world: &World, input: fuin_sdk::TokenAmount, output: fuin_sdk::Token) -> Vec<Instruction> {
     let agent = child(world);
     agent.swap_around(input, output, trade(agent.agent, input, output).instruction())
 }

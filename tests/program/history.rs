@@ -3,28 +3,28 @@
 use anchor_lang::Event;
 use fuin::events::Spent;
 use fuin_sdk::chain::{Chain, Page};
-use fuin_sdk::history::{Deed, Entry};
-use fuin_sdk::{Coins, Instruction};
+use fuin_sdk::history::{Entry, Operation};
+use fuin_sdk::{Instruction, TokenAmount};
 use fuin_tests::world::*;
 use hostile_exchange::Trick;
 
 /// Newest first.
 pub fn spends(world: &World) -> Vec<Entry> {
     let mut entries = world.client.history(world.vault, Page::newest(1_000)).unwrap().entries;
-    entries.retain(|entry| entry.deed.action().is_some());
+    entries.retain(|entry| entry.operation.action().is_some());
     entries
 }
 
-fn charges(world: &World) -> Vec<(Deed, Option<u64>)> {
-    spends(world).into_iter().map(|entry| (entry.deed, entry.value)).collect()
+fn charges(world: &World) -> Vec<(Operation, Option<u64>)> {
+    spends(world).into_iter().map(|entry| (entry.operation, entry.value)).collect()
 }
 
-fn paid(world: &World, coins: Coins) -> Deed {
-    Deed::Transfer { mint: coins.token.mint, amount: coins.units, recipient: world.shop() }
+fn paid(world: &World, tokens: TokenAmount) -> Operation {
+    Operation::Transfer { mint: tokens.token.mint, amount: tokens.units, recipient: world.shop() }
 }
 
-fn payment(world: &World, agent: &Holder, coins: Coins) -> Instruction {
-    agent.builder(&[SOL]).execute_transfer(coins.units, world.shop())
+fn payment(world: &World, agent: &Holder, tokens: TokenAmount) -> Instruction {
+    agent.builder(&[SOL]).execute_transfer(tokens.units, world.shop())
 }
 
 fn spender(world: &World) -> Holder<'_> {
@@ -91,7 +91,7 @@ fn transactions_that_only_mention_the_vault_do_not_bury_a_spend() {
     let newest = world.client.history(world.vault, Page::newest(1)).unwrap().entries;
 
     assert_eq!(
-        newest.into_iter().map(|entry| entry.deed).collect::<Vec<_>>(),
+        newest.into_iter().map(|entry| entry.operation).collect::<Vec<_>>(),
         [paid(&world, sol(1))]
     );
 }

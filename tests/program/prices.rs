@@ -115,7 +115,7 @@ fn dust_is_never_free() {
     let world = World::new();
     let cheap = Token { mint: Pubkey::new_unique(), decimals: 9, ..USDC };
     world.stock(cheap, usd("0.001"));
-    world.fund(world.vault, coins(1, cheap));
+    world.fund(world.vault, tokens(1, cheap));
     let agent = world.root(Amount::Usd(Usd(20))).sign();
 
     for _ in 0..20 {
@@ -142,17 +142,17 @@ fn a_transfer_fee_is_charged_to_the_budget_and_the_receipt_shows_the_net() {
     let world = World::new();
     let taxed = world.token_with_fee(100);
     let agent = world.root(usd(300)).sign();
-    let spending = world.client.transfer(&agent.standing(), coins(100, taxed), world.shop());
+    let spending = world.client.transfer(&agent.context(), tokens(100, taxed), world.shop());
     let spending = spending.unwrap();
 
     world.execute(&spending.plan).assert_ok();
-    assert_eq!(spending.net, coins(99, taxed));
+    assert_eq!(spending.net, tokens(99, taxed));
     assert_eq!(world.balance(world.shop(), taxed), spending.net);
     assert_eq!(agent.remaining(), usd(200));
 
     // The vault's account is longer than a classic one, and is read and charged all the same.
     assert!(world.account(taxed.account_of(&world.vault)).unwrap().data.len() > 165);
-    agent.send_verified(coins(200, taxed), world.shop()).assert_ok();
+    agent.send_verified(tokens(200, taxed), world.shop()).assert_ok();
     agent.send_verified(taxed.units(1), world.shop()).assert_refused(IntentBudgetExceeded);
-    assert_eq!(world.balance(world.vault, taxed), coins(700, taxed));
+    assert_eq!(world.balance(world.vault, taxed), tokens(700, taxed));
 }

@@ -3,7 +3,7 @@
 use anchor_spl::token::spl_token::instruction::{self as token, AuthorityType};
 use fuin::FuinError::*;
 use fuin::state::{CAN_SWAP, CAN_TRANSFER};
-use fuin_sdk::{Coins, Instruction, Token};
+use fuin_sdk::{Instruction, Token, TokenAmount};
 use fuin_tests::world::*;
 use hostile_exchange::Trick;
 use mock_amm::client::{Swap, create_pool, find_pool};
@@ -29,17 +29,17 @@ fn hostile(agent: &Holder, calls: impl IntoIterator<Item = Instruction>) -> Inst
     hostile_exchange::instruction(&agent.agent, calls.into_iter().map(Trick::Call))
 }
 
-/// An exchange that keeps the input, and pays exactly `coins`.
-fn paying(world: &World, agent: &Holder, coins: Coins) -> Instruction {
-    let (house, token) = (hostile_exchange::authority().0, coins.token);
-    world.fund(house, coins);
+/// An exchange that keeps the input, and pays exactly `tokens`.
+fn paying(world: &World, agent: &Holder, tokens: TokenAmount) -> Instruction {
+    let (house, token) = (hostile_exchange::authority().0, tokens.token);
+    world.fund(house, tokens);
     hostile(
         agent,
-        [coins.transfer(&token.account_of(&house), &token.account_of(&agent.agent), &house)],
+        [tokens.transfer(&token.account_of(&house), &token.account_of(&agent.agent), &house)],
     )
 }
 
-fn wrapped(world: &World, agent: &Holder) -> Coins {
+fn wrapped(world: &World, agent: &Holder) -> TokenAmount {
     SOL.units(fuin_sdk::token::units_in(world.account(SOL.account_of(&agent.agent)).as_ref()))
 }
 
@@ -54,12 +54,12 @@ fn the_floor_is_the_oracles_rate_less_the_slippage_to_the_last_unit() {
     let world = World::new();
     let agent = trader(&world);
 
-    let short = paying(&world, &agent, coins("197.999999", JUP));
+    let short = paying(&world, &agent, tokens("197.999999", JUP));
     world.run(around(&agent, short)).assert_refused(SwapBelowFloor);
     assert_untouched(&world, &agent);
 
-    world.run(around(&agent, paying(&world, &agent, coins(198, JUP)))).assert_ok();
-    assert_eq!(world.balance(world.vault, JUP), coins(198, JUP));
+    world.run(around(&agent, paying(&world, &agent, tokens(198, JUP)))).assert_ok();
+    assert_eq!(world.balance(world.vault, JUP), tokens(198, JUP));
     assert_eq!(agent.remaining(), usd(900));
 }
 
@@ -70,7 +70,7 @@ fn the_agents_own_pool_cannot_fill_below_the_floor() {
     let (pool, _) = find_pool(&agent.agent, &USDC.mint, &JUP.mint);
     world.run(create_pool(agent.agent, pool_token(USDC), pool_token(JUP), 0)).assert_ok();
     world.fund(pool, usdc(1_000));
-    world.fund(pool, coins(1, JUP));
+    world.fund(pool, tokens(1, JUP));
 
     let route = Swap { pool, minimum_out: 0, ..trade(agent.agent, usdc(100), JUP) };
     world.run(around(&agent, route.instruction())).assert_refused(SwapBelowFloor);
@@ -110,8 +110,8 @@ fn a_loan_needs_exactly_one_settlement_of_its_own_at_the_top_level() {
 fn neither_the_vaults_tokens_nor_earlier_holdings_count_as_repayment() {
     let world = World::new();
     let agent = trader(&world);
-    world.fund(world.vault, coins(500, JUP));
-    world.fund(agent.agent, coins(500, JUP));
+    world.fund(world.vault, tokens(500, JUP));
+    world.fund(agent.agent, tokens(500, JUP));
     let (own, vaults) = (JUP.account_of(&agent.agent), JUP.account_of(&world.vault));
     let idle = around(&agent, hostile(&agent, []));
 
@@ -126,7 +126,7 @@ fn neither_the_vaults_tokens_nor_earlier_holdings_count_as_repayment() {
     }
 
     assert_untouched(&world, &agent);
-    assert_eq!(world.balance(world.vault, JUP), coins(500, JUP));
+    assert_eq!(world.balance(world.vault, JUP), tokens(500, JUP));
 }
 
 #[test]
@@ -224,7 +224,7 @@ fn a_transfer_fee_on_the_output_counts_against_the_floor() {
 
     agent.update(|grant| grant.max_slippage_bps = Some(250)).assert_ok();
     agent.swap(usdc(100), taxed).assert_ok();
-    assert_eq!(world.balance(world.vault, taxed), coins("1097.960994", taxed));
+    assert_eq!(world.balance(world.vault, taxed), tokens("1097.960994", taxed));
 }
 
 #[test]

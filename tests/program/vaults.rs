@@ -67,7 +67,8 @@ fn the_vault_keeps_its_rent_and_the_refusal_says_how_much_can_go() {
     let world = World::new();
     let agent = world.root(Amount::Unlimited).sign();
     let everything = world.balance(world.vault, SOL);
-    let withdraw = |coins| world.attempt(world.client.withdraw(&world.view(), coins, world.shop()));
+    let withdraw =
+        |tokens| world.attempt(world.client.withdraw(&world.view(), tokens, world.shop()));
 
     for outcome in [agent.send(everything, world.shop()), withdraw(everything)] {
         let message = outcome.assert_refused(InsufficientFunds);
@@ -92,8 +93,8 @@ fn a_freeze_stops_agents_and_not_the_guardian() {
 
     agent.send(sol("0.1"), world.shop()).assert_refused(VaultFrozen);
     agent.child(usd(1)).attempt().assert_refused(VaultFrozen);
-    for coins in [sol(100), usdc(10_000)] {
-        world.attempt(world.client.withdraw(&world.view(), coins, world.shop())).assert_ok();
+    for tokens in [sol(100), usdc(10_000)] {
+        world.attempt(world.client.withdraw(&world.view(), tokens, world.shop())).assert_ok();
     }
 
     assert_eq!(world.balance(world.shop(), SOL), sol(110));
@@ -168,7 +169,7 @@ fn mints_that_run_foreign_code_or_rescale_amounts_cannot_be_listed() {
     }
     assert_eq!(world.view().state.asset_count, 4);
 
-    let unlisted = coins(5, mints[1]);
+    let unlisted = tokens(5, mints[1]);
     world.fund(world.vault, unlisted);
     world.attempt(world.client.withdraw(&world.view(), unlisted, world.shop())).assert_ok();
     assert_eq!(world.balance(world.shop(), unlisted.token), unlisted);
@@ -181,10 +182,10 @@ fn a_hook_turned_on_after_listing_stops_agents_and_not_the_guardian() {
     let (agent, destination) = (world.root(usd(100)).sign(), world.open(world.shop(), token));
     let hook = world.wake_hook(token);
 
-    agent.send(coins(5, token), world.shop()).assert_failed("MissingAccount");
+    agent.send(tokens(5, token), world.shop()).assert_failed("MissingAccount");
 
-    let mut withdraw = world.as_guardian().withdraw_tokens(coins(1_000, token), destination);
+    let mut withdraw = world.as_guardian().withdraw_tokens(tokens(1_000, token), destination);
     withdraw.accounts.push(hook);
     world.run([withdraw]).assert_ok();
-    assert_eq!(world.balance(world.shop(), token), coins(1_000, token));
+    assert_eq!(world.balance(world.shop(), token), tokens(1_000, token));
 }

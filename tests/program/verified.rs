@@ -4,7 +4,7 @@ use anchor_lang::solana_program::program_pack::Pack;
 use anchor_spl::token::spl_token::instruction as token;
 use anchor_spl::token::spl_token::state::Account as TokenAccount;
 use fuin::FuinError::*;
-use fuin_sdk::{Coins, Instruction, Pubkey};
+use fuin_sdk::{Instruction, Pubkey, TokenAmount};
 use fuin_tests::world::*;
 use hostile_exchange::Trick;
 
@@ -17,17 +17,22 @@ fn pair(world: &World, agent: &Holder) -> [Instruction; 2] {
 }
 
 /// The agent's transfer from the vault, as `TransferChecked` and as the older `Transfer`.
-fn both_encodings(world: &World, agent: &Holder, coins: Coins, to: Pubkey) -> [Instruction; 2] {
-    let (from, to) = (coins.token.account_of(&world.vault), world.open(to, coins.token));
-    let old = token::transfer(&coins.token.program, &from, &to, &agent.agent, &[], coins.units);
-    [coins.transfer(&from, &to, &agent.agent), old.unwrap()]
+fn both_encodings(
+    world: &World,
+    agent: &Holder,
+    tokens: TokenAmount,
+    to: Pubkey,
+) -> [Instruction; 2] {
+    let (from, to) = (tokens.token.account_of(&world.vault), world.open(to, tokens.token));
+    let old = token::transfer(&tokens.token.program, &from, &to, &agent.agent, &[], tokens.units);
+    [tokens.transfer(&from, &to, &agent.agent), old.unwrap()]
 }
 
 #[track_caller]
-fn assert_vault_has(world: &World, coins: Coins) {
-    let account = world.account(coins.token.account_of(&world.vault)).unwrap();
+fn assert_vault_has(world: &World, tokens: TokenAmount) {
+    let account = world.account(tokens.token.account_of(&world.vault)).unwrap();
     let account = TokenAccount::unpack(&account.data).unwrap();
-    assert_eq!((account.amount, account.delegated_amount), (coins.units, 0));
+    assert_eq!((account.amount, account.delegated_amount), (tokens.units, 0));
     assert!(account.delegate.is_none());
 }
 
@@ -83,18 +88,18 @@ fn an_unverified_transfer_cannot_ride_along_with_a_verified_one() {
 #[test]
 fn the_transfer_must_be_of_the_verified_mint_and_amount() {
     let world = World::new();
-    world.fund(world.vault, coins(100, JUP));
+    world.fund(world.vault, tokens(100, JUP));
     let agent = world.root(usd(100)).sign();
     let [verify, _] = pair(&world, &agent);
 
-    for coins in [coins(5, JUP), usdc("4.999999"), usdc("5.000001")] {
-        for transfer in both_encodings(&world, &agent, coins, world.shop()) {
+    for tokens in [tokens(5, JUP), usdc("4.999999"), usdc("5.000001")] {
+        for transfer in both_encodings(&world, &agent, tokens, world.shop()) {
             world.run([verify.clone(), transfer]).assert_refused(ActionExceedsScope);
         }
     }
 
     assert_vault_has(&world, usdc(10_000));
-    assert_vault_has(&world, coins(100, JUP));
+    assert_vault_has(&world, tokens(100, JUP));
 }
 
 #[test]

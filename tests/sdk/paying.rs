@@ -39,8 +39,8 @@ fn a_token_account_is_credited_and_an_address_that_would_strand_money_is_refused
         (usdc(1), USDC.program, "a program"),
         (sol("0.1"), usdc_account, "a token account"),
     ];
-    for (coins, to, what) in stranding {
-        let error = agent.send(coins, to).result.unwrap_err();
+    for (tokens, to, what) in stranding {
+        let error = agent.send(tokens, to).result.unwrap_err();
         assert!(error.to_string().starts_with(&format!("{to} is {what}, so")), "{error}");
     }
     assert_eq!(world.balance(world.shop(), USDC), usdc(1));
@@ -71,18 +71,18 @@ fn pause_resume_pause_under_one_blockhash_ends_paused() {
     let (agent, guardian) = (world.root(usd(100)).sign(), world.keypair(world.guardian));
 
     for control in [Control::Pause, Control::Resume, Control::Pause] {
-        let plan = world.client.control(control, world.guardian, &agent.standing());
+        let plan = world.client.control(control, world.guardian, &agent.context());
         world.client.execute(&plan, &[&guardian]).unwrap();
     }
 
-    assert_eq!(agent.standing().status(), Status::Paused);
+    assert_eq!(agent.context().status(), Status::Paused);
 }
 
 #[test]
 fn submitting_the_same_transaction_twice_pays_once() {
     let world = World::new();
     let agent = world.root(usd(100)).sign();
-    let plan = world.client.transfer(&agent.standing(), usdc(3), world.shop()).unwrap().plan;
+    let plan = world.client.transfer(&agent.context(), usdc(3), world.shop()).unwrap().plan;
     let signed = world.client.sign(&plan, &[&world.keypair(agent.agent)]).unwrap();
 
     let signatures = [(); 2].map(|()| world.client.submit(&signed).unwrap());

@@ -1,5 +1,5 @@
 use fuin_sdk::chain::Page;
-use fuin_sdk::history::Deed;
+use fuin_sdk::history::Operation;
 use fuin_sdk::{Error, Status};
 use fuin_tests::world::*;
 
@@ -45,8 +45,10 @@ fn pages_of_history_join_with_no_gap_and_no_repeat() {
     let (mut page, mut charged) = (Page::newest(3), Vec::new());
     loop {
         let history = world.client.history(world.vault, page).unwrap();
-        let spends =
-            history.entries.iter().filter(|entry| matches!(entry.deed, Deed::Transfer { .. }));
+        let spends = history
+            .entries
+            .iter()
+            .filter(|entry| matches!(entry.operation, Operation::Transfer { .. }));
         charged.extend(spends.map(|entry| entry.value.unwrap() / 1_000_000));
         page.before = history.next;
         if page.before.is_none() {

@@ -6,7 +6,7 @@ use fuin::instructions::{Approval, AssetSettings};
 use fuin::state::{Ask, CAN_PAY, CAN_SWAP, CAN_TRANSFER, NO_LIMIT};
 use fuin_sdk::build::{Control, Guardian};
 use fuin_sdk::chain::{Chain, Hash};
-use fuin_sdk::{Coins, Grant, Instruction, Pubkey, Signature, Token, VersionedTransaction};
+use fuin_sdk::{Grant, Instruction, Pubkey, Signature, Token, TokenAmount, VersionedTransaction};
 use solana_message::{VersionedMessage, v0};
 
 use crate::world::*;
@@ -48,14 +48,14 @@ impl Meter<'_> {
         self.run(name, holder.agent, build());
     }
 
-    fn send(&mut self, name: &'static str, holder: &Holder, coins: Coins) {
+    fn send(&mut self, name: &'static str, holder: &Holder, tokens: TokenAmount) {
         let (client, shop) = (&self.world.client, self.world.shop());
         self.spend(name, holder, || {
-            client.transfer(&holder.standing(), coins, shop).unwrap().plan.instructions
+            client.transfer(&holder.context(), tokens, shop).unwrap().plan.instructions
         });
     }
 
-    fn swap(&mut self, name: &'static str, holder: &Holder, input: Coins, output: Token) {
+    fn swap(&mut self, name: &'static str, holder: &Holder, input: TokenAmount, output: Token) {
         let route = || trade(holder.agent, input, output).instruction();
         self.spend(name, holder, || holder.swap_around(input, output, route()));
     }
@@ -89,8 +89,8 @@ pub fn spending() -> Vec<Cost> {
     );
     meter.send("Token transfer", &capped(&world, usdc(500), usdc(100)), usdc(5));
     meter.send("Token transfer, at face value in USD", &in_usd, usdc(5));
-    world.fund(world.vault, coins(1000, JUP));
-    meter.send("Token transfer, valued in USD", &in_usd, coins(5, JUP));
+    world.fund(world.vault, tokens(1000, JUP));
+    meter.send("Token transfer, valued in USD", &in_usd, tokens(5, JUP));
 
     let agent = in_usd.builder(&[]);
     let shop_tokens = USDC.account_of(&world.shop());
@@ -100,23 +100,23 @@ pub fn spending() -> Vec<Cost> {
     });
     meter.spend("Draw for a payment", &in_usd, || vec![agent.draw_payment(usdc(5))]);
     meter.spend("Read-only proof", &in_usd, || {
-        world.client.prove_live(&in_usd.standing()).instructions
+        world.client.prove_live(&in_usd.context()).instructions
     });
 
-    meter.swap("Swap of tokens", &in_usd, coins(10, JUP), USDC);
+    meter.swap("Swap of tokens", &in_usd, tokens(10, JUP), USDC);
     meter.swap("Swap out of SOL", &in_usd, sol(1), USDC);
     meter.swap("Swap into SOL", &in_usd, usdc(10), SOL);
     meter.swap(
         "Swap of tokens, 7 ancestors",
         &eighth_level(in_usd.clone(), usd(100)),
-        coins(10, JUP),
+        tokens(10, JUP),
         USDC,
     );
-    world.fund(in_usd.agent, coins(10, JUP));
+    world.fund(in_usd.agent, tokens(10, JUP));
     meter.run(
         "The exchange alone",
         in_usd.agent,
-        [trade(in_usd.agent, coins(10, JUP), USDC).instruction()],
+        [trade(in_usd.agent, tokens(10, JUP), USDC).instruction()],
     );
     meter.costs
 }

@@ -166,21 +166,21 @@ impl Sdk {
     }
 
     fn pay(&self) {
-        let standing = self.client.select_to_pay(self.agent.pubkey(), self.shop).unwrap();
-        self.execute(&self.client.transfer(&standing, USDC.units(1), self.shop).unwrap().plan);
+        let context = self.client.select_to_pay(self.agent.pubkey(), self.shop).unwrap();
+        self.execute(&self.client.transfer(&context, USDC.units(1), self.shop).unwrap().plan);
     }
 
     fn swap(&self) {
-        let standing = self.client.select(self.agent.pubkey()).unwrap();
-        let order = standing.swap_order(USDC.units(1_000_000), SOL, None).unwrap();
+        let context = self.client.select(self.agent.pubkey()).unwrap();
+        let order = context.swap_order(USDC.units(1_000_000), SOL, None).unwrap();
         let route = vec![trade(order.taker, order.lent, SOL).instruction()];
-        self.execute(&self.client.swap(&standing, &order, route, Vec::new()).unwrap().plan);
+        self.execute(&self.client.swap(&context, &order, route, Vec::new()).unwrap().plan);
     }
 
     fn derive(&self) {
-        let standing = self.client.select(self.agent.pubkey()).unwrap();
+        let context = self.client.select(self.agent.pubkey()).unwrap();
         let grant = Grant::new("worker", usd(1), HOUR);
-        self.execute(&self.client.derive(&standing, Pubkey::new_unique(), &grant).unwrap().1);
+        self.execute(&self.client.derive(&context, Pubkey::new_unique(), &grant).unwrap().1);
     }
 
     fn history(&self) {

@@ -6,7 +6,7 @@ use std::{
     time::Duration,
 };
 
-use fuin_core::{Error, Result, Session, Writes, text::printable};
+use fuin_session::{Code, Error, Result, Session, Writes, text::printable};
 use indicatif::ProgressBar;
 use serde::Serialize;
 
@@ -50,7 +50,7 @@ impl Context {
     pub fn confirm(&self, what: impl Display, yes: bool) -> Result<()> {
         if !yes && !io::stdin().is_terminal() {
             let message = format!("{what}\nThere is no terminal to ask on. Add --yes to go ahead.");
-            return Err(Error::new("ConfirmationNeeded", message));
+            return Err(Error::new(Code::ConfirmationNeeded, message));
         }
         self.output.note(&what);
         if yes {
@@ -60,7 +60,7 @@ impl Context {
         let answer = io::stdin().lines().next().and_then(Result::ok).unwrap_or_default();
         match answer.trim().to_lowercase().as_str() {
             "y" | "yes" => Ok(()),
-            _ => Err(Error::new("Cancelled", "Cancelled. Nothing was changed.")),
+            _ => Err(Error::new(Code::Cancelled, "Cancelled. Nothing was changed.")),
         }
     }
 }

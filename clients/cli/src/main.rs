@@ -4,14 +4,13 @@ mod commands;
 mod context;
 mod flags;
 mod output;
-mod shop;
 
 use std::process::ExitCode;
 
 use clap::Parser;
 use commands::Command;
 use context::Context;
-use fuin_core::{Error, Home, Result, Session};
+use fuin_session::{Code, Error, Home, Result, Session};
 use output::Output;
 
 /// Give AI agents money without giving them the wallet.
@@ -83,7 +82,7 @@ fn report_usage(usage: &clap::Error) -> ExitCode {
     let output = Output { json: true, cluster: None };
     let text = usage.render().to_string();
     if usage.use_stderr() {
-        output.error(&Error::new("Usage", text.trim().trim_start_matches("error: ")));
+        output.error(&Error::new(Code::Usage, text.trim().trim_start_matches("error: ")));
         return ExitCode::from(2);
     }
     let printed = output.reply(&serde_json::json!({ "text": text }), "");

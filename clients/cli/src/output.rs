@@ -6,7 +6,7 @@ use std::{
 };
 
 use comfy_table::{Table, presets};
-use fuin_core::{Error, Result, text::printable};
+use fuin_session::{Code, Error, Result, text::printable};
 use serde::Serialize;
 use serde_json::{Value, json};
 
@@ -33,7 +33,7 @@ impl Output {
         match io::stdout().lock().write_all(printable(text).as_bytes()) {
             // `fuin history | head` is no failure.
             Err(cause) if cause.kind() != io::ErrorKind::BrokenPipe => {
-                Err(Error::new("Io", format!("Could not write the output: {cause}")))
+                Err(Error::new(Code::Io, format!("Could not write the output: {cause}")))
             }
             _ => Ok(()),
         }

@@ -2,11 +2,12 @@
 
 use std::{collections::BTreeMap, fmt};
 
-use fuin_sdk::{Coins, Pubkey, Token, Usd, VaultView, token::TokenAccount};
+use fuin_sdk::{Pubkey, Token, TokenAmount, Usd, VaultView, token::TokenAccount};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::{Result, Session, amounts::dollars, intent::Unit, text::given};
+use crate::unit::Unit;
+use fuin_session::{Result, Session, amounts::dollars, text::given};
 
 /// Anyone can send an address any number of worthless tokens.
 const MAX_UNKNOWN_TOKENS: usize = 50;
@@ -58,12 +59,12 @@ pub fn of(session: &Session, args: Args) -> Result<Balances> {
         (Some(token), _) => vec![one(session, address, token)?],
         (None, _) => all(session, address, vault.as_ref())?,
     };
-    let worth = |coins: &Coins| vault.as_ref()?.worth(*coins);
+    let worth = |tokens: &TokenAmount| vault.as_ref()?.worth(*tokens);
     let total = held.iter().filter_map(worth).fold(0, |sum: u64, usd| sum.saturating_add(usd.0));
     Ok(Balances {
         address: address.to_string(),
         amount: asset.map(|_| held[0].number()),
-        balances: held.iter().map(|coins| Balance::new(*coins, worth(coins))).collect(),
+        balances: held.iter().map(|tokens| Balance::new(*tokens, worth(tokens))).collect(),
         total_usd: vault.is_some().then(|| dollars(Usd(total))),
     })
 }
@@ -73,23 +74,23 @@ pub(crate) fn all(
     session: &Session,
     owner: Pubkey,
     vault: Option<&VaultView>,
-) -> Result<Vec<Coins>> {
+) -> Result<Vec<TokenAmount>> {
     let client = session.client()?;
-    let mut held: Vec<Coins> = match vault {
-        Some(vault) => vault.holdings().iter().map(|holding| holding.coins).collect(),
+    let mut held: Vec<TokenAmount> = match vault {
+        Some(vault) => vault.holdings().iter().map(|holding| holding.tokens).collect(),
         None => vec![client.balance(&owner, Token::SOL)?],
     };
     let mut others = BTreeMap::new();
-    for (_, coins) in client.token_accounts(&owner)? {
+    for (_, tokens) in client.token_accounts(&owner)? {
         let counted =
-            vault.is_some_and(|it| coins.token.is_sol() || it.asset(&coins.token.mint).is_some());
-        if coins.units > 0 && !counted {
-            let sum = if coins.token.is_sol() {
+            vault.is_some_and(|it| tokens.token.is_sol() || it.asset(&tokens.token.mint).is_some());
+        if tokens.units > 0 && !counted {
+            let sum = if tokens.token.is_sol() {
                 &mut held[0]
             } else {
-                others.entry(coins.token.mint).or_insert(coins.token.units(0))
+                others.entry(tokens.token.mint).or_insert(tokens.token.units(0))
             };
-            sum.units = sum.units.saturating_add(coins.units);
+            sum.units = sum.units.saturating_add(tokens.units);
         }
     }
     let (known, unknown): (Vec<_>, Vec<_>) =
@@ -100,7 +101,7 @@ pub(crate) fn all(
 }
 
 /// A token account's own balance, or else that of the address's associated account.
-fn one(session: &Session, address: Pubkey, token: Token) -> Result<Coins> {
+fn one(session: &Session, address: Pubkey, token: Token) -> Result<TokenAmount> {
     let client = session.client()?;
     let accounts = client.snapshot([address])?;
     match accounts.get(&address).and_then(|it| TokenAccount::parse(&it.owner, &it.data)) {
@@ -110,12 +111,12 @@ fn one(session: &Session, address: Pubkey, token: Token) -> Result<Coins> {
 }
 
 impl Balance {
-    pub fn new(coins: Coins, usd: Option<Usd>) -> Self {
+    pub fn new(tokens: TokenAmount, usd: Option<Usd>) -> Self {
         Self {
-            asset: coins.token.symbol(),
-            mint: coins.token.mint.to_string(),
-            amount: coins.number(),
-            base_units: coins.units.to_string(),
+            asset: tokens.token.symbol(),
+            mint: tokens.token.mint.to_string(),
+            amount: tokens.number(),
+            base_units: tokens.units.to_string(),
             usd: usd.map(dollars),
         }
     }

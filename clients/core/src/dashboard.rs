@@ -5,7 +5,7 @@ use serde::Deserialize;
 use serde_json::Value;
 use url::form_urlencoded::Serializer;
 
-use crate::{Result, Session};
+use fuin_session::{Result, Session};
 
 const DEFAULT_PORT: u16 = 7420;
 

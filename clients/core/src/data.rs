@@ -6,8 +6,9 @@ use fuin_store::{Content, Entry, Kind, Listing, Page, TagQuery};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::{
-    Error, Result, Session, store,
+use crate::store;
+use fuin_session::{
+    Error, Result, Session,
     text::{given, timestamp},
 };
 
@@ -126,7 +127,7 @@ pub fn restore(session: &Session, args: IdArgs) -> Result<Summary> {
 }
 
 impl PageArgs {
-    pub(crate) fn page(&self) -> Result<Page> {
+    pub fn page(&self) -> Result<Page> {
         Ok(Page::new(self.limit, given(self.cursor.as_deref()))?)
     }
 }

@@ -3,7 +3,7 @@
 use fuin_markets::route::{Jupiter, Meteora, MockAmm};
 use fuin_sdk::Pubkey;
 
-use crate::{Error, Result, text::quoted};
+use fuin_session::{Error, Result, text::quoted};
 
 const NAMED: [(&str, Pubkey); 3] =
     [("jupiter", Jupiter::PROGRAM), ("meteora", Meteora::PROGRAM), ("mock-amm", MockAmm::PROGRAM)];

@@ -9,12 +9,10 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Error, Home, Key, Network, Result, Session,
-    config::Config,
     install::{Client, Server},
-    keys::Keys,
     sandbox,
 };
+use fuin_session::{Error, Home, Key, Network, Result, Session, config::Config, keys::Keys};
 
 #[derive(Debug, Deserialize, JsonSchema)]
 pub struct NewArgs {

@@ -4,13 +4,13 @@ use std::fmt;
 
 use fuin_markets::route::MockAmm;
 use fuin_sdk::{
-    Coins, Listing, Plan, Price, Pubkey, Token, amount::format_usd, chain::Cluster, presets,
+    Listing, Plan, Price, Pubkey, Token, TokenAmount, amount::format_usd, chain::Cluster, presets,
 };
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::{
-    Error, Key, Result, SANDBOX_GUARDIAN, Session, amounts, duration, files, text::timestamp,
+use fuin_session::{
+    Code, Error, Key, Result, SANDBOX_GUARDIAN, Session, amounts, duration, files, text::timestamp,
 };
 
 const LAMPORTS_PER_SOL: u64 = 1_000_000_000;
@@ -62,7 +62,7 @@ pub fn init(session: &Session) -> Result<Initialised> {
 
 /// A vault with 100 SOL and 10,000 USDC, four assets and the sandbox's exchange. Each step may be
 /// repeated, so a run that was killed is finished by the next.
-pub(crate) fn first_vault(session: &Session, guardian: &Key) -> Result<(Pubkey, bool)> {
+pub fn first_vault(session: &Session, guardian: &Key) -> Result<(Pubkey, bool)> {
     let (client, address) = (session.client()?, guardian.address());
     let first = client.programs().vault_address(&address, 0);
     if client.vaults(&address)?.is_empty() {
@@ -113,9 +113,9 @@ pub fn price(session: &Session, args: PriceArgs) -> Result<Changed> {
 pub fn fund(session: &Session, args: FundArgs) -> Result<Changed> {
     let (sandbox, address) = (session.sandbox()?, session.address(&args.address)?);
     let (number, asset) = amounts::of_token(&args.amount)?;
-    let coins = token(session, &asset)?.whole(&number)?;
-    sandbox.fund(&address, &coins.token.mint, coins.units)?;
-    changed(session, format!("Gave {coins} to {address}."))
+    let tokens = token(session, &asset)?.whole(&number)?;
+    sandbox.fund(&address, &tokens.token.mint, tokens.units)?;
+    changed(session, format!("Gave {tokens} to {address}."))
 }
 
 /// Forgets every account and transaction. Keys stay, and get their fee money again.
@@ -140,11 +140,11 @@ pub fn give_fee_money(session: &Session, address: Pubkey) -> Result<()> {
 }
 
 /// As [`Session::token`], and says how to add a preset that the sandbox does not have yet.
-pub(crate) fn token(session: &Session, asset: &str) -> Result<Token> {
+pub fn token(session: &Session, asset: &str) -> Result<Token> {
     if let Some(&presets::Preset { symbol, .. }) = absent_preset(session, asset)? {
         let message =
             format!("The sandbox has no {symbol} yet. `fuin sandbox price {symbol} USD` adds it.");
-        return Err(Error::new("UnknownAsset", message));
+        return Err(Error::new(Code::UnknownAsset, message));
     }
     session.token(asset)
 }
@@ -157,7 +157,7 @@ fn absent_preset(session: &Session, asset: &str) -> Result<Option<&'static prese
     Ok((!present).then_some(preset))
 }
 
-fn top_up(session: &Session, owner: Pubkey, target: Coins) -> Result<()> {
+fn top_up(session: &Session, owner: Pubkey, target: TokenAmount) -> Result<()> {
     let (sandbox, mint) = (session.sandbox()?, target.token.mint);
     let missing = target.units.saturating_sub(sandbox.balance(&owner, &mint)?);
     if missing > 0 {

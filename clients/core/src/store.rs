@@ -8,11 +8,11 @@ use std::{
 };
 
 pub use fuin_store::MAX_BODY_BYTES;
-use fuin_store::{KeyExport, MasterKey, Merged, Store, WrappedKey};
+use fuin_store::{Content, KeyExport, MasterKey, Merged, Record, Store, WrappedKey};
 use serde::Serialize;
 use zeroize::Zeroizing;
 
-use crate::{Error, Result, Session, strategy};
+use fuin_session::{Result, Session};
 
 pub type Passphrase = Zeroizing<String>;
 
@@ -38,6 +38,18 @@ pub enum Done {
     Rotated { fingerprint: String, records: usize },
     Exported { copy: PathBuf, fingerprint: String, records: usize },
     Imported { added: usize, replaced: usize, kept: usize, paused: usize },
+}
+
+pub fn open(session: &Session) -> Result<Store> {
+    Ok(Store::open(session.folder())?)
+}
+
+/// The lines that follow a page, each after a line break.
+pub fn page_footer(next: Option<&str>, damaged: &[String]) -> String {
+    let more = next.map(|cursor| format!("\nThere are more: pass the cursor {cursor}."));
+    let damaged =
+        (!damaged.is_empty()).then(|| format!("\nCould not decrypt: {}.", damaged.join(", ")));
+    more.into_iter().chain(damaged).collect()
 }
 
 pub fn status(session: &Session) -> Result<Status> {
@@ -98,16 +110,18 @@ pub fn export(session: &Session, file: &Path) -> Result<Done> {
 }
 
 /// `key_file` holds the key that the copy was made under, when that is not the current one.
+/// `pause` gives the content of a record that must not arrive running, as a strategy must not.
 pub fn import(
     session: &Session,
     file: &Path,
     key_file: Option<&Path>,
     passphrase: impl FnOnce() -> Result<Passphrase>,
+    pause: impl Fn(&Record) -> Option<fuin_store::Result<Content>>,
 ) -> Result<Done> {
     let key = key_file.map(|key_file| read_key(key_file, passphrase)).transpose()?;
     let mut paused = 0;
     let Merged { added, replaced, kept } = open(session)?.import(file, key, |record| {
-        let content = strategy::paused(&record);
+        let content = pause(&record);
         paused += usize::from(content.is_some());
         content.unwrap_or(Ok(record.content))
     })?;
@@ -118,24 +132,6 @@ fn read_key(file: &Path, passphrase: impl FnOnce() -> Result<Passphrase>) -> Res
     match KeyExport::read(file)? {
         KeyExport::Plain(key) => Ok(key),
         KeyExport::Wrapped(wrapped) => Ok(wrapped.open(&passphrase()?)?),
-    }
-}
-
-pub(crate) fn open(session: &Session) -> Result<Store> {
-    Ok(Store::open(session.folder())?)
-}
-
-/// The lines that follow a page, each after a line break.
-pub(crate) fn page_footer(next: Option<&str>, damaged: &[String]) -> String {
-    let more = next.map(|cursor| format!("\nThere are more: pass the cursor {cursor}."));
-    let damaged =
-        (!damaged.is_empty()).then(|| format!("\nCould not decrypt: {}.", damaged.join(", ")));
-    more.into_iter().chain(damaged).collect()
-}
-
-impl From<fuin_store::Error> for Error {
-    fn from(cause: fuin_store::Error) -> Self {
-        Self::new(cause.code(), cause)
     }
 }
 

@@ -3,12 +3,13 @@
 use std::fmt;
 
 use fuin_sdk::{
-    Client, Coins, Pubkey, Spending, Standing, VaultView, amount::parse_units, presets,
+    Client, IntentContext, Pubkey, Spending, TokenAmount, VaultView, amount::parse_units, presets,
 };
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::{Acting, Decimal, Error, Receipt, Result, Session, amounts, intent::Unit};
+use crate::unit::Unit;
+use fuin_session::{Acting, Code, Decimal, Error, Receipt, Result, Session, amounts};
 
 #[derive(Debug, Deserialize, JsonSchema)]
 pub struct SendArgs {
@@ -72,7 +73,7 @@ pub enum Quantity {
     BaseUnits(u64),
 }
 
-type Build = fn(&Client, &Standing, Coins, Pubkey) -> fuin_sdk::Result<Spending>;
+type Build = fn(&Client, &IntentContext, TokenAmount, Pubkey) -> fuin_sdk::Result<Spending>;
 
 pub fn send(session: &Session, args: SendArgs) -> Result<Receipt<Sent>> {
     let (number, asset) = amounts::of_token(&args.amount)?;
@@ -109,11 +110,11 @@ fn pay(
     let to = session.address(destination)?;
     let (session, call) = acting.begin(session, "transfer", &(quantity.spelling(asset)?, to))?;
     session.once(call, || {
-        let standing = session.intent_to_pay(acting.intent.as_deref(), to)?;
-        let coins = quantity.of(&standing.vault, asset)?;
-        let Spending { plan, sent, net, value } = build(&session.client()?, &standing, coins, to)?;
-        let (unit, charged) = (Unit::of(&standing.vault, standing.intent()), value.unwrap_or(0));
-        let left = unit.limit(standing.intent().state.limits.budget);
+        let context = session.intent_to_pay(acting.intent.as_deref(), to)?;
+        let tokens = quantity.of(&context.vault, asset)?;
+        let Spending { plan, sent, net, value } = build(&session.client()?, &context, tokens, to)?;
+        let (unit, charged) = (Unit::of(&context.vault, context.intent()), value.unwrap_or(0));
+        let left = unit.limit(context.intent().state.limits.budget);
         let details = Sent {
             asset: sent.token.symbol(),
             mint: sent.token.mint.to_string(),
@@ -121,11 +122,11 @@ fn pay(
             base_units: sent.units.to_string(),
             net: net.number(),
             destination: to.to_string(),
-            vault: standing.vault.address.to_string(),
-            intent: standing.intent().address.to_string(),
+            vault: context.vault.address.to_string(),
+            intent: context.intent().address.to_string(),
             unit: unit.name(),
             charged: unit.number(charged),
-            remaining: left.map(|_| unit.number(standing.remaining().saturating_sub(charged))),
+            remaining: left.map(|_| unit.number(context.remaining().saturating_sub(charged))),
         };
         Ok((plan, details))
     })
@@ -145,7 +146,7 @@ impl Quantity {
                 Ok(Self::BaseUnits(parse_units(units.as_str(), 0)?))
             }
             (Some(_), None) => Err(Error::new(
-                "InvalidAmount",
+                Code::InvalidAmount,
                 format!(
                     "{field} counts base units, so it has no point. For whole tokens use amount_ui."
                 ),
@@ -162,14 +163,14 @@ impl Quantity {
             Ok((number, unit)) if canonical(&unit) == canonical(asset) => Ok(Self::Whole(number)),
             Ok((_, unit)) => {
                 let message = format!("The amount is in {unit}, but the asset is another.");
-                Err(Error::new("InvalidAmount", message))
+                Err(Error::new(Code::InvalidAmount, message))
             }
             Err(_) => Ok(Self::Whole(amount.to_string())),
         }
     }
 
     /// That much of one of the vault's listed assets.
-    pub fn of(&self, vault: &VaultView, asset: &str) -> Result<Coins> {
+    pub fn of(&self, vault: &VaultView, asset: &str) -> Result<TokenAmount> {
         let token = vault.token(asset)?;
         match self {
             Self::Whole(number) => Ok(token.whole(number)?),

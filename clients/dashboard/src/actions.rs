@@ -1,14 +1,14 @@
 //! What the guardian signs: here with the sandbox's key, and elsewhere in a browser wallet.
 
 use fuin_core::{
-    Done, Error, Result, Session, Unsigned,
     intent::{self, ControlArgs, SignArgs, UpdateArgs},
     request, sandbox, vault,
 };
 use fuin_sdk::{
     Signed,
-    chain::{Cluster, Lifetime, rpc},
+    chain::{Cluster, RecentBlockhash, rpc},
 };
+use fuin_session::{Code, Done, Error, Result, Session, Unsigned};
 use serde::{Deserialize, Serialize};
 
 use crate::{api::Visit, granting};
@@ -59,7 +59,7 @@ pub fn act(visit: &Visit, action: Action) -> Result<Acted> {
     let session = match visit.wallet {
         Some(_) => visit.session.unsigned(),
         None if visit.session.is_sandbox() => visit.session.clone(),
-        None => return Err(Error::new("NoGuardian", "Connect the guardian's wallet first.")),
+        None => return Err(Error::new(Code::NoGuardian, "Connect the guardian's wallet first.")),
     };
     let chain = match session.chain()?.cluster()? {
         Cluster::Mainnet => "solana:mainnet",
@@ -79,7 +79,7 @@ pub fn act(visit: &Visit, action: Action) -> Result<Acted> {
     {
         let message =
             format!("Only the guardian, {signer}, can sign this. Your wallet is {wallet}.");
-        return Err(Error::new("NotGuardian", message));
+        return Err(Error::new(Code::NotGuardian, message));
     }
     Ok(Acted { address, unsigned, chain })
 }
@@ -93,11 +93,15 @@ pub fn submit(visit: &Visit, args: Submission) -> Result<Submitted> {
     })?;
     let client = visit.session.client()?;
     // The wallet may have put in a newer blockhash, and "expired" must be said only when it is sure.
-    let lifetime = Lifetime {
+    let recent = RecentBlockhash {
         blockhash: *transaction.message.recent_blockhash(),
-        last_valid_height: client.chain().lifetime()?.last_valid_height.max(args.last_valid_height),
+        last_valid_height: client
+            .chain()
+            .recent_blockhash()?
+            .last_valid_height
+            .max(args.last_valid_height),
     };
-    Ok(Submitted { signature: client.submit(&Signed { transaction, lifetime })?.to_string() })
+    Ok(Submitted { signature: client.submit(&Signed { transaction, recent })?.to_string() })
 }
 
 fn run(session: &Session, action: Action) -> Result<Done> {

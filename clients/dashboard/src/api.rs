@@ -9,21 +9,22 @@ use axum::{
     http::StatusCode,
     response::{IntoResponse, Response},
 };
-use fuin_core::{Error, Result, Session};
 use fuin_sdk::Pubkey;
+use fuin_session::{Code, Error, Result, Session};
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use serde_json::{Value, json};
 
 use crate::{
-    actions, granting,
+    actions,
+    cache::{CachedVault, VaultCache},
+    granting,
     ledger::Ledgers,
-    reading::{Reading, Readings},
     views,
 };
 
 pub struct Api {
     session: Session,
-    pub readings: Readings,
+    pub cache: VaultCache,
     pub ledgers: Ledgers,
 }
 
@@ -48,7 +49,7 @@ pub struct Visit<'a> {
 
 impl Api {
     pub fn new(session: Session) -> Self {
-        Self { session, readings: Readings::default(), ledgers: Ledgers::default() }
+        Self { session, cache: VaultCache::default(), ledgers: Ledgers::default() }
     }
 
     fn call(&self, name: &str, body: &[u8]) -> Result<Value> {
@@ -68,15 +69,15 @@ impl Api {
             "quick_start" => visit.run(args, granting::quick_start),
             "act" => visit.run(args, actions::act),
             "submit" => visit.run(args, actions::submit),
-            _ => Err(Error::new("NotFound", "There is no such call.")),
+            _ => Err(Error::new(Code::NotFound, "There is no such call.")),
         }
     }
 }
 
 impl Visit<'_> {
     /// The selected vault as it stands now.
-    pub fn reading(&self) -> Result<Reading> {
-        self.api.readings.read(&self.session, self.session.vault()?)
+    pub fn reading(&self) -> Result<CachedVault> {
+        self.api.cache.read(&self.session, self.session.vault()?)
     }
 
     fn run<Args: DeserializeOwned, Reply: Serialize>(
@@ -107,5 +108,6 @@ pub fn refusal(status: StatusCode, error: Error) -> Response {
 
 fn address(text: Option<String>) -> Result<Option<Pubkey>> {
     let parsed = text.map(|text| text.parse()).transpose();
-    parsed.map_err(|_| Error::new("InvalidAddress", "A vault and a wallet are named by address."))
+    parsed
+        .map_err(|_| Error::new(Code::InvalidAddress, "A vault and a wallet are named by address."))
 }

@@ -1,12 +1,12 @@
 //! Issuing a root, from its worst case to the config that puts it to work.
 
 use fuin_core::{
-    Done, Result, Session,
     install::{Client, Server},
     intent::{self, Preview, SignArgs},
-    key, keys,
+    key,
 };
 use fuin_sdk::{Pubkey, Token};
+use fuin_session::{Done, Result, Session, keys};
 use serde::{Deserialize, Serialize};
 
 use crate::api::Visit;

@@ -5,8 +5,9 @@ use std::{
     sync::{Mutex, PoisonError},
 };
 
-use fuin_core::{Result, Session, history};
+use fuin_core::history;
 use fuin_sdk::{Pubkey, Signature, VaultView, chain::Page, history::Entry};
+use fuin_session::{Result, Session};
 
 /// The most entries kept in memory.
 pub const MAX_ENTRIES: usize = 100_000;

@@ -4,7 +4,7 @@
 //! every change that it asks for is one of core's operations.
 //!
 //! ```
-//! use fuin_core::{Home, Session};
+//! use fuin_session::{Home, Session};
 //!
 //! let folder = tempfile::tempdir()?;
 //! let session = Session::open(Home::at(folder.path()), Some("sandbox"))?;
@@ -18,11 +18,11 @@
 mod actions;
 mod api;
 mod assets;
-mod door;
+mod auth;
+mod cache;
 mod granting;
 mod ledger;
 mod money;
-mod reading;
 mod views;
 
 use std::{
@@ -31,20 +31,20 @@ use std::{
     sync::Arc,
 };
 
+use auth::Auth;
 use axum::{
     Router,
     extract::DefaultBodyLimit,
     middleware,
     routing::{get, post},
 };
-use door::Door;
-use fuin_core::{Error, Result, Session};
+use fuin_session::{Code, Error, Result, Session};
 
 const MAX_BODY_BYTES: usize = 256 << 10;
 
 pub struct Dashboard {
     listener: TcpListener,
-    door: Arc<Door>,
+    auth: Arc<Auth>,
     session: Session,
 }
 
@@ -53,8 +53,8 @@ impl Dashboard {
     pub fn bind(session: Session, port: u16) -> Result<Self> {
         let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, port)).map_err(|cause| {
             let (code, next) = match cause.kind() {
-                ErrorKind::AddrInUse => ("AddressInUse", "Is a dashboard running already? "),
-                _ => ("Io", ""),
+                ErrorKind::AddrInUse => (Code::AddressInUse, "Is a dashboard running already? "),
+                _ => (Code::Io, ""),
             };
             Error::new(
                 code,
@@ -62,24 +62,24 @@ impl Dashboard {
             )
         })?;
         let port = listener.local_addr().map_err(Error::internal)?.port();
-        Ok(Self { listener, door: Arc::new(Door::new(port)?), session })
+        Ok(Self { listener, auth: Arc::new(Auth::new(port)?), session })
     }
 
     /// The link to open. Whoever has it can do all that the page can.
     pub fn url(&self) -> String {
-        self.door.link()
+        self.auth.link()
     }
 
     /// Serves until the process ends.
     pub fn serve(self) -> Result<()> {
         let api = Arc::new(api::Api::new(self.session));
         let calls = post(api::answer)
-            .layer(middleware::from_fn_with_state(self.door.clone(), door::admit_call));
+            .layer(middleware::from_fn_with_state(self.auth.clone(), auth::admit_call));
         let app = Router::new()
             .route("/api/{call}", calls)
             .fallback(get(assets::serve))
             .layer(DefaultBodyLimit::max(MAX_BODY_BYTES))
-            .layer(middleware::from_fn_with_state(self.door, door::admit))
+            .layer(middleware::from_fn_with_state(self.auth, auth::admit))
             .with_state(api);
         let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
         let served = runtime.and_then(|runtime| {

@@ -1,6 +1,8 @@
 //! Amounts as the page shows them: grouped in thousands, with dollars to the cent.
 
-use fuin_sdk::{Coins, Rounding, Usd, VaultView, amount::format_usd, program::state::NO_LIMIT};
+use fuin_sdk::{
+    Rounding, TokenAmount, Usd, VaultView, amount::format_usd, program::state::NO_LIMIT,
+};
 
 const CENT: u64 = 10_000;
 
@@ -23,8 +25,8 @@ pub fn exactly(usd: Usd) -> String {
     format!("${}", grouped(format_usd(usd).trim_start_matches('$')))
 }
 
-pub fn number(coins: Coins) -> String {
-    grouped(&coins.number())
+pub fn number(tokens: TokenAmount) -> String {
+    grouped(&tokens.number())
 }
 
 /// A value in a tree's unit.

@@ -2,8 +2,8 @@
 
 use fuin_common::token::is_token_program;
 use fuin_sdk::chain::{
-    Account, Chain, ChainError, Cluster, Fate, Filter, Lifetime, Page, Record, Simulation,
-    TransactionError,
+    Account, Chain, ChainError, Cluster, Filter, Page, RecentBlockhash, Record, Simulation,
+    TransactionError, TransactionStatus,
 };
 use fuin_sdk::{Pubkey, Signature, VersionedTransaction};
 use solana_message::VersionedMessage;
@@ -62,37 +62,52 @@ impl Chain for Sandbox {
         })?)
     }
 
-    fn lifetime(&self) -> Result<Lifetime, ChainError> {
-        Ok(self.database.read(|ledger| Ok(ledger.timeline.lifetime()))?)
+    fn recent_blockhash(&self) -> Result<RecentBlockhash, ChainError> {
+        Ok(self.database.read(|ledger| Ok(ledger.timeline.recent_blockhash()))?)
     }
 
     fn priority_fee(&self, _writable: &[Pubkey]) -> Result<u64, ChainError> {
         Ok(0)
     }
 
-    fn send(&self, transaction: &VersionedTransaction, _: &Lifetime) -> Result<Fate, ChainError> {
+    fn send(
+        &self,
+        transaction: &VersionedTransaction,
+        _: &RecentBlockhash,
+    ) -> Result<TransactionStatus, ChainError> {
         // These refusals are not filed: anyone could put another's signature on such bytes.
         if let Err((error, logs)) = check_form(transaction) {
-            return Ok(Fate::Failed { error, logs });
+            return Ok(TransactionStatus::Failed { error, logs });
         }
         if self.checks_signatures && transaction.verify_with_results().contains(&false) {
-            return Ok(Fate::Failed { error: TransactionError::SignatureFailure, logs: vec![] });
+            return Ok(TransactionStatus::Failed {
+                error: TransactionError::SignatureFailure,
+                logs: vec![],
+            });
         }
         // Before the write lock, so that other processes do not wait for it.
         drop(vm::compile(transaction.message.static_account_keys())?);
         Ok(self.database.write(|ledger| execute(ledger, transaction))?)
     }
 
-    fn fate(&self, signature: &Signature, lifetime: &Lifetime) -> Result<Fate, ChainError> {
+    fn status(
+        &self,
+        signature: &Signature,
+        recent: &RecentBlockhash,
+    ) -> Result<TransactionStatus, ChainError> {
         let judge = |ledger: &Ledger| {
-            let alive = ledger.timeline.accepts(&lifetime.blockhash);
-            Ok(ledger.fate(signature)?.unwrap_or(if alive { Fate::Unknown } else { Fate::Expired }))
+            let alive = ledger.timeline.accepts(&recent.blockhash);
+            Ok(ledger.status(signature)?.unwrap_or(if alive {
+                TransactionStatus::Unknown
+            } else {
+                TransactionStatus::Expired
+            }))
         };
         Ok(match self.database.read(judge)? {
             // A snapshot is no proof: a writer that began in time may be about to commit. A write
             // waits for it, and also stores the time, in case the wall clock is set back.
-            Fate::Expired => self.database.write(|ledger| judge(ledger))?,
-            fate => fate,
+            TransactionStatus::Expired => self.database.write(|ledger| judge(ledger))?,
+            status => status,
         })
     }
 
@@ -105,13 +120,16 @@ impl Chain for Sandbox {
     }
 }
 
-fn execute(ledger: &Ledger, transaction: &VersionedTransaction) -> Result<Fate, Error> {
+fn execute(
+    ledger: &Ledger,
+    transaction: &VersionedTransaction,
+) -> Result<TransactionStatus, Error> {
     let signature = &transaction.signatures[0];
-    if let Some(first) = ledger.fate(signature)? {
+    if let Some(first) = ledger.status(signature)? {
         return Ok(first);
     }
     if !ledger.timeline.accepts(transaction.message.recent_blockhash()) {
-        return Ok(Fate::Expired);
+        return Ok(TransactionStatus::Expired);
     }
     let Outcome { error, logs, keys, instructions, changes, .. } = vm::run(ledger, transaction)?;
     for (address, account) in &changes {
@@ -119,8 +137,8 @@ fn execute(ledger: &Ledger, transaction: &VersionedTransaction) -> Result<Fate, 
     }
     ledger.file(signature, &keys, instructions, logs.clone(), error.as_ref())?;
     Ok(match error {
-        None => Fate::Landed { slot: ledger.timeline.slot },
-        Some(error) => Fate::Failed { error, logs },
+        None => TransactionStatus::Landed { slot: ledger.timeline.slot },
+        Some(error) => TransactionStatus::Failed { error, logs },
     })
 }
 

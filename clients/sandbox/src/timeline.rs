@@ -3,7 +3,7 @@
 use std::time::{Duration, SystemTime};
 
 use anchor_lang::prelude::Clock;
-use fuin_sdk::chain::{Hash, Lifetime};
+use fuin_sdk::chain::{Hash, RecentBlockhash};
 use sha2::{Digest, Sha256};
 
 use crate::error::{Error, Result};
@@ -65,10 +65,10 @@ impl Timeline {
     }
 
     /// Block heights here are seconds, so that a busy sandbox expires nothing early.
-    pub fn lifetime(&self) -> Lifetime {
+    pub fn recent_blockhash(&self) -> RecentBlockhash {
         let last_valid = self.now + BLOCKHASH_SECONDS;
         let blockhash = self.blockhash(last_valid.to_le_bytes(), self.slot.to_le_bytes());
-        Lifetime { blockhash, last_valid_height: last_valid as u64 }
+        RecentBlockhash { blockhash, last_valid_height: last_valid as u64 }
     }
 
     /// Whether a transaction that carries `blockhash` can still land. Once false, it stays false.

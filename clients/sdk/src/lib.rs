@@ -61,7 +61,7 @@ pub use solana_keypair::Keypair;
 pub use solana_signature::Signature;
 pub use solana_signer::Signer;
 pub use solana_transaction::versioned::VersionedTransaction;
-pub use token::{Coins, Token};
+pub use token::{Token, TokenAmount};
 pub use view::{
-    Holding, IntentView, Node, RequestView, Snapshot, Standing, Status, Tree, VaultView,
+    Holding, IntentContext, IntentView, Node, RequestView, Snapshot, Status, Tree, VaultView,
 };

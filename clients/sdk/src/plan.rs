@@ -5,7 +5,7 @@ pub use solana_message::AddressLookupTableAccount as LookupTable;
 use solana_message::{VersionedMessage, v0};
 
 use crate::build::random;
-use crate::chain::{Hash, Lifetime};
+use crate::chain::{Hash, RecentBlockhash};
 use crate::{
     AccountMeta, Error, Instruction, Pubkey, Result, Signature, Signer, VersionedTransaction,
 };
@@ -30,7 +30,7 @@ pub struct Plan {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Signed {
     pub transaction: VersionedTransaction,
-    pub lifetime: Lifetime,
+    pub recent: RecentBlockhash,
 }
 
 impl Plan {

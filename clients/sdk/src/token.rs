@@ -24,7 +24,7 @@ pub struct Token {
 
 /// An exact amount of one token.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Coins {
+pub struct TokenAmount {
     pub token: Token,
     pub units: u64,
 }
@@ -51,12 +51,12 @@ impl Token {
             .map_or_else(|| text::short(&self.mint), |preset| preset.symbol.into())
     }
 
-    pub fn units(self, units: u64) -> Coins {
-        Coins { token: self, units }
+    pub fn units(self, units: u64) -> TokenAmount {
+        TokenAmount { token: self, units }
     }
 
     /// A decimal number of whole tokens, such as `"1.5"`.
-    pub fn whole(self, number: &str) -> Result<Coins> {
+    pub fn whole(self, number: &str) -> Result<TokenAmount> {
         Ok(self.units(parse_units(number, self.decimals)?))
     }
 
@@ -78,7 +78,7 @@ impl From<&Asset> for Token {
     }
 }
 
-impl Coins {
+impl TokenAmount {
     /// In whole tokens, without the symbol.
     pub fn number(&self) -> String {
         format_units(self.units, self.token.decimals)
@@ -115,7 +115,7 @@ impl Coins {
     }
 }
 
-impl std::fmt::Display for Coins {
+impl std::fmt::Display for TokenAmount {
     fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
         write!(f, "{} {}", self.number(), self.token.symbol())
     }

@@ -18,13 +18,13 @@
 //! ```
 
 mod backup;
+mod blind_index;
 mod cipher;
 mod copy;
 mod database;
 mod error;
 pub mod files;
 mod key;
-mod marks;
 mod query;
 mod record;
 mod rotation;

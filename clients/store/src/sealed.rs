@@ -6,9 +6,9 @@
 
 use zeroize::Zeroizing;
 
+use crate::blind_index::{self, Marks};
 use crate::cipher::{Cipher, random};
 use crate::key::Unlocked;
-use crate::marks::{self, Marks};
 use crate::{Content, Entry, Error, Record, Result, Secret, database};
 
 /// Heads are padded to a multiple of this, so that their length does not identify a set of tags.
@@ -90,7 +90,7 @@ impl Head {
     }
 
     pub fn seal(&self, key: &Unlocked, entry: &Entry) -> Result<Vec<u8>> {
-        let marks = marks::new(&key.master, self.names(entry)?.1)?;
+        let marks = blind_index::new(&key.master, self.names(entry)?.1)?;
         let sealed = key.heads.seal(&self.0, &Self::associated_data(entry, &marks))?;
         Ok([&marks[..], &sealed].concat())
     }

@@ -2,7 +2,7 @@
 
 use unicode_normalization::UnicodeNormalization;
 
-use crate::marks::Marker;
+use crate::blind_index::Marker;
 use crate::{Error, MasterKey, Result};
 
 pub const MAX_TAGS: usize = 32;

@@ -1,7 +1,7 @@
 //! The `exact` scheme on Solana: a token transfer that the facilitator completes as fee payer.
 
 use base64::Engine;
-use fuin_sdk::chain::{Chain, ChainError, Fate, Hash, Lifetime, Page, Record};
+use fuin_sdk::chain::{Chain, ChainError, Hash, Page, RecentBlockhash, Record, TransactionStatus};
 use fuin_sdk::program::gate::token_tag::TRANSFER_CHECKED;
 use fuin_sdk::{AccountMeta, Instruction, Pubkey, Signature, Signer, Token, VersionedTransaction};
 use serde::{Deserialize, Serialize};
@@ -59,22 +59,22 @@ impl Bill {
 
     /// Signs the transfer from `payer`'s own account, and returns the payment's payload.
     ///
-    /// `lifetime` must come from the payer's own cluster, never from the seller's `extra`. That ties
+    /// `recent` must come from the payer's own cluster, never from the seller's `extra`. That ties
     /// the payment to one cluster, and says when it can no longer settle.
     pub fn sign(
         &self,
         token: &Token,
         payer: &dyn Signer,
-        lifetime: Lifetime,
+        recent: RecentBlockhash,
     ) -> Result<(Value, Trace), Error> {
         let (payer_key, reference) = (payer.pubkey(), Pubkey::new_from_array(crate::random()?));
-        let message = self.message(token, &payer_key, reference, lifetime.blockhash)?;
+        let message = self.message(token, &payer_key, reference, recent.blockhash)?;
         let signature = payer.try_sign_message(&message.serialize()).map_err(signing)?;
         let signatures = vec![Signature::default(), signature];
         let bytes = wincode::serialize(&VersionedTransaction { signatures, message });
         let payload = json!({"transaction": BASE64.encode(bytes.map_err(signing)?)});
         let (source, program) = (token.account_of(&payer_key), token.program);
-        let Lifetime { blockhash, last_valid_height } = lifetime;
+        let RecentBlockhash { blockhash, last_valid_height } = recent;
         Ok((payload, Trace { reference, source, program, signature, blockhash, last_valid_height }))
     }
 
@@ -118,10 +118,12 @@ pub struct Trace {
 
 impl Trace {
     pub fn settlement(&self, chain: &dyn Chain) -> Result<Settlement, ChainError> {
-        let lifetime =
-            Lifetime { blockhash: self.blockhash, last_valid_height: self.last_valid_height };
+        let recent = RecentBlockhash {
+            blockhash: self.blockhash,
+            last_valid_height: self.last_valid_height,
+        };
         // Expiry comes first: asked second, it could miss a payment that landed in between.
-        let expired = chain.fate(&self.signature, &lifetime)? == Fate::Expired;
+        let expired = chain.status(&self.signature, &recent)? == TransactionStatus::Expired;
         let mut page = Page::newest(25);
         loop {
             let records = chain.transactions(&self.reference, &page)?;

@@ -3,7 +3,7 @@
 use std::sync::{Arc, Mutex, PoisonError};
 
 use base64::Engine;
-use fuin_sdk::chain::{Chain, Fate, Lifetime};
+use fuin_sdk::chain::{Chain, RecentBlockhash, TransactionStatus};
 use fuin_sdk::{Keypair, Pubkey, Signer, Token, VersionedTransaction};
 use serde_json::{Value, json};
 
@@ -75,16 +75,19 @@ impl Till {
             return Err("duplicate_settlement");
         }
         let blockhash = *transaction.message.recent_blockhash();
-        let lifetime = Lifetime { blockhash, ..self.chain.lifetime().map_err(unavailable)? };
-        match self.chain.send(&transaction, &lifetime).map_err(unavailable)? {
-            Fate::Landed { .. } => Ok(Receipt {
+        let recent =
+            RecentBlockhash { blockhash, ..self.chain.recent_blockhash().map_err(unavailable)? };
+        match self.chain.send(&transaction, &recent).map_err(unavailable)? {
+            TransactionStatus::Landed { .. } => Ok(Receipt {
                 success: true,
                 transaction: Some(signature.to_string()),
                 payer: Some(payer.to_string()),
                 ..Receipt::default()
             }),
-            Fate::Unknown => Err("settlement_pending"),
-            Fate::Failed { .. } | Fate::Expired => Err("transaction_failed"),
+            TransactionStatus::Unknown => Err("settlement_pending"),
+            TransactionStatus::Failed { .. } | TransactionStatus::Expired => {
+                Err("transaction_failed")
+            }
         }
     }
 

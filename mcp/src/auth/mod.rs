@@ -5,8 +5,8 @@ mod solana;
 
 use std::time::Duration;
 
-use fuin_core::{Error, Session, Untrusted, Writes};
 use fuin_sdk::Pubkey;
+use fuin_session::{Error, Session, Untrusted, Writes};
 use jiff::Timestamp;
 use serde_json::{Value, json};
 use url::Url;

@@ -5,8 +5,8 @@ use std::{
     time::{Duration, Instant},
 };
 
-use fuin_core::Error;
 use fuin_markets::http::{Http, Limits};
+use fuin_session::{Code, Error};
 use jsonwebtoken::{
     AlgorithmFamily, DecodingKey, Validation,
     errors::ErrorKind,
@@ -128,7 +128,7 @@ impl Oidc {
         }
         let result = self.fetch().map(Arc::new).map_err(|cause| {
             Error::new(
-                "ProviderUnavailable",
+                Code::ProviderUnavailable,
                 format!("Cannot get the keys of {}: {cause}.", self.issuer()),
             )
         });

@@ -1,5 +1,6 @@
 //! What every request passes before it reaches a route.
 
+use fuin_session::Code;
 use std::{net::SocketAddr, sync::Arc, time::Instant};
 
 use axum::{
@@ -43,14 +44,14 @@ pub(super) async fn same_site(
     let named = request.headers().get(header::HOST).and_then(|name| name.to_str().ok());
     if !named.or(request.uri().host()).is_some_and(|name| host.site.answers_to(name)) {
         let message = "This server does not answer to that Host. Its operator sets public_url in config.toml.";
-        return Err(Refusal::new(StatusCode::FORBIDDEN, "HostNotAllowed", message));
+        return Err(Refusal::new(StatusCode::FORBIDDEN, Code::HostNotAllowed, message));
     }
     let Some(origin) = request.headers().get(header::ORIGIN).cloned() else {
         return Ok(next.run(request).await);
     };
     if !origin.to_str().is_ok_and(|origin| host.site.welcomes(origin)) {
         let message = "Pages from that Origin may not call this server. Its operator lists origins in config.toml.";
-        return Err(Refusal::new(StatusCode::FORBIDDEN, "OriginNotAllowed", message));
+        return Err(Refusal::new(StatusCode::FORBIDDEN, Code::OriginNotAllowed, message));
     }
     let mut response = if request.method() == Method::OPTIONS {
         StatusCode::NO_CONTENT.into_response()
@@ -127,14 +128,14 @@ pub(super) fn challenge(host: &Host, denied: Denied) -> Refusal {
     let (status, code, reason) = match denied {
         Denied::Unavailable(cause) => return Refusal::unavailable(cause),
         Denied::NotAUser(_) => {
-            return Refusal::new(StatusCode::FORBIDDEN, "NotAUser", denied.to_string());
+            return Refusal::new(StatusCode::FORBIDDEN, Code::NotAUser, denied.to_string());
         }
-        Denied::NoToken => (StatusCode::UNAUTHORIZED, "AuthenticationRequired", ""),
+        Denied::NoToken => (StatusCode::UNAUTHORIZED, Code::AuthenticationRequired, ""),
         Denied::Invalid(_) => {
-            (StatusCode::UNAUTHORIZED, "InvalidToken", r#"error="invalid_token", "#)
+            (StatusCode::UNAUTHORIZED, Code::InvalidToken, r#"error="invalid_token", "#)
         }
         Denied::Scope(_) => {
-            (StatusCode::FORBIDDEN, "InsufficientScope", r#"error="insufficient_scope", "#)
+            (StatusCode::FORBIDDEN, Code::InsufficientScope, r#"error="insufficient_scope", "#)
         }
     };
     let directions = match host.oidc() {

@@ -15,7 +15,7 @@ use std::{
     time::Duration,
 };
 
-use fuin_core::Error;
+use fuin_session::{Code, Error};
 use rmcp::transport::{
     StreamableHttpServerConfig, StreamableHttpService,
     streamable_http_server::session::local::LocalSessionManager,
@@ -95,7 +95,7 @@ impl HttpServer {
         if admission == Admission::Anyone && !is_private {
             let message = "--no-auth is only for the sandbox, on a loopback address with no public_url. \
                 Add users with `fuin user add`.";
-            return Err(Error::new("AuthenticationRequired", message));
+            return Err(Error::new(Code::AuthenticationRequired, message));
         }
         // Asked before binding too, so that a refused address is never listened on.
         Site::new(address, &config)?;
@@ -199,5 +199,5 @@ async fn stop_signal() -> io::Result<()> {
 }
 
 fn failed(cause: impl std::fmt::Display) -> Error {
-    Error::new("ServerFailed", format!("The server failed: {cause}."))
+    Error::new(Code::ServerFailed, format!("The server failed: {cause}."))
 }

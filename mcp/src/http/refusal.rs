@@ -7,7 +7,7 @@ use axum::{
     http::{HeaderName, HeaderValue, StatusCode, header},
     response::{IntoResponse, Response},
 };
-use fuin_core::Error;
+use fuin_session::{Code, Error};
 use serde_json::json;
 
 pub(crate) struct Refusal {
@@ -17,7 +17,7 @@ pub(crate) struct Refusal {
 }
 
 impl Refusal {
-    pub fn new(status: StatusCode, code: &'static str, message: impl std::fmt::Display) -> Self {
+    pub fn new(status: StatusCode, code: Code, message: impl std::fmt::Display) -> Self {
         Self::of(status, Error::new(code, message))
     }
 
@@ -28,7 +28,7 @@ impl Refusal {
     pub fn too_fast(wait: Duration) -> Self {
         let seconds = wait.as_secs() + 1;
         let message = format!("Too many requests. Try again in {seconds} s.");
-        Self::new(StatusCode::TOO_MANY_REQUESTS, "RateLimited", message)
+        Self::new(StatusCode::TOO_MANY_REQUESTS, Code::RateLimited, message)
             .header(header::RETRY_AFTER, seconds.to_string())
     }
 
@@ -37,7 +37,7 @@ impl Refusal {
         tracing::error!(%cause, "cannot serve a request");
         Self::new(
             StatusCode::SERVICE_UNAVAILABLE,
-            "Unavailable",
+            Code::Unavailable,
             "The server cannot do this now. Its log says why.",
         )
     }
@@ -56,7 +56,7 @@ impl IntoResponse for Refusal {
         {
             response.headers_mut().insert(name, value);
         }
-        response.extensions_mut().insert(Refused(self.error.code));
+        response.extensions_mut().insert(Refused(self.error.code.to_string()));
         response
     }
 }

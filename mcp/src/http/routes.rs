@@ -1,5 +1,6 @@
 //! The server's endpoints.
 
+use fuin_session::Code;
 use std::sync::Arc;
 
 use axum::{
@@ -43,7 +44,7 @@ pub(super) fn router(host: Arc<Host>) -> Router {
         .route("/.well-known/oauth-authorization-server", get(provider_metadata))
         .route("/.well-known/openid-configuration", get(provider_metadata))
         .fallback(async || {
-            Refusal::new(StatusCode::NOT_FOUND, "NotFound", "The MCP endpoint is /mcp.")
+            Refusal::new(StatusCode::NOT_FOUND, Code::NotFound, "The MCP endpoint is /mcp.")
         })
         .layer(from_fn_with_state(host.clone(), gate::same_site))
         .layer(from_fn(gate::log))
@@ -62,7 +63,7 @@ async fn mcp(
         // Another user's session looks the same as one that never was.
         return Refusal::new(
             StatusCode::NOT_FOUND,
-            "UnknownSession",
+            Code::UnknownSession,
             "You have no such session. Start a new one.",
         )
         .into_response();
@@ -110,7 +111,7 @@ async fn provider_metadata(State(host): State<Arc<Host>>) -> Answer {
 fn no_provider() -> Refusal {
     Refusal::new(
         StatusCode::NOT_FOUND,
-        "NoOAuth",
+        Code::NoOAuth,
         "This server has no OAuth provider. Send a token from `fuin user token`.",
     )
 }
@@ -127,7 +128,11 @@ async fn challenge(
     let Json(Wallet { address }) = body.map_err(malformed)?;
     let address = address.trim().parse();
     let address = address.map_err(|_| {
-        Refusal::new(StatusCode::BAD_REQUEST, "InvalidArgument", "address is not a Solana address.")
+        Refusal::new(
+            StatusCode::BAD_REQUEST,
+            Code::InvalidArgument,
+            "address is not a Solana address.",
+        )
     })?;
     sign_in(host, move |auth| auth.challenge(address)).await
 }
@@ -155,11 +160,11 @@ async fn sign_in(
         .await
         .map_err(Refusal::unavailable)?;
     let answer = answer.ok_or_else(|| {
-        Refusal::new(StatusCode::NOT_FOUND, "NoSignIn", "This server asks no one to sign in.")
+        Refusal::new(StatusCode::NOT_FOUND, Code::NoSignIn, "This server asks no one to sign in.")
     })?;
     answer.map(Json).map_err(|denied| gate::challenge(&host, denied))
 }
 
 fn malformed(rejection: JsonRejection) -> Refusal {
-    Refusal::new(rejection.status(), "InvalidArgument", rejection.body_text())
+    Refusal::new(rejection.status(), Code::InvalidArgument, rejection.body_text())
 }

@@ -3,7 +3,7 @@
 use std::net::SocketAddr;
 
 use axum::http::uri::Authority;
-use fuin_core::Error;
+use fuin_session::Error;
 use url::{Origin, Url};
 
 use crate::config::{self, Config};

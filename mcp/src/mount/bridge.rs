@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use fuin_core::Error;
+use fuin_session::Error;
 use rmcp::{
     ErrorData, RoleServer, ServerHandler,
     model::{

@@ -10,7 +10,7 @@ use std::{
     time::Duration,
 };
 
-use fuin_core::Error;
+use fuin_session::Error;
 use tokio::{
     runtime::{Builder, Runtime},
     time::timeout,

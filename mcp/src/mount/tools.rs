@@ -2,11 +2,9 @@
 
 use std::sync::Arc;
 
-use fuin_core::{
-    Error, Session, Untrusted, Writes,
-    x402::{self, Purchase},
-};
 use fuin_markets::http::is_loopback;
+use fuin_payments::Purchase;
+use fuin_session::{Code, Error, Session, Untrusted, Writes};
 use rmcp::model::{
     self, CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock,
     ProgressNotificationParam, RequestMetaObject,
@@ -85,7 +83,7 @@ impl Mounted {
             max_usd: self.settings.max_usd.as_ref(),
             idempotency_key: None,
         };
-        let paid = x402::pay_terms(session, purchase, |payment| {
+        let paid = fuin_payments::pay_terms(session, purchase, |payment| {
             Ok(json!(self.forward(session, call, Some(payment))?))
         })?;
 
@@ -124,7 +122,7 @@ impl Mounted {
         match RUNTIME.block_on(self.upstream.call(call.clone(), meta, report))? {
             CallToolResponse::Complete(result) => Ok(result),
             _ => Err(Error::new(
-                "UpstreamFailed",
+                Code::UpstreamFailed,
                 "The mounted tool asks questions, which a mount cannot pass on.",
             )),
         }

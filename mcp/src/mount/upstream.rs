@@ -2,8 +2,8 @@
 
 use std::{collections::BTreeMap, ffi::OsString, fmt::Display, time::Duration};
 
-use fuin_core::Error;
 use fuin_markets::http::{self, root_cause};
+use fuin_session::{Code, Error};
 use rmcp::{
     ClientHandler, Peer, RoleClient, ServiceError,
     model::{
@@ -219,7 +219,7 @@ impl Upstream {
             cause = cause.replace(url.as_str(), &http::host(url));
         }
         Error::new(
-            "UpstreamFailed",
+            Code::UpstreamFailed,
             format!("{} failed: {}.", self.label, cause.trim_end_matches('.')),
         )
     }

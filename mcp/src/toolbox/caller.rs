@@ -1,6 +1,6 @@
 //! Who is calling, and the one rule for what they may see and call.
 
-use fuin_core::{Error, Session, Writes};
+use fuin_session::{Code, Error, Session, Writes};
 
 use crate::{Tier, Tool};
 
@@ -38,17 +38,20 @@ impl Caller {
                 "{name} needs the {tier} tier, and yours is {}. Ask the server's operator.",
                 self.tier
             );
-            return Err(Error::new("TierTooLow", message));
+            return Err(Error::new(Code::TierTooLow, message));
         }
         if tool.sandbox_only && !self.session.is_sandbox() {
-            return Err(Error::new("SandboxOnly", format!("{name} works on the sandbox only.")));
+            return Err(Error::new(
+                Code::SandboxOnly,
+                format!("{name} works on the sandbox only."),
+            ));
         }
         if self.session.writes() < tool.writes {
             let message = format!(
                 "{name} needs a server started with an agent's key and --writes {}.",
                 tool.writes
             );
-            return Err(Error::new("WritesDisabled", message));
+            return Err(Error::new(Code::WritesDisabled, message));
         }
         Ok(())
     }

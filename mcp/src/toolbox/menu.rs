@@ -1,6 +1,6 @@
 //! The names of the toolsets, and the choice that `--tools` or `?tools=` makes among them.
 
-use fuin_core::{Error, keys, text::quoted};
+use fuin_session::{Code, Error, keys, text::quoted};
 
 use crate::{Toolset, config, toolsets};
 
@@ -51,7 +51,7 @@ impl Menu {
                 _ => {
                     let known = self.words().collect::<Vec<_>>().join(", ");
                     return Err(Error::new(
-                        "UnknownToolset",
+                        Code::UnknownToolset,
                         format!("{} is not a toolset. Choose from: {known}.", quoted(word)),
                     ));
                 }

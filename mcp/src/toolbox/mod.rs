@@ -12,7 +12,7 @@ use std::{
     },
 };
 
-use fuin_core::{Error, Session, Writes, text::quoted};
+use fuin_session::{Code, Error, Session, Writes, text::quoted};
 use rmcp::model::{self, JsonObject};
 use serde_json::Value;
 use tokio::sync::watch;
@@ -21,8 +21,6 @@ pub(crate) use self::caller::Caller;
 use self::menu::Menu;
 pub use self::toolset::Toolset;
 use crate::{Outcome, Tool, config::Config, confirm, mount, outcome, toolsets};
-
-pub(crate) const UNKNOWN_TOOL: &str = "UnknownTool";
 
 /// The loaded toolsets. Every method blocks.
 pub struct Toolbox {
@@ -96,7 +94,7 @@ impl Toolbox {
     pub(crate) fn admit(&self, caller: &Caller, name: &str) -> Result<Arc<Tool>, Error> {
         let tool = self.tools(caller).find(|tool| tool.name == name);
         let tool = tool.ok_or_else(|| {
-            Error::new(UNKNOWN_TOOL, format!("{} is not a tool of this server.", quoted(name)))
+            Error::new(Code::UnknownTool, format!("{} is not a tool of this server.", quoted(name)))
         })?;
         caller.may_use(&tool)?;
         if tool.writes > Writes::None {

@@ -6,7 +6,7 @@ use std::{
     time::{Duration, Instant},
 };
 
-use fuin_core::{Error, Session};
+use fuin_session::{Error, Session};
 use tokio::sync::watch;
 
 use crate::Tool;

@@ -1,6 +1,7 @@
 //! Basket funds, under the names that DFM's users know. In them a "vault" is a basket.
 
-use fuin_core::{Session, Writes, dtf, wallet::NoArgs};
+use fuin_session::{Session, Writes};
+use fuin_wallet::NoArgs;
 
 use crate::{Tool, Toolset};
 
@@ -17,40 +18,40 @@ fn holding() -> Vec<Tool> {
             "whoami",
             "Say whose USDC this agent deposits in baskets (its Fuin vault's, or its own), how much \
              there is, and which baskets it may use.",
-            dtf::whoami,
+            fuin_baskets::whoami,
         ),
         Tool::read(
             "list_dtfs",
             "List basket funds, the largest first. Anyone can launch one under any name or symbol.",
-            dtf::list,
+            fuin_baskets::list,
         ),
         Tool::read(
             "list_dtf_tokens",
             "List the tokens that a basket may hold, with their mints and prices, and the launch fee.",
-            |session: &Session, NoArgs {}| dtf::registry(session),
+            |session: &Session, NoArgs {}| fuin_baskets::registry(session),
         ),
         Tool::read(
             "get_vault",
             "Describe one basket fund (not a Fuin vault): holdings, weights, value, fees and any \
              pending change.",
-            dtf::get,
+            fuin_baskets::get,
         ),
         Tool::read(
             "get_portfolio",
             "List the basket shares and open escrows of this agent and its Fuin vault, with their value.",
-            dtf::portfolio,
+            fuin_baskets::portfolio,
         ),
         Tool::read(
             "zap_status",
             "Show a deposit or redemption that is still in escrow: its legs, floors, failures and expiry.",
-            dtf::status,
+            fuin_baskets::status,
         ),
         Tool::spend(
             "deposit",
             "Buy shares of a basket with USDC: opens an escrow, trades each leg and mints the shares. \
              With the lp permission it spends the Fuin vault's USDC within the budget, and the vault \
              gets the shares. If an escrow is already open, it finishes that one instead.",
-            dtf::deposit,
+            fuin_baskets::deposit,
         )
         .open_world(),
         Tool::spend(
@@ -58,26 +59,26 @@ fn holding() -> Vec<Tool> {
             "Sell shares of a basket for USDC, less the exit fee. For a Fuin vault's shares, their \
              whole value is charged to the budget and the USDC goes to the vault. If an escrow is \
              already open, it finishes that one instead.",
-            dtf::redeem,
+            fuin_baskets::redeem,
         )
         .open_world(),
         Tool::spend(
             "zap_finish",
             "Finish a deposit or redemption that is still in escrow. It never opens a new one.",
-            dtf::finish,
+            fuin_baskets::finish,
         )
         .open_world(),
         Tool::spend(
             "zap_v2_update_envelope",
             "Lower the floors of a stalled escrow, so that zap_finish can fill it. They never go more \
              than 10% under the prices at open, nor past the intent's slippage limit.",
-            dtf::loosen,
+            fuin_baskets::loosen,
         ),
         Tool::spend(
             "zap_v2_cancel",
             "Cancel an escrow. Its owner gets its holdings as they are: USDC and any tokens, but not \
              the shares of a redemption. The budget is not refunded.",
-            dtf::cancel,
+            fuin_baskets::cancel,
         ),
     ]
 }
@@ -88,48 +89,48 @@ fn managing() -> Vec<Tool> {
             "launch_vault",
             "Launch a basket fund (not a Fuin vault) with this agent's key as its admin. The agent \
              pays the creation fee and the rent.",
-            dtf::launch,
+            fuin_baskets::launch,
         ),
         Tool::write(
             "update_vault_assets",
             "Propose new assets and weights for a basket. They can be applied after 24 hours, by the \
              same call. The human must confirm.",
-            dtf::update_assets,
+            fuin_baskets::update_assets,
         )
         .destructive()
-        .confirm(dtf::assets_question),
+        .confirm(fuin_baskets::assets_question),
         Tool::write(
             "update_management_fee",
             "Change the yearly fee of a basket that was launched with feesMutable.",
-            dtf::update_fee,
+            fuin_baskets::update_fee,
         ),
         Tool::write(
             "collect_fees",
             "Mint the shares that a basket's admin has earned in fees.",
-            dtf::collect_fees,
+            fuin_baskets::collect_fees,
         ),
         Tool::write(
             "transfer_admin",
             "Offer a basket to a new admin, who must call accept_admin. The human must confirm.",
-            dtf::transfer_admin,
+            fuin_baskets::transfer_admin,
         )
         .destructive()
-        .confirm(dtf::transfer_question),
+        .confirm(fuin_baskets::transfer_question),
         Tool::write(
             "accept_admin",
             "Become the admin of a basket that was offered to this key.",
-            dtf::accept_admin,
+            fuin_baskets::accept_admin,
         ),
         Tool::write(
             "init_rebalancer",
             "Name the key that may rebalance a basket, and how much its trades may lose.",
-            dtf::init_rebalancer,
+            fuin_baskets::init_rebalancer,
         ),
         Tool::spend(
             "rebalance",
             "Trade one of a basket's holdings for another of its targets, within the rebalancer's \
              guards and 10 points of the target weights.",
-            dtf::rebalance,
+            fuin_baskets::rebalance,
         )
         .open_world(),
     ]

@@ -1,4 +1,4 @@
-use fuin_core::{guard, x402};
+use fuin_core::guard;
 
 use crate::{Tier, Tool, Toolset};
 
@@ -24,7 +24,7 @@ pub fn toolset() -> Toolset {
         Tool::read(
             "discover_payment_challenge",
             "Asks a URL what it costs, and shows its x402 terms. It never signs or pays.",
-            x402::discover,
+            fuin_payments::discover,
         )
         .open_world()
         .tier(Tier::Member)

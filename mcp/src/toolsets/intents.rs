@@ -1,6 +1,9 @@
 //! Handing narrower limits down to sub-agents.
 
-use fuin_core::{Session, intent, swarm, transfer, wallet::NoArgs};
+use fuin_core::{intent, transfer};
+use fuin_demo::swarm;
+use fuin_session::Session;
+use fuin_wallet::NoArgs;
 
 use crate::{Tool, Toolset};
 

@@ -1,5 +1,3 @@
-use fuin_core::strategy;
-
 use crate::{Tier, Tool, Toolset};
 
 const TAGS: &[&str] = &["encrypted", "strategy", "swap"];
@@ -11,27 +9,27 @@ pub fn toolset() -> Toolset {
             "Save a trading strategy (not an AI agent): dca buys once a period, rebalance keeps \
              weights, yield holds a growing token. It is due at once, and trades from the vault \
              when agent_run or the user's scheduler runs it.",
-            strategy::create,
+            fuin_strategies::create,
         ),
         Tool::read(
             "agent_list",
             "List your trading strategies: id, kind and status, without their parameters.",
-            strategy::list,
+            fuin_strategies::list,
         ),
         Tool::read(
             "agent_get",
             "Decrypt one trading strategy: its parameters, next turn and last run.",
-            strategy::get,
+            fuin_strategies::get,
         ),
         Tool::write(
             "agent_update",
             "Pause or resume a trading strategy, or change some of its parameters.",
-            strategy::update,
+            fuin_strategies::update,
         ),
         Tool::write(
             "agent_delete",
             "Delete a trading strategy. What it bought stays in the vault.",
-            strategy::delete,
+            fuin_strategies::delete,
         )
         .destructive(),
         Tool::spend(
@@ -39,7 +37,7 @@ pub fn toolset() -> Toolset {
             "Return a trading strategy's parameters and, if it is due, make its swaps within the \
              vault's limits. Calling it again in the same period trades nothing. With dry_run it \
              only shows the swaps.",
-            strategy::run,
+            fuin_strategies::run,
         ),
     ];
     let tools = tools.map(|tool| tool.tier(Tier::Member).tags(TAGS));

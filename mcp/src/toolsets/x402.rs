@@ -1,4 +1,5 @@
-use fuin_core::{Error, Session, wallet::NoArgs, x402};
+use fuin_session::{Error, Session};
+use fuin_wallet::NoArgs;
 
 use crate::{Tool, Toolset};
 
@@ -8,21 +9,21 @@ pub fn toolset() -> Toolset {
             "x402_payer_info",
             "Shows which addresses pay for APIs, the operator's ceilings, what is spent today, and \
              any unfinished payment.",
-            |session, _: NoArgs| x402::payer_info(session),
+            |session, _: NoArgs| fuin_payments::payer_info(session),
         )
         .tags(&["x402"]),
         Tool::spend(
             "pay_x402",
             "Calls a URL and, if it answers 402, pays once and returns its answer. On Solana the \
              vault pays, within the intent's limits. Base needs a server with --writes all.",
-            x402::pay,
+            fuin_payments::pay,
         )
         .tags(&["x402", "payment"]),
         Tool::write(
             "x402_recover",
             "Follows up unfinished payments, and returns to the vault any money that was drawn and \
              never collected. The budget is not refunded, so retry a failed call first.",
-            |session, _: NoArgs| x402::recover(session),
+            |session, _: NoArgs| fuin_payments::recover(session),
         )
         .tags(&["x402"]),
     ];
@@ -32,8 +33,8 @@ pub fn toolset() -> Toolset {
 }
 
 fn catalogue(session: &Session) -> Result<Vec<Tool>, Error> {
-    let tools = x402::catalogue(session)?.into_iter().map(|listed| {
-        let x402::Listed { name, description, writes, .. } = listed.clone();
+    let tools = fuin_payments::catalogue(session)?.into_iter().map(|listed| {
+        let fuin_payments::Listed { name, description, writes, .. } = listed.clone();
         Tool::spend(name, description, move |session, args| listed.call(session, args))
             .writes(writes)
             .tags(&["x402", "payment", "catalogue"])

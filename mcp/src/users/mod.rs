@@ -4,7 +4,8 @@ pub(crate) mod store;
 
 use std::fmt;
 
-use fuin_core::{Caller, Error, Session, duration, key, keys, text::quoted};
+use fuin_core::key;
+use fuin_session::{Caller, Code, Error, Session, duration, keys, text::quoted};
 use serde::Serialize;
 
 use self::store::{BY_OPERATOR, Store};
@@ -51,7 +52,7 @@ pub fn add(session: &Session, name: &str, changes: Changes) -> Result<Account, E
     if store.named(&name)?.is_some() {
         let why = "A name is never used twice, since its key and records stay";
         return Err(Error::new(
-            "UserExists",
+            Code::UserExists,
             format!("There is or was a user named {name}. {why}."),
         ));
     }
@@ -117,12 +118,13 @@ pub(crate) fn own_session(session: &Session, user: &User, method: &str) -> Sessi
 fn active(session: &Session, name: &str) -> Result<(Store, User), Error> {
     let store = Store::open(session.home())?;
     match store.named(&name.trim().to_lowercase())? {
-        Some(user) if user.revoked => {
-            Err(Error::new("UserRevoked", format!("{} was revoked, and that is final.", user.name)))
-        }
+        Some(user) if user.revoked => Err(Error::new(
+            Code::UserRevoked,
+            format!("{} was revoked, and that is final.", user.name),
+        )),
         Some(user) => Ok((store, user)),
         None => Err(Error::new(
-            "UserNotFound",
+            Code::UserNotFound,
             format!("{} is no user. `fuin user list` shows them.", quoted(name)),
         )),
     }
@@ -132,7 +134,7 @@ fn apply(session: &Session, store: &Store, user: &mut User, changes: Changes) ->
     let unclaimed =
         |holder: Option<User>, what: &str| match holder.filter(|holder| holder.name != user.name) {
             Some(holder) => Err(Error::new(
-                "IdentityTaken",
+                Code::IdentityTaken,
                 format!("That {what} already signs in as {}.", holder.name),
             )),
             None => Ok(()),
@@ -153,7 +155,7 @@ fn apply(session: &Session, store: &Store, user: &mut User, changes: Changes) ->
         Some(subject) => {
             let unset = "A subject belongs to a provider. First set issuer under [mcp.oidc] in config.toml.";
             let issuer =
-                Config::of(session)?.oidc.ok_or_else(|| Error::new("NoOAuth", unset))?.issuer;
+                Config::of(session)?.oidc.ok_or_else(|| Error::new(Code::NoOAuth, unset))?.issuer;
             unclaimed(store.with_subject(&issuer, subject)?, "subject")?;
             (user.issuer, user.subject) = (Some(issuer), Some(subject.into()));
         }

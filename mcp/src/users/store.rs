@@ -5,7 +5,7 @@ use std::{
     time::Duration,
 };
 
-use fuin_core::{Error, Home, db, text::quoted};
+use fuin_session::{Code, Error, Home, db, text::quoted};
 use jiff::Timestamp;
 use rusqlite::{Connection, OptionalExtension, Row, ToSql, params, types::Type};
 use serde::Serialize;
@@ -144,7 +144,7 @@ impl Store {
                 "{} is not the id of a token of {name}. `fuin user list` shows the ids.",
                 quoted(id)
             );
-            return Err(Error::new("TokenNotFound", message));
+            return Err(Error::new(Code::TokenNotFound, message));
         }
         Ok(())
     }

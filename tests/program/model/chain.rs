@@ -6,7 +6,7 @@ use fuin::instructions::RootGrant;
 use fuin::state::UNIT_USD;
 use fuin_sandbox::Sandbox;
 use fuin_sdk::build::{Agent, IntentPath};
-use fuin_sdk::chain::{Account, Chain, Cluster, Fate};
+use fuin_sdk::chain::{Account, Chain, Cluster, TransactionStatus};
 use fuin_sdk::token::units_in;
 use fuin_sdk::{Instruction, Listing, Plan, Price, Pubkey, presets};
 use fuin_tests::world::*;
@@ -44,9 +44,9 @@ impl Bench {
         let world = World::on(Sandbox::frozen_at(START).unwrap().without_signature_checks());
         let agents = [(); AGENTS].map(|()| world.key());
         for token in ASSETS {
-            world.fund(world.vault, coins(1_000_000, token));
+            world.fund(world.vault, tokens(1_000_000, token));
             for owner in agents.into_iter().chain(SHOPS) {
-                world.fund(owner, coins(1, token));
+                world.fund(owner, tokens(1, token));
             }
         }
         for agent in agents {
@@ -167,22 +167,22 @@ impl Bench {
             }
             None => {}
         }
-        let coins = ASSETS[spend.asset].units(spend.amount);
-        let till = |shop: usize| coins.token.account_of(&SHOPS[shop]);
+        let tokens = ASSETS[spend.asset].units(spend.amount);
+        let till = |shop: usize| tokens.token.account_of(&SHOPS[shop]);
         match spend.act {
-            Act::Transfer { shop } if coins.token.is_sol() => {
-                vec![agent.execute_transfer(coins.units, SHOPS[shop])]
+            Act::Transfer { shop } if tokens.token.is_sol() => {
+                vec![agent.execute_transfer(tokens.units, SHOPS[shop])]
             }
             Act::Transfer { shop } => {
-                vec![agent.execute_spl_transfer(coins, SHOPS[shop], till(shop))]
+                vec![agent.execute_spl_transfer(tokens, SHOPS[shop], till(shop))]
             }
             Act::VerifiedTransfer { shop } => {
-                agent.verified_transfer(coins, SHOPS[shop], till(shop)).into()
+                agent.verified_transfer(tokens, SHOPS[shop], till(shop)).into()
             }
-            Act::Draw => vec![agent.draw_payment(coins)],
+            Act::Draw => vec![agent.draw_payment(tokens)],
             Act::Swap { output, slippage_bps, traded } => {
-                let route = trade(agent.agent, coins.token.units(traded), ASSETS[output]);
-                agent.swap(coins, ASSETS[output], slippage_bps, vec![route.instruction()])
+                let route = trade(agent.agent, tokens.token.units(traded), ASSETS[output]);
+                agent.swap(tokens, ASSETS[output], slippage_bps, vec![route.instruction()])
             }
         }
     }
@@ -195,16 +195,16 @@ impl Bench {
 
     /// A count stands in for the signature.
     fn send(&mut self, instructions: Vec<Instruction>) -> String {
-        let lifetime = self.world.sandbox.lifetime().unwrap();
+        let recent = self.world.sandbox.recent_blockhash().unwrap();
         let mut transaction =
-            self.plan(instructions).compile(400_000, None, lifetime.blockhash).unwrap();
+            self.plan(instructions).compile(400_000, None, recent.blockhash).unwrap();
         self.sent += 1;
         transaction.signatures[0] =
             [(self.sent as u64).to_le_bytes(); 8].concat().try_into().unwrap();
-        match self.world.sandbox.send(&transaction, &lifetime).unwrap() {
-            Fate::Landed { .. } => "ok".into(),
-            Fate::Failed { error, logs } => Outcome::name_of(&error, &logs),
-            fate => panic!("{fate:?}"),
+        match self.world.sandbox.send(&transaction, &recent).unwrap() {
+            TransactionStatus::Landed { .. } => "ok".into(),
+            TransactionStatus::Failed { error, logs } => Outcome::name_of(&error, &logs),
+            status => panic!("{status:?}"),
         }
     }
 }

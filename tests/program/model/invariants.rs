@@ -46,12 +46,12 @@ pub fn check(
     accounts_match_the_model(bench, model, after);
 
     // Each of these costs a transaction, so the intents take turns.
-    let standing: Vec<Id> = model.standing().collect();
+    let context: Vec<Id> = model.context().collect();
     let turn = bench.sent;
-    let target = standing.get(turn % standing.len().max(1)).copied();
+    let target = context.get(turn % context.len().max(1)).copied();
     the_guardian_cannot_be_blocked(bench, model, target);
     let stopped: Vec<Id> =
-        standing.into_iter().filter(|&id| !model.stopped_by(id).is_empty()).collect();
+        context.into_iter().filter(|&id| !model.stopped_by(id).is_empty()).collect();
     if let Some(&id) = stopped.get(turn % stopped.len().max(1)) {
         // 4 and 5: what is stopped cannot so much as prove that it lives, whatever has come to
         // stand at its ancestors' addresses.
@@ -93,8 +93,8 @@ fn losses_stay_within_the_roots_budget(
 /// 3: the books balance. 5: what has ended stays ended.
 fn accounts_match_the_model(bench: &Bench, model: &Model, seen: &Observation) {
     let occupied = (0..PLACES).filter(|&place| seen.places[place].is_some());
-    assert_eq!(occupied.count(), model.standing().count());
-    for id in model.standing() {
+    assert_eq!(occupied.count(), model.context().count());
+    for id in model.context() {
         let (actual, expected) = (read(bench, model, seen, id), &model.intents[id]);
         let status = match expected.end {
             None => STATUS_OPEN,

@@ -94,7 +94,7 @@ impl Model {
     }
 
     /// The intents that have an account.
-    pub fn standing(&self) -> impl Iterator<Item = Id> {
+    pub fn context(&self) -> impl Iterator<Item = Id> {
         (0..self.intents.len()).filter(|&id| !self.intents[id].closed)
     }
 

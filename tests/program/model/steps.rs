@@ -111,7 +111,7 @@ impl Step {
     }
 
     pub fn random(dice: &mut Dice, model: &Model) -> Self {
-        let all: Vec<Id> = model.standing().collect();
+        let all: Vec<Id> = model.context().collect();
         let (finished, live): (Vec<Id>, Vec<Id>) =
             all.iter().partition(|&&id| model.is_finished(id));
         let taken = |place| all.iter().any(|&id| model.intents[id].place == place);
@@ -150,7 +150,7 @@ impl Step {
             (36..39, _) => Self::Sweep { id: stale },
             (39..46, _) => Self::Close { id: stale },
             (46..50, _) => {
-                let id = if dice.one_in(10) { id } else { root_standing_over(model, id) };
+                let id = if dice.one_in(10) { id } else { root_context_over(model, id) };
                 Self::Update { id, terms: terms::for_update(dice, model, id) }
             }
             (50, _) => Self::Freeze(true),
@@ -172,7 +172,7 @@ impl Step {
     }
 }
 
-fn root_standing_over(model: &Model, id: Id) -> Id {
+fn root_context_over(model: &Model, id: Id) -> Id {
     model.lineage(id).into_iter().rfind(|&id| !model.intents[id].closed).unwrap()
 }
 

@@ -84,7 +84,7 @@ impl<'w> Draft<'w> {
     pub fn plan(&self) -> fuin_sdk::Result<(Pubkey, Plan)> {
         let (client, agent) = (&self.world.client, self.agent.unwrap_or_else(|| self.world.key()));
         match self.parent {
-            Some(parent) => client.derive(&client.standing(parent)?, agent, &self.grant),
+            Some(parent) => client.derive(&client.context(parent)?, agent, &self.grant),
             None => client.sign_root(&self.world.view(), agent, &self.grant),
         }
     }

@@ -3,7 +3,7 @@
 use fuin::state::{Ask, Intent};
 use fuin_common::Usd;
 use fuin_sdk::build::{Agent, Control, IntentPath};
-use fuin_sdk::{Amount, Coins, Grant, Instruction, Pubkey, Spending, Standing, Token};
+use fuin_sdk::{Amount, Grant, Instruction, IntentContext, Pubkey, Spending, Token, TokenAmount};
 use mock_amm::client::{self as amm, house_pool};
 
 use super::{Budget, Draft, HOUR, Outcome, World};
@@ -19,21 +19,21 @@ pub struct Holder<'w> {
 
 impl<'w> Holder<'w> {
     pub fn of(world: &'w World, intent: Pubkey) -> Self {
-        let standing = world.client.standing(intent).unwrap();
-        Self { world, intent, agent: standing.agent(), path: standing.path() }
+        let context = world.client.context(intent).unwrap();
+        Self { world, intent, agent: context.agent(), path: context.path() }
     }
 
-    pub fn standing(&self) -> Standing {
-        self.world.client.standing(self.intent).unwrap()
+    pub fn context(&self) -> IntentContext {
+        self.world.client.context(self.intent).unwrap()
     }
 
     pub fn state(&self) -> Intent {
-        self.standing().intent().state
+        self.context().intent().state
     }
 
     /// What is left of a budget in dollars, as the SDK shows it.
     pub fn remaining(&self) -> Amount {
-        Amount::Usd(Usd(self.standing().remaining()))
+        Amount::Usd(Usd(self.context().remaining()))
     }
 
     /// Starts a child for a new agent, which inherits all but its budget.
@@ -54,30 +54,35 @@ impl<'w> Holder<'w> {
         }
     }
 
-    pub fn send(&self, coins: Coins, to: Pubkey) -> Outcome {
-        self.spend(self.world.client.transfer(&self.standing(), coins, to))
+    pub fn send(&self, tokens: TokenAmount, to: Pubkey) -> Outcome {
+        self.spend(self.world.client.transfer(&self.context(), tokens, to))
     }
 
     /// Sends tokens by `verify_authorizes` and a plain transfer.
-    pub fn send_verified(&self, coins: Coins, to: Pubkey) -> Outcome {
-        self.spend(self.world.client.verified_transfer(&self.standing(), coins, to))
+    pub fn send_verified(&self, tokens: TokenAmount, to: Pubkey) -> Outcome {
+        self.spend(self.world.client.verified_transfer(&self.context(), tokens, to))
     }
 
-    pub fn draw(&self, coins: Coins) -> Outcome {
-        self.spend(self.world.client.draw_payment(&self.standing(), coins))
+    pub fn draw(&self, tokens: TokenAmount) -> Outcome {
+        self.spend(self.world.client.draw_payment(&self.context(), tokens))
     }
 
     /// Swaps in the sandbox's own pool, and leaves the minimum output to the vault.
-    pub fn swap(&self, input: Coins, output: Token) -> Outcome {
-        let standing = self.standing();
-        self.spend(standing.swap_order(input, output, None).and_then(|order| {
+    pub fn swap(&self, input: TokenAmount, output: Token) -> Outcome {
+        let context = self.context();
+        self.spend(context.swap_order(input, output, None).and_then(|order| {
             let route = vec![trade(self.agent, order.lent, output).instruction()];
-            self.world.client.swap(&standing, &order, route, Vec::new())
+            self.world.client.swap(&context, &order, route, Vec::new())
         }))
     }
 
     /// The loan, `route` and the settlement, at 1% slippage. Opens the token accounts first.
-    pub fn swap_around(&self, input: Coins, output: Token, route: Instruction) -> Vec<Instruction> {
+    pub fn swap_around(
+        &self,
+        input: TokenAmount,
+        output: Token,
+        route: Instruction,
+    ) -> Vec<Instruction> {
         self.world.open(self.agent, input.token);
         self.world.open(self.agent, output);
         self.world.open(self.path.vault, output);
@@ -108,13 +113,13 @@ impl<'w> Holder<'w> {
     pub fn update(&self, change: impl FnOnce(&mut Grant)) -> Outcome {
         let mut grant = Grant::default();
         change(&mut grant);
-        self.world.attempt(self.world.client.update(&self.standing(), &grant))
+        self.world.attempt(self.world.client.update(&self.context(), &grant))
     }
 
     /// Files a request, and returns its address.
     #[track_caller]
     pub fn ask(&self, ask: Ask) -> Pubkey {
-        let (request, plan) = self.world.client.file_request(&self.standing(), ask, "").unwrap();
+        let (request, plan) = self.world.client.file_request(&self.context(), ask, "").unwrap();
         self.world.execute(&plan).assert_ok();
         request
     }
@@ -140,7 +145,7 @@ impl World {
 }
 
 /// A swap in the sandbox's own pool between the trader's token accounts, with no minimum output.
-pub fn trade(trader: Pubkey, input: Coins, output: Token) -> amm::Swap {
+pub fn trade(trader: Pubkey, input: TokenAmount, output: Token) -> amm::Swap {
     amm::Swap {
         pool: house_pool(&input.token.mint, &output.mint),
         trader,

@@ -15,10 +15,10 @@ use std::time::Duration;
 pub use draft::Draft;
 use fuin_sandbox::{Price, Sandbox};
 use fuin_sdk::build::Guardian;
-use fuin_sdk::chain::{Account, Chain, Cluster, Fate};
+use fuin_sdk::chain::{Account, Chain, Cluster, TransactionStatus};
 use fuin_sdk::{
-    Amount, Client, Coins, Instruction, Keypair, Listing, Plan, Programs, Pubkey, Signed, Signer,
-    Token, VaultView, presets,
+    Amount, Client, Instruction, Keypair, Listing, Plan, Programs, Pubkey, Signed, Signer, Token,
+    TokenAmount, VaultView, presets,
 };
 pub use holder::{Holder, pool_token, trade};
 pub use money::*;
@@ -132,8 +132,8 @@ impl World {
         self.sandbox.add_program(&hostile_exchange::ID, bytecode).unwrap();
     }
 
-    pub fn fund(&self, owner: Pubkey, coins: Coins) {
-        self.sandbox.fund(&owner, &coins.token.mint, coins.units).unwrap();
+    pub fn fund(&self, owner: Pubkey, tokens: TokenAmount) {
+        self.sandbox.fund(&owner, &tokens.token.mint, tokens.units).unwrap();
     }
 
     /// Opens `owner`'s associated token account, for wrapped SOL too, and returns its address.
@@ -143,7 +143,7 @@ impl World {
     }
 
     /// For SOL, all of an address's lamports: a vault's rent too.
-    pub fn balance(&self, owner: Pubkey, token: Token) -> Coins {
+    pub fn balance(&self, owner: Pubkey, token: Token) -> TokenAmount {
         self.client.balance(&owner, token).unwrap()
     }
 
@@ -194,9 +194,9 @@ impl World {
         writable.push(plan.payer);
         let before = self.sandbox.accounts(&writable).unwrap();
 
-        match self.sandbox.send(&signed.transaction, &signed.lifetime).unwrap() {
-            Fate::Landed { .. } => Outcome::landed(signed.signature()),
-            Fate::Failed { error, logs } => {
+        match self.sandbox.send(&signed.transaction, &signed.recent).unwrap() {
+            TransactionStatus::Landed { .. } => Outcome::landed(signed.signature()),
+            TransactionStatus::Failed { error, logs } => {
                 assert_eq!(self.sandbox.accounts(&writable).unwrap(), before);
                 Outcome::failed(
                     self.client.explain(&signed.transaction, &error, &logs),
@@ -204,14 +204,14 @@ impl World {
                     logs,
                 )
             }
-            fate => panic!("{fate:?}"),
+            status => panic!("{status:?}"),
         }
     }
 
     fn sign(&self, plan: &Plan) -> Signed {
-        let lifetime = self.sandbox.lifetime().unwrap();
-        let transaction = plan.compile(1_400_000, None, lifetime.blockhash).unwrap();
-        let mut signed = Signed { transaction, lifetime };
+        let recent = self.sandbox.recent_blockhash().unwrap();
+        let transaction = plan.compile(1_400_000, None, recent.blockhash).unwrap();
+        let mut signed = Signed { transaction, recent };
         for signer in signed.missing_signers() {
             signed.sign(&[&self.keypair(signer)]).unwrap();
         }

@@ -10,7 +10,7 @@ use fuin_common::Usd;
 use fuin_common::token::{TOKEN_2022_PROGRAM, TOKEN_PROGRAM};
 use fuin_sdk::chain::Account;
 use fuin_sdk::presets::{self, Preset};
-use fuin_sdk::{AccountMeta, Amount, Coins, Instruction, Listing, Pubkey, Token};
+use fuin_sdk::{AccountMeta, Amount, Instruction, Listing, Pubkey, Token, TokenAmount};
 
 use super::World;
 
@@ -27,15 +27,15 @@ pub fn usd(dollars: impl Display) -> Amount {
     format!("{dollars} USD").parse().unwrap()
 }
 
-pub fn sol(whole: impl Display) -> Coins {
-    coins(whole, SOL)
+pub fn sol(whole: impl Display) -> TokenAmount {
+    tokens(whole, SOL)
 }
 
-pub fn usdc(whole: impl Display) -> Coins {
-    coins(whole, USDC)
+pub fn usdc(whole: impl Display) -> TokenAmount {
+    tokens(whole, USDC)
 }
 
-pub fn coins(whole: impl Display, token: Token) -> Coins {
+pub fn tokens(whole: impl Display, token: Token) -> TokenAmount {
     token.whole(&whole.to_string()).unwrap()
 }
 
@@ -55,7 +55,7 @@ impl Budget for Amount {
     }
 }
 
-impl Budget for Coins {
+impl Budget for TokenAmount {
     fn amount(self) -> Amount {
         Amount::Token { number: self.number(), asset: self.token.mint.to_string() }
     }
@@ -90,7 +90,7 @@ impl World {
             configure(&TOKEN_2022_PROGRAM, mint, None, None, bps, u64::MAX).unwrap()
         });
         self.stock(token, usd(1));
-        self.fund(self.vault, coins(1_000, token));
+        self.fund(self.vault, tokens(1_000, token));
         token
     }
 
@@ -106,7 +106,7 @@ impl World {
             .unwrap()
         });
         self.stock(token, usd(1));
-        self.fund(self.vault, coins(1_000, token));
+        self.fund(self.vault, tokens(1_000, token));
         token
     }
 

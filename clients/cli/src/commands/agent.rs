@@ -1,10 +1,8 @@
 use std::path::PathBuf;
 
-use fuin_core::{
-    Result, Untrusted, Writes,
-    agent::{self, Event, Model, Task, ToolResult, ToolSpec, Tools},
-};
+use fuin_agent::{Event, Model, Task, ToolResult, ToolSpec, Tools};
 use fuin_mcp::{Outcome, Toolbox};
+use fuin_session::{Result, Untrusted, Writes};
 use serde_json::Value;
 
 use crate::context::Context;
@@ -39,7 +37,7 @@ pub struct Args {
     writes: Writes,
 
     /// The most replies that the model may give
-    #[arg(long, value_name = "N", default_value_t = agent::DEFAULT_STEPS)]
+    #[arg(long, value_name = "N", default_value_t = fuin_agent::DEFAULT_STEPS)]
     #[arg(value_parser = clap::value_parser!(u32).range(1..=200))]
     max_steps: u32,
 
@@ -62,7 +60,7 @@ impl Args {
         let (goal, trajectory) = (&self.goal, self.trajectory.as_deref());
         let task = Task { goal, max_steps: self.max_steps, trajectory };
         let show = |event: Event| cx.output.note(line(event));
-        cx.print(&agent::run(&session, &model, &InProcess(toolbox), task, &show)?)
+        cx.print(&fuin_agent::run(&session, &model, &InProcess(toolbox), task, &show)?)
     }
 }
 

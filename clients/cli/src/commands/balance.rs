@@ -1,4 +1,5 @@
-use fuin_core::{Result, balance};
+use fuin_core::balance;
+use fuin_session::Result;
 
 use crate::{
     context::Context,

@@ -1,6 +1,6 @@
 use clap::CommandFactory;
 use clap_complete::Shell;
-use fuin_core::Result;
+use fuin_session::Result;
 use serde_json::json;
 
 use crate::{Cli, output::Output};

@@ -1,5 +1,6 @@
-use fuin_core::{Result, dashboard};
+use fuin_core::dashboard;
 use fuin_dashboard::Dashboard;
+use fuin_session::Result;
 use serde_json::json;
 
 use crate::context::Context;

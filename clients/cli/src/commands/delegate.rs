@@ -1,4 +1,4 @@
-use fuin_core::Result;
+use fuin_session::Result;
 
 use super::grant::{Manage, Root};
 use crate::{context::Context, flags::GuardianFlags};

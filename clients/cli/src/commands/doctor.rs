@@ -1,4 +1,5 @@
-use fuin_core::{Error, Result, cluster};
+use fuin_core::cluster;
+use fuin_session::{Code, Error, Result};
 use serde_json::json;
 
 use crate::context::Context;
@@ -16,7 +17,7 @@ impl Args {
         let report = cluster::doctor(&cx.session, self.key.as_deref());
         let Some(first) = report.problems().next() else { return cx.print(&report) };
         // Returning the error would print a second JSON value after the report.
-        let error = Error::new("Unhealthy", &first.finding);
+        let error = Error::new(Code::Unhealthy, &first.finding);
         cx.print_as(&json!({ "error": error, "checks": report.checks }), &report)?;
         std::process::exit(1)
     }

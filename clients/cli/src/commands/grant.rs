@@ -1,11 +1,11 @@
 //! What `fuin delegate` and `fuin intent` have in common.
 
 use fuin_core::{
-    Result, Session,
     install::{Client, Server},
     intent::{self, ControlArgs, GetArgs, Granted, ListArgs, SignArgs, UpdateArgs},
 };
 use fuin_sdk::text::span;
+use fuin_session::{Code, Result, Session};
 use serde::Serialize;
 
 use crate::{
@@ -115,7 +115,7 @@ impl Root {
                 "Paste this into your MCP client's config, or run `fuin install CLIENT --key {}`:\n{config}",
                 self.agent.trim()
             ),
-            Err(absent) if absent.code == "KeyNotFound" => {
+            Err(absent) if absent.code == Code::KeyNotFound => {
                 "On the agent's machine, set DELEGATE_PRIVATE_KEY and have its MCP client run `fuin mcp`. \
                  A user of a hosted server needs only their token.".into()
             }

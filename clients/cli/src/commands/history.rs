@@ -1,7 +1,5 @@
-use fuin_core::{
-    Error, Result,
-    history::{self, History, MAX_LIMIT},
-};
+use fuin_core::history::{self, History, MAX_LIMIT};
+use fuin_session::{Error, Result};
 
 use crate::{context::Context, output::table};
 

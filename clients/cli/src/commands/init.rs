@@ -1,11 +1,11 @@
 use std::io::{self, IsTerminal};
 
 use fuin_core::{
-    Error, Result, Session,
     cluster::{self, FirstVault},
     sandbox::{self, Initialised},
     vault,
 };
+use fuin_session::{Code, Error, Result, Session};
 
 use crate::{context::Context, flags::GuardianFlags};
 
@@ -87,7 +87,9 @@ fn with_guardian(cx: &Context, session: Session) -> Result<Session> {
     // No shell has seen this, so quotes from a dragged-in file and `~` are still there.
     let answer = answer.trim().trim_matches(['\'', '"']);
     match (answer.strip_prefix("~/"), std::env::home_dir()) {
-        _ if answer.is_empty() => Err(Error::new("Cancelled", "Cancelled. Nothing was changed.")),
+        _ if answer.is_empty() => {
+            Err(Error::new(Code::Cancelled, "Cancelled. Nothing was changed."))
+        }
         (Some(rest), Some(home)) => session.with_guardian(Some(&home.join(rest).to_string_lossy())),
         _ => session.with_guardian(Some(answer)),
     }

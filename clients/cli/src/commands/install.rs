@@ -1,9 +1,7 @@
 use std::path::PathBuf;
 
-use fuin_core::{
-    Result, Writes,
-    install::{self, Client},
-};
+use fuin_core::install::{self, Client};
+use fuin_session::{Result, Writes};
 
 use crate::context::Context;
 

@@ -1,11 +1,10 @@
 use std::path::PathBuf;
 
 use fuin_core::{
-    Error, Receipt, Result, Session,
     intent::{self, DeriveArgs, Derived, TreeArgs},
     key::{self, HandedOff},
-    keys,
 };
+use fuin_session::{Error, Receipt, Result, Session, keys};
 use serde::Serialize;
 
 use super::grant::{Manage, Root, pinned};

@@ -3,7 +3,8 @@ use std::{
     path::PathBuf,
 };
 
-use fuin_core::{Error, Key, Result, key};
+use fuin_core::key;
+use fuin_session::{Code, Error, Key, Result};
 
 use crate::{context::Context, output::table};
 
@@ -62,6 +63,6 @@ fn from_standard_input(cx: &Context) -> Result<Key> {
         cx.output.note("Paste the key, then press Enter and Ctrl-D.");
     }
     let text = io::read_to_string(io::stdin().take(4096))
-        .map_err(|cause| Error::new("InvalidKey", format!("Standard input: {cause}")))?;
+        .map_err(|cause| Error::new(Code::InvalidKey, format!("Standard input: {cause}")))?;
     Key::parse(&text, "Standard input")
 }

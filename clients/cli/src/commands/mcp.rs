@@ -3,8 +3,8 @@ use std::{
     net::{Ipv4Addr, SocketAddr},
 };
 
-use fuin_core::{Error, Result, Writes};
 use fuin_mcp::{Admission, HttpServer, Toolbox};
+use fuin_session::{Error, Result, Writes};
 use tracing_subscriber::EnvFilter;
 
 use crate::context::Context;

@@ -30,7 +30,7 @@ mod wallet;
 mod watch;
 mod x402;
 
-use fuin_core::Result;
+use fuin_session::Result;
 
 use crate::context::Context;
 

@@ -1,4 +1,5 @@
-use fuin_core::{Result, vault};
+use fuin_core::vault;
+use fuin_session::Result;
 
 use crate::{context::Context, flags::GuardianFlags};
 

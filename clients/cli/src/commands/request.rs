@@ -1,7 +1,5 @@
-use fuin_core::{
-    Error, Result,
-    request::{self, ApprovalArgs, ApproveArgs, ListArgs, ProgramArgs, RequestArgs},
-};
+use fuin_core::request::{self, ApprovalArgs, ApproveArgs, ListArgs, ProgramArgs, RequestArgs};
+use fuin_session::{Error, Result};
 
 use super::grant::as_key;
 use crate::{

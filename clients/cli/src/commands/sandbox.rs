@@ -1,4 +1,5 @@
-use fuin_core::{Result, sandbox};
+use fuin_core::sandbox;
+use fuin_session::Result;
 
 use crate::context::Context;
 

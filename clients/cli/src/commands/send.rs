@@ -1,4 +1,5 @@
-use fuin_core::{Result, transfer};
+use fuin_core::transfer;
+use fuin_session::Result;
 
 use crate::{context::Context, flags::AgentFlags};
 

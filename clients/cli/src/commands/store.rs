@@ -5,11 +5,10 @@ use std::{
 };
 
 use fuin_core::{
-    Error, Result,
     data::{self, IdArgs, PageArgs},
-    files,
     store::{self, MAX_BODY_BYTES, Passphrase},
 };
+use fuin_session::{Code, Error, Result, files};
 
 use crate::{context::Context, output::table};
 
@@ -132,7 +131,7 @@ impl Command {
             Self::Get { id, out: Some(out) } => {
                 let note = data::fetch(session, IdArgs { id })?;
                 if !files::create(&out, note.data.as_bytes())? {
-                    return Err(Error::new("FileExists", format!("{out:?} already exists.")));
+                    return Err(Error::new(Code::FileExists, format!("{out:?} already exists.")));
                 }
                 cx.print_as(&note.about, format!("Wrote {}.", out.display()))
             }
@@ -167,7 +166,13 @@ impl Command {
             Self::Export { file } => cx.print(&store::export(session, &file)?),
             Self::Import { file, key_file } => {
                 let ask = || passphrase(Ask::Once);
-                cx.print(&store::import(session, &file, key_file.as_deref(), ask)?)
+                cx.print(&store::import(
+                    session,
+                    &file,
+                    key_file.as_deref(),
+                    ask,
+                    fuin_strategies::paused,
+                )?)
             }
         }
     }
@@ -187,7 +192,7 @@ fn read_note(cx: &Context, file: Option<&Path>) -> Result<String> {
     let mut source = source.take(MAX_BODY_BYTES as u64 + 1);
     if source.read_to_end(&mut bytes).map_err(|cause| Error::io(name, cause))? > MAX_BODY_BYTES {
         let message = format!("A record holds at most {MAX_BODY_BYTES} bytes. Split the text.");
-        return Err(Error::new("RecordTooLarge", message));
+        return Err(Error::new(Code::RecordTooLarge, message));
     }
     String::from_utf8(bytes).map_err(|_| {
         Error::io(name, "not UTF-8 text. Save it as UTF-8, or encode binary data as base64.")
@@ -204,7 +209,7 @@ fn passphrase(ask: Ask) -> Result<Passphrase> {
     if let Ok(passphrase) = std::env::var("FUIN_PASSPHRASE") {
         return Ok(passphrase.into());
     }
-    let unread = |cause| Error::new("NoPassphrase", format!("{cause}. {PASSPHRASE_HELP}"));
+    let unread = |cause| Error::new(Code::NoPassphrase, format!("{cause}. {PASSPHRASE_HELP}"));
     if !io::stdin().is_terminal() {
         let text = Passphrase::new(io::read_to_string(io::stdin().take(4096)).map_err(unread)?);
         let line = text.trim_start_matches('\u{feff}').lines().next();
@@ -220,7 +225,7 @@ fn passphrase(ask: Ask) -> Result<Passphrase> {
     let passphrase = prompt("Passphrase: ").map_err(unread)?;
     if ask == Ask::Twice && prompt("Once more: ").map_err(unread)? != passphrase {
         return Err(Error::new(
-            "WrongPassphrase",
+            Code::WrongPassphrase,
             "The two passphrases differ. Nothing was written.",
         ));
     }

@@ -1,12 +1,8 @@
 use std::{collections::HashMap, thread};
 
-use fuin_core::{
-    Error, Result, Session,
-    data::IdArgs,
-    duration,
-    strategy::{self, AnyCase, CreateArgs, Kind, RunArgs, Status, UpdateArgs},
-    text::quoted,
-};
+use fuin_core::data::IdArgs;
+use fuin_session::{Error, Result, Session, duration, text::quoted};
+use fuin_strategies::{AnyCase, CreateArgs, Kind, RunArgs, Status, UpdateArgs};
 use serde_json::{Map, Value};
 
 use super::store::Page;
@@ -100,42 +96,45 @@ impl Args {
         let session = &cx.session.with_key(self.key.as_deref())?;
         let set = |id, status| {
             let args = UpdateArgs { id, status: Some(AnyCase(status)), ..Default::default() };
-            let overview = strategy::update(session, args)?.overview;
+            let overview = fuin_strategies::update(session, args)?.overview;
             cx.print(&overview)
         };
         match self.command {
             Command::Create { kind, params, intent } => {
                 let args = CreateArgs { kind, params: fields(&params)?, intent };
-                let made = strategy::create(session, args)?;
+                let made = fuin_strategies::create(session, args)?;
                 let next = "It trades when `fuin strategy run --due` or --watch runs it.";
                 cx.print_as(&made, format!("{made}{next}"))
             }
             Command::List(page) => {
-                let page = strategy::list(session, page.into())?;
+                let page = fuin_strategies::list(session, page.into())?;
                 let rows = page.strategies.iter().map(|it| {
                     [it.id.clone(), it.kind.to_string(), it.status.to_string(), it.agent.clone()]
                 });
                 let text = table(["id", "kind", "status", "agent"], rows, "No strategies.");
                 cx.print_as(&page, text + &page.footer())
             }
-            Command::Show { id } => cx.print(&strategy::get(session, IdArgs { id })?),
+            Command::Show { id } => cx.print(&fuin_strategies::get(session, IdArgs { id })?),
             Command::Update { id, params, intent } => {
                 let params = (!params.is_empty()).then(|| fields(&params)).transpose()?;
-                cx.print(&strategy::update(
+                cx.print(&fuin_strategies::update(
                     session,
                     UpdateArgs { id, status: None, params, intent },
                 )?)
             }
             Command::Pause { id } => set(id, Status::Paused),
             Command::Resume { id } => set(id, Status::Active),
-            Command::Delete { id } => cx.print(&strategy::delete(session, IdArgs { id })?),
-            Command::Restore { id } => cx.print(&strategy::restore(&cx.session, IdArgs { id })?),
-            Command::Run { id: Some(id), dry_run, .. } => {
-                cx.print(&strategy::run(session, RunArgs { id, dry_run, ..Default::default() })?)
+            Command::Delete { id } => cx.print(&fuin_strategies::delete(session, IdArgs { id })?),
+            Command::Restore { id } => {
+                cx.print(&fuin_strategies::restore(&cx.session, IdArgs { id })?)
             }
+            Command::Run { id: Some(id), dry_run, .. } => cx.print(&fuin_strategies::run(
+                session,
+                RunArgs { id, dry_run, ..Default::default() },
+            )?),
             Command::Run { watch: true, every, .. } => watch(cx, session, &every),
             Command::Run { dry_run, .. } => {
-                cx.print(&strategy::run_due(session, dry_run)?.into_result()?)
+                cx.print(&fuin_strategies::run_due(session, dry_run)?.into_result()?)
             }
         }
     }
@@ -150,7 +149,7 @@ fn watch(cx: &Context, session: &Session, every: &str) -> Result<()> {
     ));
     let (mut failing, mut outage) = (HashMap::new(), None);
     loop {
-        match strategy::run_due(session, false) {
+        match fuin_strategies::run_due(session, false) {
             Ok(mut round) => {
                 let codes = round.failures.iter().map(|it| (it.id.clone(), it.error.code.clone()));
                 let told = std::mem::replace(&mut failing, codes.collect());

@@ -1,4 +1,5 @@
-use fuin_core::{Result, amounts, swap};
+use fuin_core::swap;
+use fuin_session::{Result, amounts};
 
 use crate::{context::Context, flags::AgentFlags};
 
@@ -29,7 +30,7 @@ pub struct Args {
 impl Args {
     pub fn run(self, cx: &Context) -> Result<()> {
         let (number, asset) = amounts::of_token(&self.amount)?;
-        let terms = swap::Terms {
+        let terms = swap::SwapTerms {
             input_mint: asset,
             output_mint: self.output,
             pool_address: self.pool,

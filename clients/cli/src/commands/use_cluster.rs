@@ -1,4 +1,5 @@
-use fuin_core::{Home, Result, cluster};
+use fuin_core::cluster;
+use fuin_session::{Home, Result};
 
 use crate::output::Output;
 

@@ -1,8 +1,8 @@
-use fuin_core::Result;
 use fuin_mcp::{
     Tier,
     users::{self, Account, Changes},
 };
+use fuin_session::Result;
 
 use crate::{context::Context, output::table};
 

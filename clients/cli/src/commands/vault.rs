@@ -1,7 +1,5 @@
-use fuin_core::{
-    Result,
-    vault::{self, AssetInfo, ListingArgs, VaultInfo},
-};
+use fuin_core::vault::{self, AssetInfo, ListingArgs, VaultInfo};
+use fuin_session::Result;
 
 use crate::{
     context::Context,
@@ -196,7 +194,7 @@ fn describe(vault: &VaultInfo) -> String {
 fn asset(it: &AssetInfo) -> [String; 5] {
     let price = match (&it.price_usd, &it.price_account) {
         (Some(price), _) => {
-            fuin_core::intent::Unit::label(price, "USD")
+            fuin_core::unit::Unit::label(price, "USD")
                 + if it.fixed_price { " (fixed)" } else { "" }
         }
         (None, Some(_)) => "stale or unusable".into(),

@@ -1,7 +1,5 @@
-use fuin_core::{
-    Result, journal,
-    wallet::{self, MoveArgs, NoArgs, OverrideArgs},
-};
+use fuin_session::{Result, journal};
+use fuin_wallet::{MoveArgs, NoArgs, OverrideArgs};
 
 use crate::context::Context;
 
@@ -62,13 +60,13 @@ impl Args {
     pub fn run(self, cx: &Context) -> Result<()> {
         let session = &cx.session.with_key(self.key.as_deref())?;
         match self.command {
-            Command::Status => cx.print(&wallet::status(session, NoArgs {})?),
-            Command::Context => cx.print(&wallet::full(session, NoArgs {})?),
-            Command::Shield(what) => cx.print(&wallet::shield(session, what.args())?),
-            Command::Unshield(what) => cx.print(&wallet::unshield(session, what.args())?),
-            Command::Faucet => cx.print(&wallet::test_tokens(session)?),
+            Command::Status => cx.print(&fuin_wallet::status(session, NoArgs {})?),
+            Command::Context => cx.print(&fuin_wallet::full(session, NoArgs {})?),
+            Command::Shield(what) => cx.print(&fuin_wallet::shield(session, what.args())?),
+            Command::Unshield(what) => cx.print(&fuin_wallet::unshield(session, what.args())?),
+            Command::Faucet => cx.print(&fuin_wallet::test_tokens(session)?),
             Command::Override { sub_agent } => {
-                cx.print(&wallet::set_override(session, OverrideArgs { wallet: sub_agent })?)
+                cx.print(&fuin_wallet::set_override(session, OverrideArgs { wallet: sub_agent })?)
             }
         }
     }

@@ -1,9 +1,7 @@
 use std::{thread::sleep, time::Duration};
 
-use fuin_core::{
-    Result,
-    watch::{Watcher, Webhook},
-};
+use fuin_core::watch::{Watcher, Webhook};
+use fuin_session::Result;
 use serde_json::json;
 
 use crate::context::Context;

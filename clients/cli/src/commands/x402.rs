@@ -1,10 +1,10 @@
-use fuin_core::{
-    Acting, Error, Result, Writes, journal,
-    x402::{self, DiscoverArgs, PayArgs, Shop},
-};
+use fuin_demo::shop::Shop;
+use fuin_payments::{DiscoverArgs, PayArgs};
 use fuin_sdk::Amount;
+use fuin_session::{Acting, Code, Error, Result, Writes, journal};
 
-use crate::{context::Context, shop::Serving};
+use crate::context::Context;
+use fuin_demo::shop::Serving;
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -86,17 +86,17 @@ impl Command {
         match self {
             Self::Pay(pay) => {
                 let session = session(&pay.call.agent)?.with_writes(pay.call.writes);
-                let reply = x402::pay(&session, pay.arguments()?)?;
+                let reply = fuin_payments::pay(&session, pay.arguments()?)?;
                 let body = reply.answer.body.as_ref().map(|body| body.as_str());
                 let body = body.unwrap_or("The content is binary. --json gives it as bodyBase64.");
                 cx.print_as(&reply, format!("{}\n\n{body}", reply.summary()))
             }
             Self::Quote(Call { resource: url, agent, intent, method, body, writes }) => {
                 let args = DiscoverArgs { url, method, body: body.map(Into::into), intent };
-                cx.print(&x402::discover(&session(&agent)?.with_writes(writes), args)?)
+                cx.print(&fuin_payments::discover(&session(&agent)?.with_writes(writes), args)?)
             }
-            Self::Payer(agent) => cx.print(&x402::payer_info(&session(&agent)?)?),
-            Self::Recover(agent) => cx.print(&x402::recover(&session(&agent)?)?),
+            Self::Payer(agent) => cx.print(&fuin_payments::payer_info(&session(&agent)?)?),
+            Self::Recover(agent) => cx.print(&fuin_payments::recover(&session(&agent)?)?),
             Self::Shop { port } => {
                 let shop = Serving::start(&cx.session, port)?;
                 let (url, catalogue) = (&shop.url, Shop::CATALOGUE);
@@ -114,7 +114,7 @@ impl Command {
 impl Pay {
     fn arguments(self) -> Result<PayArgs> {
         if let Amount::Token { .. } = self.max.parse().map_err(fuin_sdk::Error::from)? {
-            return Err(Error::new("InvalidAmount", "--max is in dollars, such as 0.25USD."));
+            return Err(Error::new(Code::InvalidAmount, "--max is in dollars, such as 0.25USD."));
         }
         let headers = self.headers.iter().map(|header| {
             let pair = header.split_once(':').map(|(name, value)| (name.into(), value.into()));

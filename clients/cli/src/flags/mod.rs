@@ -2,7 +2,7 @@
 
 mod terms;
 
-use fuin_core::{Acting, Result, Session, journal::fresh_key};
+use fuin_session::{Acting, Result, Session, journal::fresh_key};
 pub use terms::TermsFlags;
 
 use crate::context::Context;
@@ -26,7 +26,8 @@ pub struct GuardianFlags {
 
 impl GuardianFlags {
     pub fn session(&self, cx: &Context) -> Result<Session> {
-        let session = cx.session.with_guardian(fuin_core::text::given(self.guardian.as_deref()))?;
+        let session =
+            cx.session.with_guardian(fuin_session::text::given(self.guardian.as_deref()))?;
         Ok(if self.unsigned { session.unsigned() } else { session })
     }
 

@@ -70,7 +70,7 @@ const CONDITIONS: &str = "Conditions";
 
 impl TermsFlags {
     /// An empty flag is most likely an unset shell variable, and must not pass for "no limit".
-    pub fn terms(self, levels_below: Option<u8>) -> fuin_core::Result<Terms> {
+    pub fn terms(self, levels_below: Option<u8>) -> fuin_session::Result<Terms> {
         let texts = [
             &self.expires,
             &self.per_action,
@@ -85,7 +85,7 @@ impl TermsFlags {
             &self.max_price,
         ];
         if texts.into_iter().flatten().any(|text| text.trim().is_empty()) {
-            return Err(fuin_core::Error::invalid(
+            return Err(fuin_session::Error::invalid(
                 "A limit was given an empty value. Fill it in, or leave its flag out.",
             ));
         }

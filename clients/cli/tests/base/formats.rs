@@ -2,8 +2,8 @@
 
 use std::path::Path;
 
-use fuin_core::{Home, Key, Network, config::Config, files, keys::Keys};
 use fuin_sdk::{Keypair, Signer};
+use fuin_session::{Home, Key, Network, config::Config, files, keys::Keys};
 use fuin_tests::cli;
 
 fn fixture() -> Home {

@@ -92,9 +92,9 @@ fn an_unsigned_transaction_changes_nothing_until_the_guardian_signs_it() {
 
     let chain = sandbox(&fuin);
     let transaction = decode(reply["unsigned"]["transaction"].as_str().unwrap()).unwrap();
-    let mut signed = Signed { transaction, lifetime: chain.lifetime().unwrap() };
+    let mut signed = Signed { transaction, recent: chain.recent_blockhash().unwrap() };
     signed.sign(&[&guardian]).unwrap();
-    chain.send(&signed.transaction, &signed.lifetime).unwrap();
+    chain.send(&signed.transaction, &signed.recent).unwrap();
     assert_eq!(fuin.json(&list)["vaults"][0]["address"], reply["address"]);
 }
 

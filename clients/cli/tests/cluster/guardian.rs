@@ -4,7 +4,7 @@ use std::fs;
 
 use fuin_sdk::{
     Keypair, Signed, Signer,
-    chain::{Chain, Fate, rpc},
+    chain::{Chain, TransactionStatus, rpc},
     presets::SOL,
 };
 use fuin_tests::{cli, validator::Validator};
@@ -47,11 +47,11 @@ fn unsigned_transactions_work_once_signed_elsewhere() {
     let sign_elsewhere = |line: &str| {
         let reply = fuin.json(&format!("{line} --guardian {} --unsigned", elsewhere.pubkey()));
         let transaction = rpc::decode(reply["unsigned"]["transaction"].as_str().unwrap()).unwrap();
-        let mut signed = Signed { transaction, lifetime: chain.lifetime().unwrap() };
+        let mut signed = Signed { transaction, recent: chain.recent_blockhash().unwrap() };
         assert_eq!(signed.missing_signers(), [elsewhere.pubkey()]);
         signed.sign(&[&elsewhere]).unwrap();
-        let fate = chain.send(&signed.transaction, &signed.lifetime).unwrap();
-        assert!(matches!(fate, Fate::Landed { .. }), "{fate:?}");
+        let status = chain.send(&signed.transaction, &signed.recent).unwrap();
+        assert!(matches!(status, TransactionStatus::Landed { .. }), "{status:?}");
     };
 
     sign_elsewhere("init");

@@ -1,9 +1,10 @@
-use fuin_core::relay::{Relay, Settings, SignRequest, challenge};
+use fuin_relay::{Relay, Settings};
 use fuin_sdk::{
     AccountMeta, Instruction, Keypair, Plan, Pubkey, Signer, Token, VersionedTransaction,
-    chain::{Fate, rpc},
+    chain::{TransactionStatus, rpc},
     presets::{SOL, USDC},
 };
+use fuin_session::relay::{SignRequest, challenge};
 use fuin_tests::{
     server::{Reply, Server},
     validator::Validator,
@@ -16,7 +17,7 @@ pub const MAX_FEE: u64 = 100_000;
 
 /// A relay in this process, with 1 SOL, that serves the scene's vault.
 pub fn open(scene: &Scene, quota_lamports: u64) -> (Relay, Pubkey) {
-    let key = fuin_core::Key::generate();
+    let key = fuin_session::Key::generate();
     let address = key.address();
     scene.fund(&address, &SOL.mint, ONE_SOL);
     let settings =
@@ -32,9 +33,11 @@ pub fn request(transaction: &VersionedTransaction, signer: &Keypair) -> Vec<u8> 
 
 /// What the relay makes of a plan at some priority fee: the code of its refusal, or "signed".
 fn verdict(relay: &Relay, plan: Plan, price: u64, signer: &Keypair) -> String {
-    let plan = Plan { payer: relay.terms().fee_payer.parse().unwrap(), ..plan };
+    let plan = Plan { payer: relay.info().fee_payer.parse().unwrap(), ..plan };
     let transaction = plan.compile(100_000, Some(price), Default::default()).unwrap();
-    relay.sign(&request(&transaction, signer)).map_or_else(|error| error.code, |_| "signed".into())
+    relay
+        .sign(&request(&transaction, signer))
+        .map_or_else(|error| error.code.to_string(), |_| "signed".into())
 }
 
 fn with(mut plan: Plan, extra: Instruction) -> Plan {
@@ -205,10 +208,13 @@ fn a_hostile_relay_cannot_land_what_it_was_shown() {
     let chain = scene.client.chain();
     for agents in [transaction.signatures[1], shown.proofs[0].parse().unwrap()] {
         transaction.signatures[1] = agents;
-        let fate = chain.send(&transaction, &chain.lifetime().unwrap()).unwrap();
+        let status = chain.send(&transaction, &chain.recent_blockhash().unwrap()).unwrap();
         assert!(matches!(
-            fate,
-            Fate::Failed { error: fuin_sdk::chain::TransactionError::SignatureFailure, .. }
+            status,
+            TransactionStatus::Failed {
+                error: fuin_sdk::chain::TransactionError::SignatureFailure,
+                ..
+            }
         ));
     }
     assert_eq!(scene.lamports(&shop), 0);

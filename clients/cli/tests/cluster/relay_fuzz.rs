@@ -39,8 +39,8 @@ fn whatever_it_signs_costs_it_no_more_than_the_fee_ceiling() {
     let mut plan = Plan { payer: fees, ..scene.payment(agent, shop) };
     plan.instructions.extend(tip);
     for _ in 0..rounds {
-        let lifetime = chain.lifetime().unwrap();
-        let honest = plan.compile(50_000, Some(1_000), lifetime.blockhash).unwrap();
+        let recent = chain.recent_blockhash().unwrap();
+        let honest = plan.compile(50_000, Some(1_000), recent.blockhash).unwrap();
         let mut body = request(&honest, agent);
         let mut bytes = BASE64_STANDARD.decode(rpc::encode(&honest).unwrap()).unwrap();
         // The signatures are ignored, so most of the damage is aimed at the end, where indexes are.
@@ -54,14 +54,14 @@ fn whatever_it_signs_costs_it_no_more_than_the_fee_ceiling() {
 
         let outcome = relay.sign(&body);
         *verdicts
-            .entry(outcome.as_ref().map_or_else(|it| it.code.clone(), |_| "signed".into()))
+            .entry(outcome.as_ref().map_or_else(|it| it.code.to_string(), |_| "signed".into()))
             .or_default() += 1;
         let (Ok(cosigned), Some(transaction)) = (outcome, damaged) else { continue };
-        let mut signed = Signed { transaction, lifetime };
+        let mut signed = Signed { transaction, recent };
         signed.transaction.signatures[0] = cosigned.signature.parse().unwrap();
         signed.sign(&[agent]).unwrap();
         let before = scene.lamports(&fees);
-        chain.send(&signed.transaction, &lifetime).unwrap();
+        chain.send(&signed.transaction, &recent).unwrap();
         assert!(before - scene.lamports(&fees) <= MAX_FEE, "{:?}", signed.transaction);
     }
 

@@ -6,11 +6,11 @@ use std::{
     time::Duration,
 };
 
-use fuin_core::{Home, Session};
 use fuin_sdk::{
     Client, Grant, Keypair, Listing, Plan, Pubkey, Signer, Token,
     presets::{SOL, USDC},
 };
+use fuin_session::{Home, Session};
 use fuin_tests::{cli, cli::Cli, validator::Validator};
 use serde_json::Value;
 
@@ -82,8 +82,8 @@ impl Scene {
 
     /// A transfer of 0.01 SOL by `agent`.
     pub fn payment(&self, agent: &Keypair, to: Pubkey) -> Plan {
-        let standing = self.client.select(agent.pubkey()).unwrap();
-        self.client.transfer(&standing, Token::SOL.units(ONE_SOL / 100), to).unwrap().plan
+        let context = self.client.select(agent.pubkey()).unwrap();
+        self.client.transfer(&context, Token::SOL.units(ONE_SOL / 100), to).unwrap().plan
     }
 }
 

@@ -38,9 +38,9 @@ fn spends_and_requests_reach_a_flaky_webhook_in_order(scene: Scene) {
         .fuin
         .json(&format!("vault deposit 1SOL --vault {} --guardian guardian.json", scene.vault));
     pay(&scene, "2SOL");
-    let standing = scene.client.select(scene.agent.pubkey()).unwrap();
+    let context = scene.client.select(scene.agent.pubkey()).unwrap();
     let ask = fuin_sdk::program::state::Ask::Program { program: stranger() };
-    let (_, request) = scene.client.file_request(&standing, ask, "<!channel> approve").unwrap();
+    let (_, request) = scene.client.file_request(&context, ask, "<!channel> approve").unwrap();
     scene.client.execute(&request, &[&scene.agent]).unwrap();
 
     let kinds = [(); 4].map(|()| watch.next_value()["kind"].clone());

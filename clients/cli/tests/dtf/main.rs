@@ -7,8 +7,8 @@ mod resuming;
 mod stalls;
 mod vaults;
 
-use fuin_core::{Home, Session, Writes};
 use fuin_sdk::Pubkey;
+use fuin_session::{Home, Session, Writes};
 use fuin_tests::{agent::Agent, cli::Cli};
 use serde_json::Value;
 

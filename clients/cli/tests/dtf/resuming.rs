@@ -8,8 +8,8 @@ use std::{
     time::Duration,
 };
 
-use fuin_core::{Session, dtf};
 use fuin_sdk::chain::Page;
+use fuin_session::Session;
 use serde_json::json;
 
 use crate::Market;
@@ -34,7 +34,7 @@ fn dying_after_each_step_and_calling_again_finishes_once() {
 
         let deposit = json!({"vault": market.basket, "usdcAmount": "12000000"});
         let args = serde_json::from_value(deposit.clone()).unwrap();
-        die_before(&market, step, |session| dtf::deposit(session, args));
+        die_before(&market, step, |session| fuin_baskets::deposit(session, args));
         // Past the minute in which the journal knows the opening.
         market.fuin.json("sandbox warp 2m");
         assert_eq!(tools.ok("deposit", deposit.clone())["resumed"], step > 0);
@@ -51,7 +51,7 @@ fn dying_after_each_step_and_calling_again_finishes_once() {
 
         let redeem = json!({"vault": market.basket, "shares": "5000000"});
         let args = serde_json::from_value(redeem.clone()).unwrap();
-        die_before(&market, step, |session| dtf::redeem(session, args));
+        die_before(&market, step, |session| fuin_baskets::redeem(session, args));
         assert_eq!(tools.ok("redeem", redeem.clone())["resumed"], step > 0);
         assert_eq!(tools.ok("redeem", redeem)["duplicate"], true);
         assert_eq!(market.shares("alice"), 6_999_000);

@@ -9,8 +9,8 @@ use std::{
     thread,
 };
 
-use fuin_core::{Home, Key, Session};
 use fuin_mcp::{Admission, Client, Era, HttpServer, Tool, Toolbox, Toolset};
+use fuin_session::{Home, Key, Session};
 use fuin_tests::{cli::Cli, hosted::Visitor};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};

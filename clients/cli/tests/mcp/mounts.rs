@@ -3,9 +3,9 @@ use std::sync::{
     atomic::{AtomicBool, Ordering::SeqCst},
 };
 
-use fuin_core::{Home, Session};
 use fuin_mcp::{Client, Era};
 use fuin_sdk::{Keypair, Signer, chain::Cluster};
+use fuin_session::{Home, Session};
 use fuin_tests::{
     hosted::Hosted,
     server::{Reply, Server},

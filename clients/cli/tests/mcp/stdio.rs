@@ -77,7 +77,10 @@ fn errors_and_warnings_leave_stdout_to_json_rpc() {
         for junk in ["not json", "", "{}", r#"{"jsonrpc":"2.0","id":"x"}"#, &"[".repeat(10_000)] {
             client.send_line(junk).unwrap();
         }
-        assert_eq!(client.request("no/such/method", json!({})).unwrap_err().code, "McpRefused");
+        assert_eq!(
+            client.request("no/such/method", json!({})).unwrap_err().code.as_str(),
+            "McpRefused"
+        );
         assert_eq!(
             client.call("no-such-tool", json!({})).unwrap_err().message,
             r#""no-such-tool" is not a tool of this server."#

@@ -10,8 +10,8 @@ mod wallet;
 
 use std::{fs, path::Path, sync::Arc};
 
-use fuin_core::{Home, Session};
 use fuin_sandbox::Sandbox;
+use fuin_session::{Home, Session};
 use fuin_tests::{agent::Agent, cli::Cli};
 use serde_json::{Value, json};
 

@@ -1,6 +1,6 @@
 //! Rebalancing, and following a yield.
 
-use fuin_core::strategy::Trade;
+use fuin_strategies::Trade;
 
 use super::*;
 

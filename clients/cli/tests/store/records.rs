@@ -64,7 +64,7 @@ fn a_backup_and_a_copy_bring_everything_to_another_machine() {
     let text = "\u{feff}Dear diary,\r\n";
     old.write("note.txt", text);
     let id = old.field("store put Diary note.txt --tag private", "id");
-    let payer = |fuin: &Cli| fuin_core::x402::base_payer(&session(fuin)).unwrap().address;
+    let payer = |fuin: &Cli| fuin_payments::base_payer(&session(fuin)).unwrap().address;
     let address = payer(&old);
     old.json("store rotate");
     old.refused("store backup key.json", "NoPassphrase");

@@ -6,7 +6,7 @@ use std::collections::BTreeSet;
 use fuin_core::guard::{Decision, evaluate};
 use fuin_sdk::chain::Cluster;
 use fuin_sdk::program::state::{Ask, CAN_PAY, CAN_TRANSFER};
-use fuin_sdk::{Amount, Coins, Grant, Listing, PriceBounds, Pubkey, Usd, presets};
+use fuin_sdk::{Amount, Grant, Listing, PriceBounds, Pubkey, TokenAmount, Usd, presets};
 use fuin_tests::dice::Dice;
 use fuin_tests::world::*;
 use serde_json::json;
@@ -27,7 +27,7 @@ fn evaluate_spend_says_what_the_program_then_does() {
         world.warp(DAY - SECOND * (world.now() % 86_400) as u32);
         let capped = Listing::preset(&presets::SOL, Cluster::Sandbox).unwrap();
         world.list(Listing { daily_cap: Some(sol("0.5").units), ..capped }).assert_ok();
-        world.fund(world.vault, coins(60, JUP));
+        world.fund(world.vault, tokens(60, JUP));
         let payees = [friend, friend, world.shop(), world.open(friend, USDC), world.vault];
         for _ in 0..TREES {
             let lineage = tree(world, dice, friend);
@@ -49,17 +49,17 @@ fn evaluate_spend_says_what_the_program_then_does() {
 
 /// Asks, then spends without simulating, and returns the name of what happened.
 fn compare(scene: &Scene, dice: &mut Dice, spender: &Holder, payee: Pubkey, seed: u64) -> String {
-    let coins = amount(dice, spender);
-    let (mint, amount) = (coins.token.mint, coins.units);
-    let by_x402 = !coins.token.is_sol() && dice.one_in(3);
-    let payee = if coins.token != USDC && scene.world.account(payee).unwrap().data.len() == 165 {
+    let tokens = amount(dice, spender);
+    let (mint, amount) = (tokens.token.mint, tokens.units);
+    let by_x402 = !tokens.token.is_sol() && dice.one_in(3);
+    let payee = if tokens.token != USDC && scene.world.account(payee).unwrap().data.len() == 165 {
         scene.world.shop()
     } else {
         payee
     };
     let question = json!({
         "recipient": payee.to_string(),
-        "amount": coins.number(),
+        "amount": tokens.number(),
         "asset": mint.to_string(),
         "kind": if by_x402 { "x402" } else { "transfer" },
         "intent": spender.intent.to_string(),
@@ -69,7 +69,7 @@ fn compare(scene: &Scene, dice: &mut Dice, spender: &Holder, payee: Pubkey, seed
     let mut said = ask();
     if said.decision == Decision::HumanApproval && dice.one_in(2) {
         let recipient =
-            scene.world.client.wallet_behind(&spender.standing(), coins, payee).unwrap();
+            scene.world.client.wallet_behind(&spender.context(), tokens, payee).unwrap();
         let wanted = if by_x402 {
             Ask::Payment { mint, amount }
         } else {
@@ -80,7 +80,7 @@ fn compare(scene: &Scene, dice: &mut Dice, spender: &Holder, payee: Pubkey, seed
         assert_eq!(said.decision, Decision::Approve, "seed {seed}: approval was all it lacked");
     }
 
-    let done = if by_x402 { spender.draw(coins) } else { spender.send(coins, payee) }.name();
+    let done = if by_x402 { spender.draw(tokens) } else { spender.send(tokens, payee) }.name();
     let foretold = said.findings.first().map_or("ok", |first| first.error.as_deref().unwrap());
     assert_eq!(foretold, done, "seed {seed}: {question} gave {said}");
     assert_eq!(said.decision == Decision::Approve, done == "ok");
@@ -88,8 +88,8 @@ fn compare(scene: &Scene, dice: &mut Dice, spender: &Holder, payee: Pubkey, seed
 }
 
 /// Often exactly at one of the spender's limits, or one base unit over.
-fn amount(dice: &mut Dice, spender: &Holder) -> Coins {
-    let (state, left) = (spender.state(), spender.standing().remaining());
+fn amount(dice: &mut Dice, spender: &Holder) -> TokenAmount {
+    let (state, left) = (spender.state(), spender.context().remaining());
     let limits =
         [state.limits.per_action, state.limits.per_period, state.limits.approve_above, left];
     match dice.within(0..12) {

@@ -1,4 +1,4 @@
-use fuin_core::x402::{Purchase, pay_terms};
+use fuin_payments::{Purchase, pay_terms};
 use fuin_sdk::program::state::{Ask, CAN_TRANSFER};
 use fuin_tests::server::{Reply, Server};
 use fuin_tests::world::*;
@@ -148,7 +148,7 @@ fn terms_from_an_mcp_tool_are_paid_once_under_the_same_limits() {
 
     assert!(!buy(terms(CENT)).unwrap().duplicate);
     assert!(buy(terms(CENT)).unwrap().duplicate);
-    assert_eq!(buy(terms(11 * CENT)).err().unwrap().code, "PriceAboveMax");
+    assert_eq!(buy(terms(11 * CENT)).err().unwrap().code.as_str(), "PriceAboveMax");
     assert!(
         buy(on_mainnet)
             .err()

@@ -3,7 +3,7 @@ use std::sync::{Mutex, mpsc};
 use std::thread;
 use std::time::Instant;
 
-use fuin_core::x402::{PayArgs, pay};
+use fuin_payments::{PayArgs, pay};
 use fuin_tests::dice::Dice;
 use fuin_tests::server::Reply;
 use fuin_tests::world::*;
@@ -22,7 +22,7 @@ fn pay_line(seller: &Seller, path: &str) -> String {
 
 /// Stops a payment dead at the step whose message starts with `step`.
 fn crash_at(scene: &Scene, step: &'static str, url: String) {
-    let die = move |now: fuin_core::Progress| assert!(!now.message.starts_with(step));
+    let die = move |now: fuin_session::Progress| assert!(!now.message.starts_with(step));
     let session = scene.session(scene.agent).with_progress(die);
     let crashed = thread::spawn(move || pay(&session, PayArgs { url, ..PayArgs::default() }));
     assert!(crashed.join().is_err());

@@ -2,10 +2,10 @@
 
 use std::time::Duration;
 
-use fuin_core::{Home, Key, Session};
 use fuin_sandbox::Sandbox;
 use fuin_sdk::program::state::{CAN_PAY, CAN_TRANSFER};
-use fuin_sdk::{Coins, Pubkey};
+use fuin_sdk::{Pubkey, TokenAmount};
+use fuin_session::{Home, Key, Session};
 use fuin_tests::world::*;
 use fuin_tests::{agent::Agent, cli::Cli};
 
@@ -55,7 +55,7 @@ impl Scene {
     }
 
     /// The USDC that has left the vault, that the agent holds, and that the shop has.
-    pub fn money(&self) -> [Coins; 3] {
+    pub fn money(&self) -> [TokenAmount; 3] {
         let [vault, agent, shop] = [self.world.vault, self.agent, self.world.shop()]
             .map(|owner| self.world.balance(owner, USDC));
         [USDC.units(VAULT_USDC - vault.units), agent, shop]
@@ -64,7 +64,7 @@ impl Scene {
     #[track_caller]
     pub fn assert_money(&self, drawn: &str, held: &str, paid: &str) {
         assert_eq!(
-            self.money().map(|coins| coins.number()),
+            self.money().map(|tokens| tokens.number()),
             [drawn, held, paid],
             "drawn, held, paid"
         );

@@ -7,7 +7,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use toml_edit::value;
 
-use crate::{Error, Home, Network, Result, config::Config, text::quoted};
+use fuin_session::{Code, Error, Home, Network, Result, config::Config, text::quoted};
 
 #[derive(Debug, Deserialize, JsonSchema)]
 pub struct ChooseArgs {
@@ -36,7 +36,8 @@ pub fn choose(home: &Home, args: ChooseArgs) -> Result<Chosen> {
     let mut ids = Vec::new();
     for (program, text) in [("fuin", &args.program), ("dtf", &args.dtf_program)] {
         let Some(text) = text else { continue };
-        let invalid = |_| Error::new("InvalidAddress", format!("{} is no address.", quoted(text)));
+        let invalid =
+            |_| Error::new(Code::InvalidAddress, format!("{} is no address.", quoted(text)));
         ids.push((program, text.trim().parse::<Pubkey>().map_err(invalid)?));
     }
     if network == Network::Sandbox && !ids.is_empty() {

@@ -12,7 +12,7 @@ use fuin_sdk::{
 };
 
 use super::Report;
-use crate::{Key, Network, Result, Session};
+use fuin_session::{Code, Key, Network, Result, Session};
 
 /// A fee payer should have this much beyond its rent: twenty plain transfers.
 const FEE_RESERVE: u64 = 100_000;
@@ -23,7 +23,8 @@ pub fn doctor(session: &Session, key: Option<&str>) -> Report {
     let keys = keys(session, key, &mut report);
     if let Err(error) = on_chain(session, &keys, &mut report) {
         let fix = "Check the URL and your connection, or choose another cluster with `fuin use`.";
-        let fix = if error.code == "ChainUnavailable" { fix } else { "Mend that, and ask again." };
+        let fix =
+            if error.code == Code::ChainUnavailable { fix } else { "Mend that, and ask again." };
         report.problem("cluster", error.message, fix);
     }
     report
@@ -187,7 +188,7 @@ fn fees(
 fn vaults(session: &Session, mut held: BTreeSet<Pubkey>, report: &mut Report) -> Result<()> {
     let client: Client = session.client()?;
     let mut vaults = match session.vaults() {
-        Err(error) if error.code != "ChainUnavailable" => {
+        Err(error) if error.code != Code::ChainUnavailable => {
             report.problem(
                 "vault",
                 error.message,
@@ -215,8 +216,8 @@ fn vaults(session: &Session, mut held: BTreeSet<Pubkey>, report: &mut Report) ->
         let holdings: Vec<_> = vault
             .holdings()
             .iter()
-            .filter(|it| it.coins.units > 0)
-            .map(|it| it.coins.to_string())
+            .filter(|it| it.tokens.units > 0)
+            .map(|it| it.tokens.to_string())
             .collect();
         if vault.state.is_frozen() {
             report.problem(
@@ -246,7 +247,7 @@ fn price(vault: &VaultView, asset: &Asset, report: &mut Report) {
     let relist = format!("fuin vault asset {mint} --vault {}", vault.address);
     let (finding, fix) = match vault.feed_price(asset) {
         Ok(_) => {
-            let one = token.whole("1").ok().and_then(|coins| vault.worth(coins));
+            let one = token.whole("1").ok().and_then(|tokens| vault.worth(tokens));
             let at = one.map(|usd| format!(", at {}", format_usd(usd))).unwrap_or_default();
             return report.ok("price", format!("{symbol} has a price newer than {limit}{at}."));
         }

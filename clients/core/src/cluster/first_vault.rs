@@ -2,10 +2,10 @@
 
 use std::fmt;
 
-use fuin_sdk::{Coins, Pubkey, Token, chain::Cluster, program::state::Vault};
+use fuin_sdk::{Pubkey, Token, TokenAmount, chain::Cluster, program::state::Vault};
 
 use super::{Report, doctor::cluster_and_program};
-use crate::{Error, Result, Session};
+use fuin_session::{Code, Error, Result, Session};
 
 /// Enough for the fee at any priority that Fuin would pay by default.
 const FEE_ALLOWANCE: u64 = 200_000;
@@ -18,7 +18,7 @@ pub enum FirstVault {
 
 pub struct Outline {
     guardian: Pubkey,
-    rent: Coins,
+    rent: TokenAmount,
     cluster: String,
 }
 
@@ -28,7 +28,7 @@ pub fn require_program(session: &Session) -> Result<()> {
     cluster_and_program(session, &mut report)?;
     report.problems().next().map_or(Ok(()), |problem| {
         let fix = problem.fix.as_deref().unwrap_or_default();
-        Err(Error::new("ProgramNotDeployed", format!("{} {fix}", problem.finding)))
+        Err(Error::new(Code::ProgramNotDeployed, format!("{} {fix}", problem.finding)))
     })
 }
 
@@ -52,7 +52,7 @@ pub fn first_vault(session: &Session) -> Result<FirstVault> {
         let message = format!(
             "The guardian {guardian} has {held}, and a vault needs {needed}. {source}, then run this again."
         );
-        return Err(Error::new("InsufficientFunds", message));
+        return Err(Error::new(Code::InsufficientFunds, message));
     }
     Ok(FirstVault::ToCreate(Outline {
         guardian,

@@ -1,14 +1,14 @@
 //! `evaluate_spend`: the program's own policy, run on live state.
 
 use fuin_sdk::{
-    Amount, Client, Coins, Plan, Pubkey, Standing,
+    Amount, Client, IntentContext, Plan, Pubkey, TokenAmount,
     program::policy::{Action, Purpose},
 };
 use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::{Context, Evaluation, Finding, InlinePolicy};
-use crate::{Decimal, Error, Result, Session, Untrusted, text::given};
+use fuin_session::{Code, Decimal, Error, Result, Session, Untrusted, text::given};
 
 #[derive(Debug, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
@@ -68,37 +68,37 @@ fn by_the_vault(session: &Session, args: &EvaluateArgs) -> Result<Evaluation> {
     }
     let session = session.acting_as(given(args.sub_agent.as_deref()))?;
     let recipient = session.address(&args.recipient)?;
-    let standing = session.intent_to_pay(args.intent.as_deref(), recipient)?;
-    let findings = match findings(&session.client()?, &standing, recipient, args) {
+    let context = session.intent_to_pay(args.intent.as_deref(), recipient)?;
+    let findings = match findings(&session.client()?, &context, recipient, args) {
         Ok(findings) => findings,
         Err(fuin_sdk::Error::Refused(refusal)) => {
-            [refusal].into_iter().chain(standing.liveness_findings(0)).map(Finding::from).collect()
+            [refusal].into_iter().chain(context.liveness_findings(0)).map(Finding::from).collect()
         }
         Err(error) => return Err(error.into()),
     };
-    Ok(Evaluation::new(findings, Some(standing.intent().address.to_string())))
+    Ok(Evaluation::new(findings, Some(context.intent().address.to_string())))
 }
 
 fn findings(
     client: &Client,
-    standing: &Standing,
+    context: &IntentContext,
     recipient: Pubkey,
     args: &EvaluateArgs,
 ) -> fuin_sdk::Result<Vec<Finding>> {
-    let coins = coins(standing, args)?;
+    let tokens = tokens(context, args)?;
     let (payee, spending) = match args.kind {
         Kind::Transfer => (
             // For a token account, the program judges its owner.
-            Some(client.wallet_behind(standing, coins, recipient)?),
-            client.transfer(standing, coins, recipient)?,
+            Some(client.wallet_behind(context, tokens, recipient)?),
+            client.transfer(context, tokens, recipient)?,
         ),
-        Kind::X402 => (None, client.draw_payment(standing, coins)?),
+        Kind::X402 => (None, client.draw_payment(context, tokens)?),
     };
     let purpose =
         payee.as_ref().map_or(Purpose::Payment, |recipient| Purpose::Transfer { recipient });
-    let action = Action { mint: &coins.token.mint, amount: coins.units, purpose };
-    let approved = client.approval_for(standing, action)?.is_some();
-    let broken = standing.findings(action, approved);
+    let action = Action { mint: &tokens.token.mint, amount: tokens.units, purpose };
+    let approved = client.approval_for(context, action)?.is_some();
+    let broken = context.findings(action, approved);
     if broken.is_empty() {
         return Ok(runtime_finding(client, &spending.plan)?.into_iter().collect());
     }
@@ -111,7 +111,9 @@ fn runtime_finding(client: &Client, plan: &Plan) -> fuin_sdk::Result<Option<Find
     let draft = plan.draft()?;
     let run = client.chain().simulate(&draft, &[])?;
     Ok(match run.error.map(|error| client.explain(&draft, &error, &run.logs)) {
-        Some(fuin_sdk::Error::Failed { code, message }) if code != "InsufficientFundsForFee" => {
+        Some(fuin_sdk::Error::Failed { code, message })
+            if Code::named(&code) != Code::InsufficientFundsForFee =>
+        {
             Some(Finding::refused(code, message))
         }
         _ => None,
@@ -119,8 +121,8 @@ fn runtime_finding(client: &Client, plan: &Plan) -> fuin_sdk::Result<Option<Find
 }
 
 /// The amount may repeat its asset, as in "5 USDC".
-fn coins(standing: &Standing, args: &EvaluateArgs) -> fuin_sdk::Result<Coins> {
-    let (vault, token) = (&standing.vault, standing.vault.token(&args.asset)?);
+fn tokens(context: &IntentContext, args: &EvaluateArgs) -> fuin_sdk::Result<TokenAmount> {
+    let (vault, token) = (&context.vault, context.vault.token(&args.asset)?);
     match args.amount.as_str().parse() {
         Ok(Amount::Token { number, asset }) if vault.token(&asset).ok() == Some(token) => {
             token.whole(&number)

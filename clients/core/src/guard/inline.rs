@@ -6,7 +6,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::verdict::*;
-use crate::{Decimal, Error, Result, text::quoted};
+use fuin_session::{Code, Decimal, Error, Result, text::quoted};
 
 const DECIMALS: u8 = 9;
 const MAX_RECIPIENTS: usize = 1_000;
@@ -49,7 +49,7 @@ impl InlinePolicy {
     ) -> Result<Vec<Finding>> {
         let units = units("amount", amount)?;
         if units == 0 {
-            return Err(Error::new("InvalidAmount", "The amount is zero."));
+            return Err(Error::new(Code::InvalidAmount, "The amount is zero."));
         }
         let over = |code, name, limit: &Option<Decimal>| -> Result<Option<Finding>> {
             let Some(limit) = limit else { return Ok(None) };
@@ -90,7 +90,7 @@ impl InlinePolicy {
 fn units(name: &str, amount: &Decimal) -> Result<u64> {
     parse_units(amount.as_str(), DECIMALS).map_err(|cause| {
         Error::new(
-            "InvalidAmount",
+            Code::InvalidAmount,
             format!("{name} takes a plain number, such as \"2.50\". {cause}"),
         )
     })
@@ -100,6 +100,9 @@ fn units(name: &str, amount: &Decimal) -> Result<u64> {
 fn address(text: &str) -> Result<Recipient> {
     let (solana, evm) = (text.trim().parse(), text.trim().parse());
     solana.map(Recipient::Solana).or(evm.map(Recipient::Evm)).map_err(|_| {
-        Error::new("InvalidAddress", format!("{} is not a Solana or EVM address.", quoted(text)))
+        Error::new(
+            Code::InvalidAddress,
+            format!("{} is not a Solana or EVM address.", quoted(text)),
+        )
     })
 }

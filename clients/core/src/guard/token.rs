@@ -9,9 +9,9 @@ use jiff::{SignedDuration, Timestamp};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::{
-    Error, Result, Session, Untrusted,
-    markets::DATA,
+use crate::markets::DATA;
+use fuin_session::{
+    Code, Error, Result, Session, Untrusted,
     text::{given, quoted},
 };
 
@@ -107,7 +107,7 @@ fn locate(args: &PreviewArgs) -> Result<(&'static str, String)> {
         (None | Some("solana" | "base"), ..) => {
             let place = chain.as_deref().unwrap_or("Solana or Base");
             Err(Error::new(
-                "InvalidAddress",
+                Code::InvalidAddress,
                 format!("{} is not an address on {place}.", quoted(text)),
             ))
         }

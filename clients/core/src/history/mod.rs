@@ -4,14 +4,13 @@ mod row;
 
 use std::{collections::HashMap, fmt};
 
-use fuin_sdk::{
-    Client, IntentView, Pubkey, Signature, Snapshot, VaultView, chain::Page, history::Entry,
-};
+use fuin_sdk::{Signature, VaultView, chain::Page, history::Entry};
 pub use row::Row;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::{
+use crate::request::intent_in;
+use fuin_session::{
     Error, Result, Session,
     text::{csv_cell, given},
 };
@@ -54,7 +53,7 @@ pub fn list(session: &Session, args: Args) -> Result<History> {
         None => session.vault().map(|vault| (vault.clone(), vault.address))?,
     };
     let page = Page { before, until: None, limit };
-    let keep = |entry: &Entry| !args.spends_only || entry.deed.action().is_some();
+    let keep = |entry: &Entry| !args.spends_only || entry.operation.action().is_some();
     let found = session.client()?.history_where(vault.address, address, page, keep)?;
     Ok(History {
         vault: vault.address.to_string(),
@@ -66,7 +65,7 @@ pub fn list(session: &Session, args: Args) -> Result<History> {
 /// The SDK's entries with their tokens, units and names looked up.
 pub fn rows(session: &Session, vault: &VaultView, entries: &[Entry]) -> Result<Vec<Row>> {
     let client = session.client()?;
-    let mints = entries.iter().filter_map(|entry| row::mint(&entry.deed));
+    let mints = entries.iter().filter_map(|entry| row::mint(&entry.operation));
     let accounts = client.snapshot(entries.iter().filter_map(|entry| entry.intent).chain(mints))?;
     let mut intents = HashMap::new();
     let mut row = |entry: &Entry| {
@@ -77,15 +76,6 @@ pub fn rows(session: &Session, vault: &VaultView, entries: &[Entry]) -> Result<V
         Row::new(vault, &accounts, intent.filter(|it| it.state.created_at <= entry.time + 1), entry)
     };
     Ok(entries.iter().map(&mut row).collect())
-}
-
-/// `None` once it is closed.
-pub(crate) fn intent_in(
-    client: &Client,
-    accounts: &Snapshot,
-    address: Pubkey,
-) -> Option<IntentView> {
-    IntentView::read(&client.programs().fuin, address, accounts.get(&address)).ok()
 }
 
 /// Rows as CSV in which no cell can run as a formula. Later pages leave the header out.

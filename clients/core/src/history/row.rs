@@ -1,13 +1,14 @@
 use fuin_sdk::{
     Control, IntentView, Pubkey, Snapshot, Token, VaultView,
-    history::{Deed, Entry},
+    history::{Entry, Operation},
     program::state::{MAX_NAME_LEN, MAX_REASON_LEN},
     text::short,
 };
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use crate::{Untrusted, exchanges, intent::Unit, request::in_words, text::timestamp};
+use crate::{exchanges, request::in_words, unit::Unit};
+use fuin_session::{Untrusted, text::timestamp};
 
 #[derive(Clone, Debug, Serialize, JsonSchema)]
 pub struct Row {
@@ -69,25 +70,25 @@ impl Row {
                 ..Token::SOL
             }),
         };
-        let coins = moved(&entry.deed).map(|(mint, units)| token(&mint).units(units));
+        let tokens = moved(&entry.operation).map(|(mint, units)| token(&mint).units(units));
         let (kind, summary, counterparty) =
-            describe(vault, entry, &coins.map(|it| it.to_string()).unwrap_or_default(), token);
+            describe(vault, entry, &tokens.map(|it| it.to_string()).unwrap_or_default(), token);
         let unit = entry.value.and_then(|charged| match intent {
             Some(intent) => Some(Unit::of(vault, &intent)),
-            None => coins.map(|spent| Unit::inferred(spent, charged)),
+            None => tokens.map(|spent| Unit::inferred(spent, charged)),
         });
-        let (name, reason) = match &entry.deed {
-            Deed::IntentCreated { name, .. } => (Some(name.clone()), None),
-            Deed::RequestFiled { reason, .. } => (intent.map(|it| it.name()), Some(reason)),
+        let (name, reason) = match &entry.operation {
+            Operation::IntentCreated { name, .. } => (Some(name.clone()), None),
+            Operation::RequestFiled { reason, .. } => (intent.map(|it| it.name()), Some(reason)),
             _ => (intent.map(|it| it.name()), None),
         };
         Self {
             time: timestamp(entry.time),
             kind: kind.into(),
             summary,
-            amount: coins.map(|coins| coins.number()),
-            asset: coins.map(|coins| coins.token.symbol()),
-            mint: coins.map(|coins| coins.token.mint.to_string()),
+            amount: tokens.map(|tokens| tokens.number()),
+            asset: tokens.map(|tokens| tokens.token.symbol()),
+            mint: tokens.map(|tokens| tokens.token.mint.to_string()),
             counterparty: counterparty.map(|address| address.to_string()),
             charged: unit.zip(entry.value).map(|(unit, value)| unit.number(value)),
             unit: unit.map(Unit::name),
@@ -137,13 +138,13 @@ impl Row {
     }
 }
 
-pub(super) fn mint(deed: &Deed) -> Option<Pubkey> {
-    moved(deed).map(|(mint, _)| mint)
+pub(super) fn mint(operation: &Operation) -> Option<Pubkey> {
+    moved(operation).map(|(mint, _)| mint)
 }
 
-fn moved(deed: &Deed) -> Option<(Pubkey, u64)> {
-    match deed {
-        Deed::Deposit { mint, amount } | Deed::Withdrawal { mint, amount, .. } => {
+fn moved(operation: &Operation) -> Option<(Pubkey, u64)> {
+    match operation {
+        Operation::Deposit { mint, amount } | Operation::Withdrawal { mint, amount, .. } => {
             Some((*mint, *amount))
         }
         spend => spend.action().map(|action| (*action.mint, action.amount)),
@@ -154,78 +155,86 @@ fn moved(deed: &Deed) -> Option<(Pubkey, u64)> {
 fn describe(
     vault: &VaultView,
     entry: &Entry,
-    coins: &str,
+    tokens: &str,
     token: impl Fn(&Pubkey) -> Token,
 ) -> (&'static str, String, Option<Pubkey>) {
     let intent = entry.intent.as_ref().map(short).unwrap_or_default();
     let on = |listed: &bool| if *listed { "listed" } else { "delisted" };
     let plain = |kind, summary: &str| (kind, summary.into(), None);
-    match &entry.deed {
-        Deed::Transfer { recipient, .. } => {
-            ("transfer", format!("sent {coins} to {recipient}"), Some(*recipient))
+    match &entry.operation {
+        Operation::Transfer { recipient, .. } => {
+            ("transfer", format!("sent {tokens} to {recipient}"), Some(*recipient))
         }
-        Deed::Payment { .. } => {
-            ("payment", format!("drew {coins} for an x402 payment"), entry.signer)
+        Operation::Payment { .. } => {
+            ("payment", format!("drew {tokens} for an x402 payment"), entry.signer)
         }
-        Deed::Swap { output_mint, returned, exchange, .. } => {
+        Operation::Swap { output_mint, returned, exchange, .. } => {
             let output = token(output_mint);
             let got = returned.map_or(output.symbol(), |units| output.units(units).to_string());
             (
                 "swap",
-                format!("swapped {coins} for {got} on {}", exchanges::name(exchange)),
+                format!("swapped {tokens} for {got} on {}", exchanges::name(exchange)),
                 Some(*exchange),
             )
         }
-        Deed::Basket { basket, shares: None, .. } => {
-            ("basket-deposit", format!("put {coins} into basket {basket}"), Some(*basket))
+        Operation::Basket { basket, shares: None, .. } => {
+            ("basket-deposit", format!("put {tokens} into basket {basket}"), Some(*basket))
         }
-        Deed::Basket { basket, .. } => (
+        Operation::Basket { basket, .. } => (
             "basket-redemption",
-            format!("redeemed shares worth {coins} from basket {basket}"),
+            format!("redeemed shares worth {tokens} from basket {basket}"),
             Some(*basket),
         ),
-        Deed::Proof => plain("proof", "proved that it is live"),
-        Deed::Deposit { .. } => ("deposit", format!("deposited {coins}"), entry.signer),
-        Deed::Withdrawal { destination, .. } => {
-            ("withdrawal", format!("withdrew {coins} to {destination}"), Some(*destination))
+        Operation::Proof => plain("proof", "proved that it is live"),
+        Operation::Deposit { .. } => ("deposit", format!("deposited {tokens}"), entry.signer),
+        Operation::Withdrawal { destination, .. } => {
+            ("withdrawal", format!("withdrew {tokens} to {destination}"), Some(*destination))
         }
-        Deed::VaultCreated => plain("create", "created the vault"),
-        Deed::Frozen => plain("freeze", "froze the vault"),
-        Deed::Unfrozen => plain("unfreeze", "unfroze the vault"),
-        Deed::FreezerSet { freezer: Some(key) } => {
+        Operation::VaultCreated => plain("create", "created the vault"),
+        Operation::Frozen => plain("freeze", "froze the vault"),
+        Operation::Unfrozen => plain("unfreeze", "unfroze the vault"),
+        Operation::FreezerSet { freezer: Some(key) } => {
             ("freezer", format!("made {key} the freeze key"), Some(*key))
         }
-        Deed::FreezerSet { freezer: None } => plain("freezer", "removed the freeze key"),
-        Deed::AssetSet { mint, enabled } => {
+        Operation::FreezerSet { freezer: None } => plain("freezer", "removed the freeze key"),
+        Operation::AssetSet { mint, enabled } => {
             plain("asset", &format!("{} {}", on(enabled), token(mint).symbol()))
         }
-        Deed::ProgramSet { program, allowed } => (
+        Operation::ProgramSet { program, allowed } => (
             "program",
             format!("{} exchange {}", on(allowed), exchanges::name(program)),
             Some(*program),
         ),
-        Deed::BasketSet { basket, listed } => {
+        Operation::BasketSet { basket, listed } => {
             ("basket-listing", format!("{} basket {basket}", on(listed)), Some(*basket))
         }
-        Deed::IntentCreated { agent, parent: None, .. } => {
+        Operation::IntentCreated { agent, parent: None, .. } => {
             ("issue", format!("issued {intent} to {agent}"), Some(*agent))
         }
-        Deed::IntentCreated { agent, .. } => {
+        Operation::IntentCreated { agent, .. } => {
             ("derive", format!("derived {intent} for {agent}"), Some(*agent))
         }
-        Deed::IntentUpdated { .. } => plain("update", &format!("changed the limits of {intent}")),
-        Deed::IntentControlled(Control::Pause) => plain("pause", &format!("paused {intent}")),
-        Deed::IntentControlled(Control::Resume) => plain("resume", &format!("resumed {intent}")),
-        Deed::IntentControlled(Control::Revoke) => plain("revoke", &format!("revoked {intent}")),
-        Deed::IntentSwept => plain("sweep", &format!("returned the budget of expired {intent}")),
-        Deed::IntentClosed => plain("close", &format!("closed {intent}")),
-        Deed::RequestFiled { ask, .. } => {
+        Operation::IntentUpdated { .. } => {
+            plain("update", &format!("changed the limits of {intent}"))
+        }
+        Operation::IntentControlled(Control::Pause) => plain("pause", &format!("paused {intent}")),
+        Operation::IntentControlled(Control::Resume) => {
+            plain("resume", &format!("resumed {intent}"))
+        }
+        Operation::IntentControlled(Control::Revoke) => {
+            plain("revoke", &format!("revoked {intent}"))
+        }
+        Operation::IntentSwept => {
+            plain("sweep", &format!("returned the budget of expired {intent}"))
+        }
+        Operation::IntentClosed => plain("close", &format!("closed {intent}")),
+        Operation::RequestFiled { ask, .. } => {
             plain("request", &format!("asked to {}", in_words(vault, ask).1))
         }
-        Deed::RequestApproved { ask, .. } => {
+        Operation::RequestApproved { ask, .. } => {
             plain("approve", &format!("approved a request to {}", in_words(vault, ask).1))
         }
-        Deed::RequestRejected { request } => {
+        Operation::RequestRejected { request } => {
             plain("reject", &format!("rejected request {}", short(request)))
         }
     }

@@ -6,7 +6,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{Server, codex, json, yaml};
-use crate::{Error, Result, text::quoted};
+use fuin_session::{Code, Error, Result, text::quoted};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
@@ -64,7 +64,7 @@ impl Client {
     /// The project's file, for a client that has one, and otherwise the user's.
     pub(super) fn file(self, server: &str, global: bool) -> Result<PathBuf> {
         let under = |folder: Option<PathBuf>, path: &str| {
-            let missing = || Error::new("NoHome", "There is no home folder. Pass --file.");
+            let missing = || Error::new(Code::NoHome, "There is no home folder. Pass --file.");
             Ok(folder.ok_or_else(missing)?.join(path))
         };
         let either =

@@ -16,7 +16,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 pub use server::Server;
 
-use crate::{Error, Result, Session, Writes, files};
+use fuin_session::{Code, Error, Result, Session, Writes, files};
 
 #[derive(Debug, Deserialize, JsonSchema)]
 pub struct Args {
@@ -62,7 +62,7 @@ pub fn install(session: &Session, args: Args) -> Result<Installed> {
     let before = files::read_text(&file)?.unwrap_or_default();
     let after = args.client.merge(&before.replace("\r\n", "\n"), &server).map_err(|cause| {
         let message = format!("{}: {cause}. Nothing was changed.", file.display());
-        Error::new("InvalidClientConfig", message)
+        Error::new(Code::InvalidClientConfig, message)
     })?;
     let after = if before.contains("\r\n") { after.replace('\n', "\r\n") } else { after };
     let changed = after != before;

@@ -6,7 +6,11 @@ use schemars::JsonSchema;
 use serde::Serialize;
 use url::Url;
 
-use crate::{Error, Network, Result, Session, keys, keys::Origin, text::quoted};
+use fuin_session::{
+    Code, Error, Network, Result, Session,
+    keys::{self, Origin},
+    text::quoted,
+};
 
 #[derive(Clone, Debug, Serialize, JsonSchema)]
 pub struct Server {
@@ -64,7 +68,7 @@ fn cluster_option(session: &Session) -> Result<Option<String>> {
     match network {
         Network::Rpc(url) if is_bare(url) => Ok(Some(url.to_string())),
         _ => Err(Error::new(
-            "SecretInUrl",
+            Code::SecretInUrl,
             "This cluster's URL may hold an API key, which does not belong in a client's config. \
              Choose the cluster with `fuin use`, and the server will read it from there.",
         )),
@@ -77,7 +81,7 @@ fn relayer() -> Result<Option<String>> {
         _ if text.trim().is_empty() => Ok(None),
         Ok(url) if is_bare(&url) => Ok(Some(url.into())),
         _ => Err(Error::new(
-            "SecretInUrl",
+            Code::SecretInUrl,
             "FUIN_RELAYER_URL is more than a scheme, host and port, so it may hold a secret. Unset \
              it for this command, then add it to the entry's `env` yourself.",
         )),

@@ -1,10 +1,10 @@
 //! Pausing, resuming, revoking and closing, as the session's agent if it has one, or else the guardian.
 
-use fuin_sdk::{Client, Control, IntentView, Plan, Pubkey, Standing, Status};
+use fuin_sdk::{Client, Control, IntentContext, IntentView, Plan, Pubkey, Status};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use crate::{Done, Result, Session, text::given};
+use fuin_session::{Done, Result, Session, text::given};
 
 #[derive(Clone, Debug, Deserialize, JsonSchema)]
 pub struct ControlArgs {
@@ -43,30 +43,29 @@ fn act(
     session: &Session,
     args: ControlArgs,
     verb: &str,
-    build: impl FnOnce(&Client, Pubkey, &Standing) -> Plan,
+    build: impl FnOnce(&Client, Pubkey, &IntentContext) -> Plan,
 ) -> Result<Done> {
-    let (client, standing) = (session.client()?, session.any_intent(&args.pda)?);
-    let (mut action, address) =
-        (format!("{verb} {}", standing.intent()), standing.intent().address);
-    let stopped = |above: &&IntentView| above.own_status(standing.now()) != Status::Active;
-    if let Some(above) = standing.lineage[1..].iter().find(stopped).filter(|_| verb == "resume") {
+    let (client, context) = (session.client()?, session.any_intent(&args.pda)?);
+    let (mut action, address) = (format!("{verb} {}", context.intent()), context.intent().address);
+    let stopped = |above: &&IntentView| above.own_status(context.now()) != Status::Active;
+    if let Some(above) = context.lineage[1..].iter().find(stopped).filter(|_| verb == "resume") {
         action += &format!(
             ", which stays stopped because {above} above it is {}",
-            above.own_status(standing.now())
+            above.own_status(context.now())
         );
     }
     let signer = match given(args.sub_agent.as_deref()) {
-        None if session.is_confined() => highest(session, &standing)?,
+        None if session.is_confined() => highest(session, &context)?,
         named => session.acting_as(named)?,
     };
-    let authority = signer.agent().map_or(standing.vault.state.guardian, |key| key.address());
-    signer.as_either(action, address, &build(&client, authority, &standing))
+    let authority = signer.agent().map_or(context.vault.state.guardian, |key| key.address());
+    signer.as_either(action, address, &build(&client, authority, &context))
 }
 
 /// With no key in the lineage it is the agent itself, whom the program then refuses.
-fn highest(session: &Session, standing: &Standing) -> Result<Session> {
+fn highest(session: &Session, context: &IntentContext) -> Result<Session> {
     let family = session.family()?;
-    let mut from_the_root = standing.lineage.iter().rev().map(|intent| intent.state.agent);
+    let mut from_the_root = context.lineage.iter().rev().map(|intent| intent.state.agent);
     let key = from_the_root.find_map(|agent| family.iter().find(|key| key.address() == agent));
     Ok(key.map_or_else(|| session.clone(), |key| session.with_agent(key.clone())))
 }

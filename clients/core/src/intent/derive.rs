@@ -2,13 +2,15 @@
 
 use std::fmt;
 
-use fuin_sdk::{Coins, Pubkey, Standing, Token, program::state::Intent};
+use fuin_sdk::{IntentContext, Pubkey, Token, TokenAmount, program::state::Intent};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Terms, Unit, root::label};
-use crate::{
-    Acting, Decimal, Error, Receipt, Result, Session, keys, sandbox,
+use super::{Terms, root::label};
+use crate::sandbox;
+use crate::unit::Unit;
+use fuin_session::{
+    Acting, Decimal, Error, Receipt, Result, Session, keys,
     text::{given, timestamp},
 };
 
@@ -91,7 +93,11 @@ pub fn derive(session: &Session, args: DeriveArgs) -> Result<Receipt<Derived>> {
 
 /// The child's address and, if its key is a sub-agent's, its name. A new key is saved here, before its
 /// intent exists, so that no crash leaves a budget that nobody holds.
-fn child(session: &Session, parent: &Standing, text: &str) -> Result<(Pubkey, Option<String>)> {
+fn child(
+    session: &Session,
+    parent: &IntentContext,
+    text: &str,
+) -> Result<(Pubkey, Option<String>)> {
     let Some(name) = keys::name(text) else { return Ok((session.address(text)?, None)) };
     let keys = session.keys();
     if let Some(own) = keys.get(&name)?.filter(|_| !session.is_confined()) {
@@ -105,7 +111,7 @@ fn child(session: &Session, parent: &Standing, text: &str) -> Result<(Pubkey, Op
 }
 
 /// Tops the child up to [`FEE_MONEY`], with no more than half of what its parent can spare.
-fn fee_money(session: &Session, parent: &Standing, child: Pubkey) -> Result<Coins> {
+fn fee_money(session: &Session, parent: &IntentContext, child: Pubkey) -> Result<TokenAmount> {
     let accounts = session.client()?.snapshot([parent.agent(), child])?;
     let lamports = |address| accounts.get(&address).map_or(0, |account| account.lamports);
     let (rent, held) = (&accounts.rent, lamports(child));

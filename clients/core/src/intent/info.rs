@@ -1,15 +1,14 @@
 //! One intent as replies show it.
 
 use fuin_sdk::{
-    Coins, IntentView, Node, Standing, Status, Token, Usd, VaultView,
-    amount::{format_units, format_usd, parse_units},
-    permissions,
-    program::state::*,
+    IntentContext, Node, Status, Token, Usd, VaultView, permissions, program::state::*,
 };
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use crate::{Untrusted, amounts::dollars, exchanges, text::timestamp};
+use crate::exchanges;
+use crate::unit::Unit;
+use fuin_session::{Untrusted, amounts::dollars, text::timestamp};
 
 /// Amounts are decimal strings of whole `unit`s. A null limit means that there is none.
 #[derive(Clone, Debug, Serialize, JsonSchema)]
@@ -66,50 +65,13 @@ pub struct Conditions {
     pub max_price_usd: Option<String>,
 }
 
-/// What a tree counts in: one token, or else dollars.
-#[derive(Clone, Copy, Debug)]
-pub struct Unit(Option<Token>);
-
-impl Unit {
-    pub fn of(vault: &VaultView, intent: &IntentView) -> Self {
-        Self(vault.unit_token(intent.state.unit))
-    }
-
-    /// For a spend whose intent has been closed. A tree that counts in a token charges exactly the
-    /// amount, so any other charge was in dollars. Where the two are equal, so is the token's worth.
-    pub fn inferred(spent: Coins, charged: u64) -> Self {
-        Self(Some(spent.token).filter(|_| charged == spent.units))
-    }
-
-    pub fn name(self) -> String {
-        self.0.map_or("USD".into(), |token| token.symbol())
-    }
-
-    /// In whole units.
-    pub fn number(self, value: u64) -> String {
-        format_units(value, self.0.map_or(Usd::DECIMALS, |token| token.decimals))
-    }
-
-    pub fn limit(self, value: u64) -> Option<String> {
-        (value != NO_LIMIT).then(|| self.number(value))
-    }
-
-    /// A reply's number with its unit, for people: `$4.00` or `1.5 SOL`.
-    pub fn label(number: &str, unit: &str) -> String {
-        match parse_units(number, Usd::DECIMALS) {
-            Ok(micros) if unit == "USD" => format_usd(Usd(micros)),
-            _ => format!("{number} {unit}"),
-        }
-    }
-}
-
 impl IntentInfo {
-    pub fn of(standing: &Standing) -> Self {
-        let (status, remaining) = (standing.status(), standing.remaining());
-        let unspent = standing.lineage.iter().map(|intent| intent.state.unspent()).min();
+    pub fn of(context: &IntentContext) -> Self {
+        let (status, remaining) = (context.status(), context.remaining());
+        let unspent = context.lineage.iter().map(|intent| intent.state.unspent()).min();
         let unspent = unspent.filter(|_| !status.is_dead()).unwrap_or(0);
-        let node = Node { intent: *standing.intent(), parent: None, status, unspent, remaining };
-        Self::new(&standing.vault, &node)
+        let node = Node { intent: *context.intent(), parent: None, status, unspent, remaining };
+        Self::new(&context.vault, &node)
     }
 
     pub fn new(vault: &VaultView, node: &Node) -> Self {

@@ -2,17 +2,17 @@
 
 mod control;
 mod derive;
-mod drawing;
+mod describe;
 mod info;
 mod proposal;
 mod root;
 mod terms;
+mod tree_text;
 mod view;
-mod words;
 
 pub use control::{ControlArgs, close, pause, resume, revoke, sweep};
 pub use derive::{DeriveArgs, Derived, derive};
-pub use info::{Conditions, IntentInfo, Unit};
+pub use info::{Conditions, IntentInfo};
 pub use proposal::{Proposal, ProposeArgs, propose};
 pub use root::{Granted, Preview, SignArgs, UpdateArgs, preview, preview_update, sign, update};
 pub use terms::{Predicate, Terms};
@@ -20,4 +20,4 @@ pub use view::{
     Detail, GetArgs, IntentList, IntentTree, ListArgs, OwnArgs, TreeArgs, delegates, get, mine,
     own, tree,
 };
-pub(crate) use view::{shown_tree, trees_of};
+pub use view::{shown_tree, trees_of};

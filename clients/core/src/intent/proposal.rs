@@ -11,7 +11,7 @@ use super::{
     Preview, SignArgs, Terms,
     root::{describe_root, label, resolve, sign},
 };
-use crate::{Decimal, Done, Result, Session, amounts::dollars, text::given};
+use fuin_session::{Decimal, Done, Result, Session, amounts::dollars, text::given};
 
 #[derive(Clone, Debug, Deserialize, JsonSchema)]
 pub struct ProposeArgs {

@@ -4,14 +4,14 @@ use std::fmt;
 
 use bytemuck::Zeroable;
 use fuin_sdk::{
-    Grant, Pubkey, Standing, VaultView,
+    Grant, IntentContext, Pubkey, VaultView,
     program::state::{Intent, Limits, MAX_LEVELS},
 };
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Terms, terms::amount, words};
-use crate::{Decimal, Done, Error, Result, Session, keys, text::given};
+use super::{Terms, describe, terms::amount};
+use fuin_session::{Decimal, Done, Error, Result, Session, keys, text::given};
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct SignArgs {
@@ -93,7 +93,7 @@ pub(super) fn resolve(session: &Session, args: &SignArgs) -> Result<(VaultView, 
     Ok((vault, agent, grant))
 }
 
-fn resolve_update(session: &Session, args: &UpdateArgs) -> Result<(Standing, Grant)> {
+fn resolve_update(session: &Session, args: &UpdateArgs) -> Result<(IntentContext, Grant)> {
     let top_up = amount(args.top_up.as_ref())?;
     let grant = Grant { top_up, ..args.terms.grant(session, args.budget.as_ref())? };
     match &grant {
@@ -120,7 +120,7 @@ pub(super) fn describe_root(vault: &VaultView, agent: Pubkey, grant: &Grant) -> 
     describe(vault, blank, &root.terms)
 }
 
-fn describe_update(root: &Standing, grant: &Grant) -> Result<Preview> {
+fn describe_update(root: &IntentContext, grant: &Grant) -> Result<Preview> {
     describe(&root.vault, root.intent().state, &grant.for_update(&root.vault, root.intent())?)
 }
 
@@ -135,8 +135,8 @@ fn describe(
     Ok(Preview {
         vault: vault.address.to_string(),
         agent: intent.agent.to_string(),
-        worst_case: words::worst_case(vault, &intent),
-        rules: words::rules(vault, &intent),
+        worst_case: describe::worst_case(vault, &intent),
+        rules: describe::rules(vault, &intent),
     })
 }
 

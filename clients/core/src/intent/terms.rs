@@ -6,7 +6,8 @@ use fuin_sdk::{Amount, Grant, PriceBounds, amount::parse_units, permissions};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::{Decimal, Error, Result, Session, amounts, duration, exchanges, text::given};
+use crate::exchanges;
+use fuin_session::{Code, Decimal, Error, Result, Session, amounts, duration, text::given};
 
 /// What is left out comes from the parent when deriving, and stays as it is when updating. A new root
 /// has no cap but those given. "unlimited" lifts a cap, and zero means zero.
@@ -147,7 +148,7 @@ fn one_span(
             let places = hours.find('.').map_or(hours.len(), |point| hours.len().min(point + 10));
             let unfit = |_| {
                 Error::new(
-                    "InvalidDuration",
+                    Code::InvalidDuration,
                     format!("{hours_name} must be a number of hours, such as 24 or 0.5."),
                 )
             };

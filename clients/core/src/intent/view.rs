@@ -2,15 +2,16 @@
 
 use std::{collections::HashSet, fmt};
 
-use fuin_sdk::{Pubkey, Standing, Tree, VaultView, text::span};
+use fuin_sdk::{IntentContext, Pubkey, Tree, VaultView, text::span};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{IntentInfo, drawing, words};
-use crate::{
+use super::{IntentInfo, describe, tree_text};
+use crate::request;
+use crate::unit::Unit;
+use fuin_session::{
     Key, Result, Session,
     amounts::dollars,
-    request,
     text::{given, timestamp},
 };
 
@@ -119,7 +120,7 @@ pub fn tree(session: &Session, args: TreeArgs) -> Result<IntentTree> {
     Ok(shown_tree(session, &vault, &tree, top.map(|top| top.intent().address), args.live_only))
 }
 
-pub(crate) fn shown_tree(
+pub fn shown_tree(
     session: &Session,
     vault: &VaultView,
     tree: &Tree,
@@ -147,21 +148,24 @@ pub(crate) fn shown_tree(
     }
 }
 
-fn detail(session: &Session, standing: Standing) -> Result<Detail> {
-    let (vault, intent) = (&standing.vault, standing.intent());
-    let above = (1..standing.lineage.len()).map(|from| {
-        IntentInfo::of(&Standing { vault: vault.clone(), lineage: standing.lineage[from..].into() })
+fn detail(session: &Session, context: IntentContext) -> Result<Detail> {
+    let (vault, intent) = (&context.vault, context.intent());
+    let above = (1..context.lineage.len()).map(|from| {
+        IntentInfo::of(&IntentContext {
+            vault: vault.clone(),
+            lineage: context.lineage[from..].into(),
+        })
     });
     Ok(Detail {
-        intent: IntentInfo::of(&standing),
+        intent: IntentInfo::of(&context),
         vault_frozen: vault.state.is_frozen(),
-        worst_case: match standing.status() {
+        worst_case: match context.status() {
             status if status.is_dead() => format!("It is {status}, and can never spend again."),
-            _ => words::worst_case(vault, &intent.state),
+            _ => describe::worst_case(vault, &intent.state),
         },
-        rules: words::rules(vault, &intent.state),
+        rules: describe::rules(vault, &intent.state),
         ancestors: above.collect(),
-        requests: request::of_intent(session, &standing)?,
+        requests: request::of_intent(session, &context)?,
     })
 }
 
@@ -180,7 +184,7 @@ fn held_by(session: &Session, keys: &[Key], args: ListArgs) -> Result<IntentList
 
 /// The vaults in which `keys` hold intents. In a large swarm, a sub-agent that has turned up in one
 /// vault is not searched for in others, since each search scans the whole program.
-pub(crate) fn trees_of(session: &Session, keys: &[Key]) -> Result<Vec<(VaultView, Tree)>> {
+pub fn trees_of(session: &Session, keys: &[Key]) -> Result<Vec<(VaultView, Tree)>> {
     let client = session.client()?;
     let (mut trees, mut vaults, mut seen) = (Vec::new(), HashSet::new(), HashSet::new());
     for (index, key) in keys.iter().enumerate() {
@@ -221,7 +225,7 @@ impl fmt::Display for Detail {
             write!(
                 f,
                 "\n{} is left of this period's cap, until {}.",
-                super::Unit::label(left, &it.unit),
+                Unit::label(left, &it.unit),
                 it.period_resets_at
             )?;
         }
@@ -249,10 +253,10 @@ impl fmt::Display for IntentList {
 impl fmt::Display for IntentTree {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         writeln!(f, "Vault {}{}", self.vault, if self.frozen { " (frozen)" } else { "" })?;
-        drawing::draw(f, &self.intents)?;
+        tree_text::draw(f, &self.intents)?;
         if self.omitted > 0 {
             writeln!(f, "… and {} more. Name an intent to see its subtree.", self.omitted)?;
         }
-        write!(f, "{}", crate::vault::exposure_in_words(self.exposure_usd.as_deref()))
+        write!(f, "{}", crate::unit::exposure_in_words(self.exposure_usd.as_deref()))
     }
 }

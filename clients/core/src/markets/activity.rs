@@ -7,7 +7,7 @@ use std::{
 };
 
 use fuin_sdk::{
-    Client, Coins, Pubkey,
+    Client, Pubkey, TokenAmount,
     chain::{Page, Record},
     presets,
     token::Mint,
@@ -16,7 +16,8 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{bounded, movements};
-use crate::{Result, Session, swap::Quantity, text::timestamp};
+use crate::swap::Quantity;
+use fuin_session::{Result, Session, text::timestamp};
 
 /// A token sent to a wallet names only its token account, so these are read too.
 const MAX_TOKEN_ACCOUNTS: usize = 8;
@@ -64,14 +65,14 @@ pub fn activity(session: &Session, args: ActivityArgs) -> Result<Activity> {
 
     let (mut received, mut sent, mut parties) = (Vec::new(), Vec::new(), Vec::new());
     for movement in movements::read(&client, &records)?.into_iter().flatten() {
-        if is_token && movement.coins.token.mint == address {
-            received.push(movement.coins);
+        if is_token && movement.tokens.token.mint == address {
+            received.push(movement.tokens);
             parties.extend([movement.from, movement.to]);
         } else if movement.to == address {
-            received.push(movement.coins);
+            received.push(movement.tokens);
             parties.push(movement.from);
         } else if movement.from == address {
-            sent.push(movement.coins);
+            sent.push(movement.tokens);
             parties.push(movement.to);
         }
     }
@@ -103,7 +104,9 @@ pub(super) fn programs(records: &[Record]) -> Vec<Tally> {
 
 fn latest(client: &Client, address: Pubkey, is_token: bool, limit: usize) -> Result<Vec<Record>> {
     let mut held = if is_token { Vec::new() } else { client.token_accounts(&address)? };
-    held.sort_by_key(|(account, coins)| (presets::by_mint(&coins.token.mint).is_none(), *account));
+    held.sort_by_key(|(account, tokens)| {
+        (presets::by_mint(&tokens.token.mint).is_none(), *account)
+    });
     let token_accounts = held.into_iter().take(MAX_TOKEN_ACCOUNTS).map(|(account, _)| account);
     let mut records = Vec::new();
     for address in [address].into_iter().chain(token_accounts) {
@@ -115,9 +118,9 @@ fn latest(client: &Client, address: Pubkey, is_token: bool, limit: usize) -> Res
     Ok(records)
 }
 
-fn totals(amounts: Vec<Coins>) -> Vec<Quantity> {
+fn totals(amounts: Vec<TokenAmount>) -> Vec<Quantity> {
     let mut sums = BTreeMap::new();
-    for Coins { token, units } in amounts {
+    for TokenAmount { token, units } in amounts {
         let sum = sums.entry((token.symbol(), token.mint)).or_insert(token.units(0));
         sum.units = sum.units.saturating_add(units);
     }

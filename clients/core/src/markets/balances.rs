@@ -2,12 +2,13 @@
 
 use std::{collections::BTreeMap, fmt};
 
-use fuin_sdk::{Coins, Pubkey, Token, amount::format_usd, presets};
+use fuin_sdk::{Pubkey, Token, TokenAmount, amount::format_usd, presets};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::bounded;
-use crate::{Result, Session, swap::Quantity, text::given};
+use crate::swap::Quantity;
+use fuin_session::{Result, Session, text::given};
 
 #[derive(Debug, Default, Deserialize, JsonSchema)]
 pub struct BalancesArgs {
@@ -50,17 +51,17 @@ pub fn balances(session: &Session, args: BalancesArgs) -> Result<Balances> {
         None => client.balance(&address, Token::SOL)?,
     };
 
-    let mut held = BTreeMap::<(usize, Pubkey), Coins>::new();
-    let tokens = client.token_accounts(&address)?.into_iter().map(|(_, coins)| coins);
-    for coins in tokens.filter(|coins| coins.units > 0).chain([lamports]) {
-        let mint = coins.token.mint;
+    let mut held = BTreeMap::<(usize, Pubkey), TokenAmount>::new();
+    let tokens = client.token_accounts(&address)?.into_iter().map(|(_, amount)| amount);
+    for amount in tokens.filter(|amount| amount.units > 0).chain([lamports]) {
+        let mint = amount.token.mint;
         let rank = presets::ALL.iter().position(|it| Some(it) == presets::by_mint(&mint));
-        let sum = held.entry((rank.unwrap_or(usize::MAX), mint)).or_insert(coins.token.units(0));
-        sum.units = sum.units.saturating_add(coins.units);
+        let sum = held.entry((rank.unwrap_or(usize::MAX), mint)).or_insert(amount.token.units(0));
+        sum.units = sum.units.saturating_add(amount.units);
     }
-    let balance = |&coins: &Coins| Balance {
-        quantity: coins.into(),
-        usd: vault.as_ref().and_then(|vault| vault.worth(coins)).map(format_usd),
+    let balance = |&amount: &TokenAmount| Balance {
+        quantity: amount.into(),
+        usd: vault.as_ref().and_then(|vault| vault.worth(amount)).map(format_usd),
     };
     Ok(Balances {
         address: address.to_string(),

@@ -8,8 +8,8 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{DATA, bounded};
-use crate::{
-    Error, Result, Session,
+use fuin_session::{
+    Code, Error, Result, Session,
     text::{given, quoted, timestamp},
 };
 
@@ -56,7 +56,7 @@ pub fn candles(session: &Session, args: CandlesArgs) -> Result<Candles> {
         }
         (Some(mint), None) => {
             let unknown =
-                || Error::new("NotFound", format!("GeckoTerminal has no pool for {mint}."));
+                || Error::new(Code::NotFound, format!("GeckoTerminal has no pool for {mint}."));
             let top = pool.insert(DATA.geckoterminal.top_pool(&mint)?.ok_or_else(unknown)?);
             ("GeckoTerminal", DATA.geckoterminal.candles(top, Some(&mint), &span)?)
         }
@@ -73,7 +73,10 @@ pub fn candles(session: &Session, args: CandlesArgs) -> Result<Candles> {
 fn mainnet_mint(text: &str) -> Result<Pubkey> {
     presets::by_symbol(text).map(|preset| preset.mint).or(text.parse().ok()).ok_or_else(|| {
         let next = "Find its mint with solana_resolve_token.";
-        Error::new("UnknownAsset", format!("{} is no mint or known symbol. {next}", quoted(text)))
+        Error::new(
+            Code::UnknownAsset,
+            format!("{} is no mint or known symbol. {next}", quoted(text)),
+        )
     })
 }
 

@@ -15,7 +15,8 @@ use super::{
     activity::{Tally, programs, subject},
     balances, movements,
 };
-use crate::{Error, Result, Session, exchanges, swap::Quantity, text::timestamp};
+use crate::{exchanges, swap::Quantity};
+use fuin_session::{Code, Error, Result, Session, text::timestamp};
 
 #[derive(Debug, Deserialize, JsonSchema)]
 pub struct InsightArgs {
@@ -80,7 +81,8 @@ pub struct Transfer {
 pub fn insight(session: &Session, args: InsightArgs) -> Result<Insight> {
     let text = args.entity.trim();
     // A private key reads as a signature too, and must not be sent to a node as one.
-    let signature = text.parse::<Signature>().ok().filter(|_| crate::Key::parse(text, "").is_err());
+    let signature =
+        text.parse::<Signature>().ok().filter(|_| fuin_session::Key::parse(text, "").is_err());
     if let Some(signature) = signature {
         return Ok(Insight { entity: text.into(), details: transaction(session, &signature)? });
     }
@@ -92,13 +94,13 @@ fn transaction(session: &Session, signature: &Signature) -> Result<Details> {
     let client = session.client()?;
     let record = client.chain().transaction(signature)?.ok_or_else(|| {
         let message = format!("{} has no successful transaction {signature}.", session.cluster());
-        Error::new("NotFound", message)
+        Error::new(Code::NotFound, message)
     })?;
     let records = std::slice::from_ref(&record);
     let transfers = movements::read(&client, records)?.into_iter().flatten().map(|it| Transfer {
         from: it.from.to_string(),
         to: it.to.to_string(),
-        quantity: it.coins.into(),
+        quantity: it.tokens.into(),
     });
     Ok(Details::Transaction {
         time: timestamp(record.time),

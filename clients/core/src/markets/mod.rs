@@ -12,20 +12,14 @@ use std::sync::LazyLock;
 pub use activity::{Activity, ActivityArgs, activity};
 pub use balances::{Balances, BalancesArgs, balances};
 pub use candles::{Candles, CandlesArgs, candles};
-use fuin_markets::{ServiceError, data::MarketData};
+use fuin_markets::data::MarketData;
 pub use insight::{Insight, InsightArgs, insight};
 pub use tokens::{ResolveArgs, Resolved, resolve_token};
 
-use crate::{Error, Result};
+use fuin_session::{Error, Result};
 
 /// The process's data clients, kept so that their connections are.
 pub static DATA: LazyLock<MarketData> = LazyLock::new(MarketData::from_env);
-
-impl From<ServiceError> for Error {
-    fn from(cause: ServiceError) -> Self {
-        Self::new(cause.code(), cause)
-    }
-}
 
 fn bounded(limit: Option<usize>, default: usize, most: usize) -> Result<usize> {
     let limit = Some(limit.unwrap_or(default)).filter(|limit| (1..=most).contains(limit));

@@ -1,20 +1,20 @@
 //! The transfers inside transactions, from wallet to wallet.
 
 use fuin_sdk::{
-    Client, Coins, Programs, Pubkey, Token,
+    Client, Programs, Pubkey, Token, TokenAmount,
     chain::{Executed, Record},
-    history::{Call, Deed},
+    history::{Call, Operation},
     token::{NATIVE_MINT, TOKEN_2022_PROGRAM, TOKEN_PROGRAM, TokenAccount},
 };
 
-use crate::Result;
+use fuin_session::Result;
 
 /// A closed token account stands for itself, since its owner is no longer on chain.
 #[derive(Clone, Copy)]
 pub struct Movement {
     pub from: Pubkey,
     pub to: Pubkey,
-    pub coins: Coins,
+    pub tokens: TokenAmount,
 }
 
 /// A transfer as its instruction gives it.
@@ -48,8 +48,8 @@ pub fn read(client: &Client, records: &[Record]) -> Result<Vec<Vec<Movement>>> {
     let wallet = |address| holder(&accounts, &address).map_or(address, |(owner, _)| owner);
     let movement = |it: &Raw| {
         let mint = mint_of(&accounts, it)?;
-        let coins = Token::read(mint, accounts.get(&mint)).ok()?.units(it.units);
-        Some(Movement { from: wallet(it.from), to: wallet(it.to), coins })
+        let tokens = Token::read(mint, accounts.get(&mint)).ok()?.units(it.units);
+        Some(Movement { from: wallet(it.from), to: wallet(it.to), tokens })
     };
     // Wrapping SOL moves it between two accounts of one wallet, which is no transfer.
     let between_wallets = |it: &Movement| it.from != it.to;
@@ -81,10 +81,10 @@ const SYSTEM_PROGRAM: Pubkey = Pubkey::new_from_array([0; 32]);
 
 /// A vault pays SOL by changing balances itself, so no inner instruction shows it.
 fn paid_by_vault(call: Call) -> Option<Raw> {
-    let (to, units) = match call.deed {
-        Deed::Transfer { mint: NATIVE_MINT, amount, recipient } => (recipient, amount),
-        Deed::Withdrawal { mint: NATIVE_MINT, amount, destination } => (destination, amount),
-        Deed::Swap { mint: NATIVE_MINT, amount, .. } => (call.signer?, amount),
+    let (to, units) = match call.operation {
+        Operation::Transfer { mint: NATIVE_MINT, amount, recipient } => (recipient, amount),
+        Operation::Withdrawal { mint: NATIVE_MINT, amount, destination } => (destination, amount),
+        Operation::Swap { mint: NATIVE_MINT, amount, .. } => (call.signer?, amount),
         _ => return None,
     };
     Some(Raw { from: call.vault, to, mint: Some(NATIVE_MINT), units })

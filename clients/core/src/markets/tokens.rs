@@ -8,7 +8,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{DATA, bounded};
-use crate::{Result, Session, Untrusted};
+use fuin_session::{Result, Session, Untrusted};
 
 #[derive(Debug, Deserialize, JsonSchema)]
 pub struct ResolveArgs {

@@ -2,12 +2,13 @@
 
 use std::fmt;
 
-use fuin_sdk::{Pubkey, Standing, program::state::Ask, token::TokenAccount};
+use fuin_sdk::{IntentContext, Pubkey, program::state::Ask, token::TokenAccount};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::in_words;
-use crate::{Acting, Error, Receipt, Result, Session, amounts, exchanges, text::given};
+use crate::exchanges;
+use fuin_session::{Acting, Code, Error, Receipt, Result, Session, amounts, text::given};
 
 /// Describes the exact action: give one of destination, output_mint, basket and x402.
 #[derive(Clone, Debug, Deserialize, JsonSchema)]
@@ -51,15 +52,15 @@ pub fn ask_approval(session: &Session, args: ApprovalArgs) -> Result<Receipt<Fil
     let [to, output, basket] =
         [&args.destination, &args.output_mint, &args.basket].map(|it| given(it.as_deref()));
     let asked = (&number, &asset, to, output, basket, args.x402);
-    file(session, &args.acting, &asked, &args.reason, |standing| {
-        let coins = standing.vault.token(&asset)?.whole(&number)?;
-        let (mint, amount) = (coins.token.mint, coins.units);
+    file(session, &args.acting, &asked, &args.reason, |context| {
+        let tokens = context.vault.token(&asset)?.whole(&number)?;
+        let (mint, amount) = (tokens.token.mint, tokens.units);
         Ok(match (to, output, basket, args.x402) {
             (Some(to), None, None, false) => {
                 Ask::Transfer { mint, amount, recipient: wallet(session, to)? }
             }
             (None, Some(output), None, false) => {
-                Ask::Swap { mint, amount, output_mint: standing.vault.token(output)?.mint }
+                Ask::Swap { mint, amount, output_mint: context.vault.token(output)?.mint }
             }
             (None, None, Some(basket), false) => {
                 Ask::Basket { mint, amount, basket: session.address(basket)? }
@@ -76,10 +77,10 @@ pub fn ask_approval(session: &Session, args: ApprovalArgs) -> Result<Receipt<Fil
 
 pub fn ask_program(session: &Session, args: ProgramArgs) -> Result<Receipt<Filed>> {
     let program = exchanges::parse(&args.program_address)?;
-    file(session, &args.acting, &program, &args.reason, |standing| {
-        if standing.vault.state.programs.contains(&program) {
+    file(session, &args.acting, &program, &args.reason, |context| {
+        if context.vault.state.programs.contains(&program) {
             return Err(Error::new(
-                "AlreadyAllowed",
+                Code::AlreadyAllowed,
                 "The vault allows this exchange already. If a swap on it is refused, the intent's own \
                  list forbids it, and only a new intent can change that.",
             ));
@@ -93,17 +94,14 @@ fn file(
     acting: &Acting,
     asked: &impl Serialize,
     reason: &str,
-    ask: impl Fn(&Standing) -> Result<Ask>,
+    ask: impl Fn(&IntentContext) -> Result<Ask>,
 ) -> Result<Receipt<Filed>> {
     let (session, call) = acting.begin(session, "request", &(asked, reason))?;
     session.once(call, || {
-        let standing = session.intent(acting.intent.as_deref())?;
-        let ask = ask(&standing)?;
-        let (address, plan) = session.client()?.file_request(&standing, ask, reason.trim())?;
-        Ok((
-            plan,
-            Filed { address: address.to_string(), action: in_words(&standing.vault, &ask).1 },
-        ))
+        let context = session.intent(acting.intent.as_deref())?;
+        let ask = ask(&context)?;
+        let (address, plan) = session.client()?.file_request(&context, ask, reason.trim())?;
+        Ok((plan, Filed { address: address.to_string(), action: in_words(&context.vault, &ask).1 }))
     })
 }
 

@@ -5,7 +5,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::{digest, in_words, read};
-use crate::{Done, Error, Result, Session, duration};
+use fuin_session::{Code, Done, Error, Result, Session, duration};
 
 #[derive(Clone, Debug, Deserialize, JsonSchema)]
 pub struct RequestArgs {
@@ -27,7 +27,7 @@ pub fn approve(session: &Session, args: ApproveArgs) -> Result<Done> {
     let action = in_words(&vault, &request.state.ask).1;
     if !digest(&request).eq_ignore_ascii_case(args.digest.trim()) {
         let message = format!("This is not the request that you saw. It now asks to {action}.");
-        return Err(Error::new("RequestMismatch", message));
+        return Err(Error::new(Code::RequestMismatch, message));
     }
     let plan = session.client()?.approve(&vault, &request, valid_for)?;
     session.as_guardian(format!("approve the request to {action}"), request.address, &plan)

@@ -8,7 +8,7 @@ use std::fmt;
 pub use ask::{ApprovalArgs, Filed, ProgramArgs, ask_approval, ask_program};
 pub use decide::{ApproveArgs, RequestArgs, approve, close, reject};
 use fuin_sdk::{
-    Pubkey, RequestView, Snapshot, Standing, Token, VaultView,
+    Client, IntentContext, IntentView, Pubkey, RequestView, Snapshot, Token, VaultView,
     amount::format_usd,
     program::state::{Ask, MAX_NAME_LEN, MAX_REASON_LEN, RequestStatus},
 };
@@ -16,7 +16,8 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
-use crate::{Result, Session, Untrusted, exchanges, history::intent_in, text::timestamp};
+use crate::exchanges;
+use fuin_session::{Result, Session, Untrusted, text::timestamp};
 
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 pub struct ListArgs {
@@ -71,9 +72,18 @@ pub fn get(session: &Session, args: RequestArgs) -> Result<RequestInfo> {
     info(session, &vault, &session.client()?.snapshot([request.state.intent])?, &request)
 }
 
+/// `None` once it is closed.
+pub(crate) fn intent_in(
+    client: &Client,
+    accounts: &Snapshot,
+    address: Pubkey,
+) -> Option<IntentView> {
+    IntentView::read(&client.programs().fuin, address, accounts.get(&address)).ok()
+}
+
 /// The intent's newest requests.
-pub(crate) fn of_intent(session: &Session, standing: &Standing) -> Result<Vec<RequestInfo>> {
-    let (vault, serial) = (&standing.vault, standing.intent().state.serial);
+pub(crate) fn of_intent(session: &Session, context: &IntentContext) -> Result<Vec<RequestInfo>> {
+    let (vault, serial) = (&context.vault, context.intent().state.serial);
     let found = session.client()?.requests(&vault.address)?;
     let own = found.iter().rev().filter(|request| request.state.intent_serial == serial);
     own.take(20).map(|request| info(session, vault, &vault.accounts, request)).collect()
@@ -82,26 +92,26 @@ pub(crate) fn of_intent(session: &Session, standing: &Standing) -> Result<Vec<Re
 /// What `ask` would do, in words that its author had no say in.
 pub(crate) fn in_words(vault: &VaultView, ask: &Ask) -> (&'static str, String) {
     let token = |mint: &Pubkey| vault.asset(mint).map(Token::from);
-    let coins = |mint, units| match token(mint).map(|token| token.units(units)) {
-        Some(coins) => vault
-            .worth(coins)
-            .map_or(coins.to_string(), |usd| format!("{coins} ({})", format_usd(usd))),
+    let tokens = |mint, units| match token(mint).map(|token| token.units(units)) {
+        Some(tokens) => vault
+            .worth(tokens)
+            .map_or(tokens.to_string(), |usd| format!("{tokens} ({})", format_usd(usd))),
         None => format!("{units} base units of the unlisted mint {mint}"),
     };
     match ask {
         Ask::Transfer { mint, amount, recipient } => {
-            ("transfer", format!("send {} to {recipient}", coins(mint, *amount)))
+            ("transfer", format!("send {} to {recipient}", tokens(mint, *amount)))
         }
         Ask::Payment { mint, amount } => (
             "payment",
-            format!("draw {} to its own account, for an x402 payment", coins(mint, *amount)),
+            format!("draw {} to its own account, for an x402 payment", tokens(mint, *amount)),
         ),
         Ask::Swap { mint, amount, output_mint } => {
             let output = token(output_mint).map_or(output_mint.to_string(), |token| token.symbol());
-            ("swap", format!("swap {} for {output}", coins(mint, *amount)))
+            ("swap", format!("swap {} for {output}", tokens(mint, *amount)))
         }
         Ask::Basket { mint, amount, basket } => {
-            ("basket", format!("move {} through basket {basket}", coins(mint, *amount)))
+            ("basket", format!("move {} through basket {basket}", tokens(mint, *amount)))
         }
         Ask::Program { program } => (
             "program",

@@ -7,20 +7,21 @@ use fuin_markets::{
     trade::{self, Trade},
 };
 use fuin_sdk::{
-    Client, Standing, SwapOrder, Token,
+    Client, IntentContext, SwapOrder, Token,
     chain::Cluster,
-    history::{Deed, Entry},
+    history::{Entry, Operation},
     presets,
 };
 pub use reply::{Preview, Quantity, Swapped};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::{Acting, Decimal, Error, Receipt, Result, Session, text::given, transfer};
+use crate::transfer;
+use fuin_session::{Acting, Code, Decimal, Error, Receipt, Result, Session, text::given};
 
 /// What to trade.
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
-pub struct Terms {
+pub struct SwapTerms {
     /// The asset to sell: a listed symbol such as USDC, or its mint.
     pub input_mint: String,
     /// The asset to buy. With `pool_address`, it is the pool's other token by default.
@@ -38,12 +39,12 @@ pub struct Terms {
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 pub struct Args {
     #[serde(flatten)]
-    pub terms: Terms,
+    pub terms: SwapTerms,
     #[serde(flatten)]
     pub acting: Acting,
 }
 
-impl Terms {
+impl SwapTerms {
     fn quantity(&self) -> Result<transfer::Quantity> {
         let base_units = ("amount_in", self.amount_in.clone());
         transfer::Quantity::either(base_units, self.amount_ui.clone(), &self.input_mint)
@@ -62,17 +63,17 @@ pub fn execute(session: &Session, args: Args) -> Result<Receipt<Swapped>> {
     let (session, call) = args.acting.begin(session, "swap", &args.terms.spelling()?)?;
     let client = session.client()?;
     let mut receipt = session.once(call, || {
-        let (standing, order, exchange) = resolve(&session, &args)?;
+        let (context, order, exchange) = resolve(&session, &args)?;
         // Asked first, so that a refused swap costs no quote and no lookup table.
-        if let Some(refusal) = trade::refusal(&client, &standing, &order, &exchange.program())? {
+        if let Some(refusal) = trade::refusal(&client, &context, &order, &exchange.program())? {
             return Err(fuin_sdk::Error::Refused(refusal).into());
         }
-        let mut trade = Trade::plan(&client, &standing, order, &*exchange)?;
+        let mut trade = Trade::plan(&client, &context, order, &*exchange)?;
         trade.open_table(|plan| {
             session.progress(0, None, "Opening a lookup table, so that the swap fits");
             session.as_agent(plan).map(drop)
         })?;
-        let swapped = Swapped::new(&standing, &trade, &exchange.program(), trade.rehearse()?);
+        let swapped = Swapped::new(&context, &trade, &exchange.program(), trade.rehearse()?);
         Ok((trade.spending.plan, swapped))
     })?;
     // The money has moved, so a cluster that cannot say how much arrived is no reason to fail.
@@ -86,14 +87,14 @@ pub fn execute(session: &Session, args: Args) -> Result<Receipt<Swapped>> {
 pub fn preview(session: &Session, args: Args) -> Result<Preview> {
     let session = session.acting_as(args.acting.sub_agent.as_deref())?;
     let client = session.client()?;
-    let (standing, order, exchange) = resolve(&session, &args)?;
-    let mut preview = Preview::new(&standing, &order, &exchange.program());
-    let refusal = trade::refusal(&client, &standing, &order, &exchange.program())?;
+    let (context, order, exchange) = resolve(&session, &args)?;
+    let mut preview = Preview::new(&context, &order, &exchange.program());
+    let refusal = trade::refusal(&client, &context, &order, &exchange.program())?;
     preview.refusal = refusal.map(|refusal| fuin_sdk::Error::Refused(refusal).into());
 
     let mut quote = || {
-        let trade = Trade::plan(&client, &standing, order, &*exchange)?;
-        preview.charge = trade.spending.value.map(|value| standing.show(value));
+        let trade = Trade::plan(&client, &context, order, &*exchange)?;
+        preview.charge = trade.spending.value.map(|value| context.show(value));
         preview.expected = trade.quote.map(Quantity::from);
         preview.opens_lookup_table = trade.needs_table();
         if preview.refusal.is_none() && !trade.needs_table() {
@@ -119,23 +120,26 @@ pub fn default_exchange(session: &Session) -> Result<Box<dyn Exchange>> {
         Cluster::Sandbox => Ok(Box::new(MockAmm::default())),
         Cluster::Mainnet | Cluster::Other(_) => Ok(Box::new(Jupiter::from_env())),
         Cluster::Devnet | Cluster::Testnet => Err(Error::new(
-            "NoRoute",
+            Code::NoRoute,
             "Jupiter routes only on mainnet. Name a Meteora DLMM pool to trade in.",
         )),
     }
 }
 
-fn resolve(session: &Session, args: &Args) -> Result<(Standing, SwapOrder, Box<dyn Exchange>)> {
+fn resolve(
+    session: &Session,
+    args: &Args,
+) -> Result<(IntentContext, SwapOrder, Box<dyn Exchange>)> {
     let terms = &args.terms;
-    let standing = session.intent(args.acting.intent.as_deref())?;
-    let coins = terms.quantity()?.of(&standing.vault, &terms.input_mint)?;
+    let context = session.intent(args.acting.intent.as_deref())?;
+    let tokens = terms.quantity()?.of(&context.vault, &terms.input_mint)?;
 
     let named = given(terms.output_mint.as_deref()).map(str::to_owned);
     let (exchange, output) = match given(terms.pool_address.as_deref()) {
         Some(address) => {
             let pool = session.address(address)?;
             let Pool { exchange, mints } = Pool::open(&*session.chain()?, &pool)?;
-            let side = mints.iter().position(|mint| *mint == coins.token.mint);
+            let side = mints.iter().position(|mint| *mint == tokens.token.mint);
             let other = mints[1 - side.ok_or(RouteError::WrongPool { pool, mints })?];
             (exchange, named.or(Some(other.to_string())))
         }
@@ -143,28 +147,19 @@ fn resolve(session: &Session, args: &Args) -> Result<(Standing, SwapOrder, Box<d
     };
     let output = output.ok_or_else(|| Error::invalid("Name the asset to buy, or a pool."))?;
     let order =
-        standing.swap_order(coins, standing.vault.token(&output)?, terms.max_slippage_bps)?;
-    Ok((standing, order, exchange))
+        context.swap_order(tokens, context.vault.token(&output)?, terms.max_slippage_bps)?;
+    Ok((context, order, exchange))
 }
 
 /// What the vault gained, going by the transaction that landed.
 fn received(client: &Client, receipt: &Receipt<Swapped>) -> Option<Quantity> {
     let record = client.chain().transaction(&receipt.signature.parse().ok()?).ok()??;
     let entries = Entry::all_in(&client.programs(), receipt.details.vault.parse().ok()?, &record);
-    let (mint, units) = entries.into_iter().find_map(|entry| match entry.deed {
-        Deed::Swap { output_mint, returned, .. } => Some((output_mint, returned?)),
+    let (mint, units) = entries.into_iter().find_map(|entry| match entry.operation {
+        Operation::Swap { output_mint, returned, .. } => Some((output_mint, returned?)),
         _ => None,
     })?;
     let accounts = client.snapshot([mint]).ok()?;
     let sent = Token::read(mint, accounts.get(&mint)).ok()?.units(units);
     Some(sent.after_fee(accounts.get(&mint), accounts.clock.epoch).into())
-}
-
-impl From<RouteError> for Error {
-    fn from(cause: RouteError) -> Self {
-        match cause {
-            RouteError::Sdk(cause) => cause.into(),
-            cause => Self::new(cause.code(), cause),
-        }
-    }
 }

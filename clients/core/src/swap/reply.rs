@@ -1,11 +1,12 @@
 use std::fmt;
 
 use fuin_markets::trade::Trade;
-use fuin_sdk::{Coins, Pubkey, Standing, SwapOrder};
+use fuin_sdk::{IntentContext, Pubkey, SwapOrder, TokenAmount};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::{Error, exchanges};
+use crate::exchanges;
+use fuin_session::Error;
 
 /// An exact amount of one token.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -55,45 +56,45 @@ pub struct Preview {
     pub opens_lookup_table: bool,
 }
 
-impl From<Coins> for Quantity {
-    fn from(coins: Coins) -> Self {
+impl From<TokenAmount> for Quantity {
+    fn from(tokens: TokenAmount) -> Self {
         Self {
-            mint: coins.token.mint.to_string(),
-            symbol: coins.token.symbol(),
-            amount: coins.number(),
-            base_units: coins.units.to_string(),
+            mint: tokens.token.mint.to_string(),
+            symbol: tokens.token.symbol(),
+            amount: tokens.number(),
+            base_units: tokens.units.to_string(),
         }
     }
 }
 
 impl Swapped {
     pub(super) fn new(
-        standing: &Standing,
+        context: &IntentContext,
         trade: &Trade,
         exchange: &Pubkey,
-        expected: Coins,
+        expected: TokenAmount,
     ) -> Self {
         let value = trade.spending.value.unwrap_or_default();
         Self {
-            vault: standing.vault.address.to_string(),
-            intent: standing.intent().address.to_string(),
+            vault: context.vault.address.to_string(),
+            intent: context.intent().address.to_string(),
             exchange: exchanges::name(exchange),
             sold: trade.order.input.into(),
             received: expected.into(),
             estimated: true,
             floor: trade.order.floor.into(),
-            charged: standing.show(value),
-            remaining: standing.show(standing.remaining().saturating_sub(value)),
+            charged: context.show(value),
+            remaining: context.show(context.remaining().saturating_sub(value)),
         }
     }
 }
 
 impl Preview {
-    pub(super) fn new(standing: &Standing, order: &SwapOrder, exchange: &Pubkey) -> Self {
+    pub(super) fn new(context: &IntentContext, order: &SwapOrder, exchange: &Pubkey) -> Self {
         Self {
             allowed: false,
             refusal: None,
-            intent: standing.intent().address.to_string(),
+            intent: context.intent().address.to_string(),
             exchange: exchanges::name(exchange),
             sell: order.input.into(),
             expected: None,

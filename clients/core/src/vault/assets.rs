@@ -10,8 +10,8 @@ use fuin_sdk::{
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use crate::{
-    Done, Error, Result, Session, amounts, duration,
+use fuin_session::{
+    Code, Done, Error, Result, Session, amounts, duration,
     text::{given, quoted},
 };
 
@@ -141,13 +141,13 @@ fn preset(symbol: &str) -> Result<&'static presets::Preset> {
     presets::by_symbol(symbol).ok_or_else(|| {
         let known: Vec<_> = presets::ALL.iter().map(|preset| preset.symbol).collect();
         Error::new(
-            "UnknownAsset",
+            Code::UnknownAsset,
             format!("{} is not a preset. Choose from {}.", quoted(symbol), known.join(", ")),
         )
     })
 }
 
-pub(crate) fn feed_id(text: &str) -> Result<[u8; 32]> {
+pub fn feed_id(text: &str) -> Result<[u8; 32]> {
     let from_hex = || hex::decode(text.trim_start_matches("0x")).ok()?.try_into().ok();
     presets::by_symbol(text).map(|preset| preset.feed_id).or_else(from_hex).ok_or_else(|| {
         Error::invalid("A feed is Pyth's id in 64 hex digits, a preset's symbol, or none.")

@@ -6,12 +6,11 @@ mod panic;
 mod settings;
 mod view;
 
-pub(crate) use assets::feed_id;
+pub use assets::feed_id;
 pub use assets::{AssetArgs, CreateArgs, DisableArgs, create, disable_asset, set_asset};
 pub use funds::{DepositArgs, WithdrawArgs, deposit, withdraw};
 pub use panic::{Panic, PanicArgs, panic};
 pub use settings::{
     FreezerArgs, ListingArgs, freeze, set_basket, set_freezer, set_program, unfreeze,
 };
-pub(crate) use view::exposure_in_words;
 pub use view::{AssetInfo, VaultInfo, VaultList, list, show};

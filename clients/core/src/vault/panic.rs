@@ -7,7 +7,8 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::settings::freeze_vault;
-use crate::{Done, Error, Result, Session, balance, text::given};
+use crate::balance;
+use fuin_session::{Done, Error, Result, Session, text::given};
 
 /// The most agents' wallets that are looked into. The rest are counted.
 const MAX_WALLETS: usize = 20;
@@ -54,7 +55,7 @@ pub fn panic(session: &Session, args: PanicArgs) -> Result<Panic> {
         report.exposed.push(format!("The vaults' basket escrows could not be read: {cause}"));
     }
     match report.failures.first() {
-        Some(failure) => Err(Error::new(&failure.code, &report)),
+        Some(failure) => Err(Error::new(failure.code.clone(), &report)),
         None => Ok(report),
     }
 }
@@ -65,12 +66,12 @@ impl Panic {
         // Oldest first, so that a parent goes before it can derive again, and takes its children along.
         for intent in client.intents_of(&agent)? {
             let stop = || {
-                let standing = client.standing(intent.address)?;
-                let (vault, address) = (&standing.vault, intent.address);
-                if standing.status().is_dead() {
+                let context = client.context(intent.address)?;
+                let (vault, address) = (&context.vault, intent.address);
+                if context.status().is_dead() {
                     return Ok(None);
                 }
-                let plan = client.control(Control::Revoke, vault.state.guardian, &standing);
+                let plan = client.control(Control::Revoke, vault.state.guardian, &context);
                 session.as_guardian(format!("revoke {intent}"), address, &plan).map(Some)
             };
             if vaults.iter().any(|vault| vault.address == intent.state.vault) {

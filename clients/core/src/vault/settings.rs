@@ -4,7 +4,8 @@ use fuin_sdk::{Instruction, Plan, VaultView, build::Guardian};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use crate::{Done, Result, Session, exchanges};
+use crate::exchanges;
+use fuin_session::{Done, Result, Session};
 
 #[derive(Clone, Debug, Deserialize, JsonSchema)]
 pub struct ListingArgs {
@@ -47,7 +48,7 @@ pub fn set_program(session: &Session, args: ListingArgs) -> Result<Done> {
 pub fn set_basket(session: &Session, args: ListingArgs) -> Result<Done> {
     // Anyone can launch a basket under any symbol, so where money is real only an address will do.
     let basket = match session.address(&args.address) {
-        Err(_) if session.is_sandbox() => crate::dtf::basket(session, &args.address)?.address,
+        Err(_) if session.is_sandbox() => crate::basket::find(session, &args.address)?.address,
         address => address?,
     };
     let action =

@@ -5,7 +5,8 @@ use fuin_sdk::{
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use crate::{Result, Session, amounts::dollars, balance::Balance, exchanges, intent::Unit};
+use crate::{balance::Balance, exchanges, unit::exposure_in_words};
+use fuin_session::{Result, Session, amounts::dollars};
 
 #[derive(Clone, Debug, Serialize, JsonSchema)]
 pub struct VaultInfo {
@@ -74,12 +75,12 @@ fn info(session: &Session, vault: &VaultView) -> Result<VaultInfo> {
     })
 }
 
-fn asset(vault: &VaultView, &Holding { coins, usd }: &Holding) -> AssetInfo {
-    let (token, row) = (coins.token, vault.asset(&coins.token.mint));
+fn asset(vault: &VaultView, &Holding { tokens, usd }: &Holding) -> AssetInfo {
+    let (token, row) = (tokens.token, vault.asset(&tokens.token.mint));
     let one = 10u64.checked_pow(token.decimals.into()).map(|units| token.units(units));
     let today = row.map_or(0, |row| row.today.at(vault.now(), SECONDS_PER_DAY).spent);
     AssetInfo {
-        balance: Balance::new(coins, usd),
+        balance: Balance::new(tokens, usd),
         enabled: row.is_some_and(|row| row.enabled != 0),
         price_usd: one.and_then(|one| vault.worth(one)).map(dollars),
         fixed_price: row.is_some_and(|row| row.fixed_price != 0),
@@ -94,16 +95,5 @@ fn asset(vault: &VaultView, &Holding { coins, usd }: &Holding) -> AssetInfo {
 impl VaultInfo {
     pub fn exposure(&self) -> String {
         exposure_in_words(self.exposure_usd.as_deref())
-    }
-}
-
-pub(crate) fn exposure_in_words(usd: Option<&str>) -> String {
-    // An unlimited budget is stored as the largest number, less whatever it has spent.
-    match usd {
-        Some(usd) if usd.split('.').next().is_some_and(|whole| whole.len() < 14) => {
-            format!("Agents can still spend at most {}.", Unit::label(usd, "USD"))
-        }
-        Some(_) => "Agents can still spend without limit.".into(),
-        None => "What agents can still spend has no dollar value: a budget is unlimited, or its token has no price.".into(),
     }
 }

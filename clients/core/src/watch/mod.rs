@@ -7,16 +7,14 @@ use std::fmt;
 use fuin_sdk::{
     Pubkey, Signature,
     chain::Page,
-    history::{Deed, Entry},
+    history::{Entry, Operation},
 };
 use schemars::JsonSchema;
 use serde::Serialize;
 pub use webhook::Webhook;
 
-use crate::{
-    Error, Result, Session,
-    history::{self, Row},
-};
+use crate::history::{self, Row};
+use fuin_session::{Error, Result, Session};
 
 #[derive(Clone, Debug, Serialize, JsonSchema)]
 pub struct Event {
@@ -86,8 +84,8 @@ impl Watcher {
                         id: format!("{}:{}:{index}", self.vault, entry.signature),
                         cluster: self.session.cluster(),
                         vault: self.vault.to_string(),
-                        notable: entry.deed.action().is_some()
-                            || matches!(entry.deed, Deed::RequestFiled { .. }),
+                        notable: entry.operation.action().is_some()
+                            || matches!(entry.operation, Operation::RequestFiled { .. }),
                         entry: row,
                     });
                 }

@@ -10,7 +10,7 @@ use fuin_markets::http::{self, Http, Method, Url};
 use serde_json::json;
 
 use super::Event;
-use crate::{Error, Result};
+use fuin_session::{Error, Result};
 
 /// How many events wait for an endpoint that is down, before watching itself waits.
 const BACKLOG: usize = 10_000;

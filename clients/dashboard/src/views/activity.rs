@@ -2,11 +2,12 @@
 
 use std::collections::HashMap;
 
-use fuin_core::{Error, Result, history};
+use fuin_core::history;
 use fuin_sdk::{
     Pubkey, Rounding, Signature, Token, Usd, chain::Cluster, history::Entry,
     program::state::UNIT_USD, text::short,
 };
+use fuin_session::{Code, Error, Result};
 use serde::{Deserialize, Serialize};
 
 use super::{
@@ -15,9 +16,9 @@ use super::{
 };
 use crate::{
     api::Visit,
+    cache::{CachedVault, Index},
     ledger::{Ledger, MAX_ENTRIES},
     money::{count, dollars},
-    reading::{Index, Reading},
 };
 
 const MAX_LINES: usize = 1_000;
@@ -138,7 +139,8 @@ impl Filter {
         let recent = ledger.items.iter().take_while(|item| item.entry.time >= start);
         let kept = recent.filter(|item| {
             let entry = &item.entry;
-            let kind = if entry.deed.action().is_some() { Kind::Spending } else { Kind::Control };
+            let kind =
+                if entry.operation.action().is_some() { Kind::Spending } else { Kind::Control };
             self.kind.is_none_or(|wanted| wanted == kind)
                 && (item.text.contains(&words)
                     || (address.is_some() && [entry.signer, entry.intent].contains(&address))
@@ -161,7 +163,7 @@ fn what(entry: &Entry, row: &history::Row) -> String {
 /// The lineage of the intent that acted, if it was the entry's intent or one of its ancestors.
 fn actor(index: &Index, entry: &Entry) -> Option<Vec<String>> {
     let intent = entry.intent?;
-    if entry.deed.action().is_some() {
+    if entry.operation.action().is_some() {
         return Some(index.lineage(&intent));
     }
     let mut upward =
@@ -171,8 +173,8 @@ fn actor(index: &Index, entry: &Entry) -> Option<Vec<String>> {
 }
 
 /// What a spend was charged if its tree counts in dollars, and otherwise its worth at today's price.
-fn worth(reading: &Reading, index: &Index, entry: &Entry) -> Option<Usd> {
-    let action = entry.deed.action()?;
+fn worth(reading: &CachedVault, index: &Index, entry: &Entry) -> Option<Usd> {
+    let action = entry.operation.action()?;
     let in_dollars = index.get(&entry.intent?).is_some_and(|it| it.intent.state.unit == UNIT_USD);
     entry.value.filter(|_| in_dollars).map(Usd).or_else(|| {
         reading.vault.worth(Token::from(reading.vault.asset(action.mint)?).units(action.amount))
@@ -194,5 +196,5 @@ fn too_long() -> Error {
     let message = format!(
         "The dashboard keeps the latest {kept}. Choose a shorter period, or use `fuin history --csv`."
     );
-    Error::new("HistoryTooLong", message)
+    Error::new(Code::HistoryTooLong, message)
 }

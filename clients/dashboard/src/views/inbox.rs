@@ -1,13 +1,11 @@
 //! Requests, with what the chain says kept apart from what the agent says.
 
-use fuin_core::{
-    Result,
-    request::{self, ListArgs, RequestInfo},
-};
+use fuin_core::request::{self, ListArgs, RequestInfo};
+use fuin_session::Result;
 use serde::{Serialize, de::IgnoredAny};
 
 use super::sentence;
-use crate::{api::Visit, reading::Index};
+use crate::{api::Visit, cache::Index};
 
 const MAX_WAITING: usize = 50;
 const MAX_DECIDED: usize = 20;

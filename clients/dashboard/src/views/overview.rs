@@ -1,17 +1,18 @@
 //! What every view needs: the cluster, the guardian's vaults, and the selected one's figures.
 
-use fuin_core::{Result, exchanges};
+use fuin_core::exchanges;
 use fuin_sdk::{
     Holding, Rounding, Status, Usd, VaultView,
     chain::Cluster,
     program::state::{NO_LIMIT, RequestStatus, SECONDS_PER_DAY},
 };
+use fuin_session::{Code, Result};
 use serde::{Serialize, de::IgnoredAny};
 
 use crate::{
     api::Visit,
+    cache::CachedVault,
     money::{count, dollars, exactly, is_unlimited, number, share},
-    reading::Reading,
 };
 
 #[derive(Serialize)]
@@ -63,18 +64,18 @@ pub fn overview(visit: &Visit, _: IgnoredAny) -> Result<Overview> {
     let (sandbox, own) = (session.is_sandbox(), visit.guardian.vaults()?);
     let vaults = own.iter().map(|vault| vault.address.to_string()).collect();
     let wanted = session.selected_vault();
-    let chosen = match own
-        .iter()
-        .find(|it| wanted.is_none_or(|text| text == it.address.to_string()))
-    {
-        Some(vault) => Some(vault.clone()),
-        // The page may remember a vault from before the sandbox was reset, or from another cluster.
-        None => match session.vault() {
-            Err(error) if matches!(&*error.code, "NotFound" | "NoVault") => own.into_iter().next(),
-            found => Some(found?),
-        },
-    };
-    let reading = chosen.map(|vault| visit.api.readings.read(session, vault)).transpose()?;
+    let chosen =
+        match own.iter().find(|it| wanted.is_none_or(|text| text == it.address.to_string())) {
+            Some(vault) => Some(vault.clone()),
+            // The page may remember a vault from before the sandbox was reset, or from another cluster.
+            None => match session.vault() {
+                Err(error) if matches!(error.code, Code::NotFound | Code::NoVault) => {
+                    own.into_iter().next()
+                }
+                found => Some(found?),
+            },
+        };
+    let reading = chosen.map(|vault| visit.api.cache.read(session, vault)).transpose()?;
     Ok(Overview {
         cluster: session.cluster(),
         sandbox,
@@ -86,11 +87,11 @@ pub fn overview(visit: &Visit, _: IgnoredAny) -> Result<Overview> {
     })
 }
 
-fn vault(reading: &Reading) -> Vault {
-    let Reading { vault, tree, requests } = reading;
+fn vault(reading: &CachedVault) -> Vault {
+    let CachedVault { vault, tree, requests } = reading;
     let holdings = vault.holdings();
     let total = holdings.iter().filter_map(|it| it.usd).fold(0, |sum, it| it.0.saturating_add(sum));
-    let unpriced = holdings.iter().filter(|it| it.usd.is_none() && it.coins.units > 0).count();
+    let unpriced = holdings.iter().filter(|it| it.usd.is_none() && it.tokens.units > 0).count();
     let exposure = tree.exposure(vault).filter(|usd| !is_unlimited(usd.0));
     let live = tree.nodes.iter().filter(|node| node.intent.state.is_root() && node.unspent > 0);
     let unlimited = live.clone().any(|root| is_unlimited(root.unspent));
@@ -140,8 +141,8 @@ fn exposure_note(
     format!("What is left of {}{paused}.{caveat}", count(roots, "budget", "budgets"))
 }
 
-fn asset(vault: &VaultView, &Holding { coins, usd }: &Holding) -> Asset {
-    let (token, row) = (coins.token, vault.asset(&coins.token.mint));
+fn asset(vault: &VaultView, &Holding { tokens, usd }: &Holding) -> Asset {
+    let (token, row) = (tokens.token, vault.asset(&tokens.token.mint));
     let one =
         10u64.checked_pow(token.decimals.into()).and_then(|one| vault.worth(token.units(one)));
     let price = one.map(|usd| format!("{} each", exactly(usd)));
@@ -156,7 +157,7 @@ fn asset(vault: &VaultView, &Holding { coins, usd }: &Holding) -> Asset {
     Asset {
         mint: token.mint.to_string(),
         symbol: token.symbol(),
-        balance: number(coins),
+        balance: number(tokens),
         value: usd.map(|usd| dollars(usd, Rounding::Down)),
         note: [price, cap].into_iter().flatten().collect::<Vec<_>>().join(" · "),
         enabled: row.is_some_and(|row| row.enabled != 0),

@@ -2,19 +2,20 @@
 
 use std::collections::HashMap;
 
-use fuin_core::{Result, intent::IntentInfo};
+use fuin_core::intent::IntentInfo;
 use fuin_sdk::{
     Pubkey, Rounding, Status, VaultView,
     program::state::{NO_LIMIT, RANK_GUARDIAN, SECONDS_PER_DAY},
     text::span,
 };
+use fuin_session::Result;
 use serde::{Deserialize, Serialize};
 
 use super::sentence;
 use crate::{
     api::Visit,
+    cache::{CachedVault, label},
     money::{count, in_unit, share},
-    reading::{Reading, label},
 };
 
 /// How many siblings show before "Show more".
@@ -86,7 +87,7 @@ struct Node {
 }
 
 struct Walk<'a> {
-    reading: &'a Reading,
+    reading: &'a CachedVault,
     query: &'a Query,
     /// The children that pass the filters, newest first. The roots are under `None`.
     children: HashMap<Option<usize>, Vec<usize>>,

@@ -1,12 +1,14 @@
 //! A vault's swap through any exchange: the route, fitted into one transaction and rehearsed.
 
-mod rehearsal;
+mod simulate;
 pub mod table;
 
 use fuin_sdk::plan::MAX_TRANSACTION_ACCOUNTS;
 use fuin_sdk::program::policy::{Action, Purpose};
-use fuin_sdk::{Client, Coins, Error, FuinError, Pubkey, Refusal, Spending, Standing, SwapOrder};
-pub use rehearsal::Rehearsal;
+use fuin_sdk::{
+    Client, Error, FuinError, IntentContext, Pubkey, Refusal, Spending, SwapOrder, TokenAmount,
+};
+pub use simulate::Rehearsal;
 
 use crate::route::{Exchange, Order, Route, RouteError};
 
@@ -15,11 +17,11 @@ const OWN_ACCOUNTS: usize = 12;
 
 pub struct Trade<'a> {
     client: &'a Client,
-    standing: &'a Standing,
+    context: &'a IntentContext,
     pub order: SwapOrder,
     pub spending: Spending,
     /// The exchange's own word on what it will pay, if it gives one.
-    pub quote: Option<Coins>,
+    pub quote: Option<TokenAmount>,
     /// What a new lookup table must hold before the transaction can fit.
     wanted_table: Option<Vec<Pubkey>>,
 }
@@ -27,15 +29,15 @@ pub struct Trade<'a> {
 /// The first rule that would refuse this order on this exchange, by the program's own policy code.
 pub fn refusal(
     client: &Client,
-    standing: &Standing,
+    context: &IntentContext,
     order: &SwapOrder,
     exchange: &Pubkey,
 ) -> Result<Option<Refusal>, RouteError> {
     let (output_mint, slippage_bps) = (&order.floor.token.mint, order.slippage_bps);
     let purpose = Purpose::Swap { exchange, output_mint, slippage_bps };
     let action = Action { mint: &order.input.token.mint, amount: order.input.units, purpose };
-    let approved = client.approval_for(standing, action)?.is_some();
-    Ok(standing.findings(action, approved).into_iter().next())
+    let approved = client.approval_for(context, action)?.is_some();
+    Ok(context.findings(action, approved).into_iter().next())
 }
 
 impl<'a> Trade<'a> {
@@ -43,11 +45,11 @@ impl<'a> Trade<'a> {
     /// signs nothing, and does not judge the policy.
     pub fn plan(
         client: &'a Client,
-        standing: &'a Standing,
+        context: &'a IntentContext,
         order: SwapOrder,
         exchange: &dyn Exchange,
     ) -> Result<Self, RouteError> {
-        let room = MAX_TRANSACTION_ACCOUNTS - OWN_ACCOUNTS - standing.lineage.len();
+        let room = MAX_TRANSACTION_ACCOUNTS - OWN_ACCOUNTS - context.lineage.len();
         let route = |max_accounts: usize| {
             let wish = Order {
                 taker: order.taker,
@@ -62,10 +64,10 @@ impl<'a> Trade<'a> {
                 other => other,
             })
         };
-        let mut trade = Self::around(client, standing, order, route(room)?);
+        let mut trade = Self::around(client, context, order, route(room)?);
         for shorter in [room * 3 / 4, room / 2] {
             if matches!(trade, Err(Error::TooLarge { .. })) {
-                trade = Self::around(client, standing, order, route(shorter)?);
+                trade = Self::around(client, context, order, route(shorter)?);
             }
         }
         Ok(trade?)
@@ -73,8 +75,8 @@ impl<'a> Trade<'a> {
 
     /// Simulates the whole transaction, and returns what the vault would gain. Refuses a route that
     /// would leave the agent itself poorer by more than fees and rent.
-    pub fn rehearse(&self) -> Result<Coins, RouteError> {
-        let (vault, output) = (self.standing.vault.address, self.order.floor.token);
+    pub fn rehearse(&self) -> Result<TokenAmount, RouteError> {
+        let (vault, output) = (self.context.vault.address, self.order.floor.token);
         let rehearsal = Rehearsal {
             taker: self.order.taker,
             tokens: [self.order.input.token, output],
@@ -89,7 +91,7 @@ impl<'a> Trade<'a> {
 
     fn around(
         client: &'a Client,
-        standing: &'a Standing,
+        context: &'a IntentContext,
         order: SwapOrder,
         route: Route,
     ) -> Result<Self, Error> {
@@ -97,12 +99,12 @@ impl<'a> Trade<'a> {
             [] => Vec::new(),
             addresses => client.lookup_tables(addresses)?,
         };
-        let mut spending = client.swap(standing, &order, route.instructions, tables)?;
+        let mut spending = client.swap(context, &order, route.instructions, tables)?;
 
         spending.plan.instructions.splice(..0, route.setup);
         let wanted_table = table::fit(client, &mut spending.plan)?;
         let quote = route.expected_out.map(|units| order.floor.token.units(units));
-        Ok(Self { client, standing, order, spending, quote, wanted_table })
+        Ok(Self { client, context, order, spending, quote, wanted_table })
     }
 }
 

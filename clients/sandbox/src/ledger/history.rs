@@ -1,7 +1,7 @@
 //! The transactions that have run, and which addresses each one mentions.
 
 use anchor_lang::prelude::borsh;
-use fuin_sdk::chain::{Executed, Fate, Page, Record, TransactionError};
+use fuin_sdk::chain::{Executed, Page, Record, TransactionError, TransactionStatus};
 use fuin_sdk::{Pubkey, Signature};
 use rusqlite::types::Type;
 use rusqlite::{OptionalExtension, Row};
@@ -42,18 +42,18 @@ impl Ledger<'_> {
     }
 
     /// `None` for a transaction that has not run.
-    pub fn fate(&self, signature: &Signature) -> Result<Option<Fate>> {
+    pub fn status(&self, signature: &Signature) -> Result<Option<TransactionStatus>> {
         let text = format!("SELECT {COLUMNS}, error FROM transactions WHERE signature = ?");
-        let fate = |row: &Row| {
+        let status = |row: &Row| {
             Ok(match row.get::<_, Option<String>>(4)? {
-                None => Fate::Landed { slot: row.get(1)? },
-                Some(json) => Fate::Failed {
+                None => TransactionStatus::Landed { slot: row.get(1)? },
+                Some(json) => TransactionStatus::Failed {
                     error: serde_json::from_str(&json).map_err(|cause| damaged(4, cause))?,
                     logs: decode(row)?.logs,
                 },
             })
         };
-        Ok(self.sql.prepare_cached(&text)?.query_row([signature.as_array()], fate).optional()?)
+        Ok(self.sql.prepare_cached(&text)?.query_row([signature.as_array()], status).optional()?)
     }
 
     pub fn record(&self, signature: &Signature) -> Result<Option<Record>> {

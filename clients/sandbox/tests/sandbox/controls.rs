@@ -102,8 +102,8 @@ fn a_reset_reaches_other_handles_and_voids_what_was_signed() {
     let folder = tempfile::tempdir().unwrap();
     let [sandbox, other] = [(); 2].map(|()| Sandbox::open(folder.path().join("chain")).unwrap());
     let (payer, shop) = (wallet(&other), Pubkey::new_unique());
-    let (paid, lifetime) = payment(&other, &payer, &shop);
-    assert_landed(other.send(&paid, &lifetime).unwrap());
+    let (paid, recent) = payment(&other, &payer, &shop);
+    assert_landed(other.send(&paid, &recent).unwrap());
     other.set_price(&SOL, Price::fixed(Usd(1_000_000))).unwrap();
     let (genesis, warped) = (other.genesis_hash().unwrap(), other.warp(WEEK).unwrap());
 
@@ -114,6 +114,6 @@ fn a_reset_reaches_other_handles_and_voids_what_was_signed() {
     assert_eq!(sol_price(&other), Ok(Price::fixed(Usd(100_000_000))));
     assert_eq!(other.transactions(&shop, &Page::newest(1)).unwrap(), []);
     other.fund(&payer.pubkey(), &SOL, 5 * ONE_SOL).unwrap();
-    assert_eq!(other.send(&paid, &lifetime).unwrap(), Fate::Expired);
+    assert_eq!(other.send(&paid, &recent).unwrap(), TransactionStatus::Expired);
     assert_eq!(other.balance(&shop, &SOL).unwrap(), 0);
 }

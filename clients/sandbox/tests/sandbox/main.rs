@@ -5,7 +5,7 @@ mod transactions;
 
 use anchor_lang::solana_program::instruction::error::InstructionError;
 use fuin_sandbox::{SOL, Sandbox};
-use fuin_sdk::chain::{Chain, Fate, Lifetime, TransactionError};
+use fuin_sdk::chain::{Chain, RecentBlockhash, TransactionError, TransactionStatus};
 use fuin_sdk::{Instruction, Keypair, Pubkey, Signer, VersionedTransaction};
 use solana_message::{AddressLookupTableAccount, VersionedMessage, v0};
 use solana_system_interface::instruction::transfer;
@@ -29,30 +29,34 @@ fn sign(
     key: &Keypair,
     instructions: &[Instruction],
     tables: &[AddressLookupTableAccount],
-) -> (VersionedTransaction, Lifetime) {
-    let lifetime = sandbox.lifetime().unwrap();
+) -> (VersionedTransaction, RecentBlockhash) {
+    let recent = sandbox.recent_blockhash().unwrap();
     let message =
-        v0::Message::try_compile(&key.pubkey(), instructions, tables, lifetime.blockhash).unwrap();
-    (VersionedTransaction::try_new(VersionedMessage::V0(message), &[key]).unwrap(), lifetime)
+        v0::Message::try_compile(&key.pubkey(), instructions, tables, recent.blockhash).unwrap();
+    (VersionedTransaction::try_new(VersionedMessage::V0(message), &[key]).unwrap(), recent)
 }
 
-fn payment(sandbox: &Sandbox, from: &Keypair, to: &Pubkey) -> (VersionedTransaction, Lifetime) {
+fn payment(
+    sandbox: &Sandbox,
+    from: &Keypair,
+    to: &Pubkey,
+) -> (VersionedTransaction, RecentBlockhash) {
     sign(sandbox, from, &[transfer(&from.pubkey(), to, ONE_SOL)], &[])
 }
 
-fn send(sandbox: &Sandbox, key: &Keypair, instructions: &[Instruction]) -> Fate {
-    let (transaction, lifetime) = sign(sandbox, key, instructions, &[]);
-    sandbox.send(&transaction, &lifetime).unwrap()
+fn send(sandbox: &Sandbox, key: &Keypair, instructions: &[Instruction]) -> TransactionStatus {
+    let (transaction, recent) = sign(sandbox, key, instructions, &[]);
+    sandbox.send(&transaction, &recent).unwrap()
 }
 
 #[track_caller]
-fn assert_landed(fate: Fate) {
-    assert!(matches!(fate, Fate::Landed { .. }), "{fate:#?}");
+fn assert_landed(status: TransactionStatus) {
+    assert!(matches!(status, TransactionStatus::Landed { .. }), "{status:#?}");
 }
 
 #[track_caller]
-fn failure(fate: Fate) -> TransactionError {
-    let Fate::Failed { error, .. } = fate else { panic!("{fate:?}") };
+fn failure(status: TransactionStatus) -> TransactionError {
+    let TransactionStatus::Failed { error, .. } = status else { panic!("{status:?}") };
     error
 }
 

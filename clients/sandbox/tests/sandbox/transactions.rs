@@ -16,14 +16,17 @@ use super::*;
 fn the_same_bytes_land_once_even_after_their_blockhash_expires() {
     let sandbox = frozen();
     let (payer, shop) = (wallet(&sandbox), Pubkey::new_unique());
-    let (transaction, lifetime) = payment(&sandbox, &payer, &shop);
-    assert_eq!(sandbox.fate(&transaction.signatures[0], &lifetime).unwrap(), Fate::Unknown);
+    let (transaction, recent) = payment(&sandbox, &payer, &shop);
+    assert_eq!(
+        sandbox.status(&transaction.signatures[0], &recent).unwrap(),
+        TransactionStatus::Unknown
+    );
 
-    let first = sandbox.send(&transaction, &lifetime).unwrap();
-    assert_eq!(sandbox.send(&transaction, &lifetime).unwrap(), first);
+    let first = sandbox.send(&transaction, &recent).unwrap();
+    assert_eq!(sandbox.send(&transaction, &recent).unwrap(), first);
     sandbox.warp(Duration::from_secs(3_600)).unwrap();
-    assert_eq!(sandbox.send(&transaction, &lifetime).unwrap(), first);
-    assert_eq!(sandbox.fate(&transaction.signatures[0], &lifetime).unwrap(), first);
+    assert_eq!(sandbox.send(&transaction, &recent).unwrap(), first);
+    assert_eq!(sandbox.status(&transaction.signatures[0], &recent).unwrap(), first);
 
     assert_eq!(sandbox.balance(&shop, &SOL).unwrap(), ONE_SOL);
     assert_eq!(sandbox.balance(&payer.pubkey(), &SOL).unwrap(), 999 * ONE_SOL - FEE);
@@ -43,16 +46,16 @@ fn repeating_an_action_under_a_frozen_clock_is_a_new_transaction() {
 fn a_blockhash_lasts_ninety_seconds_and_only_on_its_own_chain() {
     let sandbox = frozen();
     let (payer, shop) = (wallet(&sandbox), Pubkey::new_unique());
-    let (in_time, lifetime) = payment(&sandbox, &payer, &Pubkey::new_unique());
+    let (in_time, recent) = payment(&sandbox, &payer, &Pubkey::new_unique());
     let (late, _) = payment(&sandbox, &payer, &shop);
-    let (foreign, foreign_lifetime) = payment(&frozen(), &payer, &shop);
-    assert_eq!(sandbox.send(&foreign, &foreign_lifetime).unwrap(), Fate::Expired);
+    let (foreign, foreign_blockhash) = payment(&frozen(), &payer, &shop);
+    assert_eq!(sandbox.send(&foreign, &foreign_blockhash).unwrap(), TransactionStatus::Expired);
 
     sandbox.warp(Duration::from_secs(90)).unwrap();
-    assert_landed(sandbox.send(&in_time, &lifetime).unwrap());
+    assert_landed(sandbox.send(&in_time, &recent).unwrap());
     sandbox.warp(Duration::from_secs(1)).unwrap();
-    assert_eq!(sandbox.fate(&late.signatures[0], &lifetime).unwrap(), Fate::Expired);
-    assert_eq!(sandbox.send(&late, &lifetime).unwrap(), Fate::Expired);
+    assert_eq!(sandbox.status(&late.signatures[0], &recent).unwrap(), TransactionStatus::Expired);
+    assert_eq!(sandbox.send(&late, &recent).unwrap(), TransactionStatus::Expired);
     assert_eq!(sandbox.balance(&shop, &SOL).unwrap(), 0);
 }
 
@@ -60,13 +63,13 @@ fn a_blockhash_lasts_ninety_seconds_and_only_on_its_own_chain() {
 fn a_forgery_is_refused_and_does_not_block_the_real_transaction() {
     let sandbox = frozen();
     let (payer, shop, thief) = (wallet(&sandbox), Pubkey::new_unique(), Pubkey::new_unique());
-    let (real, lifetime) = payment(&sandbox, &payer, &shop);
+    let (real, recent) = payment(&sandbox, &payer, &shop);
     let (mut forged, _) = payment(&sandbox, &payer, &thief);
     forged.signatures = real.signatures.clone();
 
-    let refusal = failure(sandbox.send(&forged, &lifetime).unwrap());
+    let refusal = failure(sandbox.send(&forged, &recent).unwrap());
     assert_eq!(refusal, TransactionError::SignatureFailure);
-    assert_landed(sandbox.send(&real, &lifetime).unwrap());
+    assert_landed(sandbox.send(&real, &recent).unwrap());
     assert_eq!(sandbox.balance(&thief, &SOL).unwrap(), 0);
 }
 
@@ -75,14 +78,14 @@ fn a_failure_changes_nothing_and_its_bytes_never_land() {
     let sandbox = frozen();
     let (payer, shop) = (wallet(&sandbox), Pubkey::new_unique());
     let both = [1, 1_000].map(|sol| transfer(&payer.pubkey(), &shop, sol * ONE_SOL));
-    let (transaction, lifetime) = sign(&sandbox, &payer, &both, &[]);
+    let (transaction, recent) = sign(&sandbox, &payer, &both, &[]);
 
-    let first = sandbox.send(&transaction, &lifetime).unwrap();
+    let first = sandbox.send(&transaction, &recent).unwrap();
     assert_eq!(failure(first.clone()), custom(1, 1u32));
     assert_eq!(sandbox.balance(&payer.pubkey(), &SOL).unwrap(), 1_000 * ONE_SOL);
 
     sandbox.fund(&payer.pubkey(), &SOL, 1_000 * ONE_SOL).unwrap();
-    assert_eq!(sandbox.send(&transaction, &lifetime).unwrap(), first);
+    assert_eq!(sandbox.send(&transaction, &recent).unwrap(), first);
     assert_eq!(sandbox.balance(&shop, &SOL).unwrap(), 0);
     assert_eq!(sandbox.transaction(&transaction.signatures[0]).unwrap(), None);
     assert_eq!(sandbox.transactions(&shop, &Page::newest(10)).unwrap(), []);
@@ -92,9 +95,9 @@ fn a_failure_changes_nothing_and_its_bytes_never_land() {
 fn unsigned_and_oversized_transactions_are_refused() {
     let sandbox = frozen();
     let payer = wallet(&sandbox);
-    let (mut bare, lifetime) = payment(&sandbox, &payer, &Pubkey::new_unique());
+    let (mut bare, recent) = payment(&sandbox, &payer, &Pubkey::new_unique());
     bare.signatures.clear();
-    assert_eq!(failure(sandbox.send(&bare, &lifetime).unwrap()), TransactionError::SanitizeFailure);
+    assert_eq!(failure(sandbox.send(&bare, &recent).unwrap()), TransactionError::SanitizeFailure);
 
     let many = [(); 30].map(|()| transfer(&payer.pubkey(), &Pubkey::new_unique(), ONE_SOL));
     assert_eq!(failure(send(&sandbox, &payer, &many)), TransactionError::SanitizeFailure);
@@ -139,8 +142,8 @@ fn history_pages_exclude_both_bounds() {
     let sandbox = frozen();
     let (payer, shop) = (wallet(&sandbox), Pubkey::new_unique());
     let sent = [(); 5].map(|()| {
-        let (transaction, lifetime) = payment(&sandbox, &payer, &shop);
-        assert_landed(sandbox.send(&transaction, &lifetime).unwrap());
+        let (transaction, recent) = payment(&sandbox, &payer, &shop);
+        assert_landed(sandbox.send(&transaction, &recent).unwrap());
         transaction.signatures[0]
     });
     let page = |before, until, limit| -> Vec<Signature> {
@@ -164,15 +167,15 @@ fn a_lookup_table_made_on_chain_resolves_in_the_next_transaction() {
     let table = [AddressLookupTableAccount { key, addresses: vec![shop] }];
     let pay = [transfer(&me, &shop, ONE_SOL)];
 
-    let (early, lifetime) = sign(&sandbox, &payer, &pay, &table);
-    let refusal = failure(sandbox.send(&early, &lifetime).unwrap());
+    let (early, recent) = sign(&sandbox, &payer, &pay, &table);
+    let refusal = failure(sandbox.send(&early, &recent).unwrap());
     assert_eq!(refusal, TransactionError::AddressLookupTableNotFound);
 
     let extend = extend_lookup_table(key, me, Some(me), vec![shop]);
     assert_landed(send(&sandbox, &payer, &[create, extend]));
-    let (transaction, lifetime) = sign(&sandbox, &payer, &pay, &table);
+    let (transaction, recent) = sign(&sandbox, &payer, &pay, &table);
     assert!(!transaction.message.static_account_keys().contains(&shop));
-    assert_landed(sandbox.send(&transaction, &lifetime).unwrap());
+    assert_landed(sandbox.send(&transaction, &recent).unwrap());
 
     let newest = sandbox.transactions(&shop, &Page::newest(1)).unwrap();
     assert_eq!(newest[0].instructions[0].accounts, [me, shop]);

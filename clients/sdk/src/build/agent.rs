@@ -6,7 +6,7 @@ use fuin::{accounts, instruction as args};
 use fuin_common::siblings::INSTRUCTIONS_SYSVAR;
 
 use super::{IntentPath, Programs, random};
-use crate::{AccountMeta, Coins, Instruction, Pubkey, Token};
+use crate::{AccountMeta, Instruction, Pubkey, Token, TokenAmount};
 
 /// Builds what the agent of one intent signs. Each spend gets a fresh request id.
 #[derive(Clone, Debug)]
@@ -30,20 +30,20 @@ impl Agent {
     /// `destination` is a token account that `recipient` owns.
     pub fn execute_spl_transfer(
         &self,
-        coins: Coins,
+        amount: TokenAmount,
         recipient: Pubkey,
         destination: Pubkey,
     ) -> Instruction {
-        let tokens = self.payout(coins.token, destination);
+        let tokens = self.payout(amount.token, destination);
         let accounts = accounts::ExecuteSplTransfer { spender: self.spender(), tokens, recipient };
-        let args = args::ExecuteSplTransfer { amount: coins.units, request_id: random() };
+        let args = args::ExecuteSplTransfer { amount: amount.units, request_id: random() };
         self.programs.instruction(accounts, args, self.remaining())
     }
 
     /// Into the agent's associated token account.
-    pub fn draw_payment(&self, coins: Coins) -> Instruction {
-        let tokens = self.payout(coins.token, coins.token.account_of(&self.agent));
-        let args = args::DrawPayment { amount: coins.units, request_id: random() };
+    pub fn draw_payment(&self, amount: TokenAmount) -> Instruction {
+        let tokens = self.payout(amount.token, amount.token.account_of(&self.agent));
+        let args = args::DrawPayment { amount: amount.units, request_id: random() };
         self.programs.instruction(
             accounts::DrawPayment { spender: self.spender(), tokens },
             args,
@@ -54,15 +54,15 @@ impl Agent {
     /// `verify_authorizes`, and the plain token transfer that it releases.
     pub fn verified_transfer(
         &self,
-        coins: Coins,
+        amount: TokenAmount,
         recipient: Pubkey,
         destination: Pubkey,
     ) -> [Instruction; 2] {
-        let action = Verified::Transfer { amount: coins.units, recipient };
-        let source = coins.token.account_of(&self.path.vault);
+        let action = Verified::Transfer { amount: amount.units, recipient };
+        let source = amount.token.account_of(&self.path.vault);
         [
-            self.verify(action, Some((coins.token, destination)), None),
-            coins.transfer(&source, &destination, &self.agent),
+            self.verify(action, Some((amount.token, destination)), None),
+            amount.transfer(&source, &destination, &self.agent),
         ]
     }
 
@@ -70,7 +70,7 @@ impl Agent {
     /// agent's associated token accounts, which must exist.
     pub fn swap(
         &self,
-        input: Coins,
+        input: TokenAmount,
         output: Token,
         slippage_bps: u16,
         exchange: Vec<Instruction>,

@@ -4,7 +4,7 @@ use fuin::state::Terms;
 use fuin::{accounts, instruction as args};
 
 use super::Programs;
-use crate::{Coins, Instruction, Pubkey};
+use crate::{Instruction, Pubkey, TokenAmount};
 
 /// Builds what the guardian of one vault signs.
 #[derive(Clone, Copy, Debug)]
@@ -64,16 +64,16 @@ impl Guardian {
 
     /// From the vault's associated token account to the token account `destination`. For a mint
     /// with a transfer hook, append the hook's accounts.
-    pub fn withdraw_tokens(&self, coins: Coins, destination: Pubkey) -> Instruction {
+    pub fn withdraw_tokens(&self, tokens: TokenAmount, destination: Pubkey) -> Instruction {
         let accounts = accounts::WithdrawTokens {
             guardian: self.guardian,
             vault: self.vault,
-            mint: coins.token.mint,
-            vault_tokens: coins.token.account_of(&self.vault),
+            mint: tokens.token.mint,
+            vault_tokens: tokens.token.account_of(&self.vault),
             destination,
-            token_program: coins.token.program,
+            token_program: tokens.token.program,
         };
-        self.programs.instruction(accounts, args::WithdrawTokens { amount: coins.units }, [])
+        self.programs.instruction(accounts, args::WithdrawTokens { amount: tokens.units }, [])
     }
 
     /// The new intent's address, and `issue_delegate` if it may not derive, or else `sign_root_intent`.

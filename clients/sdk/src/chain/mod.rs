@@ -35,21 +35,25 @@ pub trait Chain: Send + Sync {
     ) -> Result<Simulation, ChainError>;
 
     /// A blockhash to sign with.
-    fn lifetime(&self) -> Result<Lifetime, ChainError>;
+    fn recent_blockhash(&self) -> Result<RecentBlockhash, ChainError>;
 
     /// The price of a compute unit, in micro-lamports, for a transaction that writes these accounts.
     fn priority_fee(&self, writable: &[Pubkey]) -> Result<u64, ChainError>;
 
-    /// Sends a signed transaction and waits for its fate. Sending the same bytes again is safe, and
+    /// Sends a signed transaction and waits for its status. Sending the same bytes again is safe, and
     /// reports the first landing. An error says nothing about whether the transaction landed.
     fn send(
         &self,
         transaction: &VersionedTransaction,
-        lifetime: &Lifetime,
-    ) -> Result<Fate, ChainError>;
+        recent: &RecentBlockhash,
+    ) -> Result<TransactionStatus, ChainError>;
 
-    /// The fate of a transaction as far as it is known now, without sending or waiting.
-    fn fate(&self, signature: &Signature, lifetime: &Lifetime) -> Result<Fate, ChainError>;
+    /// The status of a transaction as far as it is known now, without sending or waiting.
+    fn status(
+        &self,
+        signature: &Signature,
+        recent: &RecentBlockhash,
+    ) -> Result<TransactionStatus, ChainError>;
 
     /// One successful transaction.
     fn transaction(&self, signature: &Signature) -> Result<Option<Record>, ChainError>;
@@ -88,7 +92,7 @@ impl Filter {
 
 /// A blockhash, and the last block in which a transaction that carries it can land.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Lifetime {
+pub struct RecentBlockhash {
     pub blockhash: Hash,
     pub last_valid_height: u64,
 }
@@ -104,7 +108,7 @@ pub struct Simulation {
 
 /// What became of a signed transaction.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Fate {
+pub enum TransactionStatus {
     Landed {
         slot: u64,
     },

@@ -5,7 +5,7 @@ use fuin::state::{Ask, MAX_LEVELS, MAX_REASON_LEN, REQUEST_SECONDS, STATUS_OPEN}
 
 use super::Client;
 use crate::build::{Agent, Control, random};
-use crate::{Error, Grant, Plan, Pubkey, RequestView, Result, Standing, VaultView};
+use crate::{Error, Grant, IntentContext, Plan, Pubkey, RequestView, Result, VaultView};
 
 fn nonce() -> u64 {
     u64::from_le_bytes(random())
@@ -13,11 +13,11 @@ fn nonce() -> u64 {
 
 impl Client {
     /// Builders for an intent's agent, with no prices and no approval filled in.
-    pub fn agent(&self, standing: &Standing) -> Agent {
+    pub fn agent(&self, context: &IntentContext) -> Agent {
         Agent {
             programs: self.programs,
-            agent: standing.agent(),
-            path: standing.path(),
+            agent: context.agent(),
+            path: context.path(),
             prices: Vec::new(),
             approval: None,
         }
@@ -49,7 +49,7 @@ impl Client {
     /// A child of `parent` for `agent`, signed by the parent's agent. Returns its address too.
     pub fn derive(
         &self,
-        parent: &Standing,
+        parent: &IntentContext,
         agent: Pubkey,
         grant: &Grant,
     ) -> Result<(Pubkey, Plan)> {
@@ -61,27 +61,27 @@ impl Client {
     }
 
     /// Tops up or tightens a root, signed by the guardian.
-    pub fn update(&self, root: &Standing, grant: &Grant) -> Result<Plan> {
+    pub fn update(&self, root: &IntentContext, grant: &Grant) -> Result<Plan> {
         let builder = self.guardian(&root.vault);
         let terms = grant.for_update(&root.vault, root.intent())?;
         Ok(Plan::new(builder.payer, [builder.update_intent(root.intent().address, terms)]))
     }
 
     /// Pauses, resumes or revokes, signed by the guardian or an agent at or above the intent.
-    pub fn control(&self, control: Control, authority: Pubkey, standing: &Standing) -> Plan {
-        Plan::new(authority, [self.programs.control(control, authority, &standing.path())])
+    pub fn control(&self, control: Control, authority: Pubkey, context: &IntentContext) -> Plan {
+        Plan::new(authority, [self.programs.control(control, authority, &context.path())])
     }
 
     /// Returns an expired intent's unspent budget to its parent. Anyone may pay for it.
-    pub fn sweep(&self, payer: Pubkey, standing: &Standing) -> Plan {
-        Plan::new(payer, [self.programs.sweep_intent(&standing.path())])
+    pub fn sweep(&self, payer: Pubkey, context: &IntentContext) -> Plan {
+        Plan::new(payer, [self.programs.sweep_intent(&context.path())])
     }
 
     /// Closes a dead intent, sweeping it first if it expired. Anyone may pay for it.
-    pub fn close(&self, payer: Pubkey, standing: &Standing) -> Plan {
-        let (intent, path) = (&standing.intent().state, standing.path());
+    pub fn close(&self, payer: Pubkey, context: &IntentContext) -> Plan {
+        let (intent, path) = (&context.intent().state, context.path());
         let unswept =
-            !intent.is_root() && intent.status == STATUS_OPEN && intent.is_expired(standing.now());
+            !intent.is_root() && intent.status == STATUS_OPEN && intent.is_expired(context.now());
         let sweep = unswept.then(|| self.programs.sweep_intent(&path));
         Plan::new(payer, sweep.into_iter().chain([self.programs.close_intent(&path, intent.payer)]))
     }
@@ -89,7 +89,7 @@ impl Client {
     /// Asks the guardian. Returns the request's address too.
     pub fn file_request(
         &self,
-        standing: &Standing,
+        context: &IntentContext,
         ask: Ask,
         reason: &str,
     ) -> Result<(Pubkey, Plan)> {
@@ -99,8 +99,8 @@ impl Client {
                 reason.len()
             )));
         }
-        let (request, instruction) = self.agent(standing).file_request(nonce(), ask, reason.into());
-        Ok((request, Plan::unique(standing.agent(), [instruction])))
+        let (request, instruction) = self.agent(context).file_request(nonce(), ask, reason.into());
+        Ok((request, Plan::unique(context.agent(), [instruction])))
     }
 
     /// Approves `request` as it was read, so pass the very view that the guardian was shown.

@@ -19,7 +19,7 @@ pub use spend::Spending;
 pub use swap::SwapOrder;
 pub use vaults::Listing;
 
-use crate::chain::{Chain, Fate};
+use crate::chain::{Chain, TransactionStatus};
 use crate::plan::MAX_COMPUTE_UNITS;
 use crate::{Error, Plan, Programs, Result, Signature, Signed, Signer};
 
@@ -52,9 +52,9 @@ impl Client {
     /// round trip. The result is not signed yet. A refusal comes back from here.
     pub fn prepare(&self, plan: &Plan) -> Result<Signed> {
         let draft = plan.draft()?;
-        let (simulation, (lifetime, price)) = both(
+        let (simulation, (recent, price)) = both(
             || self.chain.simulate(&draft, &[]),
-            || both(|| self.chain.lifetime(), || self.chain.priority_fee(&plan.writable())),
+            || both(|| self.chain.recent_blockhash(), || self.chain.priority_fee(&plan.writable())),
         );
         let simulation = simulation?;
         if let Some(error) = &simulation.error {
@@ -62,8 +62,8 @@ impl Client {
         }
         // Room for the state to move before it lands: a new period, another tick of a pool.
         let limit = (simulation.compute_units * 6 / 5 + 1000).min(MAX_COMPUTE_UNITS.into()) as u32;
-        let (lifetime, price) = (lifetime?, Some(price?).filter(|&price| price > 0));
-        Ok(Signed { transaction: plan.compile(limit, price, lifetime.blockhash)?, lifetime })
+        let (recent, price) = (recent?, Some(price?).filter(|&price| price > 0));
+        Ok(Signed { transaction: plan.compile(limit, price, recent.blockhash)?, recent })
     }
 
     /// Prepares and signs. To send exactly once, store the result before submitting it.
@@ -81,14 +81,14 @@ impl Client {
     /// Sends and waits. Submitting the same value again is safe, and never pays twice.
     pub fn submit(&self, signed: &Signed) -> Result<Signature> {
         let signature = signed.signature();
-        match self.chain.send(&signed.transaction, &signed.lifetime) {
-            Ok(Fate::Landed { .. }) => Ok(signature),
-            Ok(Fate::Failed { error, logs }) => {
+        match self.chain.send(&signed.transaction, &signed.recent) {
+            Ok(TransactionStatus::Landed { .. }) => Ok(signature),
+            Ok(TransactionStatus::Failed { error, logs }) => {
                 Err(self.explain(&signed.transaction, &error, &logs))
             }
-            Ok(Fate::Expired) => Err(Error::Expired(signature)),
+            Ok(TransactionStatus::Expired) => Err(Error::Expired(signature)),
             // The cluster may have taken it before it stopped answering.
-            Ok(Fate::Unknown) | Err(_) => Err(Error::Unknown(signature)),
+            Ok(TransactionStatus::Unknown) | Err(_) => Err(Error::Unknown(signature)),
         }
     }
 

@@ -7,7 +7,8 @@ use super::{Client, both};
 use crate::chain::{Account, Filter};
 use crate::token::{TOKEN_2022_PROGRAM, TOKEN_PROGRAM, TokenAccount, units_in};
 use crate::{
-    Coins, IntentView, Pubkey, RequestView, Result, Snapshot, Standing, Token, Tree, VaultView,
+    IntentContext, IntentView, Pubkey, RequestView, Result, Snapshot, Token, TokenAmount, Tree,
+    VaultView,
 };
 
 impl Client {
@@ -36,8 +37,8 @@ impl Client {
     }
 
     /// Any intent, with its ancestors and vault. An agent finds its own with [`Client::select`].
-    pub fn standing(&self, intent: Pubkey) -> Result<Standing> {
-        Standing::read(self.chain(), &self.programs.fuin, intent, self.snapshot([intent])?)
+    pub fn context(&self, intent: Pubkey) -> Result<IntentContext> {
+        IntentContext::read(self.chain(), &self.programs.fuin, intent, self.snapshot([intent])?)
     }
 
     pub fn tree(&self, vault: &VaultView) -> Result<Tree> {
@@ -77,7 +78,7 @@ impl Client {
     }
 
     /// An address's lamports for SOL, and otherwise what its associated token account holds.
-    pub fn balance(&self, owner: &Pubkey, token: Token) -> Result<Coins> {
+    pub fn balance(&self, owner: &Pubkey, token: Token) -> Result<TokenAmount> {
         let address = if token.is_sol() { *owner } else { token.account_of(owner) };
         let snapshot = self.snapshot([address])?;
         let account = snapshot.get(&address);
@@ -89,7 +90,7 @@ impl Client {
     }
 
     /// Every token account of `owner` under both token programs, with what it holds.
-    pub fn token_accounts(&self, owner: &Pubkey) -> Result<Vec<(Pubkey, Coins)>> {
+    pub fn token_accounts(&self, owner: &Pubkey) -> Result<Vec<(Pubkey, TokenAmount)>> {
         let owned = [Filter::at(32, owner)];
         let (classic, extended) = both(
             || self.chain.scan(&TOKEN_PROGRAM, &owned),
@@ -101,7 +102,7 @@ impl Client {
             .filter_map(|(address, it)| Some((*address, TokenAccount::parse(&it.owner, &it.data)?)))
             .collect();
         let mints = self.snapshot(held.iter().map(|(_, account)| *account.mint()))?;
-        let coins = |account: TokenAccount| {
+        let tokens = |account: TokenAccount| {
             Some(
                 Token::read(*account.mint(), mints.get(account.mint()))
                     .ok()?
@@ -110,7 +111,7 @@ impl Client {
         };
         Ok(held
             .into_iter()
-            .filter_map(|(address, account)| Some((address, coins(account)?)))
+            .filter_map(|(address, account)| Some((address, tokens(account)?)))
             .collect())
     }
 

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use super::{Client, both};
-use crate::{Error, IntentView, Pubkey, Result, Snapshot, Standing, Token};
+use crate::{Error, IntentContext, IntentView, Pubkey, Result, Snapshot, Token};
 
 /// The most intents that are read in full to choose among, or named in an error.
 const MAX_CHOICES: usize = 12;
@@ -49,14 +49,14 @@ impl Hints {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    fn remember(&self, selector: Selector, standing: &Standing) {
-        let addresses = standing
+    fn remember(&self, selector: Selector, context: &IntentContext) {
+        let addresses = context
             .lineage
             .iter()
             .map(|intent| intent.address)
-            .chain(standing.vault.related())
+            .chain(context.vault.related())
             .collect();
-        let tokens = standing.vault.state.listed().iter().map(Token::from).collect();
+        let tokens = context.vault.state.listed().iter().map(Token::from).collect();
         let mut hints = self.lock();
         if hints.len() >= MAX_HINTS {
             hints.clear();
@@ -66,7 +66,7 @@ impl Hints {
 }
 
 impl Client {
-    pub fn select(&self, selector: impl Into<Selector>) -> Result<Standing> {
+    pub fn select(&self, selector: impl Into<Selector>) -> Result<IntentContext> {
         self.select_reading(selector.into(), None)
     }
 
@@ -75,18 +75,22 @@ impl Client {
         &self,
         selector: impl Into<Selector>,
         recipient: Pubkey,
-    ) -> Result<Standing> {
+    ) -> Result<IntentContext> {
         self.select_reading(selector.into(), Some(recipient))
     }
 
-    fn select_reading(&self, selector: Selector, recipient: Option<Pubkey>) -> Result<Standing> {
+    fn select_reading(
+        &self,
+        selector: Selector,
+        recipient: Option<Pubkey>,
+    ) -> Result<IntentContext> {
         let Hint { mut addresses, tokens } =
             self.hints.lock().get(&selector).cloned().unwrap_or_default();
         if let Some(recipient) = recipient {
             addresses
                 .extend(tokens.iter().map(|token| token.account_of(&recipient)).chain([recipient]));
         }
-        let standing = match selector.intent {
+        let context = match selector.intent {
             Some(intent) => {
                 self.named(selector, intent, self.snapshot(addresses.into_iter().chain([intent]))?)?
             }
@@ -96,13 +100,18 @@ impl Client {
                 self.only(selector, &held?, snapshot?)?
             }
         };
-        self.hints.remember(selector, &standing);
-        Ok(standing)
+        self.hints.remember(selector, &context);
+        Ok(context)
     }
 
-    fn named(&self, selector: Selector, intent: Pubkey, snapshot: Snapshot) -> Result<Standing> {
-        match Standing::read(self.chain(), &self.programs.fuin, intent, snapshot) {
-            Ok(standing) if selector.admits(standing.intent()) => Ok(standing),
+    fn named(
+        &self,
+        selector: Selector,
+        intent: Pubkey,
+        snapshot: Snapshot,
+    ) -> Result<IntentContext> {
+        match IntentContext::read(self.chain(), &self.programs.fuin, intent, snapshot) {
+            Ok(context) if selector.admits(context.intent()) => Ok(context),
             Ok(_) | Err(Error::NotFound(_)) => {
                 Err(no_match(selector, &self.intents_of(&selector.agent)?))
             }
@@ -115,10 +124,10 @@ impl Client {
         selector: Selector,
         held: &[IntentView],
         snapshot: Snapshot,
-    ) -> Result<Standing> {
+    ) -> Result<IntentContext> {
         let now = snapshot.now();
         let read = |intent: &IntentView| {
-            Standing::read(self.chain(), &self.programs.fuin, intent.address, snapshot.clone())
+            IntentContext::read(self.chain(), &self.programs.fuin, intent.address, snapshot.clone())
         };
         let admitted = || held.iter().filter(|intent| selector.admits(intent));
 
@@ -126,8 +135,8 @@ impl Client {
             admitted().filter(|intent| !intent.state.is_dead(now)).copied().collect();
         if (2..=MAX_CHOICES).contains(&live.len()) {
             // Some may be dead through an ancestor, which their own accounts do not show.
-            let standings = live.iter().map(read).collect::<Result<Vec<_>>>()?;
-            live = standings
+            let contexts = live.iter().map(read).collect::<Result<Vec<_>>>()?;
+            live = contexts
                 .iter()
                 .filter(|it| !it.status().is_dead())
                 .map(|it| *it.intent())

@@ -5,16 +5,16 @@ use fuin::state::RequestStatus;
 use super::Client;
 use crate::build::Agent;
 use crate::token::{Mint, TokenAccount};
-use crate::{Coins, Error, Instruction, Plan, Pubkey, Result, Standing, VaultView};
+use crate::{Error, Instruction, IntentContext, Plan, Pubkey, Result, TokenAmount, VaultView};
 
 /// A spend that is ready to sign, with what a receipt would say.
 #[derive(Clone, Debug)]
 pub struct Spending {
     pub plan: Plan,
     /// What leaves the vault.
-    pub sent: Coins,
+    pub sent: TokenAmount,
     /// What reaches the other side, after any transfer fee.
-    pub net: Coins,
+    pub net: TokenAmount,
     /// The charge in the tree's unit, at the prices just read. `None` if it cannot be valued, and
     /// then the program will refuse it.
     pub value: Option<u64>,
@@ -32,106 +32,118 @@ pub(super) struct Payee {
 impl Client {
     /// Pays SOL or a token to a wallet, or a token to a token account. If the wallet has no account
     /// for the token, the agent pays to open one.
-    pub fn transfer(&self, standing: &Standing, coins: Coins, to: Pubkey) -> Result<Spending> {
-        self.pay(standing, coins, to, |agent, payee| match payee.token_account {
-            Some(destination) => vec![agent.execute_spl_transfer(coins, payee.wallet, destination)],
-            None => vec![agent.execute_transfer(coins.units, payee.wallet)],
+    pub fn transfer(
+        &self,
+        context: &IntentContext,
+        tokens: TokenAmount,
+        to: Pubkey,
+    ) -> Result<Spending> {
+        self.pay(context, tokens, to, |agent, payee| match payee.token_account {
+            Some(destination) => {
+                vec![agent.execute_spl_transfer(tokens, payee.wallet, destination)]
+            }
+            None => vec![agent.execute_transfer(tokens.units, payee.wallet)],
         })
     }
 
     /// As [`Client::transfer`], but as a plain token transfer that `verify_authorizes` releases.
     pub fn verified_transfer(
         &self,
-        standing: &Standing,
-        coins: Coins,
+        context: &IntentContext,
+        tokens: TokenAmount,
         to: Pubkey,
     ) -> Result<Spending> {
-        tokens_only(coins)?;
-        self.pay(standing, coins, to, |agent, payee| {
+        tokens_only(tokens)?;
+        self.pay(context, tokens, to, |agent, payee| {
             let destination =
                 payee.token_account.expect("only SOL is paid without a token account");
-            agent.verified_transfer(coins, payee.wallet, destination).into()
+            agent.verified_transfer(tokens, payee.wallet, destination).into()
         })
     }
 
     /// Moves tokens to the agent's associated token account, for an x402 payment.
-    pub fn draw_payment(&self, standing: &Standing, coins: Coins) -> Result<Spending> {
-        tokens_only(coins)?;
-        let payee = self.payee(&standing.vault, standing.agent(), coins, standing.agent())?;
+    pub fn draw_payment(&self, context: &IntentContext, tokens: TokenAmount) -> Result<Spending> {
+        tokens_only(tokens)?;
+        let payee = self.payee(&context.vault, context.agent(), tokens, context.agent())?;
         let action =
-            Action { mint: &coins.token.mint, amount: coins.units, purpose: Purpose::Payment };
-        self.spending(standing, coins, action, |agent| {
-            payee.setup.into_iter().chain([agent.draw_payment(coins)]).collect()
+            Action { mint: &tokens.token.mint, amount: tokens.units, purpose: Purpose::Payment };
+        self.spending(context, tokens, action, |agent| {
+            payee.setup.into_iter().chain([agent.draw_payment(tokens)]).collect()
         })
     }
 
-    /// The recipient that the program judges when `coins` are sent to `to`: for a token account, its
+    /// The recipient that the program judges when `tokens` are sent to `to`: for a token account, its
     /// owner.
-    pub fn wallet_behind(&self, standing: &Standing, coins: Coins, to: Pubkey) -> Result<Pubkey> {
-        Ok(self.payee(&standing.vault, standing.agent(), coins, to)?.wallet)
+    pub fn wallet_behind(
+        &self,
+        context: &IntentContext,
+        tokens: TokenAmount,
+        to: Pubkey,
+    ) -> Result<Pubkey> {
+        Ok(self.payee(&context.vault, context.agent(), tokens, to)?.wallet)
     }
 
     /// Proves on chain that the agent is live in its tree, and moves nothing.
-    pub fn prove_live(&self, standing: &Standing) -> Plan {
-        Plan::unique(standing.agent(), [self.agent(standing).verify_read_only()])
+    pub fn prove_live(&self, context: &IntentContext) -> Plan {
+        Plan::unique(context.agent(), [self.agent(context).verify_read_only()])
     }
 
     /// Finds the prices and the approval that `action` needs, and has `build` make its instructions.
     pub fn spending(
         &self,
-        standing: &Standing,
-        sent: Coins,
+        context: &IntentContext,
+        sent: TokenAmount,
         action: Action,
         build: impl FnOnce(&Agent) -> Vec<Instruction>,
     ) -> Result<Spending> {
-        let vault = &standing.vault;
+        let vault = &context.vault;
         let agent = Agent {
-            prices: standing
+            prices: context
                 .priced_assets(&action)
                 .iter()
                 .map(|asset| asset.price_account)
                 .collect(),
-            approval: self.approval_for(standing, action)?,
-            ..self.agent(standing)
+            approval: self.approval_for(context, action)?,
+            ..self.agent(context)
         };
         Ok(Spending {
-            plan: Plan::unique(standing.agent(), build(&agent)),
+            plan: Plan::unique(context.agent(), build(&agent)),
             sent,
             net: vault.after_fee(sent),
-            value: standing.value(action).ok().map(|spend| spend.value),
+            value: context.value(action).ok().map(|spend| spend.value),
         })
     }
 
     /// An unused approval of exactly `action`. One is looked for only above a threshold.
-    pub fn approval_for(&self, standing: &Standing, action: Action) -> Result<Option<Pubkey>> {
+    pub fn approval_for(&self, context: &IntentContext, action: Action) -> Result<Option<Pubkey>> {
         let above = |spend: Spend| {
-            standing.lineage.iter().any(|intent| spend.value > intent.state.limits.approve_above)
+            context.lineage.iter().any(|intent| spend.value > intent.state.limits.approve_above)
         };
-        if !standing.value(action).is_ok_and(above) {
+        if !context.value(action).is_ok_and(above) {
             return Ok(None);
         }
-        let intent = standing.intent();
-        let approval = self.requests(&standing.vault.address)?.into_iter().find(|request| {
+        let intent = context.intent();
+        let approval = self.requests(&context.vault.address)?.into_iter().find(|request| {
             let state = &request.state;
             (state.intent, state.intent_serial, state.ask)
                 == (intent.address, intent.state.serial, action.ask())
                 && state.status == RequestStatus::Approved
-                && !state.is_expired(standing.now())
+                && !state.is_expired(context.now())
         });
         Ok(approval.map(|request| request.address))
     }
 
     fn pay(
         &self,
-        standing: &Standing,
-        coins: Coins,
+        context: &IntentContext,
+        tokens: TokenAmount,
         to: Pubkey,
         build: impl FnOnce(&Agent, &Payee) -> Vec<Instruction>,
     ) -> Result<Spending> {
-        let payee = self.payee(&standing.vault, standing.agent(), coins, to)?;
+        let payee = self.payee(&context.vault, context.agent(), tokens, to)?;
         let purpose = Purpose::Transfer { recipient: &payee.wallet };
-        let action = Action { mint: &coins.token.mint, amount: coins.units, purpose };
-        self.spending(standing, coins, action, |agent| {
+        let action = Action { mint: &tokens.token.mint, amount: tokens.units, purpose };
+        self.spending(context, tokens, action, |agent| {
             payee.setup.iter().cloned().chain(build(agent, &payee)).collect()
         })
     }
@@ -141,10 +153,10 @@ impl Client {
         &self,
         vault: &VaultView,
         payer: Pubkey,
-        coins: Coins,
+        tokens: TokenAmount,
         to: Pubkey,
     ) -> Result<Payee> {
-        let (token, mut accounts) = (coins.token, vault.accounts.clone());
+        let (token, mut accounts) = (tokens.token, vault.accounts.clone());
         let associated = token.account_of(&to);
         accounts.load(self.chain(), [to, associated])?;
         let stranded = |what: &str| {
@@ -184,7 +196,7 @@ impl Client {
             return Ok(Payee {
                 wallet: to,
                 token_account: None,
-                setup: self.unwrap_for(vault, coins),
+                setup: self.unwrap_for(vault, tokens),
             });
         }
         Ok(Payee {
@@ -195,8 +207,8 @@ impl Client {
     }
 }
 
-fn tokens_only(coins: Coins) -> Result<()> {
-    if coins.token.is_sol() {
+fn tokens_only(tokens: TokenAmount) -> Result<()> {
+    if tokens.token.is_sol() {
         return Err(Error::Invalid(
             "This moves tokens only. Send SOL with a plain transfer.".into(),
         ));

@@ -1,7 +1,7 @@
 use fuin::policy::{Action, Purpose};
 
 use super::{Client, Spending};
-use crate::{Coins, Error, Instruction, LookupTable, Pubkey, Result, Standing, Token};
+use crate::{Error, Instruction, IntentContext, LookupTable, Pubkey, Result, Token, TokenAmount};
 
 /// What an exchange is asked for, once the oracles have set the floor.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -9,20 +9,20 @@ pub struct SwapOrder {
     /// The agent, who trades between its own associated token accounts.
     pub taker: Pubkey,
     /// What leaves the vault, and is charged.
-    pub input: Coins,
+    pub input: TokenAmount,
     /// What the agent has to trade, after any transfer fee.
-    pub lent: Coins,
+    pub lent: TokenAmount,
     /// The least that the vault must gain.
-    pub floor: Coins,
+    pub floor: TokenAmount,
     pub slippage_bps: u16,
 }
 
-impl Standing {
+impl IntentContext {
     /// Prices a swap. Slippage defaults to the tightest limit in the lineage. Fails with the
     /// program's own error when the policy cannot set a floor.
     pub fn swap_order(
         &self,
-        input: Coins,
+        input: TokenAmount,
         output: Token,
         slippage_bps: Option<u16>,
     ) -> Result<SwapOrder> {
@@ -50,7 +50,7 @@ impl Client {
     /// any token account that is missing. [`Plan::draft`](crate::Plan::draft) says whether it fits.
     pub fn swap(
         &self,
-        standing: &Standing,
+        context: &IntentContext,
         order: &SwapOrder,
         route: Vec<Instruction>,
         tables: Vec<LookupTable>,
@@ -59,7 +59,7 @@ impl Client {
             .first()
             .ok_or_else(|| Error::Invalid("The route has no instruction.".into()))?
             .program_id;
-        let (vault, input, output) = (&standing.vault, order.input, order.floor.token);
+        let (vault, input, output) = (&context.vault, order.input, order.floor.token);
 
         let mut needed = vec![(input.token, order.taker), (output, order.taker)];
         needed.extend((!output.is_sol()).then_some((output, vault.address)));
@@ -76,7 +76,7 @@ impl Client {
             slippage_bps: order.slippage_bps,
         };
         let action = Action { mint: &input.token.mint, amount: input.units, purpose };
-        let mut spending = self.spending(standing, input, action, |agent| {
+        let mut spending = self.spending(context, input, action, |agent| {
             setup.chain(agent.swap(input, output, order.slippage_bps, route)).collect()
         })?;
         spending.plan.lookup_tables = tables;

@@ -8,7 +8,7 @@ use super::Client;
 use crate::build::Guardian;
 use crate::chain::Cluster;
 use crate::presets::Preset;
-use crate::{Coins, Error, Instruction, Plan, Pubkey, Result, Token, VaultView};
+use crate::{Error, Instruction, Plan, Pubkey, Result, Token, TokenAmount, VaultView};
 
 /// How a vault is to list an asset.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -76,35 +76,36 @@ impl Client {
     }
 
     /// A plain transfer from `owner`'s wallet.
-    pub fn deposit(&self, owner: Pubkey, vault: Pubkey, coins: Coins) -> Plan {
-        let token = coins.token;
+    pub fn deposit(&self, owner: Pubkey, vault: Pubkey, tokens: TokenAmount) -> Plan {
+        let token = tokens.token;
         if token.is_sol() {
-            return Plan::new(owner, [system::transfer(&owner, &vault, coins.units)]);
+            return Plan::new(owner, [system::transfer(&owner, &vault, tokens.units)]);
         }
         // Naming the vault is also what puts the deposit into its history.
         let open = token.create_account(&owner, &vault);
         Plan::new(
             owner,
-            [open, coins.transfer(&token.account_of(&owner), &token.account_of(&vault), &owner)],
+            [open, tokens.transfer(&token.account_of(&owner), &token.account_of(&vault), &owner)],
         )
     }
 
     /// Any token, listed or not, to a wallet or a token account.
-    pub fn withdraw(&self, vault: &VaultView, coins: Coins, to: Pubkey) -> Result<Plan> {
+    pub fn withdraw(&self, vault: &VaultView, tokens: TokenAmount, to: Pubkey) -> Result<Plan> {
         let builder = self.guardian(vault);
-        let payee = self.payee(vault, builder.payer, coins, to)?;
+        let payee = self.payee(vault, builder.payer, tokens, to)?;
         let withdrawal = match payee.token_account {
-            Some(destination) => builder.withdraw_tokens(coins, destination),
-            None => builder.withdraw_sol(coins.units, to),
+            Some(destination) => builder.withdraw_tokens(tokens, destination),
+            None => builder.withdraw_sol(tokens.units, to),
         };
         Ok(Plan::new(builder.payer, payee.setup.into_iter().chain([withdrawal])))
     }
 
-    /// Unwraps the vault's wrapped SOL first, when paying out `coins` needs it.
-    pub(super) fn unwrap_for(&self, vault: &VaultView, coins: Coins) -> Option<Instruction> {
+    /// Unwraps the vault's wrapped SOL first, when paying out `tokens` needs it.
+    pub(super) fn unwrap_for(&self, vault: &VaultView, tokens: TokenAmount) -> Option<Instruction> {
         let spare = vault.spare_lamports();
-        let needed =
-            coins.token.is_sol() && coins.units > spare && vault.balance(Token::SOL).units > spare;
+        let needed = tokens.token.is_sol()
+            && tokens.units > spare
+            && vault.balance(Token::SOL).units > spare;
         needed.then(|| self.programs.unwrap_sol(vault.address))
     }
 

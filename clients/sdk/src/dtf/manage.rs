@@ -6,7 +6,7 @@ use fuin_common::siblings::INSTRUCTIONS_SYSVAR;
 
 use super::{BasketView, FactoryView};
 use crate::token::TOKEN_PROGRAM;
-use crate::{Coins, Instruction, Pubkey, Result, Token};
+use crate::{Instruction, Pubkey, Result, Token, TokenAmount};
 
 impl FactoryView {
     /// Returns the basket's address too. The second instruction opens its account for USDC.
@@ -84,7 +84,7 @@ impl BasketView {
     pub fn rebalance(
         &self,
         authority: Pubkey,
-        input: Coins,
+        input: TokenAmount,
         output: Token,
         route: Vec<Instruction>,
     ) -> Result<Vec<Instruction>> {

@@ -4,13 +4,13 @@ use ::dtf::Mode;
 use fuin_common::BPS;
 
 use super::{BasketView, ZapView};
-use crate::{Client, Coins, Instruction, Plan, Pubkey, Result, Token};
+use crate::{Client, Instruction, Plan, Pubkey, Result, Token, TokenAmount};
 
 /// Sell `input` for at least `floor`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Trade {
-    pub input: Coins,
-    pub floor: Coins,
+    pub input: TokenAmount,
+    pub floor: TokenAmount,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -21,7 +21,7 @@ pub enum Next {
     /// It expired with legs unfilled.
     Cancel,
     /// It has stopped, and still holds these.
-    Refund(Vec<Coins>),
+    Refund(Vec<TokenAmount>),
 }
 
 impl ZapView {
@@ -52,7 +52,7 @@ impl ZapView {
     }
 
     /// What cancelling would return. An empty zap gives zero USDC, since refunding that closes it.
-    pub fn holdings(&self, basket: &BasketView) -> Result<Vec<Coins>> {
+    pub fn holdings(&self, basket: &BasketView) -> Result<Vec<TokenAmount>> {
         let mut holdings = vec![basket.factory.usdc().units(self.state.usdc)];
         for leg in &self.state.legs {
             if leg.mint == self.state.usdc_mint {
@@ -64,7 +64,7 @@ impl ZapView {
         if self.state.is_empty() {
             holdings.truncate(1);
         } else {
-            holdings.retain(|coins| coins.units > 0);
+            holdings.retain(|tokens| tokens.units > 0);
         }
         Ok(holdings)
     }
@@ -96,7 +96,7 @@ impl Client {
         basket: &BasketView,
         trade: &Trade,
         trader: Pubkey,
-    ) -> Result<(Vec<Instruction>, Coins)> {
+    ) -> Result<(Vec<Instruction>, TokenAmount)> {
         let (input, output) = (trade.input.token, trade.floor.token);
         let needed = [(input, trader), (output, trader), (output, basket.address)];
         let mint = self.snapshot([input.mint])?;

@@ -10,7 +10,8 @@ use fuin::{accounts, instruction as args};
 use super::{BasketView, Terms, ZapView, refusal};
 use crate::build::{Agent, Guardian};
 use crate::{
-    AccountMeta, Client, Instruction, Plan, Pubkey, Result, Rounding, Spending, Standing, Token,
+    AccountMeta, Client, Instruction, IntentContext, Plan, Pubkey, Result, Rounding, Spending,
+    Token,
 };
 
 /// What a redemption is charged above its worth, for prices that move before it lands.
@@ -93,12 +94,12 @@ impl Guardian {
 impl Client {
     pub fn basket_deposit(
         &self,
-        standing: &Standing,
+        context: &IntentContext,
         basket: &BasketView,
         usdc: u64,
         terms: Terms,
     ) -> Result<Spending> {
-        self.zap_spending(standing, basket, usdc, terms.slippage_bps, |agent| {
+        self.zap_spending(context, basket, usdc, terms.slippage_bps, |agent| {
             agent.basket_deposit(basket, usdc, terms)
         })
     }
@@ -107,35 +108,35 @@ impl Client {
     /// is the smallest approved request for this basket that covers their worth, if there is one.
     pub fn basket_redeem(
         &self,
-        standing: &Standing,
+        context: &IntentContext,
         basket: &BasketView,
         shares: u64,
         terms: Terms,
     ) -> Result<Spending> {
         let worth = basket.prices()?.worth(&basket.state, shares).map_err(refusal)?;
         let mut charge = worth.saturating_add(part(worth, HEADROOM_BPS, Rounding::Up));
-        if standing.lineage.iter().any(|intent| charge > intent.state.limits.approve_above) {
-            charge = self.approved_amount(standing, basket, worth)?.unwrap_or(charge);
+        if context.lineage.iter().any(|intent| charge > intent.state.limits.approve_above) {
+            charge = self.approved_amount(context, basket, worth)?.unwrap_or(charge);
         }
-        self.zap_spending(standing, basket, charge, terms.slippage_bps, |agent| {
+        self.zap_spending(context, basket, charge, terms.slippage_bps, |agent| {
             agent.basket_redeem(basket, shares, charge, terms)
         })
     }
 
     pub fn basket_loosen(
         &self,
-        standing: &Standing,
+        context: &IntentContext,
         basket: &BasketView,
         zap: &ZapView,
         slippage_bps: u16,
     ) -> Result<Plan> {
         let loosen = |agent: &Agent| agent.basket_loosen(zap.address, slippage_bps);
-        Ok(self.zap_spending(standing, basket, zap.state.worth, slippage_bps, loosen)?.plan)
+        Ok(self.zap_spending(context, basket, zap.state.worth, slippage_bps, loosen)?.plan)
     }
 
     fn zap_spending(
         &self,
-        standing: &Standing,
+        context: &IntentContext,
         basket: &BasketView,
         amount: u64,
         slippage_bps: u16,
@@ -144,7 +145,7 @@ impl Client {
         let usdc = basket.factory.usdc().units(amount);
         let purpose = Purpose::Basket { basket: &basket.address, slippage_bps };
         let action = Action { mint: &usdc.token.mint, amount, purpose };
-        let mut spending = self.spending(standing, usdc, action, |agent| vec![build(agent)])?;
+        let mut spending = self.spending(context, usdc, action, |agent| vec![build(agent)])?;
         // These instructions carry no request id.
         spending.plan.unique = false;
         Ok(spending)
@@ -152,15 +153,15 @@ impl Client {
 
     fn approved_amount(
         &self,
-        standing: &Standing,
+        context: &IntentContext,
         basket: &BasketView,
         least: u64,
     ) -> Result<Option<u64>> {
-        let requests = self.requests(&standing.vault.address)?;
+        let requests = self.requests(&context.vault.address)?;
         let usable = requests.iter().map(|request| &request.state).filter(|request| {
-            request.intent_serial == standing.intent().state.serial
+            request.intent_serial == context.intent().state.serial
                 && request.status == RequestStatus::Approved
-                && !request.is_expired(standing.now())
+                && !request.is_expired(context.now())
         });
         let amounts = usable.filter_map(|request| match request.ask {
             Ask::Basket { amount, basket: named, .. } if named == basket.address => Some(amount),

@@ -7,7 +7,7 @@ use fuin_common::mul_div;
 
 use super::{Dtf, refusal};
 use crate::token::TOKEN_PROGRAM;
-use crate::{Coins, Error, Pubkey, Result, Rounding, Snapshot, Token, Usd, text};
+use crate::{Error, Pubkey, Result, Rounding, Snapshot, Token, TokenAmount, Usd, text};
 
 /// The registry, with every price account in it as it stood.
 #[derive(Clone, Debug)]
@@ -69,9 +69,9 @@ impl FactoryView {
         self.state.asset(mint).map_or_else(|_| text::short(mint), |it| it.listing.symbol.clone())
     }
 
-    /// As `Coins` displays itself, but with the registry's symbol.
-    pub fn show(&self, coins: Coins) -> String {
-        format!("{} {}", coins.number(), self.symbol(&coins.token.mint))
+    /// As `TokenAmount` displays itself, but with the registry's symbol.
+    pub fn show(&self, tokens: TokenAmount) -> String {
+        format!("{} {}", tokens.number(), self.symbol(&tokens.token.mint))
     }
 
     /// Fails as the program would, and names the token.

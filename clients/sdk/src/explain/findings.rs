@@ -5,9 +5,9 @@ use fuin::policy::{Action, Prices, Purpose, Spend, Verdict, liveness};
 
 use super::rules::insufficient;
 use crate::text::{short, span};
-use crate::{Coins, IntentView, Refusal, Standing, Status, Token};
+use crate::{IntentContext, IntentView, Refusal, Status, Token, TokenAmount};
 
-impl Standing {
+impl IntentContext {
     /// Every rule that `action` breaks now, at every level. The program would refuse with the first,
     /// and allows the action if there is none. `approved` says that the guardian approved it.
     pub fn findings(&self, action: Action, approved: bool) -> Vec<Refusal> {
@@ -23,7 +23,8 @@ impl Standing {
                     .then(|| spend.floor(&vault.state, vault));
                 findings
                     .extend(floor.and_then(Result::err).map(|error| self.unpriced(error, action)));
-                let (wanted, held) = (self.coins(&spend), vault.balance(self.coins(&spend).token));
+                let (wanted, held) =
+                    (self.tokens(&spend), vault.balance(self.tokens(&spend).token));
                 findings.extend((held.units < wanted.units).then(|| insufficient(wanted, held)));
             }
             Err(error) => {
@@ -89,7 +90,7 @@ impl Standing {
         findings
     }
 
-    pub(super) fn coins(&self, spend: &Spend) -> Coins {
+    pub(super) fn tokens(&self, spend: &Spend) -> TokenAmount {
         Token::from(self.vault.state.asset(spend.row)).units(spend.action.amount)
     }
 
@@ -148,7 +149,7 @@ impl Standing {
             .units(spend.floor(&self.vault.state, &self.vault).ok()?);
         let message = format!(
             "The exchange returned less than {floor} for {}, the floor that the oracle prices and the slippage limit set. Try a smaller amount or another pool.",
-            self.coins(&spend)
+            self.tokens(&spend)
         );
         Some(Refusal { message, ..SwapBelowFloor.into() })
     }

@@ -10,7 +10,7 @@ use fuin::FuinError;
 use solana_message::VersionedMessage;
 
 use crate::chain::{Executed, TransactionError};
-use crate::history::{Call, Deed, logs};
+use crate::history::{Call, Operation, logs};
 use crate::text::printable;
 use crate::{Client, Error, Pubkey, Refusal, Result, VersionedTransaction};
 
@@ -91,7 +91,7 @@ impl Client {
         let call = (0..=failed)
             .rev()
             .find_map(|index| Call::decode(&self.programs(), instructions.get(index..)?))?;
-        if let Deed::Withdrawal { mint, amount, .. } = call.deed {
+        if let Operation::Withdrawal { mint, amount, .. } = call.operation {
             let vault =
                 self.vault(call.vault).ok().filter(|_| error == FuinError::InsufficientFunds)?;
             let token = self.token(mint).ok()?;
@@ -102,16 +102,19 @@ impl Client {
             };
             return Some(rules::insufficient(token.units(amount), held));
         }
-        let subject =
-            if let Deed::IntentCreated { parent, .. } = call.deed { parent } else { call.intent };
-        let standing = self.standing(subject?).ok()?;
-        let findings = match (&call.deed, call.deed.action()) {
+        let subject = if let Operation::IntentCreated { parent, .. } = call.operation {
+            parent
+        } else {
+            call.intent
+        };
+        let context = self.context(subject?).ok()?;
+        let findings = match (&call.operation, call.operation.action()) {
             (_, Some(action)) if error == FuinError::SwapBelowFloor => {
-                vec![standing.below_floor(action)?]
+                vec![context.below_floor(action)?]
             }
-            (_, Some(action)) => standing.findings(action, false),
-            (Deed::IntentCreated { terms, .. }, _) => standing.derivation_findings(terms),
-            _ => standing.liveness_findings(0),
+            (_, Some(action)) => context.findings(action, false),
+            (Operation::IntentCreated { terms, .. }, _) => context.derivation_findings(terms),
+            _ => context.liveness_findings(0),
         };
         findings.into_iter().find(|finding| finding.error == error)
     }

@@ -5,9 +5,9 @@ use fuin::policy::{narrowing, widened_conditions};
 use fuin::state::*;
 
 use crate::text::{moment, percent};
-use crate::{Refusal, Standing, permissions};
+use crate::{IntentContext, Refusal, permissions};
 
-impl Standing {
+impl IntentContext {
     /// Every reason for which the program would refuse this intent a child with `terms`.
     pub fn derivation_findings(&self, terms: &Terms) -> Vec<Refusal> {
         let (parent, mut findings) = (self.intent(), self.liveness_findings(1));

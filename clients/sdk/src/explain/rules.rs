@@ -7,9 +7,9 @@ use fuin_common::{Rounding, Tokens, Usd};
 
 use crate::amount::format_usd;
 use crate::text::{moment, percent, short, span};
-use crate::{Coins, Pubkey, Refusal, Standing, Token, permissions};
+use crate::{IntentContext, Pubkey, Refusal, Token, TokenAmount, permissions};
 
-pub(super) fn insufficient(wanted: Coins, held: Coins) -> Refusal {
+pub(super) fn insufficient(wanted: TokenAmount, held: TokenAmount) -> Refusal {
     let rent = if wanted.token.is_sol() { ", since it always keeps its rent" } else { "" };
     let message =
         format!("The vault cannot pay {wanted}. The most that it can send is {held}{rent}.");
@@ -21,7 +21,7 @@ fn listed(addresses: &[Pubkey]) -> String {
     if addresses.is_empty() { "none".into() } else { addresses.join(", ") }
 }
 
-impl Standing {
+impl IntentContext {
     pub(super) fn frozen(&self) -> Refusal {
         let message = format!(
             "The vault {} is frozen. Only its guardian can unfreeze it.",
@@ -45,12 +45,12 @@ impl Standing {
                 )
             }
             (AssetDailyCapExceeded, _) => {
-                let (asset, coins) = (vault.asset(spend.row), self.coins(spend));
+                let (asset, tokens) = (vault.asset(spend.row), self.tokens(spend));
                 let today = asset.today.at(spend.now, SECONDS_PER_DAY);
                 format!(
-                    "{coins} is over the vault's daily cap for all agents together. {} of {} is left until {}. Send less, or wait.",
-                    coins.token.units(today.left(asset.daily_cap)),
-                    coins.token.units(asset.daily_cap),
+                    "{tokens} is over the vault's daily cap for all agents together. {} of {} is left until {}. Send less, or wait.",
+                    tokens.token.units(today.left(asset.daily_cap)),
+                    tokens.token.units(asset.daily_cap),
                     moment(today.ends_at, spend.now)
                 )
             }
@@ -100,11 +100,11 @@ impl Standing {
 
     pub(super) fn intent_rule(&self, error: FuinError, distance: u8, spend: &Spend) -> String {
         let (who, intent) = (self.who(distance), &self.lineage[usize::from(distance)].state);
-        let (limits, coins, now) = (&intent.limits, self.coins(spend), spend.now);
+        let (limits, tokens, now) = (&intent.limits, self.tokens(spend), spend.now);
         let amount = if intent.unit == UNIT_USD {
-            format!("{coins} ({})", self.show(spend.value))
+            format!("{tokens} ({})", self.show(spend.value))
         } else {
-            coins.to_string()
+            tokens.to_string()
         };
         match (error, spend.action.purpose) {
             (ReadOnlyViolation, _) => format!("No money can move under {who}. It is read-only."),

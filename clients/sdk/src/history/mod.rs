@@ -2,10 +2,10 @@
 //!
 //! Logs add only what a spend was charged, so no flood or forgery of them can hide or invent an entry.
 
-mod deed;
+mod decode;
 pub(crate) mod logs;
 
-pub use deed::{Call, Deed};
+pub use decode::{Call, Operation};
 
 use crate::chain::{Page, Record};
 use crate::{Client, Programs, Pubkey, Result, Signature};
@@ -22,7 +22,7 @@ pub struct Entry {
     /// Who authorised it. `None` where anyone may.
     pub signer: Option<Pubkey>,
     pub intent: Option<Pubkey>,
-    pub deed: Deed,
+    pub operation: Operation,
     /// What a spend was charged, in its tree's unit. `None` when the logs were cut short.
     pub value: Option<u64>,
 }
@@ -55,7 +55,8 @@ impl Entry {
             };
             callers.push(instruction.program);
 
-            if let Some(Call { signer, intent, deed, .. }) = call.filter(|call| call.vault == vault)
+            if let Some(Call { signer, intent, operation, .. }) =
+                call.filter(|call| call.vault == vault)
             {
                 let (signature, slot, time) = (record.signature, record.slot, record.time);
                 entries.push(Self {
@@ -64,7 +65,7 @@ impl Entry {
                     time,
                     signer,
                     intent,
-                    deed,
+                    operation,
                     value: event.map(|event| event.value),
                 });
             }

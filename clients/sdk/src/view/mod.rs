@@ -1,17 +1,17 @@
 //! Accounts as they stood when they were read.
 
+mod context;
 mod intent;
 mod snapshot;
-mod standing;
 mod tree;
 mod vault;
 
 use anchor_lang::{AccountDeserialize, Discriminator};
 use bytemuck::Pod;
+pub use context::IntentContext;
 use fuin::state::{ACCOUNT_VERSION, Request};
 pub use intent::{IntentView, Status};
 pub use snapshot::Snapshot;
-pub use standing::Standing;
 pub use tree::{Node, Tree};
 pub use vault::{Holding, VaultView};
 

@@ -8,7 +8,7 @@ use crate::amount::format_usd;
 use crate::chain::Chain;
 use crate::text::printable;
 use crate::token::{NATIVE_MINT, units_in};
-use crate::{Amount, Coins, Error, Pubkey, Refusal, Result, Token, presets};
+use crate::{Amount, Error, Pubkey, Refusal, Result, Token, TokenAmount, presets};
 
 /// A vault, with the balances and prices of its listed assets.
 #[derive(Clone, Debug)]
@@ -21,7 +21,7 @@ pub struct VaultView {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Holding {
     /// What can be spent. For SOL that includes wrapped SOL, and leaves out the vault's rent.
-    pub coins: Coins,
+    pub tokens: TokenAmount,
     /// At the fixed price or else the feed's mid price, rounded down. `None` without a usable one.
     pub usd: Option<Usd>,
 }
@@ -98,7 +98,7 @@ impl VaultView {
     }
 
     /// An amount of a listed token.
-    pub fn coins(&self, amount: &Amount) -> Result<Coins> {
+    pub fn tokens(&self, amount: &Amount) -> Result<TokenAmount> {
         match amount {
             Amount::Token { number, asset } => self.token(asset)?.whole(number),
             _ => Err(Error::Invalid(format!(
@@ -114,7 +114,7 @@ impl VaultView {
     }
 
     /// What can be spent of SOL or of a listed token.
-    pub fn balance(&self, token: Token) -> Coins {
+    pub fn balance(&self, token: Token) -> TokenAmount {
         let tokens = units_in(self.accounts.get(&token.account_of(&self.address)));
         token.units(if token.is_sol() {
             tokens.saturating_add(self.spare_lamports())
@@ -129,19 +129,19 @@ impl VaultView {
         let tokens = unlisted_sol.into_iter().chain(self.state.listed().iter().map(Token::from));
         tokens
             .map(|token| self.balance(token))
-            .map(|coins| Holding { coins, usd: self.worth(coins) })
+            .map(|amount| Holding { tokens: amount, usd: self.worth(amount) })
             .collect()
     }
 
     /// At the fixed price or else the feed's mid price, rounded down.
-    pub fn worth(&self, coins: Coins) -> Option<Usd> {
-        let asset = self.asset(&coins.token.mint)?;
-        self.spending_price(asset).ok()?.value(asset.tokens(coins.units), Rounding::Down)
+    pub fn worth(&self, amount: TokenAmount) -> Option<Usd> {
+        let asset = self.asset(&amount.token.mint)?;
+        self.spending_price(asset).ok()?.value(asset.tokens(amount.units), Rounding::Down)
     }
 
-    /// What arrives when `coins` of a listed token are sent, after its transfer fee if it has one.
-    pub fn after_fee(&self, coins: Coins) -> Coins {
-        coins.after_fee(self.accounts.get(&coins.token.mint), self.accounts.clock.epoch)
+    /// What arrives when `amount` of a listed token are sent, after its transfer fee if it has one.
+    pub fn after_fee(&self, amount: TokenAmount) -> TokenAmount {
+        amount.after_fee(self.accounts.get(&amount.token.mint), self.accounts.clock.epoch)
     }
 
     /// The token that a tree with this unit counts in. `None` for dollars.

@@ -1,7 +1,7 @@
 use alloy_primitives::{Address, B256, Signature, U256, b256, keccak256};
 use alloy_sol_types::SolValue;
 use base64::{Engine, prelude::BASE64_STANDARD};
-use fuin_sdk::chain::{Hash, Lifetime};
+use fuin_sdk::chain::{Hash, RecentBlockhash};
 use fuin_sdk::{Keypair, Signer, Token, VersionedTransaction, token::TOKEN_PROGRAM};
 use fuin_x402::{Challenge, Offer, evm, solana};
 use serde_json::{Value, json};
@@ -75,9 +75,10 @@ fn a_solana_payment_leaves_the_fee_payers_signature_empty_and_uses_our_blockhash
     terms["extra"]["recentBlockhash"] = json!(Hash::new_from_array([8; 32]).to_string());
     let bill = solana::Bill::read(&offer(terms), &agent.pubkey()).unwrap();
     let token = Token { mint: bill.mint, program: TOKEN_PROGRAM, decimals: 6 };
-    let lifetime = Lifetime { blockhash: Hash::new_from_array([9; 32]), last_valid_height: 150 };
+    let recent =
+        RecentBlockhash { blockhash: Hash::new_from_array([9; 32]), last_valid_height: 150 };
     let sign = || -> VersionedTransaction {
-        let (payload, _) = bill.sign(&token, &agent, lifetime).unwrap();
+        let (payload, _) = bill.sign(&token, &agent, recent).unwrap();
         let bytes = BASE64_STANDARD.decode(payload["transaction"].as_str().unwrap()).unwrap();
         wincode::deserialize(&bytes).unwrap()
     };
@@ -85,7 +86,7 @@ fn a_solana_payment_leaves_the_fee_payers_signature_empty_and_uses_our_blockhash
     let payment = sign();
     assert_eq!(payment.verify_with_results(), [false, true]);
     assert_eq!(payment.message.static_account_keys()[..2], [bill.fee_payer, agent.pubkey()]);
-    assert_eq!(*payment.message.recent_blockhash(), lifetime.blockhash);
+    assert_eq!(*payment.message.recent_blockhash(), recent.blockhash);
     assert_eq!(payment.message.instructions()[3].data, b"order 7");
     assert_ne!(payment.message, sign().message, "two payments under one blockhash are two");
 }

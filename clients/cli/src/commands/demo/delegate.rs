@@ -1,6 +1,6 @@
 use std::time::SystemTime;
 
-use fuin_core::Result;
+use fuin_session::Result;
 use serde_json::json;
 
 use super::stage::{Stage, text};

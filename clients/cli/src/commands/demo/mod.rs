@@ -6,7 +6,7 @@ mod stage;
 mod swarm;
 mod x402;
 
-use fuin_core::Result;
+use fuin_session::Result;
 use stage::Stage;
 
 use crate::output::Output;

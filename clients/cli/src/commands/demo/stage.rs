@@ -5,8 +5,8 @@ use std::{
     process::{Command, Stdio},
 };
 
-use fuin_core::{Error, Result};
 use fuin_mcp::{Client, Outcome};
+use fuin_session::{Code, Error, Result};
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
@@ -156,5 +156,5 @@ pub fn text<'a>(result: &'a Value, field: &str) -> Result<&'a str> {
 }
 
 pub fn failed(cause: impl Display) -> Error {
-    Error::new("DemoFailed", format!("The demo went wrong. {cause}"))
+    Error::new(Code::DemoFailed, format!("The demo went wrong. {cause}"))
 }

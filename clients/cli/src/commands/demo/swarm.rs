@@ -1,4 +1,4 @@
-use fuin_core::Result;
+use fuin_session::Result;
 use serde_json::json;
 
 use super::stage::{Stage, failed, text};

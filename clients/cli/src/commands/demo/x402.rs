@@ -1,8 +1,8 @@
-use fuin_core::{Home, Result, Session};
+use fuin_session::{Home, Result, Session};
 use serde_json::json;
 
 use super::stage::{Stage, text};
-use crate::shop::Serving;
+use fuin_demo::shop::Serving;
 
 pub fn play(stage: &mut Stage) -> Result<()> {
     stage.act("An agent pays for an API")?;

@@ -1,6 +1,6 @@
 use std::{thread, time::Duration};
 
-use fuin_core::{Result, dtf, duration};
+use fuin_session::{Result, duration};
 
 use super::KeyFlag;
 use crate::context::Context;
@@ -35,16 +35,16 @@ impl Args {
         let pause = duration::parse(&self.every)?.max(Duration::from_secs(1));
         // A spinner would draw over the lines of later rounds.
         let session = self.key.session(cx)?.with_progress(drop);
-        let args = dtf::RoundArgs { basket: self.basket, pay_rent: self.pay_rent };
+        let args = fuin_baskets::RoundArgs { basket: self.basket, pay_rent: self.pay_rent };
         // A mistake in the arguments shows in the first round. After it, a failure may pass.
-        let mut last = dtf::keep(&session, &args)?;
+        let mut last = fuin_baskets::keep(&session, &args)?;
         cx.print(&last)?;
         if self.once {
             return Ok(());
         }
         loop {
             thread::sleep(pause);
-            match dtf::keep(&session, &args) {
+            match fuin_baskets::keep(&session, &args) {
                 Ok(round) if round.transactions == 0 && round.stuck == last.stuck => {}
                 Ok(round) => {
                     cx.print(&round)?;

@@ -1,4 +1,4 @@
-use fuin_core::{Result, dtf};
+use fuin_session::Result;
 
 use super::KeyFlag;
 use crate::context::Context;
@@ -66,26 +66,34 @@ impl Command {
         cx.print(&match self {
             Self::Init { terms, usdc, price_account } => {
                 let name = || Some("USDC".to_owned());
-                let usdc = dtf::RegisterArgs {
+                let usdc = fuin_baskets::RegisterArgs {
                     asset: usdc,
                     symbol: name(),
                     feed: name(),
                     price_account,
                     ..Default::default()
                 };
-                dtf::init_factory(&terms.key.session(cx)?, terms.into(), usdc)?
+                fuin_baskets::init_factory(&terms.key.session(cx)?, terms.into(), usdc)?
             }
-            Self::Update(terms) => dtf::update_factory(&terms.key.session(cx)?, terms.into())?,
+            Self::Update(terms) => {
+                fuin_baskets::update_factory(&terms.key.session(cx)?, terms.into())?
+            }
             Self::Register { asset, symbol, feed, price_account, max_age, disable, key } => {
-                let args =
-                    dtf::RegisterArgs { asset, symbol, feed, price_account, max_age, disable };
-                dtf::register(&key.session(cx)?, args)?
+                let args = fuin_baskets::RegisterArgs {
+                    asset,
+                    symbol,
+                    feed,
+                    price_account,
+                    max_age,
+                    disable,
+                };
+                fuin_baskets::register(&key.session(cx)?, args)?
             }
         })
     }
 }
 
-impl From<Terms> for dtf::FactoryArgs {
+impl From<Terms> for fuin_baskets::FactoryArgs {
     fn from(Terms { admin, treasury, creation_fee, .. }: Terms) -> Self {
         Self { admin, treasury, creation_fee }
     }

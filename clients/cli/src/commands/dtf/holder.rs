@@ -1,5 +1,5 @@
-use fuin_core::{Decimal, Error, Result, Session, amounts, dtf, duration};
 use fuin_sdk::{amount::parse_units, dtf::program::limits::DECIMALS};
+use fuin_session::{Code, Decimal, Error, Result, Session, amounts, duration};
 
 use super::{KeyFlag, bps};
 use crate::{
@@ -99,47 +99,51 @@ impl Command {
             Self::Deposit { basket, amount, zap } => {
                 let (usdc_amount, (session, options)) =
                     (raw(&amount, &["USDC"])?, zap.options(cx)?);
-                cx.print(&dtf::deposit(
+                cx.print(&fuin_baskets::deposit(
                     &session,
-                    dtf::DepositArgs { vault: basket, usdc_amount, options },
+                    fuin_baskets::DepositArgs { vault: basket, usdc_amount, options },
                 )?)
             }
             Self::Redeem { basket, amount, in_kind, zap } => {
                 let all = amount.trim().eq_ignore_ascii_case("all");
                 let shares = if all { "all".into() } else { raw(&amount, &["shares", "share"])? };
                 let (session, options) = zap.options(cx)?;
-                cx.print(&dtf::redeem(
+                cx.print(&fuin_baskets::redeem(
                     &session,
-                    dtf::RedeemArgs { vault: basket, shares, in_kind, options },
+                    fuin_baskets::RedeemArgs { vault: basket, shares, in_kind, options },
                 )?)
             }
             Self::Finish(zap) => {
                 let (session, zap) = zap.args(cx)?;
-                cx.print(&dtf::finish(&session, zap)?)
+                cx.print(&fuin_baskets::finish(&session, zap)?)
             }
             Self::Loosen { zap, by } => {
                 if by % 100 != 0 {
                     return Err(Error::invalid("Loosen by a whole percentage, such as 2%."));
                 }
                 let ((session, zap), loosen_pct) = (zap.args(cx)?, Some((by / 100) as u8));
-                cx.print(&dtf::loosen(&session, dtf::LoosenArgs { zap, loosen_pct })?)
+                cx.print(&fuin_baskets::loosen(
+                    &session,
+                    fuin_baskets::LoosenArgs { zap, loosen_pct },
+                )?)
             }
             Self::Cancel { zap, user } => {
                 let (session, zap) = zap.args(cx)?;
-                cx.print(&dtf::cancel(&session, dtf::CancelArgs { zap, user })?)
+                cx.print(&fuin_baskets::cancel(&session, fuin_baskets::CancelArgs { zap, user })?)
             }
-            Self::Recall { basket, guardian } => {
-                cx.print(&dtf::recall(&guardian.session(cx)?, dtf::VaultArgs { vault: basket })?)
-            }
+            Self::Recall { basket, guardian } => cx.print(&fuin_baskets::recall(
+                &guardian.session(cx)?,
+                fuin_baskets::VaultArgs { vault: basket },
+            )?),
         }
     }
 }
 
 impl ZapFlags {
-    fn options(self, cx: &Context) -> Result<(Session, dtf::ZapOptions)> {
+    fn options(self, cx: &Context) -> Result<(Session, fuin_baskets::ZapOptions)> {
         let (session, acting) = self.agent.acting(&cx.session)?;
         let expires = self.expires.as_deref().map(duration::parse).transpose()?;
-        let options = dtf::ZapOptions {
+        let options = fuin_baskets::ZapOptions {
             slippage_bps: self.slippage,
             expiry_secs: expires.map(|time| time.as_secs().try_into().unwrap_or(u32::MAX)),
             open_only: self.open_only,
@@ -151,9 +155,12 @@ impl ZapFlags {
 }
 
 impl OpenZap {
-    fn args(self, cx: &Context) -> Result<(Session, dtf::ZapArgs)> {
+    fn args(self, cx: &Context) -> Result<(Session, fuin_baskets::ZapArgs)> {
         let Self { basket, own_wallet, intent, key } = self;
-        Ok((key.session(cx)?, dtf::ZapArgs { vault: basket, own_wallet, intent, sub_agent: None }))
+        Ok((
+            key.session(cx)?,
+            fuin_baskets::ZapArgs { vault: basket, own_wallet, intent, sub_agent: None },
+        ))
     }
 }
 
@@ -162,7 +169,7 @@ fn raw(text: &str, units: &[&str]) -> Result<Decimal> {
     let amount = amounts::of_token(text).ok();
     let amount = amount.filter(|(_, unit)| units.iter().any(|it| it.eq_ignore_ascii_case(unit)));
     let (number, _) = amount.ok_or_else(|| {
-        Error::new("InvalidAmount", format!("Write the amount like 12.5{}.", units[0]))
+        Error::new(Code::InvalidAmount, format!("Write the amount like 12.5{}.", units[0]))
     })?;
     Ok(parse_units(&number, DECIMALS)?.to_string().into())
 }

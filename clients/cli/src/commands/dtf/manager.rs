@@ -1,4 +1,4 @@
-use fuin_core::{Error, Result, amounts, dtf, journal::fresh_key};
+use fuin_session::{Error, Result, amounts, journal::fresh_key};
 
 use super::{KeyFlag, bps};
 use crate::context::Context;
@@ -13,7 +13,7 @@ pub enum Command {
         symbol: String,
         /// Up to 15, such as ETH=50%, summing to 100%. See `fuin dtf tokens`
         #[arg(required = true, value_parser = allocation, value_name = "ASSET=WEIGHT")]
-        assets: Vec<dtf::Allocation>,
+        assets: Vec<fuin_baskets::Allocation>,
         /// Up to 32 characters [default: the symbol]
         #[arg(long)]
         name: Option<String>,
@@ -35,7 +35,7 @@ pub enum Command {
         #[command(flatten)]
         of: Managed,
         #[arg(required_unless_present = "withdraw", value_parser = allocation, value_name = "ASSET=WEIGHT")]
-        assets: Vec<dtf::Allocation>,
+        assets: Vec<fuin_baskets::Allocation>,
         /// Withdraw the proposal
         #[arg(long, conflicts_with = "assets")]
         withdraw: bool,
@@ -119,7 +119,7 @@ impl Command {
         };
         match self {
             Self::Launch { symbol, assets, name, management_fee, exit_fee, mutable_fee, key } => {
-                let args = dtf::LaunchArgs {
+                let args = fuin_baskets::LaunchArgs {
                     name: name.unwrap_or_else(|| symbol.clone()),
                     symbol,
                     assets,
@@ -128,52 +128,56 @@ impl Command {
                     fees_mutable: mutable_fee,
                     idempotency_key: None,
                 };
-                cx.print(&dtf::launch(&key.session(cx)?, args)?)
+                cx.print(&fuin_baskets::launch(&key.session(cx)?, args)?)
             }
             Self::Assets { of, assets, yes, .. } => {
                 let (session, args) =
-                    (of.key.session(cx)?, dtf::AssetsArgs { vault: of.basket, assets });
-                confirm(dtf::assets_question(&session, &args)?, yes)?;
-                cx.print(&dtf::update_assets(&session, args)?)
+                    (of.key.session(cx)?, fuin_baskets::AssetsArgs { vault: of.basket, assets });
+                confirm(fuin_baskets::assets_question(&session, &args)?, yes)?;
+                cx.print(&fuin_baskets::update_assets(&session, args)?)
             }
             Self::Fee { of, rate } => {
-                let args = dtf::FeeArgs { vault: of.basket, management_fee_bps: rate };
-                cx.print(&dtf::update_fee(&of.key.session(cx)?, args)?)
+                let args = fuin_baskets::FeeArgs { vault: of.basket, management_fee_bps: rate };
+                cx.print(&fuin_baskets::update_fee(&of.key.session(cx)?, args)?)
             }
-            Self::CollectFees(Managed { basket, key }) => {
-                cx.print(&dtf::collect_fees(&key.session(cx)?, dtf::VaultArgs { vault: basket })?)
-            }
+            Self::CollectFees(Managed { basket, key }) => cx.print(&fuin_baskets::collect_fees(
+                &key.session(cx)?,
+                fuin_baskets::VaultArgs { vault: basket },
+            )?),
             Self::TransferAdmin { of, to, yes, .. } => {
-                let (session, args) =
-                    (of.key.session(cx)?, dtf::AdminArgs { vault: of.basket, new_admin: to });
-                confirm(dtf::transfer_question(&session, &args)?, yes)?;
-                cx.print(&dtf::transfer_admin(&session, args)?)
+                let (session, args) = (
+                    of.key.session(cx)?,
+                    fuin_baskets::AdminArgs { vault: of.basket, new_admin: to },
+                );
+                confirm(fuin_baskets::transfer_question(&session, &args)?, yes)?;
+                cx.print(&fuin_baskets::transfer_admin(&session, args)?)
             }
-            Self::AcceptAdmin(Managed { basket, key }) => {
-                cx.print(&dtf::accept_admin(&key.session(cx)?, dtf::VaultArgs { vault: basket })?)
-            }
+            Self::AcceptAdmin(Managed { basket, key }) => cx.print(&fuin_baskets::accept_admin(
+                &key.session(cx)?,
+                fuin_baskets::VaultArgs { vault: basket },
+            )?),
             Self::InitRebalancer { of, rebalancer, slippage, max_loss } => {
-                let args = dtf::GuardArgs {
+                let args = fuin_baskets::GuardArgs {
                     vault: of.basket,
                     rebalancer,
                     max_slippage_bps: slippage,
                     max_nav_loss_bps: max_loss,
                 };
-                cx.print(&dtf::init_rebalancer(&of.key.session(cx)?, args)?)
+                cx.print(&fuin_baskets::init_rebalancer(&of.key.session(cx)?, args)?)
             }
             Self::Rebalance { of, amount, all, output, again } => {
                 let (input_mint, amount_in) = match all {
                     Some(asset) => (asset, "all".into()),
                     None => in_base_units(cx, &amount.unwrap_or_default())?,
                 };
-                let args = dtf::RebalanceArgs {
+                let args = fuin_baskets::RebalanceArgs {
                     vault: of.basket,
                     input_mint,
                     output_mint: output,
                     amount_in: amount_in.into(),
                     idempotency_key: again.then(fresh_key),
                 };
-                cx.print(&dtf::rebalance(&of.key.session(cx)?, args)?)
+                cx.print(&fuin_baskets::rebalance(&of.key.session(cx)?, args)?)
             }
         }
     }
@@ -186,7 +190,11 @@ fn in_base_units(cx: &Context, text: &str) -> Result<(String, String), Error> {
     Ok((asset, token.whole(&number)?.units.to_string()))
 }
 
-fn allocation(text: &str) -> std::result::Result<dtf::Allocation, String> {
+fn allocation(text: &str) -> std::result::Result<fuin_baskets::Allocation, String> {
     let (asset, weight) = text.split_once('=').ok_or("write it like ETH=50%")?;
-    Ok(dtf::Allocation { mint: Some(asset.into()), symbol: None, allocation_bps: bps(weight)? })
+    Ok(fuin_baskets::Allocation {
+        mint: Some(asset.into()),
+        symbol: None,
+        allocation_bps: bps(weight)?,
+    })
 }

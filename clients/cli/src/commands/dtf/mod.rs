@@ -4,7 +4,7 @@ mod holder;
 mod manager;
 mod reader;
 
-use fuin_core::{Result, Session};
+use fuin_session::{Result, Session};
 
 use crate::context::Context;
 

@@ -1,7 +1,5 @@
-use fuin_core::{
-    Result,
-    dtf::{self, Basket, percent},
-};
+use fuin_baskets::{Basket, percent};
+use fuin_session::Result;
 
 use super::KeyFlag;
 use crate::{context::Context, output::table};
@@ -53,24 +51,27 @@ impl Command {
     pub fn run(self, cx: &Context) -> Result<()> {
         match self {
             Self::List { query, limit, offset } => {
-                list(cx, dtf::ListArgs { query, limit: Some(limit), offset: Some(offset) })
+                list(cx, fuin_baskets::ListArgs { query, limit: Some(limit), offset: Some(offset) })
             }
-            Self::Show { basket } => {
-                cx.print(&dtf::get(&cx.session, dtf::BasketArgs { address: basket })?)
-            }
+            Self::Show { basket } => cx.print(&fuin_baskets::get(
+                &cx.session,
+                fuin_baskets::BasketArgs { address: basket },
+            )?),
             Self::Tokens { add_samples } => tokens(cx, add_samples),
-            Self::Portfolio { user, key } => {
-                cx.print(&dtf::portfolio(&key.session(cx)?, dtf::PortfolioArgs { user })?)
-            }
-            Self::Status { basket, user, key } => {
-                cx.print(&dtf::status(&key.session(cx)?, dtf::StatusArgs { vault: basket, user })?)
-            }
+            Self::Portfolio { user, key } => cx.print(&fuin_baskets::portfolio(
+                &key.session(cx)?,
+                fuin_baskets::PortfolioArgs { user },
+            )?),
+            Self::Status { basket, user, key } => cx.print(&fuin_baskets::status(
+                &key.session(cx)?,
+                fuin_baskets::StatusArgs { vault: basket, user },
+            )?),
         }
     }
 }
 
-fn list(cx: &Context, args: dtf::ListArgs) -> Result<()> {
-    let list = dtf::list(&cx.session, args)?;
+fn list(cx: &Context, args: fuin_baskets::ListArgs) -> Result<()> {
+    let list = fuin_baskets::list(&cx.session, args)?;
     let rows = list.dtfs.iter().map(|basket| {
         [
             basket.symbol.clone(),
@@ -91,7 +92,7 @@ fn list(cx: &Context, args: dtf::ListArgs) -> Result<()> {
 }
 
 fn tokens(cx: &Context, add_samples: bool) -> Result<()> {
-    let read = if add_samples { dtf::add_sample_tokens } else { dtf::registry };
+    let read = if add_samples { fuin_baskets::add_sample_tokens } else { fuin_baskets::registry };
     let registry = read(&cx.session)?;
     let rows = registry.tokens.iter().map(|token| {
         let price = token.price_usd.as_ref().map_or("-".into(), |price| format!("${price}"));

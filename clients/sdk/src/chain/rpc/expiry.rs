@@ -15,7 +15,7 @@ use super::{
 };
 use crate::{
     Signature,
-    chain::{ChainError, Fate, Lifetime},
+    chain::{ChainError, RecentBlockhash, TransactionStatus},
 };
 
 /// How many blocks before its last valid height a blockhash was made.
@@ -49,59 +49,61 @@ struct Block {
 }
 
 impl Rpc {
-    pub(super) fn proven_fate(
+    pub(super) fn proven_status(
         &self,
         signature: &Signature,
-        lifetime: &Lifetime,
-    ) -> Result<Fate, ChainError> {
+        recent: &RecentBlockhash,
+    ) -> Result<TransactionStatus, ChainError> {
         let tip: Tip = self
             .transport
             .call(RpcRequest::GetEpochInfo, json!([{ "commitment": "finalized" }]))?;
-        let (fate, node_slot) = self.fate_as_of(tip, signature, lifetime, None)?;
-        if fate != Fate::Expired {
-            return Ok(fate);
+        let (status, node_slot) = self.status_as_of(tip, signature, recent, None)?;
+        if status != TransactionStatus::Expired {
+            return Ok(status);
         }
 
-        let born = lifetime.last_valid_height.saturating_sub(BLOCKHASH_AGE);
+        let born = recent.last_valid_height.saturating_sub(BLOCKHASH_AGE);
         let node_height_at_most = tip.height.saturating_add(node_slot - tip.slot);
         if node_height_at_most.saturating_add(MARGIN) < born.saturating_add(STATUS_CACHE_BLOCKS) {
-            return Ok(Fate::Expired);
+            return Ok(TransactionStatus::Expired);
         }
 
         // The status cache has moved on, so the answer rests on the node's ledger. Ask again,
         // along with a transaction from before the blockhash, which a pruned node would deny too.
         let block = match self.block_up_to(tip, born) {
             Ok(Some(block)) => block,
-            Ok(None) | Err(Failure { kind: Kind::Final, .. }) => return Ok(Fate::Unknown),
+            Ok(None) | Err(Failure { kind: Kind::Final, .. }) => {
+                return Ok(TransactionStatus::Unknown);
+            }
             Err(failure) => return Err(failure.into()),
         };
         // Only an idle test validator makes empty blocks. Having kept the block must do there.
         let witness = block.signatures.first().map(|text| self.parse("signature", text));
-        Ok(self.fate_as_of(tip, signature, lifetime, witness.transpose()?)?.0)
+        Ok(self.status_as_of(tip, signature, recent, witness.transpose()?)?.0)
     }
 
-    /// The fate going by one reply, and the slot that its node had reached.
-    fn fate_as_of(
+    /// The status going by one reply, and the slot that its node had reached.
+    fn status_as_of(
         &self,
         tip: Tip,
         signature: &Signature,
-        lifetime: &Lifetime,
+        recent: &RecentBlockhash,
         witness: Option<Signature>,
-    ) -> Result<(Fate, u64), ChainError> {
+    ) -> Result<(TransactionStatus, u64), ChainError> {
         let asked: Vec<Signature> = [*signature].into_iter().chain(witness).collect();
         let reply = self.search(&asked)?;
         if reply.value.len() != asked.len() {
             return Err(self.malformed("list of statuses"));
         }
-        let ran_out = tip.height > lifetime.last_valid_height.saturating_add(MARGIN);
+        let ran_out = tip.height > recent.last_valid_height.saturating_add(MARGIN);
         let caught_up = reply.context.slot >= tip.slot;
         let remembers = reply.value[1..].iter().all(Option::is_some);
-        let fate = match &reply.value[0] {
-            Some(status) => self.settled(signature, status).unwrap_or(Fate::Unknown),
-            None if ran_out && caught_up && remembers => Fate::Expired,
-            None => Fate::Unknown,
+        let status = match &reply.value[0] {
+            Some(status) => self.settled(signature, status).unwrap_or(TransactionStatus::Unknown),
+            None if ran_out && caught_up && remembers => TransactionStatus::Expired,
+            None => TransactionStatus::Unknown,
         };
-        Ok((fate, reply.context.slot))
+        Ok((status, reply.context.slot))
     }
 
     /// A block at `height` or a little below, if the endpoint still has one.

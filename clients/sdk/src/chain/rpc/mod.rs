@@ -20,7 +20,8 @@ use solana_rpc_client_api::{
 
 use self::transport::Transport;
 use super::{
-    Account, Chain, ChainError, Cluster, Fate, Filter, Lifetime, Page, Record, Simulation,
+    Account, Chain, ChainError, Cluster, Filter, Page, RecentBlockhash, Record, Simulation,
+    TransactionStatus,
 };
 use crate::{Pubkey, Signature, VersionedTransaction, plan::MAX_TRANSACTION_BYTES};
 
@@ -132,11 +133,11 @@ impl Chain for Rpc {
         })
     }
 
-    fn lifetime(&self) -> Result<Lifetime, ChainError> {
+    fn recent_blockhash(&self) -> Result<RecentBlockhash, ChainError> {
         let params = json!([self.transport.fresh(json!({}))]);
         let Response { value, .. }: Response<RpcBlockhash> =
             self.transport.call(RpcRequest::GetLatestBlockhash, params)?;
-        Ok(Lifetime {
+        Ok(RecentBlockhash {
             blockhash: self.parse("blockhash", &value.blockhash)?,
             last_valid_height: value.last_valid_block_height,
         })
@@ -158,13 +159,17 @@ impl Chain for Rpc {
     fn send(
         &self,
         transaction: &VersionedTransaction,
-        lifetime: &Lifetime,
-    ) -> Result<Fate, ChainError> {
-        self.send_and_wait(transaction, lifetime)
+        recent: &RecentBlockhash,
+    ) -> Result<TransactionStatus, ChainError> {
+        self.send_and_wait(transaction, recent)
     }
 
-    fn fate(&self, signature: &Signature, lifetime: &Lifetime) -> Result<Fate, ChainError> {
-        self.proven_fate(signature, lifetime)
+    fn status(
+        &self,
+        signature: &Signature,
+        recent: &RecentBlockhash,
+    ) -> Result<TransactionStatus, ChainError> {
+        self.proven_status(signature, recent)
     }
 
     fn transaction(&self, signature: &Signature) -> Result<Option<Record>, ChainError> {

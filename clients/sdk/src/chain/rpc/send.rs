@@ -1,4 +1,4 @@
-//! Broadcasting a transaction until its fate is known.
+//! Broadcasting a transaction until its status is known.
 
 use std::{
     thread::sleep,
@@ -7,12 +7,14 @@ use std::{
 
 use serde_json::json;
 use solana_rpc_client_api::{request::RpcRequest, response::Response};
-use solana_transaction_status_client_types::{TransactionConfirmationStatus, TransactionStatus};
+use solana_transaction_status_client_types::{
+    TransactionConfirmationStatus, TransactionStatus as SignatureStatus,
+};
 
 use super::{Rpc, base58, encode, transport::Failure};
 use crate::{
     Signature, VersionedTransaction,
-    chain::{ChainError, Fate, Lifetime, TransactionError},
+    chain::{ChainError, RecentBlockhash, TransactionError, TransactionStatus},
 };
 
 const POLL: Duration = Duration::from_millis(250);
@@ -21,16 +23,16 @@ const POLLS_PER_BROADCAST: u32 = 6;
 /// Expiry is decided by block height. This only ends the wait on a cluster that has stalled.
 const LONGEST_WAIT: Duration = Duration::from_secs(150);
 
-pub type Statuses = Response<Vec<Option<TransactionStatus>>>;
+pub type Statuses = Response<Vec<Option<SignatureStatus>>>;
 
 impl Rpc {
     pub(super) fn send_and_wait(
         &self,
         transaction: &VersionedTransaction,
-        lifetime: &Lifetime,
-    ) -> Result<Fate, ChainError> {
+        recent: &RecentBlockhash,
+    ) -> Result<TransactionStatus, ChainError> {
         if let Some(error) = defect(transaction) {
-            return Ok(Fate::Failed { error, logs: Vec::new() });
+            return Ok(TransactionStatus::Failed { error, logs: Vec::new() });
         }
         let signature = &transaction.signatures[0];
         // A failed preflight would prove nothing: the same bytes may be on their way already, or
@@ -49,25 +51,25 @@ impl Rpc {
             accepted |= sent.is_ok();
             for _ in 0..POLLS_PER_BROADCAST {
                 sleep(POLL);
-                if let Some(fate) = self.poll(signature) {
-                    return Ok(fate);
+                if let Some(status) = self.poll(signature) {
+                    return Ok(status);
                 }
             }
-            match (self.proven_fate(signature, lifetime)?, sent) {
-                (Fate::Unknown, Err(failure))
+            match (self.proven_status(signature, recent)?, sent) {
+                (TransactionStatus::Unknown, Err(failure))
                     if !accepted && started.elapsed() >= self.transport.patience =>
                 {
                     return Err(failure.into());
                 }
-                (Fate::Unknown, _) => {}
-                (fate, _) => return Ok(fate),
+                (TransactionStatus::Unknown, _) => {}
+                (status, _) => return Ok(status),
             }
         }
-        Ok(Fate::Unknown)
+        Ok(TransactionStatus::Unknown)
     }
 
     /// A quick look among recent transactions. A failure only costs one turn.
-    fn poll(&self, signature: &Signature) -> Option<Fate> {
+    fn poll(&self, signature: &Signature) -> Option<TransactionStatus> {
         let params = json!([[signature.to_string()]]);
         let reply: Statuses = self.transport.once(RpcRequest::GetSignatureStatuses, params).ok()?;
         self.settled(signature, reply.value.first()?.as_ref()?)
@@ -79,19 +81,19 @@ impl Rpc {
         self.transport.call(RpcRequest::GetSignatureStatuses, params)
     }
 
-    /// The fate that a status shows, unless its block may still be dropped with its fork.
+    /// The status that a status shows, unless its block may still be dropped with its fork.
     pub(super) fn settled(
         &self,
         signature: &Signature,
-        status: &TransactionStatus,
-    ) -> Option<Fate> {
+        status: &SignatureStatus,
+    ) -> Option<TransactionStatus> {
         if status.confirmation_status() == TransactionConfirmationStatus::Processed {
             return None;
         }
         self.transport.saw(status.slot);
         Some(match status.err.clone() {
-            None => Fate::Landed { slot: status.slot },
-            Some(error) => Fate::Failed { error, logs: self.logs(signature) },
+            None => TransactionStatus::Landed { slot: status.slot },
+            Some(error) => TransactionStatus::Failed { error, logs: self.logs(signature) },
         })
     }
 }

@@ -1,0 +1,140 @@
+//! The transaction that opens a zap.
+
+use fuin_markets::trade::table;
+use fuin_sdk::{
+    Plan,
+    dtf::{BasketView, DtfError, Mode, Terms, program::rules::plan_deposit, refusal},
+};
+use serde::Serialize;
+
+use super::ZapOptions;
+use crate::owner::Owner;
+use fuin_session::{Code, Error, Result, Session};
+
+/// What the caller asked for, in base units.
+#[derive(Clone, Copy, Serialize)]
+pub(super) enum Order {
+    Deposit {
+        usdc: u64,
+    },
+    /// `None` is all that the owner has.
+    Redeem {
+        shares: Option<u64>,
+        in_kind: bool,
+    },
+}
+
+impl Order {
+    pub fn mode(self) -> Mode {
+        if matches!(self, Self::Deposit { .. }) { Mode::Deposit } else { Mode::Redeem }
+    }
+
+    pub fn amount(self) -> Option<u64> {
+        match self {
+            Self::Deposit { usdc } => Some(usdc),
+            Self::Redeem { shares, .. } => shares,
+        }
+    }
+}
+
+/// Returns the amount too.
+pub(super) fn plan(
+    session: &Session,
+    basket: &BasketView,
+    owner: &Owner,
+    order: Order,
+    options: &ZapOptions,
+) -> Result<(Plan, u64)> {
+    let (client, payer, usual) = (session.client()?, session.agent()?.address(), Terms::default());
+    let terms = Terms {
+        slippage_bps: options
+            .slippage_bps
+            .unwrap_or(usual.slippage_bps.min(owner.max_slippage_bps())),
+        expiry_seconds: options.expiry_secs.unwrap_or(usual.expiry_seconds),
+    };
+    terms.validate()?;
+    let amount = checked_amount(session, basket, owner, order)?;
+
+    let mut plan = match (owner, order) {
+        (Owner::Wallet(_), Order::Redeem { in_kind: true, .. }) => {
+            return Ok((Plan::new(payer, [basket.redeem_in_kind(payer, amount)]), amount));
+        }
+        (Owner::Vault(_), Order::Redeem { in_kind: true, .. }) => {
+            let message = "A vault redeems for USDC. Its guardian can withdraw the shares, and \
+                           redeem those in kind.";
+            return Err(Error::invalid(message));
+        }
+        (Owner::Wallet(_), Order::Deposit { .. }) => {
+            Plan::unique(payer, [basket.open_deposit(payer, amount, terms)])
+        }
+        (Owner::Wallet(_), Order::Redeem { .. }) => {
+            basket.prices()?;
+            Plan::unique(payer, [basket.open_redeem(payer, amount, terms)])
+        }
+        (Owner::Vault(context), Order::Deposit { .. }) => {
+            client.basket_deposit(context, basket, amount, terms)?.plan
+        }
+        (Owner::Vault(context), Order::Redeem { .. }) => {
+            client.basket_redeem(context, basket, amount, terms)?.plan
+        }
+    };
+
+    // With the owner's account open from the start, any keeper can close the zap at no cost.
+    let usdc = basket.factory.usdc();
+    let payout = if order.mode() == Mode::Deposit { basket.share() } else { usdc };
+    let setup =
+        client.open_accounts(payer, &[(usdc, basket.address), (payout, owner.address())])?;
+    let whole = Plan { instructions: [&setup[..], &plan.instructions].concat(), ..plan.clone() };
+    if whole.draft().is_ok() {
+        return Ok((whole, amount));
+    }
+    if !setup.is_empty() {
+        session.as_agent(&Plan::new(payer, setup))?;
+    }
+    if let Some(addresses) = table::fit(&client, &mut plan)? {
+        session.progress(0, None, "Opening a lookup table, so that the transaction fits");
+        table::open(&client, &mut plan, &addresses, |creation| {
+            session.as_agent(creation).map(drop)
+        })?;
+    }
+    Ok((plan, amount))
+}
+
+/// Refuses what the program would, but with the figures, which show a slip of units.
+fn checked_amount(
+    session: &Session,
+    basket: &BasketView,
+    owner: &Owner,
+    order: Order,
+) -> Result<u64> {
+    let (token, unit) = match order {
+        Order::Deposit { usdc } => {
+            plan_deposit(&basket.state, &basket.prices()?, usdc).map_err(|cause| {
+                let (error, asked) =
+                    (Error::from(refusal(cause)), basket.factory.usdc().units(usdc));
+                Error::new(
+                    error.code.clone(),
+                    format!("{error} This one is {}.", basket.factory.show(asked)),
+                )
+            })?;
+            (basket.factory.usdc(), "USDC")
+        }
+        Order::Redeem { .. } => (basket.share(), "shares"),
+    };
+    let held = session.client()?.balance(&owner.address(), token)?;
+    let amount = order.amount().unwrap_or(held.units);
+    // For a vault's USDC the vault program decides, so that a broken limit is named first.
+    let is_ours_to_say = order.mode() == Mode::Redeem || matches!(owner, Owner::Wallet(_));
+    if is_ours_to_say && (held.units == 0 || amount > held.units) {
+        let (owner, held) = (owner.address(), held.number());
+        let message = match amount {
+            0 => format!("{owner} holds no {unit}."),
+            _ => format!(
+                "{owner} holds {held} {unit}, and this needs {}.",
+                token.units(amount).number()
+            ),
+        };
+        return Err(Error::new(Code::named(DtfError::InsufficientBalance.name()), message));
+    }
+    Ok(amount)
+}

@@ -1,0 +1,176 @@
+//! The registry of tokens that baskets may hold, and what its admin does.
+
+use fuin_common::pyth::{PUSH_ORACLES, push_account};
+use fuin_sdk::{
+    Pubkey, Token,
+    dtf::program::{FactoryTerms, Listing},
+    presets,
+};
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use super::{Changed, manage::changed, own_key};
+use fuin_core::vault::feed_id;
+use fuin_session::{Code, Error, Result, Session, duration};
+
+/// What is left out keeps its value. At first the signer is admin and treasury, and the fee is zero.
+#[derive(Clone, Debug, Default)]
+pub struct FactoryArgs {
+    pub admin: Option<String>,
+    pub treasury: Option<String>,
+    /// An amount of SOL, with its unit.
+    pub creation_fee: Option<String>,
+}
+
+/// What is left out keeps its value or, for a new preset, takes the preset's.
+#[derive(Clone, Debug, Default)]
+pub struct RegisterArgs {
+    /// A preset's symbol, or a mint.
+    pub asset: String,
+    pub symbol: Option<String>,
+    /// A Pyth feed id in hex, or a preset's symbol for its feed.
+    pub feed: Option<String>,
+    pub price_account: Option<String>,
+    pub max_age: Option<String>,
+    pub disable: bool,
+}
+
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Registry {
+    pub address: String,
+    pub admin: String,
+    pub creation_fee_sol: String,
+    pub tokens: Vec<Registered>,
+}
+
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Registered {
+    pub symbol: String,
+    pub mint: String,
+    pub decimals: u8,
+    /// Absent while its feed is unusable.
+    pub price_usd: Option<String>,
+    /// Whether a basket may add it.
+    pub enabled: bool,
+}
+
+pub fn registry(session: &Session) -> Result<Registry> {
+    let factory = session.client()?.factory()?;
+    let tokens = factory.state.assets.iter().map(|asset| {
+        let whole = fuin_common::Tokens { units: 1, decimals: 0 };
+        let price = factory.price(&asset.mint).ok();
+        let price = price.and_then(|it| it.price.value(whole, fuin_sdk::Rounding::Down));
+        Registered {
+            symbol: asset.listing.symbol.clone(),
+            mint: asset.mint.to_string(),
+            decimals: asset.decimals,
+            price_usd: price.map(fuin_session::amounts::dollars),
+            enabled: asset.listing.enabled,
+        }
+    });
+    Ok(Registry {
+        address: factory.dtf.factory_address().to_string(),
+        admin: factory.state.terms.admin.to_string(),
+        creation_fee_sol: Token::SOL.units(factory.state.terms.creation_fee).number(),
+        tokens: tokens.collect(),
+    })
+}
+
+pub fn add_sample_tokens(session: &Session) -> Result<Registry> {
+    session.sandbox()?.add_sample_tokens()?;
+    registry(session)
+}
+
+/// Signed by the program's upgrade authority. `usdc.asset` is the token that deposits are made in.
+pub fn init_factory(session: &Session, args: FactoryArgs, usdc: RegisterArgs) -> Result<Changed> {
+    let (client, signer) = (session.client()?, own_key(session)?);
+    let (dtf, address) = (client.dtf(), client.dtf().factory_address());
+    if client.factory().is_ok() {
+        return Err(Error::new(
+            Code::FactoryExists,
+            format!("The factory exists already, at {address}."),
+        ));
+    }
+    let terms =
+        terms(session, args, FactoryTerms { admin: signer, treasury: signer, creation_fee: 0 })?;
+    let init = dtf.init_factory(signer, terms, entry(session, usdc)?);
+    changed(
+        session,
+        address,
+        format!("Created the factory, with {} as its admin.", terms.admin),
+        [init],
+    )
+}
+
+pub fn update_factory(session: &Session, args: FactoryArgs) -> Result<Changed> {
+    let (admin, factory) = (own_key(session)?, session.client()?.factory()?);
+    let terms = terms(session, args, factory.state.terms)?;
+    let (fee, FactoryTerms { admin: heir, treasury, .. }) =
+        (Token::SOL.units(terms.creation_fee), terms);
+    let summary = format!("The admin is {heir}, and each launch pays {fee} to {treasury}.");
+    changed(
+        session,
+        factory.dtf.factory_address(),
+        summary,
+        [factory.dtf.update_factory(admin, terms)],
+    )
+}
+
+pub fn register(session: &Session, args: RegisterArgs) -> Result<Changed> {
+    let (admin, dtf) = (own_key(session)?, session.client()?.factory()?.dtf);
+    let entry = entry(session, args)?;
+    let state = if entry.2.enabled { "may" } else { "may no longer" };
+    let summary = format!("Baskets {state} add {} ({}).", entry.2.symbol, entry.0);
+    changed(session, dtf.factory_address(), summary, [dtf.register_asset(admin, entry)])
+}
+
+fn terms(session: &Session, args: FactoryArgs, old: FactoryTerms) -> Result<FactoryTerms> {
+    let address = |text: Option<String>, old| text.map_or(Ok(old), |text| session.address(&text));
+    let creation_fee = match args.creation_fee.map(|text| session.tokens(&text)).transpose()? {
+        Some(fee) if fee.token.is_sol() => fee.units,
+        Some(_) => return Err(Error::invalid("The creation fee is in SOL.")),
+        None => old.creation_fee,
+    };
+    let (admin, treasury) =
+        (address(args.admin, old.admin)?, address(args.treasury, old.treasury)?);
+    Ok(FactoryTerms { admin, treasury, creation_fee })
+}
+
+/// A mint, its price account and its listing.
+fn entry(session: &Session, args: RegisterArgs) -> Result<(Pubkey, Pubkey, Listing)> {
+    let (client, mint) = (session.client()?, session.token(&args.asset)?.mint);
+    let known = client.factory().ok().and_then(|factory| factory.asset(&mint).ok().cloned());
+    let usual = match &known {
+        Some(known) => Some((known.listing.symbol.clone(), known.listing.feed_id)),
+        None => presets::by_mint(&mint).map(|preset| (preset.symbol.into(), preset.feed_id)),
+    };
+    let (symbol, feed) = usual.unzip();
+    let symbol = args.symbol.map(|symbol| symbol.trim().to_ascii_uppercase()).or(symbol);
+    let feed = args.feed.as_deref().map(feed_id).transpose()?.or(feed);
+    let (symbol, feed_id) = symbol
+        .zip(feed)
+        .ok_or_else(|| Error::invalid("Give this token a --symbol and a --feed."))?;
+
+    let max_age_seconds = match (args.max_age, &known) {
+        (Some(text), _) => duration::parse(&text)?.as_secs().try_into().unwrap_or(u32::MAX),
+        (None, Some(known)) => known.listing.max_age_seconds,
+        (None, None) => fuin_sdk::Listing::default_max_age(client.chain().cluster()?),
+    };
+    let price = match (args.price_account, known) {
+        (Some(text), _) => session.address(&text)?,
+        (None, Some(known)) => known.price_account,
+        (None, None) => push_account(&PUSH_ORACLES[0], &feed_id),
+    };
+    Ok((mint, price, Listing { symbol, feed_id, max_age_seconds, enabled: !args.disable }))
+}
+
+impl std::fmt::Display for Registry {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        for token in self.tokens.iter().filter(|token| token.enabled) {
+            writeln!(f, "{} {}", token.symbol, token.mint)?;
+        }
+        write!(f, "A launch costs {} SOL, and rent.", self.creation_fee_sol)
+    }
+}

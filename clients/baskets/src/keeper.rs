@@ -1,0 +1,84 @@
+//! One round of the standing keeper, which does for everybody what needs nobody's permission.
+
+use std::fmt;
+
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use super::{crank::Crank, own_key, send};
+use fuin_session::{Result, Session};
+
+#[derive(Clone, Debug, Default)]
+pub struct RoundArgs {
+    /// Only this basket.
+    pub basket: Option<String>,
+    /// Open the token accounts that owners lack. They can close those and keep the rent.
+    pub pay_rent: bool,
+}
+
+#[derive(Clone, Debug, Default, Serialize, JsonSchema)]
+pub struct Round {
+    pub transactions: u32,
+    /// Escrows that are now gone.
+    pub finished: Vec<String>,
+    /// Baskets whose proposed assets took effect.
+    pub updated: Vec<String>,
+    pub stuck: Vec<Stuck>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, JsonSchema)]
+pub struct Stuck {
+    /// An escrow, or a basket.
+    pub address: String,
+    pub reason: String,
+}
+
+/// One zap's trouble never stops the round.
+pub fn keep(session: &Session, args: &RoundArgs) -> Result<Round> {
+    own_key(session)?;
+    let (client, mut round) = (session.client()?, Round::default());
+    let baskets = match &args.basket {
+        Some(text) => vec![super::basket(session, text)?],
+        None => client.baskets()?,
+    };
+    let by_address: std::collections::HashMap<_, _> =
+        baskets.iter().map(|it| (it.address, it)).collect();
+    let crank = Crank { session, pays_rent: args.pay_rent || session.is_sandbox() };
+
+    for zap in client.zaps(None)? {
+        let Some(basket) = by_address.get(&zap.state.basket) else { continue };
+        let (address, run) =
+            (zap.address.to_string(), crank.run(&zap, |plan| session.as_agent(plan)));
+        round.transactions += run.as_ref().map_or(0, |run| run.steps);
+        match run {
+            Ok(run) if run.stuck.is_empty() => round.finished.push(address),
+            Ok(run) => round.stuck.push(Stuck { address, reason: run.reasons(basket) }),
+            Err(error) => round.stuck.push(Stuck { address, reason: error.message }),
+        }
+    }
+    for basket in &baskets {
+        let Some(apply) = basket.apply_due_assets() else { continue };
+        let address = basket.address.to_string();
+        match send(session, [apply]) {
+            Ok(_) => round.updated.push(address),
+            Err(error) => round.stuck.push(Stuck { address, reason: error.message }),
+        }
+    }
+    round.transactions += round.updated.len() as u32;
+    Ok(round)
+}
+
+impl fmt::Display for Round {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        for escrow in &self.finished {
+            writeln!(f, "Finished escrow {escrow}.")?;
+        }
+        for basket in &self.updated {
+            writeln!(f, "Applied the new assets of basket {basket}.")?;
+        }
+        for Stuck { address, reason } in &self.stuck {
+            writeln!(f, "{address} is stuck. {reason}")?;
+        }
+        write!(f, "Transactions sent: {}.", self.transactions)
+    }
+}

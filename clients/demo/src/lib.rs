@@ -1,0 +1,4 @@
+//! Things to try on the sandbox: a shop that sells over x402, and a swarm of agents.
+
+pub mod shop;
+pub mod swarm;

@@ -1,0 +1,43 @@
+//! Serves the sandbox's sample shop on loopback.
+
+use std::{net::Ipv4Addr, sync::Arc};
+
+use crate::shop::{Sale, Shop};
+use axum::{
+    Json, Router,
+    http::{HeaderMap, StatusCode, Uri},
+    response::AppendHeaders,
+};
+use fuin_session::{Code, Error, Result, Session};
+use tokio::{net::TcpListener, runtime::Runtime};
+
+/// Serves until it is dropped.
+pub struct Serving {
+    pub url: String,
+    runtime: Runtime,
+}
+
+impl Serving {
+    /// Port 0 is any free one.
+    pub fn start(session: &Session, port: u16) -> Result<Self> {
+        let failed =
+            |cause| Error::new(Code::Io, format!("The shop cannot listen on port {port}: {cause}"));
+        let runtime = Runtime::new().map_err(failed)?;
+        let listener =
+            runtime.block_on(TcpListener::bind((Ipv4Addr::LOCALHOST, port))).map_err(failed)?;
+        let url = format!("http://{}", listener.local_addr().map_err(failed)?);
+        let shop = Arc::new(Shop::open(session, &url)?);
+        let answer = move |uri: Uri, headers: HeaderMap| async move {
+            let payment = headers.get("payment-signature").map(|value| value.as_bytes());
+            let Sale { status, header, body } =
+                tokio::task::block_in_place(|| shop.answer(uri.path(), payment));
+            (StatusCode::from_u16(status).unwrap_or_default(), AppendHeaders(header), Json(body))
+        };
+        runtime.spawn(async { axum::serve(listener, Router::new().fallback(answer)).await });
+        Ok(Self { url, runtime })
+    }
+
+    pub fn until_interrupted(self) -> Result<()> {
+        self.runtime.block_on(tokio::signal::ctrl_c()).map_err(Error::internal)
+    }
+}

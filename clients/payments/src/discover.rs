@@ -1,0 +1,124 @@
+//! `discover_payment_challenge`: reads a URL's price. It signs nothing and writes nothing.
+
+use std::{collections::BTreeMap, fmt};
+
+use fuin_sdk::{Usd, amount::format_units, presets};
+use fuin_x402::{Challenge, Offer, evm::Usdc};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use super::{fetch::request, quote::Buyer, settings::Settings};
+use fuin_session::{Error, Result, Session, Untrusted, Writes};
+
+#[derive(Debug, Default, Deserialize, JsonSchema)]
+pub struct DiscoverArgs {
+    pub url: String,
+    /// GET by default, or POST when there is a body. No other method is sent.
+    pub method: Option<String>,
+    /// For a seller that prices by the request.
+    pub body: Option<Value>,
+    /// The intent that would pay, when the agent holds several.
+    pub intent: Option<String>,
+}
+
+#[derive(Debug, Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Discovery {
+    /// The HTTP status.
+    pub status: u16,
+    pub payment_required: bool,
+    pub x402_version: Option<u8>,
+    pub description: Option<Untrusted>,
+    pub accepts: Vec<OfferView>,
+    /// Always false.
+    pub signed: bool,
+}
+
+#[derive(Debug, Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct OfferView {
+    pub scheme: String,
+    pub network: String,
+    /// In the asset's base units.
+    pub amount: String,
+    pub asset: String,
+    pub pay_to: String,
+    /// Null for an asset whose price is not known.
+    pub usd: Option<String>,
+    /// Why this agent could not pay it. Null if it could, its intent's limits allowing.
+    pub obstacle: Option<Error>,
+}
+
+pub fn discover(session: &Session, args: DiscoverArgs) -> Result<Discovery> {
+    let request = request(&args.url, args.method.as_deref(), args.body.as_ref(), &BTreeMap::new())?;
+    if !["GET", "POST"].contains(&request.method()) {
+        return Err(Error::invalid("A price is asked with GET or POST."));
+    }
+    // A server that asks no payment would act on it.
+    if request.method() == "POST" {
+        session.require_writes(Writes::Vault)?;
+    }
+    let settings = Settings::load(session)?;
+    let mut fetcher = settings.fetcher();
+    let asked = fetcher.fetch(request)?;
+    let challenge = (asked.status() == 402).then(|| Challenge::from_response(&asked.response));
+    let challenge = challenge.transpose()?;
+
+    let buyer = Buyer { session, intent: args.intent.as_deref(), local_seller: asked.loopback };
+    let view = |offer: &Offer| {
+        let price = buyer.quote(offer).map(|quote| quote.price.usd());
+        let usd = price.as_ref().ok().copied().or_else(|| face_value(offer));
+        let payable = price.and_then(|price| {
+            fetcher.require_authentic(&asked)?;
+            settings.require_price(price, price)
+        });
+        OfferView {
+            scheme: offer.scheme.clone(),
+            network: offer.network.to_string(),
+            amount: offer.amount.to_string(),
+            asset: offer.asset.clone(),
+            pay_to: offer.pay_to.clone(),
+            usd: usd.map(|usd| format_units(usd.0, Usd::DECIMALS)),
+            obstacle: payable.err(),
+        }
+    };
+    let description = challenge.as_ref().and_then(Challenge::description);
+    Ok(Discovery {
+        status: asked.status(),
+        payment_required: challenge.is_some(),
+        x402_version: challenge.as_ref().map(|challenge| challenge.version),
+        description: description.map(|text| Untrusted::line(text, 300)),
+        accepts: challenge.iter().flat_map(|challenge| &challenge.offers).map(view).collect(),
+        signed: false,
+    })
+}
+
+/// The price of an offer in a well-known dollar token, all of which have six decimals.
+pub(super) fn face_value(offer: &Offer) -> Option<Usd> {
+    let is_dollar = match offer.network.evm_chain_id() {
+        Some(chain) => offer.asset.parse() == Ok(Usdc::on(chain)?.address),
+        None => presets::by_mint(&offer.asset.parse().ok()?)?.face_value.is_some(),
+    };
+    is_dollar.then_some(Usd(offer.amount))
+}
+
+impl fmt::Display for Discovery {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if !self.payment_required {
+            return write!(f, "HTTP {}. It asks for no payment.", self.status);
+        }
+        write!(f, "It asks for payment. Nothing was signed.")?;
+        if let Some(description) = &self.description {
+            write!(f, " The seller's untrusted description: {description}")?;
+        }
+        for OfferView { scheme, network, amount, asset, pay_to, usd, obstacle } in &self.accepts {
+            let price = usd
+                .as_ref()
+                .map_or(format!("{amount} units of {asset}"), |usd| format!("{usd} USD"));
+            write!(f, "\n- {price} to {pay_to} on {network} ({scheme}).")?;
+            obstacle.iter().try_for_each(|obstacle| write!(f, " {obstacle}"))?;
+        }
+        Ok(())
+    }
+}

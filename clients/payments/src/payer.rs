@@ -1,0 +1,169 @@
+//! Who pays, how much is left today, and which payments are unfinished.
+
+use std::{collections::HashSet, fmt};
+
+use fuin_sdk::Usd;
+use fuin_store::MasterKey;
+use fuin_x402::{
+    Network,
+    evm::{Payer, Usdc},
+};
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use super::{
+    entry::{Entry, PaymentStatus, PaymentView, Stage},
+    ledger,
+    recovery::{PaymentLedger, in_passing},
+    settings::Settings,
+};
+use fuin_session::{Result, Session, Writes};
+
+#[derive(Debug, Serialize, JsonSchema)]
+pub struct BasePayer {
+    /// Send USDC on Base here. It needs no ETH.
+    pub address: String,
+    /// Whether `--writes` lets it pay.
+    pub enabled: bool,
+    /// The network of the node in `BASE_RPC_URL`. Null without one that answers.
+    pub network: Option<String>,
+    /// Its balance there, in whole USDC.
+    pub usdc: Option<String>,
+}
+
+#[derive(Debug, Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct PayerInfo {
+    /// The key that pays on Solana, with money drawn from its vault.
+    pub agent: Option<String>,
+    pub base: BasePayer,
+    pub max_per_call_usd: String,
+    pub max_per_day_usd: String,
+    /// Pending payments included. The day is UTC's.
+    pub spent_today_usd: String,
+    /// Payments that may still settle, and drawn money that waits to be reused or returned.
+    pub unfinished: Vec<PaymentView>,
+}
+
+#[derive(Debug, Serialize, JsonSchema)]
+pub struct Recovered {
+    /// Drawn money that went back to the vault just now.
+    pub returned: Vec<PaymentView>,
+    /// Payments that turned out to have settled.
+    pub settled: Vec<PaymentView>,
+    /// Payments that may still settle. Ask again in a few minutes.
+    pub pending: Vec<PaymentView>,
+}
+
+pub(super) fn base_key(session: &Session) -> Result<Payer> {
+    Ok(Payer::from_secret(&MasterKey::open(session.folder())?.payer_secret())?)
+}
+
+/// The key that pays on Base, made on first use.
+pub fn base_payer(session: &Session) -> Result<BasePayer> {
+    let address = base_key(session)?.address();
+    let held = Settings::load(session)?.base_node.and_then(|node| {
+        let token = Usdc::on(node.chain_id().ok()?)?;
+        let network = Network::new(&format!("eip155:{}", token.chain_id));
+        Some((network.to_string(), dollars(Usd(node.balance(token, address).ok()?))))
+    });
+    let (network, usdc) = held.unzip();
+    Ok(BasePayer {
+        address: address.to_string(),
+        enabled: session.writes() == Writes::All,
+        network,
+        usdc,
+    })
+}
+
+pub fn payer_info(session: &Session) -> Result<PayerInfo> {
+    let (mut spent, mut unfinished) = (Usd(0), Vec::new());
+    if ledger::exists(session.folder()) {
+        let books = PaymentLedger::open(session)?;
+        for (identity, mut entry) in books.ledger.unfinished(&books.owner)? {
+            in_passing(books.recover(&identity, &mut entry, false));
+            unfinished.extend(is_unfinished(&entry).then(|| entry.view()));
+        }
+        spent = books.ledger.spent_today()?;
+    }
+    let settings = Settings::load(session)?;
+    Ok(PayerInfo {
+        agent: session.agent().ok().map(|key| key.address().to_string()),
+        base: base_payer(session)?,
+        max_per_call_usd: dollars(settings.per_call),
+        max_per_day_usd: dollars(settings.per_day),
+        spent_today_usd: dollars(spent),
+        unfinished,
+    })
+}
+
+/// Follows up every unfinished payment of the agent and its sub-agents, and returns to the vault what
+/// can no longer be collected.
+pub fn recover(session: &Session) -> Result<Recovered> {
+    session.require_writes(Writes::Vault)?;
+    let mut recovered = Recovered { returned: vec![], settled: vec![], pending: vec![] };
+    let mut seen = HashSet::new();
+    for key in session.family()? {
+        let session = session.with_agent(key);
+        let books = PaymentLedger::open(&session)?;
+        for (identity, mut entry) in books.ledger.unfinished(&books.owner)? {
+            let list = match books.recover(&identity, &mut entry, true)? {
+                true => &mut recovered.returned,
+                false if matches!(entry.stage, Stage::Settled { .. }) => &mut recovered.settled,
+                false if is_unfinished(&entry) => &mut recovered.pending,
+                false => continue,
+            };
+            // Every key sees the payments on Base.
+            list.extend(seen.insert(entry.id).then(|| entry.view()));
+        }
+    }
+    Ok(recovered)
+}
+
+fn is_unfinished(entry: &Entry) -> bool {
+    !matches!(entry.stage, Stage::Settled { .. } | Stage::Unknown | Stage::Closed)
+}
+
+fn dollars(usd: Usd) -> String {
+    if usd.0 == u64::MAX { "unlimited".into() } else { fuin_session::amounts::dollars(usd) }
+}
+
+impl fmt::Display for PayerInfo {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match &self.agent {
+            Some(agent) => {
+                writeln!(f, "Solana: {agent} pays from its vault, if its intent can pay.")?
+            }
+            None => writeln!(f, "Solana: no agent key is set.")?,
+        }
+        write!(f, "Base: {} pays under --writes all.", self.base.address)?;
+        if let (Some(usdc), Some(network)) = (&self.base.usdc, &self.base.network) {
+            write!(f, " It holds {usdc} USDC on {network}.")?;
+        }
+        let Self { max_per_call_usd: call, max_per_day_usd: day, spent_today_usd: spent, .. } =
+            self;
+        write!(f, "\nCeilings in USD: {call} a call and {day} a day, of which {spent} is spent.")?;
+        self.unfinished.iter().try_for_each(|payment| match payment.status {
+            PaymentStatus::Unpaid => {
+                write!(f, "\n{payment} The agent holds it, to reuse or recover.")
+            }
+            _ => write!(f, "\n{payment}"),
+        })
+    }
+}
+
+impl fmt::Display for Recovered {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        for PaymentView { amount, asset, .. } in &self.returned {
+            writeln!(f, "Returned {amount} {asset} to the vault.")?;
+        }
+        self.settled
+            .iter()
+            .chain(&self.pending)
+            .try_for_each(|payment| writeln!(f, "{payment}"))?;
+        match self.pending.is_empty() {
+            true => write!(f, "No payment is left unfinished."),
+            false => write!(f, "Ask again in a few minutes."),
+        }
+    }
+}

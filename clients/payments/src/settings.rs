@@ -1,0 +1,110 @@
+//! The operator's settings: `[x402]` in the config, and the variables that override it.
+
+use fuin_sdk::{Amount, Usd, amount::format_usd};
+use fuin_x402::{Fetcher, Reach, evm::Node};
+use serde::Deserialize;
+use url::Url;
+
+use fuin_session::{Code, Decimal, Error, Result, Session, config::Config};
+
+const DEFAULT_MAX: Usd = Usd(100_000);
+const DEFAULT_PER_CALL: Usd = Usd(1_000_000);
+const DEFAULT_PER_DAY: Usd = Usd(10_000_000);
+
+pub struct Settings {
+    pub per_call: Usd,
+    pub per_day: Usd,
+    /// A URL or a file.
+    pub catalogue: Option<String>,
+    pub base_node: Option<Node>,
+    reach: Reach,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+struct Written {
+    max_per_call: Option<Decimal>,
+    max_per_day: Option<Decimal>,
+    allow_hosts: Vec<String>,
+    catalogue: Option<String>,
+    base_rpc_url: Option<String>,
+}
+
+impl Settings {
+    /// Reads the file afresh, so that a lowered ceiling binds a server that is already running.
+    pub fn load(session: &Session) -> Result<Self> {
+        let written: Written = Config::load(session.home())?.section("x402")?;
+        let variable = |name| std::env::var(name).ok().filter(|text| !text.trim().is_empty());
+        let ceiling = |name, setting: &str, written: Option<Decimal>, default| {
+            let text = variable(name).or(written.map(|amount| amount.to_string()));
+            text.map_or(Ok(default), |text| match text.parse() {
+                Ok(Amount::Usd(usd)) => Ok(usd),
+                Ok(Amount::Unlimited) => Ok(Usd(u64::MAX)),
+                _ => Err(invalid(setting, name, "dollars with a unit, such as \"5USD\"")),
+            })
+        };
+        let hosts = variable("FUIN_X402_ALLOW_HOSTS")
+            .map_or(written.allow_hosts, |list| list.split(',').map(Into::into).collect());
+        if hosts.iter().any(|host| host.contains(['/', '*'])) {
+            let form = "hosts such as \"api.lan\" or \"127.0.0.1:4021\", not URLs or patterns";
+            return Err(invalid("allow_hosts", "FUIN_X402_ALLOW_HOSTS", form));
+        }
+        let node = variable("BASE_RPC_URL").or(written.base_rpc_url).map(|url| Url::parse(&url));
+        let node =
+            node.transpose().map_err(|_| invalid("base_rpc_url", "BASE_RPC_URL", "a URL"))?;
+        let (per_call, per_day) = (written.max_per_call, written.max_per_day);
+        Ok(Self {
+            per_call: ceiling(
+                "FUIN_X402_MAX_PER_CALL",
+                "max_per_call",
+                per_call,
+                DEFAULT_PER_CALL,
+            )?,
+            per_day: ceiling("FUIN_X402_MAX_PER_DAY", "max_per_day", per_day, DEFAULT_PER_DAY)?,
+            catalogue: variable("FUIN_X402_CATALOGUE").or(written.catalogue),
+            base_node: node.map(Node::new),
+            reach: Reach { loopback: session.is_sandbox(), hosts },
+        })
+    }
+
+    pub fn fetcher(&self) -> Fetcher {
+        Fetcher::new(self.reach.clone())
+    }
+
+    /// A caller's `max` can only lower the operator's ceiling.
+    pub fn require_price(&self, price: Usd, max: Usd) -> Result<()> {
+        let [asked, max_text, ceiling] = [price, max, self.per_call].map(format_usd);
+        if price > self.per_call {
+            let message = format!(
+                "Refused: the seller asks {asked}, and the operator's ceiling for one call is \
+                 {ceiling}. Nothing was paid. Only the operator can raise max_per_call under [x402]."
+            );
+            return Err(Error::new(Code::PerCallCeilingExceeded, message));
+        }
+        if price > max {
+            let message = format!(
+                "Refused: the seller asks {asked}, and this call allows {max_text}. Nothing was \
+                 paid. If it is worth that, call again with a higher maxUsd (--max)."
+            );
+            return Err(Error::new(Code::PriceAboveMax, message));
+        }
+        Ok(())
+    }
+}
+
+/// The most that a caller will pay. The argument's name gives the unit, so a bare number will do.
+pub fn max_usd(given: Option<&Decimal>) -> Result<Usd> {
+    let Some(text) = given.map(Decimal::as_str) else { return Ok(DEFAULT_MAX) };
+    match text.parse().or_else(|_| format!("{text}USD").parse()) {
+        Ok(Amount::Usd(usd)) => Ok(usd),
+        Ok(Amount::Unlimited) => Ok(Usd(u64::MAX)),
+        _ => Err(Error::new(
+            Code::InvalidAmount,
+            "maxUsd is in dollars, such as 0.25, to 6 decimals.",
+        )),
+    }
+}
+
+fn invalid(setting: &str, variable: &str, form: &str) -> Error {
+    Error::new(Code::InvalidConfig, format!("{setting} under [x402], or {variable}, takes {form}."))
+}

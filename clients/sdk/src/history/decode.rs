@@ -1,0 +1,275 @@
+//! What an instruction does, read from its program, accounts and data alone.
+
+use anchor_lang::{AnchorDeserialize, Discriminator, system_program};
+use fuin::gate::token_tag;
+use fuin::instruction as args;
+use fuin::instructions::{Verified, ZapTerms};
+use fuin::policy::{Action, Purpose};
+use fuin::state::{Ask, Terms};
+use fuin_common::token::{ASSOCIATED_TOKEN_PROGRAM, is_token_program};
+
+use crate::build::Control;
+use crate::chain::Executed;
+use crate::token::NATIVE_MINT;
+use crate::{Programs, Pubkey, Token};
+
+/// Amounts are base units of `mint`. Names and reasons are their author's own words.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Operation {
+    Transfer {
+        mint: Pubkey,
+        amount: u64,
+        recipient: Pubkey,
+    },
+    /// Drawn to the agent's own account, for x402.
+    Payment {
+        mint: Pubkey,
+        amount: u64,
+    },
+    /// `returned` is what settlement sent to the vault, before any transfer fee.
+    Swap {
+        mint: Pubkey,
+        amount: u64,
+        output_mint: Pubkey,
+        returned: Option<u64>,
+        exchange: Pubkey,
+        slippage_bps: u16,
+    },
+    /// A zap was opened in a basket, and charged as `amount` of USDC. `shares` are what a
+    /// redemption burnt, and a deposit has none.
+    Basket {
+        mint: Pubkey,
+        amount: u64,
+        basket: Pubkey,
+        shares: Option<u64>,
+        slippage_bps: u16,
+    },
+    /// The agent proved that it is live.
+    Proof,
+    Deposit {
+        mint: Pubkey,
+        amount: u64,
+    },
+    /// For a token, `destination` is a token account.
+    Withdrawal {
+        mint: Pubkey,
+        amount: u64,
+        destination: Pubkey,
+    },
+    VaultCreated,
+    Frozen,
+    Unfrozen,
+    FreezerSet {
+        freezer: Option<Pubkey>,
+    },
+    AssetSet {
+        mint: Pubkey,
+        enabled: bool,
+    },
+    ProgramSet {
+        program: Pubkey,
+        allowed: bool,
+    },
+    BasketSet {
+        basket: Pubkey,
+        listed: bool,
+    },
+    IntentCreated {
+        agent: Pubkey,
+        name: String,
+        parent: Option<Pubkey>,
+        terms: Box<Terms>,
+    },
+    IntentUpdated {
+        terms: Box<Terms>,
+    },
+    IntentControlled(Control),
+    IntentSwept,
+    IntentClosed,
+    RequestFiled {
+        request: Pubkey,
+        ask: Ask,
+        reason: String,
+    },
+    RequestApproved {
+        request: Pubkey,
+        ask: Ask,
+    },
+    RequestRejected {
+        request: Pubkey,
+    },
+}
+
+impl Operation {
+    /// The policy's view of a deed that spends.
+    pub fn action(&self) -> Option<Action<'_>> {
+        let (mint, &amount, purpose) = match self {
+            Self::Transfer { mint, amount, recipient } => {
+                (mint, amount, Purpose::Transfer { recipient })
+            }
+            Self::Payment { mint, amount } => (mint, amount, Purpose::Payment),
+            Self::Swap { mint, amount, output_mint, exchange, slippage_bps, .. } => {
+                (mint, amount, Purpose::Swap { exchange, output_mint, slippage_bps: *slippage_bps })
+            }
+            Self::Basket { mint, amount, basket, slippage_bps, .. } => {
+                (mint, amount, Purpose::Basket { basket, slippage_bps: *slippage_bps })
+            }
+            _ => return None,
+        };
+        Some(Action { mint, amount, purpose })
+    }
+}
+
+/// A deed, and whom it concerns.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Call {
+    pub vault: Pubkey,
+    /// Who authorised it. `None` where anyone may.
+    pub signer: Option<Pubkey>,
+    pub intent: Option<Pubkey>,
+    pub operation: Operation,
+}
+
+impl Call {
+    /// Decodes the first of `instructions` if it is the vault program's. A swap reads on to its
+    /// settlement. The numbers here are positions in the instructions' `Accounts` structs.
+    pub fn decode(programs: &Programs, instructions: &[Executed]) -> Option<Self> {
+        let (this, later) =
+            instructions.split_first().filter(|(this, _)| this.program == programs.fuin)?;
+        let at = |index: usize| this.accounts.get(index).copied();
+        let call = |vault, signer: Option<usize>, intent: Option<usize>, operation| {
+            Some(Self {
+                vault: at(vault)?,
+                signer: signer.and_then(at),
+                intent: intent.and_then(at),
+                operation,
+            })
+        };
+        let on_vault = |operation| call(1, Some(0), None, operation);
+        let on_intent = |operation| call(1, Some(0), Some(2), operation);
+        let root = |grant: fuin::instructions::RootGrant| {
+            let operation = Operation::IntentCreated {
+                agent: at(3)?,
+                name: grant.name,
+                parent: None,
+                terms: grant.terms.into(),
+            };
+            call(2, Some(0), Some(4), operation)
+        };
+
+        let zap = |amount, shares, ZapTerms { slippage_bps, .. }| {
+            on_intent(Operation::Basket {
+                mint: at(5)?,
+                amount,
+                basket: at(4)?,
+                shares,
+                slippage_bps,
+            })
+        };
+
+        macro_rules! decode {
+            ($($name:ident $fields:tt => $call:expr,)*) => {$(
+                if let Some(args::$name $fields) = parse(&this.data) {
+                    return $call;
+                }
+            )*};
+        }
+        decode! {
+            ExecuteTransfer { amount, .. } => on_intent(Operation::Transfer { mint: NATIVE_MINT, amount, recipient: at(4)? }),
+            ExecuteSplTransfer { amount, .. } => on_intent(Operation::Transfer { mint: at(4)?, amount, recipient: at(8)? }),
+            DrawPayment { amount, .. } => on_intent(Operation::Payment { mint: at(4)?, amount }),
+            VerifyAuthorizes { action, .. } => on_intent(match action {
+                Verified::Transfer { amount, recipient } => Operation::Transfer { mint: at(5)?, amount, recipient },
+                Verified::Swap { amount, slippage_bps } => swap(programs, at(5)?, amount, slippage_bps, later)?,
+                Verified::ReadOnly => Operation::Proof,
+            }),
+            BasketDeposit { usdc, terms } => zap(usdc, None, terms),
+            BasketRedeem { shares, worth, terms } => zap(worth, Some(shares), terms),
+            CreateVault { .. } => call(2, Some(0), None, Operation::VaultCreated),
+            FreezeVault {} => on_vault(Operation::Frozen),
+            UnfreezeVault {} => on_vault(Operation::Unfrozen),
+            SetFreezer { freezer } => on_vault(Operation::FreezerSet { freezer }),
+            SetAsset { .. } => on_vault(Operation::AssetSet { mint: at(2)?, enabled: true }),
+            DisableAsset { mint } => on_vault(Operation::AssetSet { mint, enabled: false }),
+            SetProgram { program, allowed } => on_vault(Operation::ProgramSet { program, allowed }),
+            SetBasket { basket, listed } => on_vault(Operation::BasketSet { basket, listed }),
+            WithdrawSol { amount } => on_vault(Operation::Withdrawal { mint: NATIVE_MINT, amount, destination: at(2)? }),
+            WithdrawTokens { amount } => on_vault(Operation::Withdrawal { mint: at(2)?, amount, destination: at(4)? }),
+            IssueDelegate { grant, .. } => root(grant),
+            SignRootIntent { grant, .. } => root(grant),
+            DeriveChildIntent { name, terms, .. } => {
+                call(2, Some(0), Some(6), Operation::IntentCreated { agent: at(5)?, name, parent: at(4), terms: terms.into() })
+            },
+            UpdateIntent { terms } => on_intent(Operation::IntentUpdated { terms: terms.into() }),
+            PauseIntent {} => on_intent(Operation::IntentControlled(Control::Pause)),
+            ResumeIntent {} => on_intent(Operation::IntentControlled(Control::Resume)),
+            RevokeIntent {} => on_intent(Operation::IntentControlled(Control::Revoke)),
+            SweepIntent {} => call(0, None, Some(1), Operation::IntentSwept),
+            CloseIntent {} => call(0, None, Some(1), Operation::IntentClosed),
+            FileRequest { ask, reason, .. } => call(2, Some(0), Some(3), Operation::RequestFiled { request: at(4)?, ask, reason }),
+            ApproveRequest { approval } => on_vault(Operation::RequestApproved { request: at(2)?, ask: approval.ask }),
+            RejectRequest {} => on_vault(Operation::RequestRejected { request: at(2)? }),
+        }
+        None
+    }
+
+    /// Decodes a plain transfer of SOL or tokens into `vault`.
+    pub(super) fn deposit(instruction: &Executed, vault: Pubkey) -> Option<Self> {
+        let program = instruction.program;
+        let (signer, mint, amount) = match (&instruction.data[..], &instruction.accounts[..]) {
+            ([2, 0, 0, 0, amount @ ..], &[from, to, ..])
+                if program == system_program::ID && to == vault =>
+            {
+                (from, NATIVE_MINT, amount)
+            }
+            ([token_tag::TRANSFER_CHECKED, amount @ .., decimals], &[_, mint, to, owner, ..])
+                if is_token_program(&program)
+                    && to == Token { mint, program, decimals: *decimals }.account_of(&vault) =>
+            {
+                (owner, mint, amount)
+            }
+            _ => return None,
+        };
+        let operation =
+            Operation::Deposit { mint, amount: u64::from_le_bytes(*amount.first_chunk()?) };
+        Some(Self { vault, signer: Some(signer), intent: None, operation })
+    }
+}
+
+/// As the program does, this lets bytes trail the arguments: a padded spend must not go unseen.
+fn parse<T: Discriminator + AnchorDeserialize>(data: &[u8]) -> Option<T> {
+    T::deserialize(&mut data.strip_prefix(T::DISCRIMINATOR)?).ok()
+}
+
+fn swap(
+    programs: &Programs,
+    mint: Pubkey,
+    amount: u64,
+    slippage_bps: u16,
+    later: &[Executed],
+) -> Option<Operation> {
+    let settles = |it: &Executed| it.stack_height == 1 && it.program == programs.fuin;
+    let (route, settlement) = later.split_at(later.iter().position(settles)?);
+    let plumbing = |it: &Executed| {
+        it.program == ASSOCIATED_TOKEN_PROGRAM
+            || (is_token_program(&it.program) && it.data == [token_tag::SYNC_NATIVE])
+    };
+    let exchange = route.iter().find(|it| it.stack_height == 1 && !plumbing(it))?.program;
+    let returned = settlement.get(1).filter(|inner| inner.stack_height == 2).and_then(|inner| {
+        match &inner.data[..] {
+            [token_tag::TRANSFER_CHECKED, amount @ ..]
+            | [token_tag::UNWRAP_LAMPORTS, _, amount @ ..] => {
+                amount.first_chunk().copied().map(u64::from_le_bytes)
+            }
+            _ => None,
+        }
+    });
+    Some(Operation::Swap {
+        mint,
+        amount,
+        output_mint: *settlement[0].accounts.get(2)?,
+        returned,
+        exchange,
+        slippage_bps,
+    })
+}

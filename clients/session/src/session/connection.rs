@@ -1,0 +1,74 @@
+use std::sync::Arc;
+
+use fuin_sandbox::Sandbox;
+use fuin_sdk::{
+    Client, Programs,
+    chain::{
+        Chain,
+        rpc::{DEFAULT_MAX_PRIORITY_FEE, Rpc},
+    },
+};
+use serde::Deserialize;
+use url::Url;
+
+use super::lazy::Lazy;
+use crate::{Home, Network, Result, config::Config, files, relay::Relayer};
+
+/// What every session of one process shares.
+pub(super) struct Connection {
+    pub home: Home,
+    pub config: Config,
+    pub network: Network,
+    pub relayer: Lazy<Option<Arc<Relayer>>>,
+    opened: Lazy<Opened>,
+}
+
+#[derive(Clone)]
+pub(super) struct Opened {
+    pub chain: Arc<dyn Chain>,
+    pub client: Client,
+    pub sandbox: Option<Arc<Sandbox>>,
+}
+
+impl Connection {
+    pub fn new(home: Home, config: Config, network: Network) -> Self {
+        Self { home, config, network, relayer: Lazy::default(), opened: Lazy::default() }
+    }
+
+    pub fn open(&self) -> Result<Opened> {
+        self.opened.get(|| {
+            let (chain, sandbox): (Arc<dyn Chain>, _) = match &self.network {
+                Network::Rpc(url) => (Arc::new(connect(&self.config, url)?), None),
+                Network::Sandbox => {
+                    files::create_folder(self.home.path())?;
+                    let sandbox = Arc::new(Sandbox::open(self.config.sandbox_file()?)?);
+                    (sandbox.clone(), Some(sandbox))
+                }
+            };
+            let (ids, built) = (self.config.programs(&self.network)?, Programs::default());
+            let programs = Programs {
+                fuin: ids.fuin.unwrap_or(built.fuin),
+                dtf: ids.dtf.unwrap_or(built.dtf),
+            };
+            Ok(Opened {
+                client: Client::new(chain.clone()).with_programs(programs),
+                chain,
+                sandbox,
+            })
+        })
+    }
+}
+
+/// `[rpc]` in the config.
+#[derive(Default, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct RpcSettings {
+    /// In micro-lamports for each compute unit.
+    max_priority_fee: Option<u64>,
+}
+
+fn connect(config: &Config, url: &Url) -> Result<Rpc> {
+    let settings: RpcSettings = config.section("rpc")?;
+    let cap = settings.max_priority_fee.unwrap_or(DEFAULT_MAX_PRIORITY_FEE);
+    Ok(Rpc::new(url.as_str())?.with_max_priority_fee(cap))
+}

@@ -1,0 +1,120 @@
+//! From what a caller typed to a key or an address.
+
+use std::path::Path;
+
+use fuin_sdk::Pubkey;
+
+use crate::{
+    Code, Error, Key, Result, Session,
+    text::{given, quoted},
+};
+
+impl Session {
+    /// The agent key, or a refusal that says how to give one.
+    pub fn agent(&self) -> Result<&Key> {
+        self.agent.as_ref().ok_or_else(|| {
+            Error::new(
+                Code::NoKey,
+                "No agent key is set. Pass --key NAME, or set DELEGATE_PRIVATE_KEY.",
+            )
+        })
+    }
+
+    pub fn has_agent(&self) -> bool {
+        self.agent.is_some()
+    }
+
+    /// Acts as the key that `--key` names, or else as `DELEGATE_PRIVATE_KEY`, or else as nobody.
+    pub fn with_key(&self, key: Option<&str>) -> Result<Self> {
+        let key = key.map_or_else(Key::from_environment, |text| self.key(text).map(Some))?;
+        Ok(key.map_or_else(|| self.clone(), |key| self.with_agent(key)))
+    }
+
+    /// Acts as one of the agent's sub-agents, by name or address. `None` is the agent itself.
+    pub fn acting_as(&self, sub_agent: Option<&str>) -> Result<Self> {
+        given(sub_agent)
+            .map_or(Ok(self.clone()), |text| Ok(self.with_agent(self.confined().key(text)?)))
+    }
+
+    /// The agent key, then every sub-agent key that it made.
+    pub fn family(&self) -> Result<Vec<Key>> {
+        let agent = self.agent()?;
+        let made = self.keys().sub_agents(&agent.address())?;
+        Ok([agent.clone()].into_iter().chain(made.into_iter().map(|saved| saved.key)).collect())
+    }
+
+    /// A key to sign with: a name or a keypair file, or when confined, the agent or a sub-agent.
+    pub fn key(&self, text: &str) -> Result<Key> {
+        refuse_secret(text)?;
+        if !self.confined {
+            return self.any_key(text)?.ok_or_else(|| {
+                let next = "`fuin key list` shows the names, and `fuin key new NAME` makes one.";
+                let message = format!("{} is no key's name, and no file. {next}", quoted(text));
+                Error::new(Code::KeyNotFound, message)
+            });
+        }
+        self.family_key(text)?.ok_or_else(|| {
+            let family = self.family().unwrap_or_default();
+            let names: Vec<_> = family.iter().skip(1).filter_map(Key::name).collect();
+            let made = if names.is_empty() { "none yet".into() } else { names.join(", ") };
+            let message =
+                format!("{} is not a sub-agent that this agent made ({made}).", quoted(text));
+            Error::new(Code::KeyNotFound, message)
+        })
+    }
+
+    /// An address, a key's name or, unless confined, a keypair file.
+    pub fn address(&self, text: &str) -> Result<Pubkey> {
+        if let Ok(address) = text.trim().parse() {
+            return Ok(address);
+        }
+        refuse_secret(text)?;
+        let own = if self.has_agent() { self.family_key(text)? } else { None };
+        // An agent picks its sub-agents' names, so one must never stand in for a name of the user's.
+        let key = match (self.keys().get(text)?, own) {
+            (Some(named), Some(own)) if named.address() != own.address() => {
+                let (text, named, own) = (quoted(text), named.address(), own.address());
+                let message = format!("{text} names both {named} and {own}. Give the address.");
+                return Err(Error::new(Code::AmbiguousKey, message));
+            }
+            (None, None) if !self.confined => self.any_key(text)?,
+            (named, own) => named.or(own),
+        };
+        key.map(|key| key.address()).ok_or_else(|| {
+            let next = if self.confined { "" } else { " `fuin key new NAME` makes a key." };
+            let message =
+                format!("{} is neither a Solana address nor a key's name.{next}", quoted(text));
+            Error::new(Code::InvalidAddress, message)
+        })
+    }
+
+    fn any_key(&self, text: &str) -> Result<Option<Key>> {
+        let path = Path::new(text.trim());
+        // Agents name their own sub-agents, so those come last.
+        match self.keys().get(text)? {
+            None if path.exists() && !path.is_dir() => Key::from_file(path),
+            None => self.keys().find(text),
+            found => Ok(found),
+        }
+    }
+
+    pub fn family_key(&self, text: &str) -> Result<Option<Key>> {
+        let agent = self.agent()?;
+        let is_named = agent.name().is_some_and(|name| name.eq_ignore_ascii_case(text.trim()));
+        if is_named || text.trim().parse() == Ok(agent.address()) {
+            return Ok(Some(agent.clone()));
+        }
+        self.keys().find_sub_agent(&agent.address(), text)
+    }
+}
+
+fn refuse_secret(text: &str) -> Result<()> {
+    if Key::parse(text, "").is_err() {
+        return Ok(());
+    }
+    Err(Error::new(
+        Code::SecretInArgument,
+        "That is a private key, and arguments end up in histories and logs. Treat it as exposed. \
+         Give keys by name, by file or in DELEGATE_PRIVATE_KEY.",
+    ))
+}

@@ -1,0 +1,228 @@
+//! Who acts, and where.
+
+mod connection;
+mod guardian;
+mod identity;
+mod lazy;
+mod select;
+mod signing;
+
+use std::{
+    path::{Path, PathBuf},
+    sync::Arc,
+};
+
+use connection::Connection;
+use fuin_sandbox::Sandbox;
+use fuin_sdk::{
+    Client,
+    chain::{Chain, Cluster},
+};
+use guardian::Guardian;
+pub use guardian::{Done, SANDBOX_GUARDIAN, Unsigned};
+use lazy::Lazy;
+pub use select::Acting;
+
+use crate::{
+    Code, Error, Home, Key, Network, Result, Writes, config::Config, journal::Table, keys::Keys,
+};
+
+/// One step of a long operation.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Progress {
+    pub done: u64,
+    pub total: Option<u64>,
+    pub message: String,
+}
+
+/// The signed-in user of a hosted server.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Caller {
+    pub name: String,
+    pub tier: String,
+    /// How they signed in.
+    pub method: String,
+}
+
+/// Who acts and where. It is cheap to clone, and its clones share one chain, opened on first use.
+///
+/// A new session is the person at the machine: it may name any key or keypair file. Give a model
+/// only a [`confined`](Self::confined) one.
+#[derive(Clone)]
+pub struct Session {
+    connection: Arc<Connection>,
+    folder: Arc<PathBuf>,
+    journal: Arc<Lazy<Arc<Table>>>,
+    caller: Option<Arc<Caller>>,
+    guardian: Option<Guardian>,
+    unsigned: bool,
+    agent: Option<Key>,
+    confined: bool,
+    writes: Writes,
+    vault: Option<Arc<str>>,
+    progress: Option<Arc<dyn Fn(Progress) + Send + Sync>>,
+}
+
+impl Session {
+    /// Reads the config and nothing else. The cluster is `url`, or else `SOLANA_RPC_URL`, or else the
+    /// config's, or else the sandbox.
+    pub fn open(home: Home, url: Option<&str>) -> Result<Self> {
+        let config = Config::load(&home)?;
+        let environment = std::env::var("SOLANA_RPC_URL").ok().filter(|it| !it.trim().is_empty());
+        let network =
+            url.or(environment.as_deref()).map_or_else(|| config.network(), str::parse)?;
+        Ok(Self::new(home, config, network))
+    }
+
+    /// On this cluster, whatever the environment and the config say.
+    pub fn on(home: Home, network: Network) -> Result<Self> {
+        let config = Config::load(&home)?;
+        Ok(Self::new(home, config, network))
+    }
+
+    fn new(home: Home, config: Config, network: Network) -> Self {
+        Self {
+            folder: Arc::new(home.path().into()),
+            connection: Arc::new(Connection::new(home, config, network)),
+            journal: Arc::default(),
+            caller: None,
+            guardian: None,
+            unsigned: false,
+            agent: None,
+            confined: false,
+            writes: Writes::default(),
+            vault: None,
+            progress: None,
+        }
+    }
+
+    /// Acts as this agent key.
+    pub fn with_agent(&self, agent: Key) -> Self {
+        Self { agent: Some(agent), ..self.clone() }
+    }
+
+    /// Signs only with its agent key and the sub-agent keys that it made, and opens no file that an
+    /// argument names.
+    pub fn confined(&self) -> Self {
+        Self { confined: true, guardian: None, ..self.clone() }
+    }
+
+    /// A confined session on the same chain, whose keys, journal and store are in `folder`. It has no
+    /// agent key until it is given one.
+    pub fn for_user(&self, caller: Caller, folder: impl Into<PathBuf>) -> Self {
+        let (caller, folder) = (Some(Arc::new(caller)), Arc::new(folder.into()));
+        Self { caller, folder, journal: Arc::default(), agent: None, ..self.confined() }
+    }
+
+    pub fn with_writes(&self, writes: Writes) -> Self {
+        Self { writes, ..self.clone() }
+    }
+
+    /// Selects a vault, for when there are several. `None` keeps the selection as it is.
+    pub fn with_vault(&self, vault: Option<&str>) -> Self {
+        Self { vault: vault.map(Arc::from).or(self.vault.clone()), ..self.clone() }
+    }
+
+    /// Reports the steps of long operations to `listener`.
+    pub fn with_progress(&self, listener: impl Fn(Progress) + Send + Sync + 'static) -> Self {
+        Self { progress: Some(Arc::new(listener)), ..self.clone() }
+    }
+
+    /// The folder with the config and the sandbox, which all users share.
+    pub fn home(&self) -> &Home {
+        &self.connection.home
+    }
+
+    /// The folder with this user's keys, journal and store: the home, unless the server is hosted.
+    pub fn folder(&self) -> &Path {
+        &self.folder
+    }
+
+    /// The config as it was when the session opened.
+    pub fn config(&self) -> &Config {
+        &self.connection.config
+    }
+
+    /// `None` on the user's own machine.
+    pub fn caller(&self) -> Option<&Caller> {
+        self.caller.as_deref()
+    }
+
+    pub fn keys(&self) -> Keys {
+        Keys::under(&self.folder)
+    }
+
+    pub fn network(&self) -> &Network {
+        &self.connection.network
+    }
+
+    pub fn is_sandbox(&self) -> bool {
+        *self.network() == Network::Sandbox
+    }
+
+    /// The cluster's name, for output. It is safe to print.
+    pub fn cluster(&self) -> String {
+        self.network().name()
+    }
+
+    pub fn chain(&self) -> Result<Arc<dyn Chain>> {
+        Ok(self.connection.open()?.chain)
+    }
+
+    /// The SDK's client, with this cluster's program ids.
+    pub fn client(&self) -> Result<Client> {
+        Ok(self.connection.open()?.client)
+    }
+
+    /// The sandbox's own controls. Refused on any other cluster.
+    pub fn sandbox(&self) -> Result<Arc<Sandbox>> {
+        let refusal = || format!("This works only on the sandbox, not on {}.", self.cluster());
+        self.connection.open()?.sandbox.ok_or_else(|| Error::new(Code::SandboxOnly, refusal()))
+    }
+
+    /// Names the ledger, whichever URL reaches it. A sandbox gets a new name when it is reset.
+    pub fn genesis(&self) -> Result<String> {
+        if self.is_sandbox() {
+            return Ok(self.sandbox()?.genesis_hash()?.to_string());
+        }
+        Ok(match self.chain()?.cluster()? {
+            Cluster::Other(genesis) => genesis.to_string(),
+            Cluster::Sandbox => "sandbox".into(),
+            Cluster::Mainnet => "mainnet".into(),
+            Cluster::Devnet => "devnet".into(),
+            Cluster::Testnet => "testnet".into(),
+        })
+    }
+
+    pub fn journal(&self) -> Result<Arc<Table>> {
+        self.journal.get(|| Table::open(&self.folder).map(Arc::new))
+    }
+
+    pub fn is_confined(&self) -> bool {
+        self.confined
+    }
+
+    pub fn writes(&self) -> Writes {
+        self.writes
+    }
+
+    /// What `--vault` said.
+    pub fn selected_vault(&self) -> Option<&str> {
+        self.vault.as_deref()
+    }
+
+    /// Refuses unless `--writes` allows at least `needed`.
+    pub fn require_writes(&self, needed: Writes) -> Result<()> {
+        if self.writes >= needed {
+            return Ok(());
+        }
+        let message = format!("This needs --writes {needed}, and the mode is {}.", self.writes);
+        Err(Error::new(Code::WritesDisabled, message))
+    }
+
+    pub fn progress(&self, done: u64, total: Option<u64>, message: impl Into<String>) {
+        if let Some(listener) = &self.progress {
+            listener(Progress { done, total, message: message.into() });
+        }
+    }
+}

@@ -1,0 +1,23 @@
+//! Trading strategies: kept encrypted, and run through the vault's swap.
+//!
+//! A strategy adds no authority. It decides what to swap and when, and the program judges each swap
+//! as it would any other by the same agent.
+
+mod growth;
+mod leg;
+mod manage;
+mod params;
+mod plan;
+mod reply;
+mod run;
+mod saved;
+mod schedule;
+mod weights;
+
+pub use manage::{CreateArgs, UpdateArgs, create, delete, get, list, restore, update};
+pub use params::{AnyCase, Kind, Params};
+pub use reply::{Deleted, Details, Outcome, Overview, Round, Run, Strategies, Trade, Turn};
+pub use run::{RunArgs, run, run_due};
+pub use saved::Status;
+pub use saved::paused;
+pub use schedule::Cadence;

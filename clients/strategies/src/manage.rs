@@ -1,0 +1,122 @@
+//! Making, reading, changing and deleting strategies.
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde_json::{Map, Value};
+
+use super::{
+    Deleted, Details, Kind, Overview, Params, Status, Strategies,
+    params::{AnyCase, invalid},
+    plan,
+    saved::{Strategy, StrategyStore},
+};
+use fuin_core::data::{IdArgs, PageArgs};
+use fuin_session::{Error, Result, Session, Writes, text::given};
+
+#[derive(Debug, Deserialize, JsonSchema)]
+pub struct CreateArgs {
+    #[schemars(with = "Kind")]
+    pub kind: AnyCase<Kind>,
+    #[schemars(with = "Params")]
+    pub params: Map<String, Value>,
+    /// The delegate or intent to trade under. Needed only when the key holds several.
+    pub intent: Option<String>,
+}
+
+#[derive(Debug, Default, Deserialize, JsonSchema)]
+pub struct UpdateArgs {
+    pub id: String,
+    #[schemars(with = "Option<Status>")]
+    pub status: Option<AnyCase<Status>>,
+    /// The parameters to change. The others stay, and null restores one's default.
+    pub params: Option<Map<String, Value>>,
+    /// Trade under this delegate or intent from now on.
+    pub intent: Option<String>,
+}
+
+pub fn create(session: &Session, args: CreateArgs) -> Result<Details> {
+    session.require_writes(Writes::Vault)?;
+    let mut strategy = Strategy::new(session, Params::parse(args.kind.0, args.params)?)?;
+    admit(session, &mut strategy, given(args.intent.as_deref()))?;
+    Ok(StrategyStore::open(session)?.add(strategy)?.into())
+}
+
+pub fn list(session: &Session, args: PageArgs) -> Result<Strategies> {
+    let mut shelf = StrategyStore::open(session)?;
+    let ids = shelf.ids(args.page()?)?;
+    let mut page =
+        Strategies { strategies: Vec::new(), next_cursor: ids.next, damaged: ids.damaged };
+    for id in ids.items {
+        match shelf.get(&id) {
+            Ok(saved) => page.strategies.push(Overview::from(&saved)),
+            Err(_) => page.damaged.push(id),
+        }
+    }
+    Ok(page)
+}
+
+pub fn get(session: &Session, args: IdArgs) -> Result<Details> {
+    Ok(StrategyStore::open(session)?.get(&args.id)?.into())
+}
+
+/// No change earns an extra turn in the period under way.
+pub fn update(session: &Session, args: UpdateArgs) -> Result<Details> {
+    session.require_writes(Writes::Vault)?;
+    let intent = given(args.intent.as_deref());
+    if args.status.is_none() && args.params.is_none() && intent.is_none() {
+        return Err(Error::invalid("There is nothing to change. Give a status, params or intent."));
+    }
+    let mut shelf = StrategyStore::lock(session)?;
+    let mut saved = shelf.get(&args.id)?;
+    let strategy = &mut saved.strategy;
+
+    // A pause alone asks nothing of the chain, so it works whatever state that is in.
+    strategy.status = args.status.map_or(strategy.status, |status| status.0);
+    let changes = args.params.filter(|changes| !changes.is_empty());
+    if changes.is_some() || intent.is_some() {
+        let params = strategy.params.with(changes.unwrap_or_default())?;
+        let before = std::mem::replace(&mut strategy.params, params);
+        let vault = strategy.vault.clone();
+        admit(&strategy.session(session)?, strategy, intent)?;
+
+        if before.cadence() != strategy.params.cadence() {
+            strategy.schedule.restart();
+        }
+        let (was, is) = (before.assets(), strategy.params.assets());
+        let same_assets =
+            was.iter().zip(is).all(|(was, is)| was.trim().eq_ignore_ascii_case(is.trim()));
+        if !same_assets || vault != strategy.vault {
+            strategy.forget_position();
+        }
+    }
+    shelf.save(&mut saved)?;
+    Ok(saved.into())
+}
+
+pub fn delete(session: &Session, args: IdArgs) -> Result<Deleted> {
+    session.require_writes(Writes::Vault)?;
+    Ok(Deleted { id: StrategyStore::lock(session)?.delete(&args.id)?.id })
+}
+
+pub fn restore(session: &Session, args: IdArgs) -> Result<Details> {
+    Ok(StrategyStore::lock(session)?.restore(&args.id)?.into())
+}
+
+/// Checks the parameters against the chain. A strategy may be written before its agent is granted
+/// anything, and is then checked when it runs.
+fn admit(session: &Session, strategy: &mut Strategy, intent: Option<&str>) -> Result<()> {
+    let client = session.client()?;
+    let now = client.now()?;
+    if strategy.params.expires_at()?.is_some_and(|end| end <= now) {
+        return Err(invalid("expiresAt has passed, by the cluster's clock."));
+    }
+    if let Some(intent) = intent {
+        let context = session.intent(Some(intent))?;
+        strategy.intent = Some(context.intent().address.to_string());
+        strategy.vault = Some(context.vault.address.to_string());
+    } else if client.intents_of(&session.agent()?.address())?.is_empty() {
+        return Ok(());
+    }
+    let context = strategy.context(session, None)?;
+    plan::check(&strategy.params, &context.vault)
+}

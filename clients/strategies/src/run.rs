@@ -1,0 +1,223 @@
+//! Taking a strategy's turn, once.
+//!
+//! Runners take the shelf's lock, so they go one at a time. Before a swap is signed, its idempotency
+//! key is saved with the strategy. After a crash the next runner asks the journal what became of that
+//! key before it plans anything, so a swap that landed is counted and one that did not is forgotten.
+
+use fuin_sdk::text::moment;
+use fuin_store::Page;
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use super::{
+    Outcome, Round, Run, Status, Trade, Turn, plan,
+    reply::{Brief, Failure},
+    saved::{Effect, InFlight, Saved, Strategy, StrategyStore},
+};
+use fuin_core::swap;
+use fuin_session::{
+    Code, Error, Receipt, Result, Session, Writes, journal,
+    text::{given, timestamp},
+};
+
+#[derive(Debug, Default, Deserialize, JsonSchema)]
+pub struct RunArgs {
+    pub id: String,
+    /// Show the swaps that it would make, and change nothing.
+    #[serde(default)]
+    pub dry_run: bool,
+    /// The delegate or intent to trade under this once, in the strategy's vault.
+    pub intent: Option<String>,
+    /// Repeating the key of the last turn returns that turn, even in a later period.
+    pub idempotency_key: Option<String>,
+}
+
+type Report = (Outcome, String, Vec<Trade>);
+
+pub fn run(session: &Session, args: RunArgs) -> Result<Run> {
+    let mut shelf = if args.dry_run {
+        StrategyStore::open(session)?
+    } else {
+        session.require_writes(Writes::Vault)?;
+        StrategyStore::lock(session)?
+    };
+    let mut saved = shelf.get(&args.id)?;
+    let session = saved.strategy.session(session)?;
+    let (outcome, reason, trades) = if args.dry_run {
+        rehearse(&session, saved.strategy.clone(), &args)?
+    } else {
+        Runner { session: &session, shelf: &mut shelf, saved: &mut saved }.run(&args)?
+    };
+    let signature = trades.last().and_then(|trade| trade.signature.clone());
+    Ok(Run { strategy: saved.into(), outcome, reason, trades, signature })
+}
+
+/// Runs each of this cluster's strategies that is due, oldest first. One's failure stops no other.
+pub fn run_due(session: &Session, dry_run: bool) -> Result<Round> {
+    let mut shelf = StrategyStore::open(session)?;
+    let (mut ids, mut page) = (Vec::new(), Some(Page::default()));
+    while let Some(found) = page.map(|page| shelf.ids(page)).transpose()? {
+        page = found.next.map(|cursor| Page::new(None, Some(&cursor))).transpose()?;
+        ids.extend(found.items.into_iter().chain(found.damaged));
+    }
+
+    let (now, mut round) = (session.client()?.now()?, Round::default());
+    for id in ids.into_iter().rev() {
+        let result = shelf.get(&id).and_then(|Saved { strategy, .. }| {
+            let args = RunArgs { id: id.clone(), dry_run, ..Default::default() };
+            strategy.obstacle(now)?.is_none().then(|| run(session, args)).transpose()
+        });
+        match result {
+            Ok(Some(Run { outcome, trades, .. })) if outcome.took_turn() => {
+                round.runs.push(Brief { id, outcome, trades });
+            }
+            // Another runner was first, or it was paused or deleted meanwhile.
+            Ok(_) => {}
+            Err(error) if error.code == Code::RecordNotFound => {}
+            Err(error) => round.failures.push(Failure { id, error }),
+        }
+    }
+    Ok(round)
+}
+
+/// Simulates each swap against the vault as it is now, whether or not the strategy is due.
+fn rehearse(session: &Session, mut strategy: Strategy, args: &RunArgs) -> Result<Report> {
+    let obstacle = strategy.obstacle(session.client()?.now()?)?;
+    let mut rehearsal = || -> Result<_> {
+        let context = strategy.context(session, args.intent.as_deref())?;
+        let decision = plan::decide(&strategy.params, &mut strategy.position, &context.vault)?;
+        let trades =
+            decision.legs.iter().map(|leg| leg.preview(session, &strategy.params, &context));
+        Ok((decision.reason, trades.collect::<Result<Vec<_>>>()?))
+    };
+    Ok(match (obstacle, rehearsal()) {
+        (Some((outcome, why)), Ok((_, trades))) => (outcome, why, trades),
+        (Some((outcome, why)), Err(error)) => {
+            (outcome, format!("{why} If it ran now: {error}"), vec![])
+        }
+        (None, Ok((why, trades))) if trades.is_empty() => (Outcome::NothingToTrade, why, trades),
+        (None, Ok((why, trades))) => (Outcome::WouldTrade, why, trades),
+        (None, Err(error)) => return Err(error),
+    })
+}
+
+struct Runner<'a, 'b> {
+    session: &'a Session,
+    shelf: &'a mut StrategyStore<'b>,
+    saved: &'a mut Saved,
+}
+
+impl Runner<'_, '_> {
+    fn run(&mut self, args: &RunArgs) -> Result<Report> {
+        self.recover()?;
+        let (strategy, key) = (&mut self.saved.strategy, given(args.idempotency_key.as_deref()));
+        if key.is_some_and(|key| key.len() > 200) {
+            return Err(Error::invalid("An idempotency key has at most 200 bytes."));
+        }
+        if let Some(Turn { trades, finished: true, idempotency_key: Some(last), .. }) =
+            &strategy.last_turn
+            && key == Some(last)
+        {
+            let why = "An earlier call with this idempotency key took this turn.";
+            return Ok((Outcome::Duplicate, why.into(), trades.clone()));
+        }
+        let now = self.session.client()?.now()?;
+        if let Some((outcome, why)) = strategy.obstacle(now)? {
+            return Ok((outcome, why, Vec::new()));
+        }
+
+        let (at, idempotency_key) = (timestamp(now), key.map(Into::into));
+        strategy.last_turn = Some(Turn { at, idempotency_key, ..Turn::default() });
+        let result = self.take_turn(now, args.intent.as_deref());
+        let turn = self.saved.strategy.last_turn.get_or_insert_default();
+        turn.error = result.as_ref().err().cloned();
+        let trades = turn.trades.clone();
+        self.shelf.save(self.saved)?;
+        match result {
+            Ok(why) if trades.is_empty() => Ok((Outcome::NothingToTrade, why, trades)),
+            Ok(why) => Ok((Outcome::Traded, why, trades)),
+            Err(error) => {
+                let made: String =
+                    trades.iter().map(|trade| format!("\nBefore that: {trade}")).collect();
+                Err(Error { message: error.message + &made, ..error })
+            }
+        }
+    }
+
+    fn take_turn(&mut self, now: i64, intent: Option<&str>) -> Result<String> {
+        let strategy = &mut self.saved.strategy;
+        let context = strategy.context(self.session, intent)?;
+        let decision = plan::decide(&strategy.params, &mut strategy.position, &context.vault)?;
+        if decision.legs.is_empty() {
+            strategy.finish_turn(now);
+        }
+        for (number, leg) in (1..).zip(&decision.legs) {
+            let (key, ends_turn) = (journal::fresh_key(), number == decision.legs.len());
+            let flight =
+                InFlight { idempotency_key: key.clone(), at: now, ends_turn, effect: leg.effect };
+            self.saved.strategy.in_flight = Some(flight);
+            self.shelf.save(self.saved)?;
+
+            self.session.progress(number as u64, Some(decision.legs.len() as u64), "Swapping");
+            let order = leg.order(&self.saved.strategy.params, &context, Some(key));
+            self.saved.strategy.land(Some(swap::execute(self.session, order)?));
+        }
+        Ok(decision.reason)
+    }
+
+    /// Fails, and so holds the strategy back, while the chain cannot say what became of the swap.
+    fn recover(&mut self) -> Result<()> {
+        let Some(flight) = &self.saved.strategy.in_flight else { return Ok(()) };
+        let receipt = self.session.recall(&flight.idempotency_key)?;
+        self.saved.strategy.land(receipt);
+        self.shelf.save(self.saved)
+    }
+}
+
+impl Strategy {
+    /// Why it may not take a turn now.
+    fn obstacle(&self, now: i64) -> Result<Option<(Outcome, String)>> {
+        let cadence = self.params.cadence();
+        let waits_for = self.schedule.next(cadence).filter(|_| !self.schedule.is_due(cadence, now));
+        Ok(match (self.params.expires_at()?, waits_for) {
+            (Some(end), _) if end <= now => {
+                Some((Outcome::Expired, format!("It expired at {}.", moment(end, now))))
+            }
+            _ if self.status == Status::Paused => Some((Outcome::Paused, "It is paused.".into())),
+            (_, Some(next)) => {
+                Some((Outcome::NotDue, format!("It is not due until {}.", moment(next, now))))
+            }
+            _ => None,
+        })
+    }
+
+    /// Closes the swap in flight, with its receipt if it landed.
+    fn land(&mut self, receipt: Option<Receipt<swap::Swapped>>) {
+        let Some((flight, Receipt { signature, details, .. })) = self.in_flight.take().zip(receipt)
+        else {
+            return;
+        };
+        let units = |quantity: &swap::Quantity| quantity.base_units.parse().unwrap_or(0);
+        let bought = &mut self.position.bought;
+        match flight.effect {
+            Effect::Enters => *bought = bought.saturating_add(units(&details.received)),
+            Effect::Exits => *bought = bought.saturating_sub(units(&details.sold)),
+            Effect::None => {}
+        }
+        let turn = self.last_turn.get_or_insert_default();
+        turn.trades.push(Trade {
+            sold: details.sold,
+            bought: details.received,
+            signature: Some(signature),
+        });
+        turn.error = None;
+        if flight.ends_turn {
+            self.finish_turn(flight.at);
+        }
+    }
+
+    fn finish_turn(&mut self, at: i64) {
+        self.schedule.take_turn(self.params.cadence(), at);
+        self.last_turn.get_or_insert_default().finished = true;
+    }
+}

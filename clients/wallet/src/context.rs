@@ -1,0 +1,192 @@
+//! What an agent holds, in public and shielded, with dollar totals.
+
+use std::fmt;
+
+use fuin_sdk::{
+    Holding, Pubkey, Token, TokenAmount, Usd,
+    amount::{format_usd, parse_units},
+    chain::Cluster,
+    token::TOKEN_2022_PROGRAM,
+};
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use super::{NoArgs, active, confidential::Owner, prices::appraise};
+use fuin_payments::{BasePayer, base_payer};
+use fuin_session::{Result, Session, amounts::dollars};
+
+/// Dollars at mid prices, as a decimal string.
+#[derive(Clone, Copy, Debug, Default, JsonSchema)]
+#[schemars(with = "String", inline)]
+pub struct Dollars(u64);
+
+#[derive(Debug, Serialize, JsonSchema)]
+pub struct Balance {
+    pub mint: String,
+    pub symbol: String,
+    /// In whole tokens.
+    pub amount: String,
+    /// Null without a fresh price, and then left out of the totals.
+    pub usd: Option<Dollars>,
+}
+
+#[derive(Debug, Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Holder {
+    pub address: String,
+    pub balances: Vec<Balance>,
+    pub total_usd: Dollars,
+}
+
+#[derive(Debug, Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Public {
+    /// The guardians' money. An agent may spend only its intents' budgets of it.
+    pub vaults: Vec<Holder>,
+    pub agent: Option<Holder>,
+    pub base: BasePayer,
+    pub total_usd: Dollars,
+}
+
+#[derive(Debug, Serialize, JsonSchema)]
+pub struct Shielded {
+    #[serde(flatten)]
+    pub holder: Holder,
+    /// Why some balance is missing.
+    pub unreadable: Vec<String>,
+}
+
+#[derive(Debug, Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Full {
+    pub public: Public,
+    pub shielded: Shielded,
+    pub total_usd: Dollars,
+}
+
+pub fn public(session: &Session, _: NoArgs) -> Result<Public> {
+    let session = &active(session)?;
+    let vaults: Vec<_> = session
+        .vaults()?
+        .iter()
+        .map(|vault| Holder::new(vault.address, vault.holdings()))
+        .collect();
+    let agent = session.has_agent().then(|| own_tokens(session)).transpose()?;
+    let base = base_payer(session)?;
+
+    // Test money and real money are never added together.
+    let is_real = session.chain()?.cluster()? == Cluster::Mainnet;
+    let is_alike = is_real == (base.network.as_deref() == Some("eip155:8453"));
+    let usdc = base.usdc.as_deref().filter(|_| is_alike);
+    let usdc = usdc.and_then(|usdc| parse_units(usdc, Usd::DECIMALS).ok()).map(Dollars);
+    let total_usd = vaults.iter().chain(&agent).map(|it| it.total_usd).chain(usdc).sum();
+    Ok(Public { vaults, agent, base, total_usd })
+}
+
+pub fn shielded(session: &Session, _: NoArgs) -> Result<Shielded> {
+    let session = &active(session)?;
+    let (client, key) = (session.client()?, session.agent()?);
+    // Only associated accounts: anyone can hand a key others, and each can be slow to decrypt.
+    let mut held = client.token_accounts(&key.address())?;
+    held.retain(|(address, TokenAmount { token, .. })| {
+        token.program == TOKEN_2022_PROGRAM && *address == token.account_of(&key.address())
+    });
+    let accounts = client.snapshot(held.iter().map(|(address, _)| *address))?;
+
+    let (owner, mut tokens, mut unreadable) = (Owner::new(key.signer())?, Vec::new(), Vec::new());
+    for (address, TokenAmount { token, .. }) in held {
+        match owner.balance(&address, accounts.get(&address)) {
+            Ok(balance) => tokens.extend(balance.map(|balance| token.units(balance.total()))),
+            Err(cause) => unreadable.push(cause.message),
+        }
+    }
+    Ok(Shielded { holder: Holder::new(key.address(), appraise(session, tokens)?), unreadable })
+}
+
+pub fn full(session: &Session, _: NoArgs) -> Result<Full> {
+    let (public, shielded) = (public(session, NoArgs {})?, shielded(session, NoArgs {})?);
+    let total_usd = [public.total_usd, shielded.holder.total_usd].into_iter().sum();
+    Ok(Full { public, shielded, total_usd })
+}
+
+fn own_tokens(session: &Session) -> Result<Holder> {
+    let (client, address) = (session.client()?, session.agent()?.address());
+    let mut tokens = vec![client.balance(&address, Token::SOL)?];
+    tokens.extend(client.token_accounts(&address)?.into_iter().map(|(_, tokens)| tokens));
+    tokens.sort_by_key(|tokens| tokens.token.mint);
+    let merged = tokens.chunk_by(|a, b| a.token == b.token).map(|same| {
+        same[0].token.units(same.iter().fold(0, |sum, tokens| tokens.units.saturating_add(sum)))
+    });
+    Ok(Holder::new(address, appraise(session, merged.collect())?))
+}
+
+impl Holder {
+    /// The most valuable first. Anyone can send a key worthless tokens, so the list is bounded.
+    fn new(address: Pubkey, mut holdings: Vec<Holding>) -> Self {
+        const MAX_BALANCES: usize = 100;
+        holdings.retain(|holding| holding.tokens.units > 0);
+        holdings.sort_by_key(|holding| std::cmp::Reverse(holding.usd));
+        let balances = holdings.iter().take(MAX_BALANCES).map(|Holding { tokens, usd }| Balance {
+            mint: tokens.token.mint.to_string(),
+            symbol: tokens.token.symbol(),
+            amount: tokens.number(),
+            usd: usd.map(|usd| Dollars(usd.0)),
+        });
+        let total_usd = holdings.iter().filter_map(|it| Some(Dollars(it.usd?.0))).sum();
+        Self { address: address.to_string(), balances: balances.collect(), total_usd }
+    }
+}
+
+impl std::iter::Sum for Dollars {
+    fn sum<I: Iterator<Item = Self>>(parts: I) -> Self {
+        Self(parts.fold(0, |sum, part| part.0.saturating_add(sum)))
+    }
+}
+
+impl Serialize for Dollars {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        dollars(Usd(self.0)).serialize(serializer)
+    }
+}
+
+impl fmt::Display for Dollars {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&format_usd(Usd(self.0)))
+    }
+}
+
+impl fmt::Display for Holder {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        writeln!(f, "{}: {}", self.address, self.total_usd)?;
+        self.balances.iter().try_for_each(|Balance { symbol, amount, usd, .. }| match usd {
+            Some(usd) => writeln!(f, "  {amount} {symbol} ({usd})"),
+            None => writeln!(f, "  {amount} {symbol} (no price, not counted)"),
+        })
+    }
+}
+
+impl fmt::Display for Public {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.vaults.iter().try_for_each(|vault| write!(f, "Vault {vault}"))?;
+        self.agent.iter().try_for_each(|agent| write!(f, "Agent {agent}"))?;
+        write!(f, "Base payer {}: ", self.base.address)?;
+        match self.base.usdc.as_ref().zip(self.base.network.as_ref()) {
+            Some((usdc, network)) => writeln!(f, "{usdc} USDC on {network}")?,
+            None => writeln!(f, "not read, as no node in BASE_RPC_URL answers")?,
+        }
+        writeln!(f, "Public total: {}", self.total_usd)
+    }
+}
+
+impl fmt::Display for Shielded {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Shielded by {}", self.holder)?;
+        self.unreadable.iter().try_for_each(|why| writeln!(f, "{why}"))
+    }
+}
+
+impl fmt::Display for Full {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}{}Total: {}", self.public, self.shielded, self.total_usd)
+    }
+}
