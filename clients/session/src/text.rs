@@ -49,9 +49,24 @@ impl fmt::Display for Untrusted {
     }
 }
 
-/// Drops what could steer a terminal, reorder text or hide it. Line breaks and tabs stay.
+/// Drops what could steer a terminal, reorder text or hide it. Line breaks and tabs stay, and so do
+/// the joiners that Persian, Indic scripts and emoji are spelled with.
 pub fn printable(text: &str) -> String {
     text.chars().filter(|&c| is_printable(c)).collect()
+}
+
+/// Writes what [`printable`] would drop as JSON's `\u` escapes, so that nothing is lost and nothing
+/// acts. Applied to JSON, it leaves the value as it was.
+pub fn escaped(text: &str) -> String {
+    let mut escaped = String::with_capacity(text.len());
+    for c in text.chars() {
+        if is_printable(c) {
+            escaped.push(c);
+        } else {
+            escaped.extend(c.encode_utf16(&mut [0; 2]).iter().map(|unit| format!("\\u{unit:04x}")));
+        }
+    }
+    escaped
 }
 
 /// An argument, made fit to repeat in an error. Anything long enough to be a pasted key is left out.
@@ -73,14 +88,20 @@ pub fn timestamp(seconds: i64) -> String {
     format!("{:.0}", jiff::Timestamp::from_second(seconds).unwrap_or(edge))
 }
 
-/// A CSV cell that no spreadsheet runs as a formula.
+/// A CSV cell that no spreadsheet runs as a formula. Where decimals have a comma, spreadsheets split
+/// on semicolons, so each part between two is a cell as well.
 pub fn csv_cell(text: &str) -> String {
+    const FORMULA: [char; 8] = ['=', '+', '-', '@', '＝', '＋', '－', '＠'];
     let text = Untrusted::line(text, usize::MAX).untrusted;
-    if text.trim_start().starts_with(['=', '+', '-', '@']) { format!("'{text}") } else { text }
+    let parts = text.split(';').map(|part| {
+        let is_formula = part.trim_start_matches([' ', '"']).starts_with(FORMULA);
+        if is_formula { format!("'{part}") } else { part.into() }
+    });
+    parts.collect::<Vec<_>>().join(";")
 }
 
 fn is_printable(c: char) -> bool {
-    matches!(c, '\n' | '\t') || !fuin_sdk::text::is_unprintable(c)
+    matches!(c, '\n' | '\t' | '\u{200c}' | '\u{200d}') || !fuin_sdk::text::is_unprintable(c)
 }
 
 #[cfg(test)]
@@ -100,6 +121,22 @@ mod tests {
         assert_eq!(
             json!(Untrusted::body("é\r\néé", 3)),
             json!({ "untrusted": "é\né", "truncated": true })
+        );
+    }
+
+    #[test]
+    fn escaped_json_reads_back_exactly_and_holds_no_control() {
+        let value = json!("a\u{200d}\u{9b}\u{202e}\u{e0041}\\u0041\r");
+        let printed = escaped(&value.to_string());
+        assert_eq!(printable(&printed), printed);
+        assert_eq!(serde_json::from_str::<serde_json::Value>(&printed).unwrap(), value);
+    }
+
+    #[test]
+    fn a_formula_after_a_semicolon_stays_text() {
+        assert_eq!(
+            ["a;=1+1", "a; \"@x;-2", "a;b", "\u{ff1d}1"].map(csv_cell),
+            ["a;'=1+1", "a;' \"@x;'-2", "a;b", "'\u{ff1d}1"]
         );
     }
 
