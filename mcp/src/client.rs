@@ -1,40 +1,43 @@
-//! A small blocking MCP client, for driving a stdio server as an agent would.
+//! A blocking wrapper of rmcp's client, for driving a stdio server as an agent would.
 
 use std::{
-    io::{BufRead, BufReader, Write},
     process::{Child, Command, Stdio},
-    sync::mpsc::{self, Receiver, RecvTimeoutError},
-    thread,
+    sync::mpsc::{self, Receiver, Sender},
     time::Duration,
 };
 
 use fuin_session::{Code, Error};
-use rmcp::model::CallToolResult;
-use serde_json::{Map, Value, json};
+use rmcp::{
+    ClientHandler, ErrorData, RoleClient, ServiceError,
+    model::{
+        CallToolRequestParams, ClientCapabilities, ClientConfig, ElicitRequestParams, ElicitResult,
+        ElicitationAction, Implementation, ProgressNotificationParam, ProtocolVersion,
+        ReadResourceRequestParams,
+    },
+    service::{
+        ClientCacheConfig, ClientLifecycleMode, ClientServiceExt, NotificationContext,
+        RequestContext, RunningService,
+    },
+};
+use serde_json::{Value, json};
+use tokio::{
+    process::{ChildStdin, ChildStdout},
+    runtime::{Builder, Runtime},
+    time::timeout,
+};
 
 use crate::Outcome;
 
-const PATIENCE: Duration = Duration::from_secs(120);
-
-/// Which revision of the protocol a [`Client`] speaks.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub enum Era {
-    /// 2026-07-28: each request stands alone.
-    #[default]
-    Stateless,
-    /// 2025-11-25: a session that opens with `initialize`.
-    Session,
-}
+const TIMEOUT: Duration = Duration::from_secs(120);
 
 /// A connection to a server that this client started. Dropping it kills the server.
 pub struct Client {
-    server: Child,
-    lines: Receiver<String>,
-    era: Era,
-    consent: Option<bool>,
-    last_id: u64,
-    /// Every notification so far, progress included.
-    pub notifications: Vec<Value>,
+    server: Server,
+    connection: RunningService<RoleClient, Listener>,
+    runtime: Runtime,
+    events: Receiver<Event>,
+    /// The message of every step of progress so far.
+    pub progress: Vec<String>,
     /// Every question that the server has put to the human.
     pub questions: Vec<String>,
 }
@@ -42,144 +45,157 @@ pub struct Client {
 impl Client {
     /// Starts `command` and speaks the current revision to it, with no human to ask.
     pub fn spawn(command: &mut Command) -> Result<Self, Error> {
-        Self::spawn_with(command, Era::default(), None)
+        Self::spawn_with(command, &ProtocolVersion::V_2026_07_28, None)
     }
 
     /// `consent` is the human's answer to every confirmation; `None` declares no elicitation.
     pub fn spawn_with(
         command: &mut Command,
-        era: Era,
+        version: &ProtocolVersion,
         consent: Option<bool>,
     ) -> Result<Self, Error> {
-        let mut server =
-            command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().map_err(failed)?;
-        let stdout = BufReader::new(server.stdout.take().expect("stdout is piped"));
-        let (sender, lines) = mpsc::channel();
-        thread::spawn(move || {
-            stdout.lines().map_while(Result::ok).try_for_each(|line| sender.send(line))
-        });
-        let mut client = Self {
+        let runtime = Builder::new_current_thread().enable_all().build().map_err(failed)?;
+        let spawned = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn();
+        let mut server = Server(spawned.map_err(failed)?);
+        let (sender, events) = mpsc::channel();
+        let listener = Listener { version: version.clone(), consent, events: sender };
+        let connection = runtime.block_on(async {
+            let connecting = timeout(TIMEOUT, listener.connect(&mut server.0));
+            connecting.await.map_err(|_| failed("it did not answer in time"))?
+        })?;
+        Ok(Self {
             server,
-            lines,
-            era,
-            consent,
-            last_id: 0,
-            notifications: Vec::new(),
+            connection,
+            runtime,
+            events,
+            progress: Vec::new(),
             questions: Vec::new(),
-        };
-        if era == Era::Session {
-            let hello = json!({"protocolVersion": "2025-11-25", "capabilities": client.capabilities(), "clientInfo": identity()});
-            client.request("initialize", hello)?;
-            client.send_line(
-                &json!({"jsonrpc": "2.0", "method": "notifications/initialized"}).to_string(),
-            )?;
-        }
-        Ok(client)
+        })
     }
 
     /// The server's process id.
     pub fn pid(&self) -> u32 {
-        self.server.id()
+        self.server.0.id()
     }
 
     /// The definitions from `tools/list`.
     pub fn tools(&mut self) -> Result<Vec<Value>, Error> {
-        serde_json::from_value(self.request("tools/list", json!({}))?["tools"].take())
-            .map_err(failed)
+        Ok(self.wait(self.connection.list_all_tools())?.iter().map(|tool| json!(tool)).collect())
     }
 
     pub fn tool_names(&mut self) -> Result<Vec<String>, Error> {
-        Ok(self
-            .tools()?
-            .iter()
-            .filter_map(|tool| tool["name"].as_str().map(String::from))
-            .collect())
+        let tools = self.wait(self.connection.list_all_tools())?;
+        Ok(tools.into_iter().map(|tool| tool.name.into()).collect())
     }
 
     /// Calls a tool. A refusal is an [`Outcome`] too; only a failure of the protocol is an error.
     pub fn call(&mut self, tool: &str, arguments: Value) -> Result<Outcome, Error> {
-        let mut params =
-            json!({"name": tool, "arguments": arguments, "_meta": {"progressToken": self.last_id}});
-        let mut result = self.request("tools/call", params.clone())?;
-        if let Some(asked) = result["inputRequests"].as_object() {
-            let answers: Map<_, _> =
-                asked.iter().map(|(name, request)| (name.clone(), self.answer(request))).collect();
-            params["inputResponses"] = answers.into();
-            params["requestState"] = result["requestState"].take();
-            result = self.request("tools/call", params)?;
-        }
-        serde_json::from_value::<CallToolResult>(result).map(Outcome::from).map_err(failed)
-    }
-
-    /// Sends any request, and returns its result. A line of output that is not JSON-RPC is an error.
-    pub fn request(&mut self, method: &str, mut params: Value) -> Result<Value, Error> {
-        if self.era == Era::Stateless {
-            let meta = &mut params["_meta"];
-            meta["io.modelcontextprotocol/protocolVersion"] = "2026-07-28".into();
-            meta["io.modelcontextprotocol/clientCapabilities"] = self.capabilities();
-            meta["io.modelcontextprotocol/clientInfo"] = identity();
-        }
-        self.last_id += 1;
-        self.send_line(
-            &json!({"jsonrpc": "2.0", "id": self.last_id, "method": method, "params": params})
-                .to_string(),
-        )?;
-        loop {
-            let mut message = self.receive()?;
-            if message["method"] == "elicitation/create" {
-                let answer =
-                    json!({"jsonrpc": "2.0", "id": message["id"], "result": self.answer(&message)});
-                self.send_line(&answer.to_string())?;
-            } else if message.get("method").is_some() {
-                self.notifications.push(message);
-            } else if message["id"] == self.last_id {
-                return match message["error"]["message"].as_str() {
-                    Some(reason) => Err(Error::new(Code::McpRefused, reason)),
-                    None => Ok(message["result"].take()),
-                };
+        let mut call = CallToolRequestParams::new(tool.to_owned());
+        call.arguments = serde_json::from_value(arguments).map_err(Error::invalid)?;
+        let result = self.wait(self.connection.call_tool(call));
+        for event in self.events.try_iter() {
+            match event {
+                Event::Progress(message) => self.progress.push(message),
+                Event::Question(question) => self.questions.push(question),
             }
         }
+        result.map(Outcome::from)
     }
 
-    /// Writes one line to the server as it is.
-    pub fn send_line(&mut self, line: &str) -> Result<(), Error> {
-        let stdin = self.server.stdin.as_mut().expect("stdin is piped");
-        stdin.write_all(format!("{line}\n").as_bytes()).map_err(failed)
+    /// The first of the contents that `resources/read` returns.
+    pub fn read(&mut self, uri: &str) -> Result<Value, Error> {
+        let read = self.wait(self.connection.read_resource(ReadResourceRequestParams::new(uri)))?;
+        Ok(json!(read.contents.first()))
     }
 
-    fn receive(&mut self) -> Result<Value, Error> {
-        let line = self.lines.recv_timeout(PATIENCE).map_err(|error| match error {
-            RecvTimeoutError::Timeout => failed("it did not answer in time"),
-            RecvTimeoutError::Disconnected => failed("it exited"),
-        })?;
-        let message =
-            serde_json::from_str::<Value>(&line).ok().filter(|message| message["jsonrpc"] == "2.0");
-        message.ok_or_else(|| failed(format!("it wrote a line that is not JSON-RPC: {line:?}")))
-    }
-
-    fn capabilities(&self) -> Value {
-        if self.consent.is_some() { json!({"elicitation": {"form": {}}}) } else { json!({}) }
-    }
-
-    fn answer(&mut self, request: &Value) -> Value {
-        self.questions.extend(request["params"]["message"].as_str().map(String::from));
-        match self.consent {
-            Some(true) => json!({"action": "accept", "content": {"confirm": true}}),
-            _ => json!({"action": "decline"}),
-        }
+    fn wait<T>(&self, request: impl Future<Output = Result<T, ServiceError>>) -> Result<T, Error> {
+        let answer = self.runtime.block_on(async {
+            let answer = timeout(TIMEOUT, request).await;
+            // Each notification is handled on a task of its own, which may trail the response.
+            tokio::task::yield_now().await;
+            answer
+        });
+        answer.map_err(|_| failed("it did not answer in time"))?.map_err(|error| match error {
+            ServiceError::McpError(refusal) => Error::new(Code::McpRefused, refusal.message),
+            other => failed(other),
+        })
     }
 }
 
-impl Drop for Client {
+struct Server(Child);
+
+impl Drop for Server {
     fn drop(&mut self) {
         // Both fail only if the server has already gone.
-        let _ = self.server.kill();
-        let _ = self.server.wait();
+        let _ = self.0.kill();
+        let _ = self.0.wait();
     }
 }
 
-fn identity() -> Value {
-    json!({"name": "fuin", "version": env!("CARGO_PKG_VERSION")})
+enum Event {
+    Progress(String),
+    Question(String),
+}
+
+struct Listener {
+    version: ProtocolVersion,
+    consent: Option<bool>,
+    events: Sender<Event>,
+}
+
+impl Listener {
+    async fn connect(self, server: &mut Child) -> Result<RunningService<RoleClient, Self>, Error> {
+        let (stdout, stdin) =
+            server.stdout.take().zip(server.stdin.take()).expect("both are piped");
+        let pipes = (
+            ChildStdout::from_std(stdout).map_err(failed)?,
+            ChildStdin::from_std(stdin).map_err(failed)?,
+        );
+        let lifecycle = match self.version.has_initialize() {
+            true => ClientLifecycleMode::Initialize,
+            false => {
+                ClientLifecycleMode::Discover { preferred_versions: vec![self.version.clone()] }
+            }
+        };
+        let connection = self.serve_with_lifecycle(pipes, lifecycle).await.map_err(failed)?;
+        connection.set_response_cache_config(ClientCacheConfig::disabled()).await;
+        Ok(connection)
+    }
+}
+
+impl ClientHandler for Listener {
+    fn get_info(&self) -> ClientConfig {
+        let capabilities = match self.consent {
+            Some(_) => ClientCapabilities::builder().enable_elicitation().build(),
+            None => ClientCapabilities::default(),
+        };
+        ClientConfig::new(capabilities, Implementation::new("fuin", env!("CARGO_PKG_VERSION")))
+            .with_protocol_version(self.version.clone())
+    }
+
+    async fn on_progress(
+        &self,
+        step: ProgressNotificationParam,
+        _: NotificationContext<RoleClient>,
+    ) {
+        let _ = self.events.send(Event::Progress(step.message.unwrap_or_default()));
+    }
+
+    async fn create_elicitation(
+        &self,
+        request: ElicitRequestParams,
+        _: RequestContext<RoleClient>,
+    ) -> Result<ElicitResult, ErrorData> {
+        if let ElicitRequestParams::FormElicitationParams { message, .. } = request {
+            let _ = self.events.send(Event::Question(message));
+        }
+        Ok(match self.consent {
+            Some(true) => {
+                ElicitResult::new(ElicitationAction::Accept).with_content(json!({"confirm": true}))
+            }
+            _ => ElicitResult::new(ElicitationAction::Decline),
+        })
+    }
 }
 
 fn failed(cause: impl std::fmt::Display) -> Error {

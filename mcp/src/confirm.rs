@@ -11,17 +11,20 @@ use rmcp::{
     RoleServer,
     model::{
         CallToolRequestParams, ElicitRequest, ElicitRequestParams, ElicitResult, ElicitationAction,
-        ElicitationSchema, InputRequest, InputRequiredResult, ProtocolVersion,
+        ElicitationSchema, InputRequest, InputRequiredResult,
     },
     service::RequestContext,
 };
 use sha2::{Digest, Sha256};
 
-use crate::secret;
+use crate::{
+    revision::{is_stateless, shows_forms},
+    secret,
+};
 
 /// How long the human has to answer.
-pub(crate) const PATIENCE: Duration = Duration::from_secs(600);
-const MOST_OPEN_PER_CALLER: usize = 64;
+pub(crate) const TIMEOUT: Duration = Duration::from_secs(600);
+const MAX_OPEN_PER_CALLER: usize = 64;
 const FIELD: &str = "confirm";
 
 /// Questions that await a retry under the 2026-07-28 revision. `requestState` is only a random
@@ -53,7 +56,7 @@ impl Confirmations {
             return Err(unavailable(&call.name));
         }
         let answer = if !is_stateless(context) {
-            context.peer.create_elicitation_with_timeout(form(question), Some(PATIENCE)).await.ok()
+            context.peer.create_elicitation_with_timeout(form(question), Some(TIMEOUT)).await.ok()
         } else if let Some(handle) = &call.request_state {
             self.redeem(handle, caller, call)?
         } else {
@@ -77,9 +80,8 @@ impl Confirmations {
 
     fn open(&self, caller: &str, call: &CallToolRequestParams) -> Result<String, Error> {
         let mut open = self.0.lock().unwrap_or_else(PoisonError::into_inner);
-        open.retain(|_, question| question.asked.elapsed() < PATIENCE);
-        if open.values().filter(|question| question.caller == caller).count()
-            >= MOST_OPEN_PER_CALLER
+        open.retain(|_, question| question.asked.elapsed() < TIMEOUT);
+        if open.values().filter(|question| question.caller == caller).count() >= MAX_OPEN_PER_CALLER
         {
             return Err(Error::new(
                 Code::RateLimited,
@@ -102,7 +104,7 @@ impl Confirmations {
     ) -> Result<Option<ElicitResult>, Error> {
         let question = self.0.lock().unwrap_or_else(PoisonError::into_inner).remove(handle);
         if !question.is_some_and(|it| {
-            it.caller == caller && it.call == digest(call) && it.asked.elapsed() < PATIENCE
+            it.caller == caller && it.call == digest(call) && it.asked.elapsed() < TIMEOUT
         }) {
             let message = "This confirmation has expired, was used, or belongs to another call. Call the tool afresh.";
             return Err(Error::new(Code::StaleConfirmation, message));
@@ -118,20 +120,6 @@ pub(crate) fn unavailable(tool: &str) -> Error {
          Use a client that supports MCP elicitation, or the fuin command."
     );
     Error::new(Code::ConfirmationRequired, message)
-}
-
-/// Whether the request is of the 2026-07-28 revision or later, in which a server sends no requests.
-pub(crate) fn is_stateless(context: &RequestContext<RoleServer>) -> bool {
-    context
-        .protocol_version()
-        .is_some_and(|version| version.as_str() >= ProtocolVersion::V_2026_07_28.as_str())
-}
-
-pub(crate) fn shows_forms(context: &RequestContext<RoleServer>) -> bool {
-    let elicitation =
-        context.client_capabilities().and_then(|capabilities| capabilities.elicitation);
-    // A capability that names no mode dates from when forms were the only one.
-    elicitation.is_some_and(|modes| modes.form.is_some() || modes.url.is_none())
 }
 
 fn form(message: String) -> ElicitRequestParams {

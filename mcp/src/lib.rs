@@ -20,14 +20,20 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod arguments;
 mod auth;
 mod client;
 mod config;
 mod confirm;
+mod content;
+mod delivery;
 mod http;
+mod lane;
+mod message;
 mod mount;
 mod outcome;
 mod reference;
+mod revision;
 mod schema;
 mod secret;
 mod server;
@@ -38,11 +44,13 @@ mod toolbox;
 mod toolsets;
 pub mod users;
 
-pub use client::{Client, Era};
+pub use client::Client;
+pub use content::{Attachment, Resource};
 pub use http::{Admission, HttpServer};
 pub use mount::serve_bridge;
 pub use outcome::Outcome;
 pub use reference::reference;
+pub use rmcp::model::ProtocolVersion;
 pub use stdio::serve_stdio;
 pub use tier::Tier;
 pub use tool::Tool;

@@ -28,6 +28,8 @@ pub struct Outcome {
     pub text: String,
     /// The result's `structuredContent`, or null if it has none.
     pub data: Value,
+    /// The blocks of `content` that are not text, such as images and links.
+    pub attachments: Vec<Value>,
 }
 
 impl Outcome {
@@ -44,7 +46,9 @@ impl From<CallToolResult> for Outcome {
             .iter()
             .filter_map(|block| Some(block.as_text()?.text.as_str()))
             .collect();
+        let others = result.content.iter().filter(|block| block.as_text().is_none());
         Self {
+            attachments: others.map(|block| json!(block)).collect(),
             is_error: result.is_error == Some(true),
             text: texts.join("\n"),
             data: result.structured_content.unwrap_or_default(),

@@ -1,4 +1,4 @@
-//! The tool reference, written from the same definitions that `tools/list` serves.
+//! The tool reference, written from the definitions that `tools/list` shortens.
 
 use fuin_session::Writes;
 use rmcp::model::JsonObject;
@@ -18,9 +18,8 @@ Mounts and an x402 catalogue add tools of their own.
 pub fn reference() -> String {
     let toolsets = toolsets::built_in();
     let mut page = format!("{INTRODUCTION}\n| Toolset | Loads | For |\n|---|---|---|\n");
-    for Toolset { name, about, .. } in &toolsets {
-        let loads =
-            if toolsets::DEFAULT.contains(&name.as_str()) { "by default" } else { "on request" };
+    for Toolset { name, about, is_default, .. } in &toolsets {
+        let loads = if *is_default { "by default" } else { "on request" };
         page += &format!("| [`{name}`](#{name}) | {loads} | {} |\n", cell(about));
     }
     for toolset in &toolsets {
@@ -31,7 +30,7 @@ pub fn reference() -> String {
 }
 
 fn section(tool: &Tool) -> String {
-    let definition = tool.definition();
+    let definition = tool.full_definition();
     let mut needs = format!("Tier `{}`.", tool.lowest_tier());
     for (applies, need) in [
         (tool.writes != Writes::None, format!(" Needs `--writes {}`.", tool.writes)),
@@ -49,10 +48,8 @@ fn section(tool: &Tool) -> String {
     if !arguments.is_empty() {
         text += &format!("\n| Argument | Type | |\n|---|---|---|\n{arguments}");
     }
-    let reply = definition
-        .output_schema
-        .as_ref()
-        .and_then(|schema| schema["anyOf"][0]["properties"].as_object());
+    let reply =
+        definition.output_schema.as_ref().and_then(|schema| schema.get("properties")?.as_object());
     if let Some(fields) = reply.filter(|fields| !fields.is_empty()) {
         let names: Vec<_> = fields.keys().map(|name| format!("`{name}`")).collect();
         text += &format!("\nReturns {}.\n", names.join(", "));

@@ -5,13 +5,21 @@ use std::{
     sync::{Arc, OnceLock},
 };
 
-use fuin_session::{Error, Session, Writes, text::quoted};
+use fuin_session::{Error, Session, Writes};
 use rmcp::model::{self, CallToolResult, JsonObject, MetaObject, ToolAnnotations};
 use schemars::JsonSchema;
 use serde::{Serialize, de::DeserializeOwned};
-use serde_json::{Value, json};
+use serde_json::json;
 
-use crate::{Tier, outcome, schema};
+use crate::{
+    Attachment, Tier,
+    arguments::{self, parse},
+    outcome,
+    schema::{
+        self,
+        listing::{self, Described},
+    },
+};
 
 type Handler<T> = Box<dyn Fn(&Session, JsonObject) -> Result<T, Error> + Send + Sync>;
 
@@ -21,12 +29,17 @@ pub struct Tool {
     pub(crate) category: String,
     pub(crate) writes: Writes,
     pub(crate) sandbox_only: bool,
+    pub(crate) is_private: bool,
     tier: Option<Tier>,
     tags: &'static [&'static str],
     hints: ToolAnnotations,
+    is_foreign: bool,
+    described: Described,
+    ignores_override: bool,
     /// Schemas are made on first use, so a server pays only for the tools that it lists.
     describe: Box<dyn Fn() -> model::Tool + Send + Sync>,
-    definition: OnceLock<model::Tool>,
+    full: OnceLock<model::Tool>,
+    listed: OnceLock<model::Tool>,
     question: Option<Handler<String>>,
     run: Handler<CallToolResult>,
 }
@@ -42,7 +55,19 @@ impl Tool {
         Args: DeserializeOwned + JsonSchema,
         Reply: Serialize + JsonSchema + Display,
     {
-        let (name, description) = (name.into(), description.into());
+        Self::typed(name.into(), description.into(), operation, |_, _| Ok(Vec::new()))
+    }
+
+    fn typed<Args, Reply>(
+        name: String,
+        description: String,
+        operation: impl Fn(&Session, Args) -> Result<Reply, Error> + Send + Sync + 'static,
+        attach: impl Fn(&Session, &Reply) -> Result<Vec<Attachment>, Error> + Send + Sync + 'static,
+    ) -> Self
+    where
+        Args: DeserializeOwned + JsonSchema,
+        Reply: Serialize + JsonSchema + Display,
+    {
         let listed_name = name.clone();
         let describe = move || {
             model::Tool::new(listed_name.clone(), description.clone(), schema::input::<Args>())
@@ -51,9 +76,11 @@ impl Tool {
         let run = move |session: &Session, arguments| {
             let reply = operation(session, parse(arguments)?)?;
             let data = serde_json::to_value(&reply).map_err(Error::internal)?;
-            Ok(outcome::reply(session, reply.to_string(), data))
+            let mut result = outcome::reply(session, reply.to_string(), data);
+            result.content.extend(attach(session, &reply)?.into_iter().map(Into::into));
+            Ok(result)
         };
-        Self::raw(name, describe, run)
+        Self { is_foreign: false, ..Self::foreign(name, describe, run) }
     }
 
     /// A tool that changes something, but spends nothing. `--writes none` hides it.
@@ -66,9 +93,7 @@ impl Tool {
         Args: DeserializeOwned + JsonSchema,
         Reply: Serialize + JsonSchema + Display,
     {
-        let mut tool = Self::read(name, description, operation).writes(Writes::Vault);
-        tool.hints = tool.hints.read_only(false).idempotent(false);
-        tool
+        Self::read(name, description, operation).writing()
     }
 
     /// A tool that moves money. `--writes none` hides it.
@@ -84,8 +109,28 @@ impl Tool {
         Self::write(name, description, operation).destructive().open_world()
     }
 
+    /// As [`spend`](Self::spend), with what `attach` returns after the reply's text.
+    pub fn spend_with<Args, Reply>(
+        name: impl Into<String>,
+        description: impl Into<String>,
+        operation: impl Fn(&Session, Args) -> Result<Reply, Error> + Send + Sync + 'static,
+        attach: impl Fn(&Session, &Reply) -> Result<Vec<Attachment>, Error> + Send + Sync + 'static,
+    ) -> Self
+    where
+        Args: DeserializeOwned + JsonSchema,
+        Reply: Serialize + JsonSchema + Display,
+    {
+        let tool = Self::typed(name.into(), description.into(), operation, attach);
+        tool.writing().destructive().open_world()
+    }
+
+    fn writing(mut self) -> Self {
+        self.hints = self.hints.read_only(false).idempotent(false);
+        self.writes(Writes::Vault)
+    }
+
     /// A tool that brings its own definition and results, as a mounted server's do.
-    pub(crate) fn raw(
+    pub(crate) fn foreign(
         name: String,
         describe: impl Fn() -> model::Tool + Send + Sync + 'static,
         run: impl Fn(&Session, JsonObject) -> Result<CallToolResult, Error> + Send + Sync + 'static,
@@ -95,6 +140,7 @@ impl Tool {
             category: String::new(),
             writes: Writes::None,
             sandbox_only: false,
+            is_private: false,
             tier: None,
             tags: &[],
             hints: ToolAnnotations::new()
@@ -102,8 +148,12 @@ impl Tool {
                 .destructive(false)
                 .idempotent(true)
                 .open_world(false),
+            is_foreign: true,
+            described: Described::All,
+            ignores_override: false,
             describe: Box::new(describe),
-            definition: OnceLock::new(),
+            full: OnceLock::new(),
+            listed: OnceLock::new(),
             question: None,
             run: Box::new(run),
         }
@@ -127,6 +177,12 @@ impl Tool {
         self
     }
 
+    /// Marks a tool whose arguments and replies are the plain text of encrypted records.
+    pub fn private(mut self) -> Self {
+        self.is_private = true;
+        self
+    }
+
     /// Tells clients that the tool's effect cannot be undone.
     pub fn destructive(mut self) -> Self {
         self.hints.destructive_hint = Some(true);
@@ -141,6 +197,18 @@ impl Tool {
 
     pub fn tags(mut self, tags: &'static [&'static str]) -> Self {
         self.tags = tags;
+        self
+    }
+
+    /// Keeps the list short: only these arguments are described there. The reference has them all.
+    pub fn describing(mut self, arguments: &'static [&'static str]) -> Self {
+        self.described = Described::Only(arguments);
+        self
+    }
+
+    /// Runs as the caller's own key, even while they have chosen to act as a sub-agent.
+    pub(crate) fn ignoring_override(mut self) -> Self {
+        self.ignores_override = true;
         self
     }
 
@@ -167,10 +235,21 @@ impl Tool {
         self.question.is_some()
     }
 
+    /// The tool with its whole schemas.
+    pub(crate) fn full_definition(&self) -> &model::Tool {
+        self.full.get_or_init(&self.describe)
+    }
+
     /// The tool as `tools/list` shows it.
     pub(crate) fn definition(&self) -> &model::Tool {
-        self.definition.get_or_init(|| {
-            let mut definition = (self.describe)();
+        self.listed.get_or_init(|| {
+            let mut definition = self.full_definition().clone();
+            definition.input_schema = Arc::new(match self.is_foreign {
+                true => listing::foreign(&definition.input_schema),
+                false => listing::input(&definition.input_schema, self.described),
+            });
+            definition.output_schema =
+                definition.output_schema.map(|reply| Arc::new(listing::output(&reply)));
             definition.annotations.get_or_insert_with(|| self.hints.clone());
             let meta =
                 json!({"category": self.category, "access": self.lowest_tier(), "tags": self.tags});
@@ -186,7 +265,7 @@ impl Tool {
     ) -> Result<Option<String>, Error> {
         self.question
             .as_ref()
-            .map(|question| question(&self.acting(session)?, self.known(arguments.clone())?))
+            .map(|question| question(&self.acting(session)?, self.normalize(arguments.clone())?))
             .transpose()
     }
 
@@ -195,57 +274,19 @@ impl Tool {
         session: &Session,
         arguments: JsonObject,
     ) -> Result<CallToolResult, Error> {
-        (self.run)(&self.acting(session)?, self.known(arguments)?)
+        (self.run)(&self.acting(session)?, self.normalize(arguments)?)
     }
 
-    /// Tools act as the wallet that the caller has chosen, except those that make the choice.
     fn acting(&self, session: &Session) -> Result<Session, Error> {
-        if self.category == "wallet" { Ok(session.clone()) } else { fuin_wallet::active(session) }
+        if self.ignores_override { Ok(session.clone()) } else { fuin_wallet::active(session) }
     }
 
-    /// Refuses an argument that the tool does not list: a misspelt limit or idempotency key must
-    /// not be dropped in silence. Null stands for an optional argument left out.
-    fn known(&self, mut arguments: JsonObject) -> Result<JsonObject, Error> {
-        let schema = &self.definition().input_schema;
-        let is_open = schema.get("additionalProperties").is_some_and(|extra| *extra != false);
-        let Some(listed) = schema.get("properties").and_then(Value::as_object).filter(|_| !is_open)
-        else {
-            return Ok(arguments);
-        };
-        let required =
-            schema.get("required").and_then(Value::as_array).map_or(&[][..], Vec::as_slice);
-        arguments
-            .retain(|name, value| !value.is_null() || required.iter().any(|needed| needed == name));
-        // Serde cannot name a field of a flattened struct, so the usual slips are named here.
-        for (name, value) in &arguments {
-            let wanted = listed.get(name).and_then(|schema| schema["type"].as_str());
-            match (wanted, value) {
-                (Some(wanted @ ("integer" | "boolean")), Value::String(_)) => {
-                    let message = format!("{name} must be a JSON {wanted}, with no quotes.");
-                    return Err(Error::invalid(message));
-                }
-                (Some("string"), Value::Number(_) | Value::Bool(_)) => {
-                    return Err(Error::invalid(format!(
-                        "{name} must be a JSON string, in quotes."
-                    )));
-                }
-                _ => {}
-            }
-        }
-        let Some(unknown) = arguments.keys().find(|name| !listed.contains_key(*name)) else {
-            return Ok(arguments);
-        };
-        let names: Vec<_> = listed.keys().map(String::as_str).collect();
-        let takes = if names.is_empty() { "none".into() } else { names.join(", ") };
-        Err(Error::invalid(format!(
-            "{} is not an argument of {}. It takes: {takes}.",
-            quoted(unknown),
-            self.name
-        )))
+    fn normalize(&self, arguments: JsonObject) -> Result<JsonObject, Error> {
+        arguments::normalize(
+            &self.name,
+            &self.full_definition().input_schema,
+            arguments,
+            self.is_foreign,
+        )
     }
-}
-
-fn parse<Args: DeserializeOwned>(arguments: JsonObject) -> Result<Args, Error> {
-    serde_path_to_error::deserialize(Value::Object(arguments))
-        .map_err(|error| Error::invalid(format!("Invalid arguments: {error}.")))
 }

@@ -8,4 +8,5 @@ pub mod dice;
 pub mod hosted;
 pub mod server;
 pub mod validator;
+pub mod wire;
 pub mod world;

@@ -16,7 +16,7 @@ use crate::secret;
 
 const STATEMENT: &str = "Sign in to Fuin. This moves no funds.";
 const LASTS: SignedDuration = SignedDuration::from_mins(5);
-const MOST_OPEN: usize = 10_000;
+const MAX_OPEN: usize = 10_000;
 
 pub(super) struct Challenges {
     resource: Url,
@@ -42,7 +42,7 @@ impl Challenges {
         );
         let mut open = self.open.lock().unwrap_or_else(PoisonError::into_inner);
         open.retain(|_, (_, expires)| *expires > now);
-        if allowed && open.len() < MOST_OPEN {
+        if allowed && open.len() < MAX_OPEN {
             open.insert(message.clone(), (address, expires));
         }
         let input = json!({

@@ -1,7 +1,6 @@
 //! What every request passes before it reaches a route.
 
-use fuin_session::Code;
-use std::{net::SocketAddr, sync::Arc, time::Instant};
+use std::{sync::Arc, time::Instant};
 
 use axum::{
     extract::{ConnectInfo, Request, State},
@@ -9,15 +8,17 @@ use axum::{
     middleware::Next,
     response::{IntoResponse, Response},
 };
+use fuin_session::Code;
 
 use super::{
     Host,
+    connection::Peer,
     refusal::{Refusal, Refused},
 };
 use crate::{auth::Denied, server::blocking, toolbox::Caller};
 
 pub(super) async fn log(
-    ConnectInfo(peer): ConnectInfo<SocketAddr>,
+    ConnectInfo(peer): ConnectInfo<Peer>,
     request: Request,
     next: Next,
 ) -> Response {
@@ -27,7 +28,7 @@ pub(super) async fn log(
     let user = response.extensions().get::<Served>().map(|served| served.0.as_str());
     let refused = response.extensions().get::<Refused>().map(|refused| refused.0.as_str());
     let (status, ms) = (response.status().as_u16(), started.elapsed().as_millis() as u64);
-    tracing::info!(%peer, %method, path, status, user, refused, ms, "request");
+    tracing::info!(peer = %peer.address, %method, path, status, user, refused, ms, "request");
     response
 }
 
@@ -74,18 +75,18 @@ pub(super) async fn same_site(
 /// Limits signing in with a wallet, which anyone may try.
 pub(super) async fn stranger(
     State(host): State<Arc<Host>>,
-    ConnectInfo(peer): ConnectInfo<SocketAddr>,
+    ConnectInfo(peer): ConnectInfo<Peer>,
     request: Request,
     next: Next,
 ) -> Result<Response, Refusal> {
-    host.strangers.take(peer.ip(), Instant::now()).map_err(Refusal::too_fast)?;
+    host.strangers.take(peer.address.ip(), Instant::now()).map_err(Refusal::too_fast)?;
     Ok(next.run(request).await)
 }
 
 /// Authenticates the request, counts it, and hands its [`Caller`] to the route.
 pub(super) async fn user(
     State(host): State<Arc<Host>>,
-    ConnectInfo(peer): ConnectInfo<SocketAddr>,
+    ConnectInfo(peer): ConnectInfo<Peer>,
     mut request: Request,
     next: Next,
 ) -> Result<Response, Refusal> {
@@ -97,7 +98,7 @@ pub(super) async fn user(
         .map_err(Refusal::unavailable)?;
     // Only bad tokens count. A request with none is how every OAuth sign-in starts.
     if let Err(Denied::Invalid(_)) = identified {
-        host.strangers.take(peer.ip(), Instant::now()).map_err(Refusal::too_fast)?;
+        host.strangers.take(peer.address.ip(), Instant::now()).map_err(Refusal::too_fast)?;
     }
     let mut caller = identified.map_err(|denied| challenge(&host, denied))?;
     host.users.take(caller.name.clone(), Instant::now()).map_err(Refusal::too_fast)?;

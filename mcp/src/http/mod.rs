@@ -1,6 +1,9 @@
 //! The hosted server: streamable HTTP behind authentication.
 
+mod accept;
+mod connection;
 mod gate;
+mod post;
 mod rate;
 mod refusal;
 mod routes;
@@ -8,10 +11,11 @@ mod sessions;
 mod site;
 
 use std::{
+    collections::HashMap,
     io,
     net::{IpAddr, SocketAddr, TcpListener},
     num::NonZeroU32,
-    sync::Arc,
+    sync::{Arc, Mutex, PoisonError},
     time::Duration,
 };
 
@@ -20,21 +24,25 @@ use rmcp::transport::{
     StreamableHttpServerConfig, StreamableHttpService,
     streamable_http_server::session::local::LocalSessionManager,
 };
-use tokio::time::timeout;
+use tokio::{sync::Semaphore, time::timeout};
 use tokio_util::sync::CancellationToken;
 use url::Url;
 
-use self::{rate::Rate, sessions::Sessions, site::Site};
+use self::{
+    connection::{Connections, Peer},
+    rate::Rate,
+    sessions::Sessions,
+    site::Site,
+};
 use crate::{
     Toolbox,
     auth::{Authenticator, Denied, Oidc},
     config::Config,
+    message::MAX_PENDING_WEIGHT,
     server::{Server, Shared},
     toolbox::Caller,
 };
 
-/// Room for the largest record, however it is escaped.
-const MOST_BODY_BYTES: usize = 8 << 20;
 /// For each address: wallet sign-ins and bad tokens.
 const STRANGER_REQUESTS_PER_MINUTE: NonZeroU32 = NonZeroU32::new(120).unwrap();
 const TIME_TO_FINISH_CALLS: Duration = Duration::from_secs(30);
@@ -63,6 +71,8 @@ struct Host {
     users: Rate<String>,
     strangers: Rate<IpAddr>,
     sessions: Sessions,
+    /// For each user, what their unanswered requests may still weigh.
+    memory: Mutex<HashMap<String, Arc<Semaphore>>>,
     session_manager: Arc<LocalSessionManager>,
     transport: StreamableHttpService<Server, LocalSessionManager>,
     shared: Arc<Shared>,
@@ -75,6 +85,12 @@ impl Host {
             Some(authenticator) => authenticator.identify(token.ok_or(Denied::NoToken)?),
             None => Ok(self.toolbox.operator.clone()),
         }
+    }
+
+    fn memory(&self, user: &str) -> Arc<Semaphore> {
+        let mut users = self.memory.lock().unwrap_or_else(PoisonError::into_inner);
+        let fresh = || Arc::new(Semaphore::new(MAX_PENDING_WEIGHT));
+        users.entry(user.into()).or_insert_with(fresh).clone()
     }
 
     fn oidc(&self) -> Option<&Oidc> {
@@ -110,12 +126,18 @@ impl HttpServer {
 
         let (toolbox, shared, close_streams) =
             (Arc::new(toolbox), Arc::<Shared>::default(), CancellationToken::new());
-        let session_manager = Arc::<LocalSessionManager>::default();
+        let mut session_manager = LocalSessionManager::default();
+        // Streams are not resumed, so nothing is kept for that.
+        session_manager.session_config.sse_retry = None;
+        session_manager.session_config.completed_cache_ttl = Duration::ZERO;
+        let session_manager = Arc::new(session_manager);
         // The gate checks Host and Origin for every route, this one included.
         let settings = StreamableHttpServerConfig::default()
             .disable_allowed_hosts()
             .with_json_response(true)
-            .with_max_request_body_bytes(MOST_BODY_BYTES)
+            .with_sse_retry(None)
+            // The body has been read and limited by then.
+            .with_max_request_body_bytes(usize::MAX)
             .with_cancellation_token(close_streams.clone());
         let parts = (toolbox.clone(), shared.clone());
         let server = move || Ok(Server::hosted(parts.0.clone(), parts.1.clone()));
@@ -124,6 +146,7 @@ impl HttpServer {
             users: Rate::per_minute(config.requests_per_minute),
             strangers: Rate::per_minute(STRANGER_REQUESTS_PER_MINUTE),
             sessions: Sessions::default(),
+            memory: Mutex::default(),
             toolbox,
             site,
             authenticator,
@@ -166,13 +189,10 @@ async fn answer(
     listener.set_nonblocking(true)?;
     let listener = tokio::net::TcpListener::from_std(listener)?;
     tracing::info!(address = %listener.local_addr()?, url = %host.site.resource, "listening");
-    // Events are small writes, which Nagle's algorithm would hold back for 40 ms each.
-    let listener =
-        axum::serve::ListenerExt::tap_io(listener, |stream| drop(stream.set_nodelay(true)));
-    let app = routes::router(host.clone()).into_make_service_with_connect_info::<SocketAddr>();
+    let app = routes::router(host.clone()).into_make_service_with_connect_info::<Peer>();
     let stop_accepting = CancellationToken::new();
-    let serving =
-        axum::serve(listener, app).with_graceful_shutdown(stop_accepting.clone().cancelled_owned());
+    let serving = axum::serve(Connections(listener), app)
+        .with_graceful_shutdown(stop_accepting.clone().cancelled_owned());
     let mut serving = tokio::spawn(serving.into_future());
 
     stop.await?;

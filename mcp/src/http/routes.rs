@@ -5,8 +5,8 @@ use std::sync::Arc;
 
 use axum::{
     Extension, Json, Router,
-    extract::{DefaultBodyLimit, Request, State, rejection::JsonRejection},
-    http::{HeaderMap, StatusCode},
+    extract::{ConnectInfo, DefaultBodyLimit, Request, State, rejection::JsonRejection},
+    http::{HeaderMap, Method, StatusCode},
     middleware::{from_fn, from_fn_with_state},
     response::{IntoResponse, Response},
     routing::{any, get, post},
@@ -15,14 +15,14 @@ use rmcp::transport::streamable_http_server::session::SessionManager;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::{Host, gate, refusal::Refusal};
+use super::{Host, accept::Accept, connection::Peer, gate, refusal::Refusal};
 use crate::{
     auth::{Authenticator, Denied},
     server::blocking,
     toolbox::Caller,
 };
 
-const MOST_SIGN_IN_BYTES: usize = 4096;
+const MAX_SIGN_IN_BYTES: usize = 4096;
 
 type Answer = Result<Json<Value>, Refusal>;
 
@@ -36,7 +36,7 @@ pub(super) fn router(host: Arc<Host>) -> Router {
         .route("/auth/solana/challenge", post(challenge))
         .route("/auth/solana/verify", post(verify))
         .route_layer(from_fn_with_state(host.clone(), gate::stranger))
-        .layer(DefaultBodyLimit::max(MOST_SIGN_IN_BYTES));
+        .layer(DefaultBodyLimit::max(MAX_SIGN_IN_BYTES));
     for_users
         .merge(for_wallets)
         .route("/.well-known/oauth-protected-resource", get(resource_metadata))
@@ -55,8 +55,9 @@ pub(super) fn router(host: Arc<Host>) -> Router {
 
 async fn mcp(
     State(host): State<Arc<Host>>,
+    ConnectInfo(peer): ConnectInfo<Peer>,
     Extension(caller): Extension<Caller>,
-    request: Request,
+    mut request: Request,
 ) -> Response {
     let resumed = session_id(request.headers());
     if resumed.as_ref().is_some_and(|id| !host.sessions.resume(&caller.name, id)) {
@@ -68,7 +69,13 @@ async fn mcp(
         )
         .into_response();
     }
-    let response = host.transport.handle(request).await;
+    let response = if request.method() == Method::POST {
+        let (parts, body) = request.into_parts();
+        super::post::answer(&host, peer, host.memory(&caller.name), parts, body).await
+    } else {
+        Accept::take(request.headers_mut());
+        host.transport.handle(request).await.into_response()
+    };
     if resumed.is_none()
         && let Some(opened) = session_id(response.headers())
         && let Some(stale) = host.sessions.open(&caller.name, &opened)
@@ -76,7 +83,7 @@ async fn mcp(
         // It may have closed by itself.
         let _ = host.session_manager.close_session(&stale.into()).await;
     }
-    response.into_response()
+    response
 }
 
 fn session_id(headers: &HeaderMap) -> Option<String> {

@@ -6,7 +6,7 @@ use std::{
 };
 
 /// Clients often leave without closing their session, so a user's least recently used one makes room.
-const MOST_PER_USER: usize = 256;
+const MAX_PER_USER: usize = 256;
 
 #[derive(Default)]
 pub(crate) struct Sessions(Mutex<HashMap<String, VecDeque<String>>>);
@@ -17,7 +17,7 @@ impl Sessions {
         let mut users = self.0.lock().unwrap_or_else(PoisonError::into_inner);
         let sessions = users.entry(user.into()).or_default();
         sessions.push_front(id.into());
-        if sessions.len() > MOST_PER_USER { sessions.pop_back() } else { None }
+        if sessions.len() > MAX_PER_USER { sessions.pop_back() } else { None }
     }
 
     /// Whether the session is this user's. If so, it counts as just used.
@@ -36,7 +36,7 @@ mod tests {
     #[test]
     fn the_session_left_longest_makes_room() {
         let sessions = Sessions::default();
-        assert!((0..MOST_PER_USER).all(|id| sessions.open("ops", &id.to_string()).is_none()));
+        assert!((0..MAX_PER_USER).all(|id| sessions.open("ops", &id.to_string()).is_none()));
         assert!(sessions.resume("ops", "0"));
         assert_eq!(sessions.open("ops", "new").as_deref(), Some("1"));
         assert!(!sessions.resume("ops", "1"));

@@ -8,17 +8,20 @@ use rmcp::{
     model::{
         CacheScope, CallToolRequestParams, CallToolResponse, CallToolResult, ClientCapabilities,
         InputRequest, InputRequests, InputResponses, ListToolsResult, PaginatedRequestParams,
-        ProgressNotificationParam, RequestMetaObject, ServerCapabilities, ServerConfig,
+        ProgressNotificationParam, ReadResourceRequestParams, ReadResourceResponse,
+        RequestMetaObject, ServerCapabilities, ServerConfig,
     },
     service::RequestContext,
 };
 use serde_json::json;
 
 use super::upstream::{Endpoint, Upstream};
-use crate::{config::SecureUrl, confirm, server, stdio};
+use crate::{config::SecureUrl, confirm, revision, server, stdio};
 
 /// Long enough for a basket deposit of many legs.
-const PATIENCE: Duration = Duration::from_secs(600);
+const TIMEOUT: Duration = Duration::from_secs(600);
+/// Room for the largest part of a resource, however it is escaped.
+const MAX_REPLY_BYTES: usize = 32 << 20;
 
 /// Serves the hosted server at `url` on stdin and stdout, narrowed to any `toolsets` given.
 pub fn serve_bridge(url: &str, token: Option<String>, toolsets: Option<&str>) -> Result<(), Error> {
@@ -33,8 +36,9 @@ pub fn serve_bridge(url: &str, token: Option<String>, toolsets: Option<&str>) ->
         url.query_pairs_mut().append_pair("tools", toolsets);
     }
     let label = format!("The server at {}", fuin_markets::http::host(&url));
-    let bridge = Bridge(Upstream::new(label, Endpoint::Http { url, token }, PATIENCE));
-    stdio::runtime()?.block_on(stdio::answer(bridge))
+    let bridge =
+        Bridge(Upstream::new(label, Endpoint::Http { url, token }, TIMEOUT, MAX_REPLY_BYTES));
+    stdio::run(stdio::answer(bridge))
 }
 
 struct Bridge(Upstream);
@@ -46,7 +50,7 @@ impl Bridge {
         context: &RequestContext<RoleServer>,
     ) -> CallToolResponse {
         let mut meta = RequestMetaObject::new();
-        if confirm::shows_forms(context) {
+        if revision::shows_forms(context) {
             meta.set_client_capabilities(
                 ClientCapabilities::builder().enable_elicitation().build(),
             );
@@ -60,17 +64,22 @@ impl Bridge {
                 let _ = peer.notify_progress(step).await;
             }
         };
-        let response = self.0.call(call, meta, relay).await;
-        response.unwrap_or_else(|error| {
-            CallToolResult::structured_error(json!({"error": error})).into()
-        })
+        let response = self.0.call(call, meta, relay, &context.ct).await;
+        match response {
+            Ok(CallToolResponse::Complete(mut result)) => {
+                revision::adapt(&mut result, context);
+                result.into()
+            }
+            Ok(question) => question,
+            Err(error) => CallToolResult::structured_error(json!({"error": error})).into(),
+        }
     }
 }
 
 impl ServerHandler for Bridge {
     fn get_info(&self) -> ServerConfig {
         let mut info = server::info();
-        info.capabilities = ServerCapabilities::builder().enable_tools().build();
+        info.capabilities = ServerCapabilities::builder().enable_resources().enable_tools().build();
         info
     }
 
@@ -85,6 +94,14 @@ impl ServerHandler for Bridge {
             .with_cache_scope(CacheScope::Private))
     }
 
+    async fn read_resource(
+        &self,
+        request: ReadResourceRequestParams,
+        _: RequestContext<RoleServer>,
+    ) -> Result<ReadResourceResponse, ErrorData> {
+        self.0.read(request.uri).await.map(Into::into).map_err(server::internal)
+    }
+
     async fn call_tool(
         &self,
         mut call: CallToolRequestParams,
@@ -93,7 +110,7 @@ impl ServerHandler for Bridge {
         call.meta = None;
         match self.forward(call.clone(), &context).await {
             // An older client cannot retry with its answers, so it is asked directly.
-            CallToolResponse::InputRequired(asked) if !confirm::is_stateless(&context) => {
+            CallToolResponse::InputRequired(asked) if !revision::is_stateless(&context) => {
                 call.input_responses =
                     Some(answers(asked.input_requests.unwrap_or_default(), &context).await);
                 call.request_state = asked.request_state;
@@ -110,7 +127,7 @@ async fn answers(questions: InputRequests, context: &RequestContext<RoleServer>)
         if let InputRequest::Elicitation(form) = question
             && let Ok(answer) = context
                 .peer
-                .create_elicitation_with_timeout(form.params, Some(confirm::PATIENCE))
+                .create_elicitation_with_timeout(form.params, Some(confirm::TIMEOUT))
                 .await
         {
             answers.insert(name, json!(answer));

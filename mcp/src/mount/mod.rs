@@ -39,6 +39,7 @@ const INHERITED: [&str; 10] = [
     "LOCALAPPDATA",
     "TEMP",
 ];
+const MAX_REPLY_BYTES: usize = 4 << 20;
 const TIME_TO_CLOSE: Duration = Duration::from_secs(5);
 
 /// Tools are synchronous, so the connections behind them live on a thread of their own.
@@ -50,7 +51,8 @@ static RUNTIME: LazyLock<Runtime> = LazyLock::new(|| {
 pub(crate) fn toolset(name: String, settings: &Mount) -> Result<Toolset, Error> {
     let endpoint = endpoint(settings)
         .map_err(|cause| config::invalid(&format!("mcp.mounts.{name}"), cause))?;
-    let upstream = Upstream::new(format!("The mount {name:?}"), endpoint, settings.timeout);
+    let upstream =
+        Upstream::new(format!("The mount {name:?}"), endpoint, settings.timeout, MAX_REPLY_BYTES);
     let mut toolset = Toolset::new(&name, "A mounted server.", Vec::new());
     let mounted = Arc::new(Mounted { name, settings: settings.clone(), upstream });
     toolset.owned = Some(Box::new(Closer(mounted.clone())));

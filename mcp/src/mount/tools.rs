@@ -10,14 +10,15 @@ use rmcp::model::{
     ProgressNotificationParam, RequestMetaObject,
 };
 use serde_json::{Value, json};
+use tokio_util::sync::CancellationToken;
 
 use super::{RUNTIME, upstream::Upstream};
 use crate::{Tool, config::Mount};
 
-const MOST_TOOLS: usize = 256;
+const MAX_TOOLS: usize = 256;
 /// The longest name that model providers accept.
-const MOST_NAME_BYTES: usize = 64;
-const MOST_DESCRIPTION_CHARS: usize = 4096;
+const MAX_NAME_BYTES: usize = 64;
+const MAX_DESCRIPTION_CHARS: usize = 4096;
 
 pub(super) struct Mounted {
     pub name: String,
@@ -28,14 +29,14 @@ pub(super) struct Mounted {
 impl Mounted {
     pub fn tools(self: &Arc<Self>) -> Result<Vec<Tool>, Error> {
         let listed = RUNTIME.block_on(self.upstream.list())?;
-        Ok(listed.into_iter().take(MOST_TOOLS).filter_map(|tool| self.adopt(tool)).collect())
+        Ok(listed.into_iter().take(MAX_TOOLS).filter_map(|tool| self.adopt(tool)).collect())
     }
 
     fn adopt(self: &Arc<Self>, theirs: model::Tool) -> Option<Tool> {
         // Some model providers turn a whole request down for one name with any other character.
         let name = format!("{}_{}", self.name, theirs.name)
             .replace(|c: char| !c.is_ascii_alphanumeric() && c != '-', "_");
-        if name.len() > MOST_NAME_BYTES {
+        if name.len() > MAX_NAME_BYTES {
             tracing::warn!(mount = self.name, tool = ?theirs.name, "a tool's name is too long to offer");
             return None;
         }
@@ -47,7 +48,7 @@ impl Mounted {
 
         let description = Untrusted::body(
             theirs.description.as_deref().unwrap_or_default(),
-            MOST_DESCRIPTION_CHARS,
+            MAX_DESCRIPTION_CHARS,
         );
         let description =
             format!("From the mounted server {:?}. {}", self.name, description.as_str());
@@ -62,7 +63,7 @@ impl Mounted {
             )
         };
         Some(
-            Tool::raw(name, move || ours.clone(), run)
+            Tool::foreign(name, move || ours.clone(), run)
                 .tier(self.settings.tier)
                 .writes(writes)
                 .tags(&["mounted"]),
@@ -119,7 +120,9 @@ impl Mounted {
             session.progress(step.progress as u64, step.total.map(|total| total as u64), message);
             std::future::ready(())
         };
-        match RUNTIME.block_on(self.upstream.call(call.clone(), meta, report))? {
+        // A call that may have been paid for is always waited out.
+        let never = CancellationToken::new();
+        match RUNTIME.block_on(self.upstream.call(call.clone(), meta, report, &never))? {
             CallToolResponse::Complete(result) => Ok(result),
             _ => Err(Error::new(
                 Code::UpstreamFailed,

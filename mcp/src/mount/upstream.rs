@@ -7,8 +7,9 @@ use fuin_session::{Code, Error};
 use rmcp::{
     ClientHandler, Peer, RoleClient, ServiceError,
     model::{
-        CallToolRequest, CallToolRequestParams, CallToolResponse, ClientRequest,
-        ProgressNotificationParam, ProtocolVersion, RequestMetaObject, ServerResult, Tool,
+        CallToolRequest, CallToolRequestParams, CallToolResponse, CancelledNotificationParam,
+        ClientRequest, ProgressNotificationParam, ProtocolVersion, ReadResourceRequestParams,
+        ReadResourceResult, RequestMetaObject, ServerResult, Tool,
     },
     service::{
         ClientCacheConfig, ClientInitializeError, ClientLifecycleMode, ClientServiceExt,
@@ -24,12 +25,12 @@ use tokio::{
     sync::{Mutex, Semaphore, broadcast},
     time::timeout,
 };
+use tokio_util::sync::CancellationToken;
 use url::Url;
 
-const MOST_REPLY_BYTES: usize = 4 << 20;
-const MOST_PAGES: usize = 20;
+const MAX_PAGES: usize = 20;
 /// A server that hangs can tie up no more of our threads than this.
-const MOST_CALLS: usize = 128;
+const MAX_CALLS: usize = 128;
 
 pub(crate) enum Endpoint {
     /// `env` is the whole of the command's environment.
@@ -49,7 +50,8 @@ pub(crate) struct Upstream {
     label: String,
     endpoint: Endpoint,
     /// For connecting, for listing, and for each call.
-    patience: Duration,
+    time_limit: Duration,
+    max_reply_bytes: usize,
     connection: Mutex<Option<Connection>>,
     calls: Semaphore,
     progress: broadcast::Sender<ProgressNotificationParam>,
@@ -71,13 +73,19 @@ impl ClientHandler for Listener {
 }
 
 impl Upstream {
-    pub fn new(label: String, endpoint: Endpoint, patience: Duration) -> Self {
+    pub fn new(
+        label: String,
+        endpoint: Endpoint,
+        time_limit: Duration,
+        max_reply_bytes: usize,
+    ) -> Self {
         Self {
             label,
             endpoint,
-            patience,
+            time_limit,
+            max_reply_bytes,
             connection: Mutex::new(None),
-            calls: Semaphore::new(MOST_CALLS),
+            calls: Semaphore::new(MAX_CALLS),
             progress: broadcast::Sender::new(64),
         }
     }
@@ -85,7 +93,7 @@ impl Upstream {
     pub async fn list(&self) -> Result<Vec<Tool>, Error> {
         let peer = self.peer().await?;
         let listed =
-            match timeout(self.patience, peer.list_all_tools_with_max_pages(MOST_PAGES)).await {
+            match timeout(self.time_limit, peer.list_all_tools_with_max_pages(MAX_PAGES)).await {
                 Ok(listed) => {
                     listed.map(|list| list.items).map_err(|error| self.failed(root_cause(&error)))
                 }
@@ -97,12 +105,23 @@ impl Upstream {
         listed
     }
 
+    pub async fn read(&self, uri: String) -> Result<ReadResourceResult, Error> {
+        let peer = self.peer().await?;
+        match timeout(self.time_limit, peer.read_resource(ReadResourceRequestParams::new(uri)))
+            .await
+        {
+            Ok(read) => read.map_err(|error| self.failed(root_cause(&error))),
+            Err(_) => Err(self.failed("it did not send the resource in time")),
+        }
+    }
+
     /// Sends the call once: a call that may have run is never repeated here.
     pub async fn call<Reported: Future<Output = ()>>(
         &self,
         call: CallToolRequestParams,
         meta: RequestMetaObject,
         report: impl Fn(ProgressNotificationParam) -> Reported,
+        cancelled: &CancellationToken,
     ) -> Result<CallToolResponse, Error> {
         let _call = self
             .calls
@@ -110,7 +129,7 @@ impl Upstream {
             .map_err(|_| self.failed("too many calls are waiting on it"))?;
         let mut steps = self.progress.subscribe();
         let mut options = PeerRequestOptions::default();
-        (options.timeout, options.meta) = (Some(self.patience), Some(meta));
+        (options.timeout, options.meta) = (Some(self.time_limit), Some(meta));
         let request = ClientRequest::CallToolRequest(CallToolRequest::new(call));
         let sent = self
             .peer()
@@ -118,7 +137,7 @@ impl Upstream {
             .send_request_with_option(request, options)
             .await
             .map_err(|error| self.failed(root_cause(&error)))?;
-        let token = sent.progress_token.clone();
+        let (token, id, peer) = (sent.progress_token.clone(), sent.id.clone(), sent.peer.clone());
         let mut response = std::pin::pin!(sent.await_response());
         let response = loop {
             tokio::select! {
@@ -126,6 +145,11 @@ impl Upstream {
                 step = steps.recv() => if let Ok(step) = step && step.progress_token == token {
                     report(step).await;
                 },
+                // The server must not count an answer that no one will read as delivered.
+                () = cancelled.cancelled() => {
+                    let _ = peer.notify_cancelled(CancelledNotificationParam::new(Some(id), None)).await;
+                    return Err(self.failed("the call was cancelled, and may have run"));
+                }
                 response = &mut response => break response,
             }
         };
@@ -159,7 +183,7 @@ impl Upstream {
         if let Some(open) = connection.as_ref().filter(|open| !open.peer().is_transport_closed()) {
             return Ok(open.peer().clone());
         }
-        let opened = timeout(self.patience, self.connect())
+        let opened = timeout(self.time_limit, self.connect())
             .await
             .map_err(|_| self.failed("it did not answer in time"))??;
         // A remembered list would hide a server that has gone.
@@ -187,8 +211,9 @@ impl Upstream {
             Endpoint::Stdio { command: program, args, env } => {
                 let mut command = Command::new(program);
                 command.args(args).env_clear().envs(env);
-                let child =
-                    TokioChildProcess::builder(command).max_line_length(MOST_REPLY_BYTES).spawn();
+                let child = TokioChildProcess::builder(command)
+                    .max_line_length(self.max_reply_bytes)
+                    .spawn();
                 let (child, _) = child
                     .map_err(|error| self.failed(format!("cannot start {program:?}: {error}")))?;
                 listener.serve_with_lifecycle(child, lifecycle).await
@@ -198,8 +223,8 @@ impl Upstream {
                 let builder = if http::is_loopback(url) { builder.no_proxy() } else { builder };
                 let client = builder.build().map_err(|error| self.failed(error))?;
                 let mut config = StreamableHttpClientTransportConfig::with_uri(url.as_str())
-                    .max_json_response_size(MOST_REPLY_BYTES)
-                    .max_sse_event_size(MOST_REPLY_BYTES);
+                    .max_json_response_size(self.max_reply_bytes)
+                    .max_sse_event_size(self.max_reply_bytes);
                 config.auth_header = token.clone();
                 listener
                     .serve_with_lifecycle(

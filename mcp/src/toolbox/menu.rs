@@ -2,18 +2,19 @@
 
 use fuin_session::{Code, Error, keys, text::quoted};
 
-use crate::{Toolset, config, toolsets};
+use crate::{Toolset, config};
 
 pub(crate) struct Menu {
-    built_in: Vec<String>,
-    mounts: Vec<String>,
+    names: Vec<String>,
+    defaults: Vec<String>,
 }
 
 impl Menu {
     pub fn of(toolsets: &[Toolset]) -> Self {
+        let name = |toolset: &Toolset| toolset.name.clone();
         Self {
-            built_in: toolsets.iter().map(|toolset| toolset.name.clone()).collect(),
-            mounts: Vec::new(),
+            names: toolsets.iter().map(name).collect(),
+            defaults: toolsets.iter().filter(|toolset| toolset.is_default).map(name).collect(),
         }
     }
 
@@ -28,12 +29,13 @@ impl Menu {
                     format!("{} cannot name a mount. {rule}", quoted(text)),
                 )
             })?;
-        self.mounts.push(name.clone());
+        self.names.push(name.clone());
+        self.defaults.push(name.clone());
         Ok(name)
     }
 
     pub fn defaults(&self) -> Vec<String> {
-        toolsets::DEFAULT.into_iter().map(String::from).chain(self.mounts.clone()).collect()
+        self.defaults.clone()
     }
 
     /// Reads a list such as `default, Markets`. An empty one chooses nothing in particular.
@@ -63,6 +65,6 @@ impl Menu {
     }
 
     fn words(&self) -> impl Iterator<Item = &str> {
-        self.built_in.iter().chain(&self.mounts).map(String::as_str).chain(["default", "all"])
+        self.names.iter().map(String::as_str).chain(["default", "all"])
     }
 }

@@ -20,7 +20,7 @@ use tokio::sync::watch;
 pub(crate) use self::caller::Caller;
 use self::menu::Menu;
 pub use self::toolset::Toolset;
-use crate::{Outcome, Tool, config::Config, confirm, mount, outcome, toolsets};
+use crate::{Outcome, Resource, Tool, config::Config, confirm, mount, outcome, toolsets};
 
 /// The loaded toolsets. Every method blocks.
 pub struct Toolbox {
@@ -68,6 +68,11 @@ impl Toolbox {
         self.list_for(&self.operator)
     }
 
+    /// Whether the tool is [private](Tool::private), so that its calls must stay out of any log.
+    pub fn is_private(&self, name: &str) -> bool {
+        self.tools(&self.operator).any(|tool| tool.name == name && tool.is_private)
+    }
+
     /// Calls a tool in this process. One that needs the human's confirmation is refused.
     pub fn call(&self, name: &str, arguments: Value) -> Outcome {
         let session = &self.operator.session;
@@ -101,6 +106,14 @@ impl Toolbox {
             self.vet_key()?;
         }
         Ok(tool)
+    }
+
+    /// `None` if no toolset of the caller's has such a URI.
+    pub(crate) fn read(&self, caller: &Caller, uri: &str) -> Result<Option<Resource>, Error> {
+        let wanted = self.toolsets.iter().filter(|toolset| caller.wants(&toolset.name));
+        let mut readers = wanted.filter_map(|toolset| toolset.resources.as_ref());
+        let found = readers.find_map(|(prefix, read)| Some((read, uri.strip_prefix(prefix)?)));
+        found.map(|(read, rest)| read(&fuin_wallet::active(&caller.session)?, rest)).transpose()
     }
 
     /// Nothing is written until the cluster has shown that the server's key guards no vault.

@@ -9,7 +9,7 @@ use std::{
 use fuin_session::{Error, Session};
 use tokio::sync::watch;
 
-use crate::Tool;
+use crate::{Resource, Tool};
 
 /// How long after start-up a listing waits for a source's first answer. A slower source's tools
 /// are announced when they come.
@@ -18,11 +18,17 @@ const RETRY: Duration = Duration::from_secs(5);
 
 type Source = Box<dyn Fn(&Session) -> Result<Vec<Tool>, Error> + Send>;
 
+type Reader = Box<dyn Fn(&Session, &str) -> Result<Resource, Error> + Send + Sync>;
+
 /// The tools that one name in `--tools` loads.
 pub struct Toolset {
     pub(crate) name: String,
     pub(crate) about: String,
+    /// Whether it loads when no toolsets are named.
+    pub(crate) is_default: bool,
     pub(crate) fixed: Vec<Arc<Tool>>,
+    /// The start of its resources' URIs, and what reads one.
+    pub(crate) resources: Option<(&'static str, Reader)>,
     source: Mutex<Option<Source>>,
     live: Option<Arc<Live>>,
     /// What must end when the toolset does, such as a mount's process.
@@ -43,10 +49,16 @@ impl Toolset {
             fixed: adopt(&name, tools),
             name,
             about: about.into(),
+            is_default: false,
+            resources: None,
             source: Mutex::new(None),
             live: None,
             owned: None,
         }
+    }
+
+    pub(crate) fn by_default(self) -> Self {
+        Self { is_default: true, ..self }
     }
 
     /// Adds the tools that `source` returns. It is asked again in the background while the server
@@ -56,6 +68,17 @@ impl Toolset {
         source: impl Fn(&Session) -> Result<Vec<Tool>, Error> + Send + 'static,
     ) -> Self {
         self.source = Mutex::new(Some(Box::new(source)));
+        self
+    }
+
+    /// Serves `resources/read` for the URIs that start with `prefix`. `read` gets the caller's
+    /// session and the rest of the URI. Such resources are linked from results, and never listed.
+    pub fn resources(
+        mut self,
+        prefix: &'static str,
+        read: impl Fn(&Session, &str) -> Result<Resource, Error> + Send + Sync + 'static,
+    ) -> Self {
+        self.resources = Some((prefix, Box::new(read)));
         self
     }
 
@@ -99,8 +122,8 @@ impl Toolset {
     pub(crate) fn dynamic_tools(&self) -> Vec<Arc<Tool>> {
         let Some(live) = &self.live else { return Vec::new() };
         let tools = live.tools.lock().unwrap_or_else(PoisonError::into_inner);
-        let patience = live.deadline.saturating_duration_since(Instant::now());
-        let waited = live.answered.wait_timeout_while(tools, patience, |tools| tools.is_none());
+        let time_limit = live.deadline.saturating_duration_since(Instant::now());
+        let waited = live.answered.wait_timeout_while(tools, time_limit, |tools| tools.is_none());
         waited.unwrap_or_else(PoisonError::into_inner).0.clone().unwrap_or_default()
     }
 }

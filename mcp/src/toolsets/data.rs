@@ -34,6 +34,6 @@ pub fn toolset() -> Toolset {
         )
         .destructive(),
     ];
-    let tools = tools.map(|tool| tool.tier(Tier::Member).tags(TAGS));
+    let tools = tools.map(|tool| tool.tier(Tier::Member).tags(TAGS).private());
     Toolset::new("data", "Encrypted notes that outlast the conversation.", tools.into())
 }

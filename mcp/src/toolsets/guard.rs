@@ -6,16 +6,15 @@ pub fn toolset() -> Toolset {
     let tools = vec![
         Tool::read(
             "evaluate_spend",
-            "Says whether a payment would be allowed, without making it: APPROVE, HUMAN_APPROVAL \
-             or BLOCK, with every rule that fails. It runs the vault program's own rules on live \
-             state, or else an inline policy. Do not pay unless the decision is APPROVE.",
+            "Check a payment without making it: APPROVE, HUMAN_APPROVAL or BLOCK, with reasons. \
+             Pay only on APPROVE. Leave out `policy` unless the user gave one.",
             guard::evaluate,
         )
+        .describing(&["amount", "asset"])
         .tags(&["policy"]),
         Tool::read(
             "preview_token",
-            "Shows a token's price, liquidity and volume on Solana or Base, from DexScreener, and \
-             says if the data is stale.",
+            "Show a Solana or Base token's price, liquidity and volume.",
             guard::preview_token,
         )
         .open_world()
@@ -23,7 +22,7 @@ pub fn toolset() -> Toolset {
         // It fetches any public URL from the server's address, which is more than a guest should.
         Tool::read(
             "discover_payment_challenge",
-            "Asks a URL what it costs, and shows its x402 terms. It never signs or pays.",
+            "Ask what an x402 URL costs, without paying.",
             fuin_payments::discover,
         )
         .open_world()

@@ -11,65 +11,73 @@ pub fn toolset() -> Toolset {
     let tools = vec![
         Tool::write(
             "sign-root-intent",
-            "Propose a root intent: a budget from the vault that its agent may divide among \
-             sub-agents. Only the guardian can sign one, so this returns a command and a link to \
-             give them. It is signed here only on the sandbox, when your key is the guardian.",
+            "Propose a new budget from the vault, and get the command and link with which its \
+             guardian signs it. Limits are as in derive-child-intent.",
             intent::propose,
         )
+        .describing(&["agent", "budget", "expires_in"])
         .tags(&["grants"]),
         Tool::spend(
             "derive-child-intent",
-            "Give a sub-agent part of your budget, under limits that can only be narrower than \
-             yours. What you leave out is inherited. For a name, a key is made and given fee money, \
-             and `as` in other tools then acts as it.",
+            "Give a sub-agent part of your budget, under narrower limits. What you leave out is \
+             inherited, and an empty list allows nothing. `as` in other tools then acts as it.",
             intent::derive,
         )
+        .describing(&[
+            "child_actor",
+            "budget",
+            "expires_in",
+            "permissions",
+            "per_action",
+            "uses",
+            "approve_above",
+            "levels_below",
+            "dex",
+            "opens_in",
+        ])
         .tags(&["grants"]),
         Tool::spend(
             "verified-spl-transfer",
-            "Pay a token from the vault as a plain SPL transfer, which verify_authorizes releases \
-             after checking your intent and all its ancestors. The limits are those of transfer-spl.",
+            "Use transfer-spl, unless the payee must see a plain SPL transfer. Same arguments.",
             transfer::verified_spl,
         )
+        .describing(&["amount"])
         .tags(&["payments"]),
         Tool::write(
             "revoke-intent",
-            "End an intent of yours or under yours for good, with all its descendants. Their unspent \
-             budget returns to its parent.",
+            "End an intent and its descendants for good. Unspent budget returns to its parent.",
             intent::revoke,
         )
         .destructive()
         .tags(&["grants"]),
         Tool::read(
             "list-my-intents",
-            "List the intents that you and your sub-agents hold, with what each has left.",
+            "List your sub-agents' intents and yours, with what each has left.",
             intent::mine,
         )
         .tags(&["limits"]),
         Tool::read(
             "get-intent",
-            "Show one intent: its status, budget and rules, and the ancestors whose limits bind it too.",
+            "Show another agent's limits. For your own, use get-delegate-info.",
             intent::get,
         )
         .tags(&["limits"]),
         Tool::read(
             "swarm-state",
-            "Draw the tree of intents in each vault where you or a sub-agent hold one, and name the \
-             sub-agents that you can act as.",
+            "Draw the intents of list-my-intents as a tree.",
             |session: &Session, NoArgs {}| swarm::state(session),
         )
         .tags(&["limits"]),
         Tool::write(
             "init-swarm-demo",
-            "Set up a swarm to try things on, in a test vault of its own: an orchestrator with $500 \
-             on one exchange, a read-only research agent, and an execution agent.",
+            "Demo: set up three agents in a test vault.",
             |session: &Session, NoArgs {}| swarm::init_demo(session),
         )
         .sandbox_only()
         .tags(&["demo"]),
         Tool::write(
             "reset-swarm-demo",
-            "Revoke and close every intent in the demo's own vault. Other vaults are left alone.",
+            "Demo: close every intent in that test vault.",
             |session: &Session, NoArgs {}| swarm::reset_demo(session),
         )
         .destructive()
@@ -77,8 +85,7 @@ pub fn toolset() -> Toolset {
         .tags(&["demo"]),
         Tool::read(
             "attempt-rogue-action",
-            "Simulate breaking an intent's limits on the real program, and report the rule that \
-             stopped it. Nothing is sent.",
+            "Demo: simulate breaking a limit, and show what stops it.",
             swarm::attempt_rogue_action,
         )
         .sandbox_only()

@@ -12,18 +12,15 @@ mod x402;
 
 use crate::Toolset;
 
-/// The toolsets that load when `--tools` is not given.
-pub(crate) const DEFAULT: [&str; 4] = ["vault", "intents", "guard", "x402"];
-
 #[rustfmt::skip]
 pub(crate) fn built_in() -> Vec<Toolset> {
     vec![
-        vault::toolset(),
-        intents::toolset(),
+        vault::toolset().by_default(),
+        intents::toolset().by_default(),
         markets::toolset(),
         dtf::toolset(),
-        guard::toolset(),
-        x402::toolset(),
+        guard::toolset().by_default(),
+        x402::toolset().by_default(),
         strategies::toolset(),
         data::toolset(),
         wallet::toolset(),

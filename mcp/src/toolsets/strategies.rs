@@ -40,7 +40,7 @@ pub fn toolset() -> Toolset {
             fuin_strategies::run,
         ),
     ];
-    let tools = tools.map(|tool| tool.tier(Tier::Member).tags(TAGS));
+    let tools = tools.map(|tool| tool.tier(Tier::Member).tags(TAGS).private());
     let about = "Saved trading strategies, which the tools' names call agents.";
     Toolset::new("strategies", about, tools.into())
 }

@@ -8,66 +8,55 @@ pub fn toolset() -> Toolset {
     let tools = vec![
         Tool::read(
             "get-balance",
-            "Show what the vault holds, with dollar values, or what any other address holds. For \
-             how much of it you may spend, use get-delegate-info.",
+            "Show what the vault holds. For what you may spend, use get-delegate-info.",
             balance::of,
         )
         .tags(&["balances"]),
         Tool::read(
             "get-delegate-info",
-            "Show your own limits: the budget left, caps, permissions, expiry, and what became of \
-             your requests to the guardian.",
+            "Start here for your limits: budget left, caps, permissions, expiry and requests.",
             intent::own,
         )
         .tags(&["limits"]),
         Tool::read(
             "list-delegates",
-            "List the delegates and intents that your key holds. With several, pass the one you mean \
-             as `intent` to the other tools.",
+            "List your key's grants, to pick one as `intent` when it holds several.",
             intent::delegates,
         )
         .tags(&["limits"]),
         Tool::read(
             "get-history",
-            "List what happened in the vault, newest first, with who did it. It is read from the \
-             chain, so it shows whether a payment landed.",
+            "List what happened in the vault, newest first. It shows whether a payment landed.",
             history::list,
         )
         .tags(&["activity"]),
-        Tool::spend(
-            "transfer-sol",
-            "Pay SOL from the vault, within your limits. It cannot be undone.",
-            transfer::sol,
-        )
-        .tags(&["payments"]),
+        Tool::spend("transfer-sol", "Pay SOL from the vault. It is final.", transfer::sol)
+            .tags(&["payments"]),
         Tool::spend(
             "transfer-spl",
-            "Pay a token such as USDC from the vault, within your limits. Give amount_ui in whole \
-             tokens, or amount in base units. It cannot be undone.",
+            "Pay a token such as USDC from the vault. It is final. The first choice for tokens.",
             transfer::spl,
         )
         .tags(&["payments"]),
         Tool::spend(
             "swap",
-            "Swap one of the vault's assets for another, within your limits and no worse than the \
-             oracle's rate less slippage. The proceeds go to the vault, and the whole input is \
-             charged to your budget.",
+            "Swap one of the vault's assets for another. The whole input is charged to your \
+             budget.",
             swap::execute,
         )
+        .describing(&["input_mint", "pool_address", "amount_in", "amount_ui"])
         .tags(&["swap"]),
         Tool::write(
             "request-program",
-            "Ask the guardian to allow an exchange program, after a swap was refused with \
-             ProgramNotAllowed. get-delegate-info shows the answer.",
+            "Ask the guardian to allow an exchange, after ProgramNotAllowed.",
             request::ask_program,
         )
         .open_world()
         .tags(&["requests"]),
         Tool::write(
             "request-approval",
-            "Ask the guardian to approve one exact action that was refused with \
-             RequiresGuardianCosign. Once get-delegate-info shows it approved, repeat that action. \
-             An approval lifts no budget or cap.",
+            "Ask the guardian to approve one exact action, after RequiresGuardianCosign. Repeat \
+             the action once get-delegate-info shows it approved.",
             request::ask_approval,
         )
         .open_world()

@@ -49,6 +49,6 @@ pub fn toolset() -> Toolset {
         .tier(Tier::Member)
         .open_world(),
     ];
-    let tools = tools.map(|tool| tool.tags(&["wallet"]));
+    let tools = tools.map(|tool| tool.tags(&["wallet"]).ignoring_override());
     Toolset::new("wallet", "Who you are, which key signs, and what you hold.", tools.into())
 }

@@ -15,9 +15,6 @@ Examples:
 
 Any OpenAI-compatible endpoint will do. Its key, if it needs one, is in LLM_API_KEY or a file.";
 
-/// These toolsets handle encrypted records.
-const PRIVATE_TOOLSETS: [&str; 2] = ["data", "strategies"];
-
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Args {
@@ -85,20 +82,17 @@ struct InProcess(Toolbox);
 
 impl Tools for InProcess {
     fn list(&self) -> Vec<ToolSpec> {
-        let specs = self.0.list().into_iter().map(|tool| {
-            let toolset = tool.meta.as_ref().and_then(|meta| meta.0.get("category")?.as_str());
-            ToolSpec {
-                private: toolset.is_some_and(|name| PRIVATE_TOOLSETS.contains(&name)),
-                name: tool.name.into(),
-                description: tool.description.unwrap_or_default().into(),
-                parameters: Value::Object((*tool.input_schema).clone()),
-            }
+        let specs = self.0.list().into_iter().map(|tool| ToolSpec {
+            private: self.0.is_private(&tool.name),
+            name: tool.name.into(),
+            description: tool.description.unwrap_or_default().into(),
+            parameters: Value::Object((*tool.input_schema).clone()),
         });
         specs.collect()
     }
 
     fn call(&self, name: &str, arguments: Value) -> ToolResult {
-        let Outcome { is_error, text, data } = self.0.call(name, arguments);
+        let Outcome { is_error, text, data, .. } = self.0.call(name, arguments);
         ToolResult { is_error, text, data }
     }
 }

@@ -58,7 +58,7 @@ fn cycle(market: &Market, assets: Vec<Value>) -> u128 {
     let vault = tools.ok("launch_vault", terms)["address"].clone();
     let deposit = tools.ok("deposit", json!({"vault": vault, "usdcAmount": "12000000"}));
     assert_eq!((&deposit["sharesOut"], &deposit["returned"]), (&json!("11999000"), &json!([])));
-    assert!(tools.0.notifications.len() > assets.len(), "each leg reports progress");
+    assert!(tools.0.progress.len() > assets.len(), "each leg reports progress");
 
     let position = tools.ok("get_portfolio", json!({}))["positions"][0].clone();
     assert_eq!((&position["vault"], &position["shares"]), (&vault, &json!("11999000")));

@@ -1,11 +1,11 @@
-use fuin_mcp::{Client, Era};
+use fuin_mcp::{Client, ProtocolVersion};
 use serde_json::{Value, json};
 
 use crate::{Agent, Market};
 
 fn asking(market: &Market, consent: Option<bool>) -> Agent {
     let mut command = market.fuin.command("mcp --tools dtf --key alice --writes all");
-    Agent(Client::spawn_with(&mut command, Era::Stateless, consent).unwrap())
+    Agent(Client::spawn_with(&mut command, &ProtocolVersion::V_2026_07_28, consent).unwrap())
 }
 
 fn eth_and_sol(market: &Market) -> Value {

@@ -9,14 +9,14 @@ use std::{
     thread,
 };
 
-use fuin_mcp::{Admission, Client, Era, HttpServer, Tool, Toolbox, Toolset};
+use fuin_mcp::{Admission, Client, HttpServer, Tool, Toolbox, Toolset};
 use fuin_session::{Home, Key, Session};
 use fuin_tests::{cli::Cli, hosted::Visitor};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use crate::{ERAS, sandbox};
+use crate::{VERSIONS, sandbox};
 
 #[derive(Deserialize, Serialize, JsonSchema)]
 struct Count {
@@ -70,7 +70,7 @@ impl Counter {
 
 #[test]
 fn only_a_yes_from_the_human_runs_the_tool() {
-    for era in ERAS {
+    for version in VERSIONS {
         let counter = Counter::new();
         let bridge = format!("mcp --connect {}", counter.serve().url);
         for (consent, code, total) in [
@@ -79,12 +79,12 @@ fn only_a_yes_from_the_human_runs_the_tool() {
             (Some(true), None, 3),
         ] {
             let mut client =
-                Client::spawn_with(&mut counter.fuin.command(&bridge), era, consent).unwrap();
+                Client::spawn_with(&mut counter.fuin.command(&bridge), version, consent).unwrap();
             let outcome = client.call("add", json!({"count": 3})).unwrap();
             assert_eq!(
                 (outcome.code(), counter.total.load(SeqCst)),
                 (code, total),
-                "{era:?} {outcome:?}"
+                "{version:?} {outcome:?}"
             );
             assert_eq!(client.questions, Vec::from_iter(consent.map(|_| "Add 3?")));
         }
@@ -126,12 +126,11 @@ fn a_call_in_process_has_no_human_to_ask() {
 fn progress_crosses_http_and_the_bridge() {
     let counter = Counter::new();
     let bridge = format!("mcp --connect {}", counter.serve().url);
-    for era in ERAS {
-        let mut client = Client::spawn_with(&mut counter.fuin.command(&bridge), era, None).unwrap();
+    for version in VERSIONS {
+        let mut client =
+            Client::spawn_with(&mut counter.fuin.command(&bridge), version, None).unwrap();
         assert_eq!(client.call("walk", json!({"count": 3})).unwrap().text, "[sandbox] 3");
-        let steps: Vec<_> =
-            client.notifications.iter().map(|notice| notice["params"]["message"].clone()).collect();
-        assert_eq!(steps, ["step 1", "step 2", "step 3"], "{era:?}");
+        assert_eq!(client.progress, ["step 1", "step 2", "step 3"], "{version:?}");
     }
 }
 
@@ -147,7 +146,7 @@ fn an_older_client_on_stdio_is_asked_during_the_call() {
         (Some(true), None, Some(&*heir)),
     ] {
         let mut command = fuin.command("mcp --key bot --tools dtf --writes all");
-        let mut client = Client::spawn_with(&mut command, Era::Session, consent).unwrap();
+        let mut client = Client::spawn_with(&mut command, crate::WITH_SESSION, consent).unwrap();
         assert_eq!(
             client
                 .call("transfer_admin", json!({"vault": basket, "newAdmin": heir}))

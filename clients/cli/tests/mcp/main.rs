@@ -1,14 +1,17 @@
 //! The MCP server, driven through the binary over stdio and HTTP.
 
+mod bad_input;
 mod confirmation;
 mod guardian_key;
 mod hosting;
 mod intents;
 mod mounts;
 mod oidc;
+mod revisions;
 mod solana_sign_in;
 mod stdio;
 mod tiers;
+mod tool_list;
 mod users;
 mod vault;
 
@@ -18,11 +21,13 @@ use std::{
 };
 
 use fuin_markets::http::Response;
-use fuin_mcp::{Client, Era};
+use fuin_mcp::{Client, ProtocolVersion};
 use fuin_tests::cli::Cli;
 use serde_json::Value;
 
-const ERAS: [Era; 2] = [Era::Stateless, Era::Session];
+const STATELESS: &ProtocolVersion = &ProtocolVersion::V_2026_07_28;
+const WITH_SESSION: &ProtocolVersion = &ProtocolVersion::V_2025_11_25;
+const VERSIONS: [&ProtocolVersion; 2] = [STATELESS, WITH_SESSION];
 
 /// A funded sandbox vault, with the keys `bot` and `shop`.
 fn sandbox() -> Cli {

@@ -3,12 +3,12 @@ use std::sync::{
     atomic::{AtomicBool, Ordering::SeqCst},
 };
 
-use fuin_mcp::{Client, Era};
 use fuin_sdk::{Keypair, Signer, chain::Cluster};
 use fuin_session::{Home, Session};
 use fuin_tests::{
     hosted::Hosted,
     server::{Reply, Server},
+    wire::{Wire, call, request},
 };
 use fuin_x402::{Network, Till};
 use serde_json::{Value, json};
@@ -124,23 +124,23 @@ fn a_failing_mount_takes_down_only_its_own_tools_and_comes_back() {
         feed.url()
     );
     configure(&fuin, &format!("[mcp]\nrefresh = '1s'\n[mcp.mounts]\n{mounts}"));
-    let mut client =
-        Client::spawn_with(&mut fuin.command("mcp --tools data,feed,missing"), Era::Session, None)
-            .unwrap();
-    let has_feed =
-        |client: &mut Client| client.tool_names().unwrap().contains(&"feed_web_search".into());
-    assert!(has_feed(&mut client));
+    let mut wire =
+        Wire::initialized(&mut fuin.command("mcp --tools data,feed,missing"), "2025-11-25");
+    let has_feed = |wire: &mut Wire| {
+        wire.ask(request(1, "tools/list", json!({}))).to_string().contains("feed_web_search")
+    };
+    assert!(has_feed(&mut wire));
 
     is_up.store(false, SeqCst);
-    let failure = format!("{:?}", client.call("feed_web_search", json!({})));
+    let failure = wire.ask(call(1, "feed_web_search", json!({}))).to_string();
     assert!(failure.contains("UpstreamFailed") || failure.contains("is not a tool"), "{failure}");
     assert!(!failure.contains("hunter2"), "{failure}");
-    eventually("the mount's tools went", || !has_feed(&mut client));
-    assert!(!client.call("data_list", json!({})).unwrap().is_error);
+    eventually("the mount's tools went", || !has_feed(&mut wire));
+    assert_eq!(wire.ask(call(1, "data_list", json!({})))["result"]["isError"], false);
 
     is_up.store(true, SeqCst);
-    eventually("the mount's tools came back", || has_feed(&mut client));
-    assert_eq!(client.notifications[0]["method"], "notifications/tools/list_changed");
+    eventually("the mount's tools came back", || has_feed(&mut wire));
+    assert_eq!(wire.notifications[0]["method"], "notifications/tools/list_changed");
 }
 
 #[test]
@@ -149,17 +149,17 @@ fn a_stateless_client_that_listens_hears_of_a_change() {
     let switch = is_up.clone();
     let feed = upstream(move |params| echo(params).filter(|_| switch.load(SeqCst)));
     configure(&fuin, &format!("[mcp]\nrefresh = '1s'\nmounts.feed.url = '{}'", feed.url()));
-    let mut client = agent(&fuin, "--tools feed");
+    let mut wire = Wire::spawn(&mut fuin.command("mcp --tools feed"));
     let meta = json!({"io.modelcontextprotocol/protocolVersion": "2026-07-28", "io.modelcontextprotocol/clientCapabilities": {}});
     let params = json!({"notifications": {"toolsListChanged": true}, "_meta": meta});
-    client.send_line(&json!({"jsonrpc": "2.0", "id": "changes", "method": "subscriptions/listen", "params": params}).to_string()).unwrap();
-    assert!(client.tools().unwrap().is_empty());
+    wire.send(request(1, "subscriptions/listen", params));
+    let list = request(2, "tools/list", json!({"_meta": meta}));
+    assert_eq!(wire.ask(&list)["result"]["tools"], json!([]));
 
     is_up.store(true, SeqCst);
     eventually("the change was announced", || {
-        let has_tools = !client.tools().unwrap().is_empty();
-        has_tools
-            && client
+        wire.ask(&list)["result"]["tools"] != json!([])
+            && wire
                 .notifications
                 .iter()
                 .any(|it| it["method"] == "notifications/tools/list_changed")

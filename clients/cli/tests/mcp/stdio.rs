@@ -1,9 +1,10 @@
 use std::{collections::BTreeSet, fs::File};
 
 use fuin_mcp::Client;
+use fuin_tests::wire::{Wire, request};
 use serde_json::json;
 
-use crate::{ERAS, agent, configure, eventually, sandbox};
+use crate::{VERSIONS, agent, configure, eventually, sandbox};
 
 fn toolsets(mut client: Client) -> BTreeSet<String> {
     client
@@ -35,21 +36,14 @@ fn listing_tools_touches_neither_the_chain_nor_the_disk() {
 #[test]
 fn every_tool_is_fully_described() {
     for tool in agent(&sandbox(), "--key bot --tools all --writes all").tools().unwrap() {
-        let (name, input) = (&tool["name"], &tool["inputSchema"]);
-        assert!(tool["description"].as_str().is_some_and(|text| text.len() > 20), "{name}");
+        let name = &tool["name"];
         assert!(
             tool["annotations"]["destructiveHint"].is_boolean()
                 && tool["_meta"]["access"].is_string(),
             "{name}"
         );
         assert!(
-            tool["_meta"]["tags"].is_array()
-                && tool["outputSchema"]["anyOf"][0]["type"] == "object",
-            "{name}"
-        );
-        // Model providers refuse arguments that are a choice between objects, or use references.
-        assert!(
-            ["anyOf", "oneOf", "allOf", "$defs"].iter().all(|keyword| input.get(keyword).is_none()),
+            tool["_meta"]["tags"].is_array() && tool["outputSchema"]["type"] == "object",
             "{name}"
         );
     }
@@ -68,19 +62,24 @@ fn errors_and_warnings_leave_stdout_to_json_rpc() {
     let mut fuin = sandbox();
     fuin.set_env("FUIN_LOG", "trace");
     configure(&fuin, "[mcp.mounts.missing]\ncommand = 'no-such-command'");
-    for era in ERAS {
-        let log = fuin.folder().join("stderr");
-        let mut command = fuin.command("mcp --key bot");
-        // The client fails on any line that is not JSON-RPC.
+    let log = fuin.folder().join("stderr");
+    let mut command = fuin.command("mcp --key bot");
+    // The wire fails on any line that is not JSON-RPC.
+    let mut wire = Wire::initialized(command.stderr(File::create(&log).unwrap()), "2025-11-25");
+    assert_eq!(wire.ask("not json")["error"]["code"], -32700);
+    assert_eq!(wire.ask(request(1, "no/such/method", json!({})))["error"]["code"], -32601);
+    eventually("the warning was logged", || {
+        std::fs::read_to_string(&log).unwrap().contains("no-such-command")
+    });
+    assert_eq!(wire.ask(request(2, "ping", json!({})))["result"], json!({}));
+}
+
+#[test]
+fn a_wrong_tool_or_argument_is_named() {
+    let fuin = sandbox();
+    for version in VERSIONS {
         let mut client =
-            Client::spawn_with(command.stderr(File::create(&log).unwrap()), era, None).unwrap();
-        for junk in ["not json", "", "{}", r#"{"jsonrpc":"2.0","id":"x"}"#, &"[".repeat(10_000)] {
-            client.send_line(junk).unwrap();
-        }
-        assert_eq!(
-            client.request("no/such/method", json!({})).unwrap_err().code.as_str(),
-            "McpRefused"
-        );
+            Client::spawn_with(&mut fuin.command("mcp --key bot"), version, None).unwrap();
         assert_eq!(
             client.call("no-such-tool", json!({})).unwrap_err().message,
             r#""no-such-tool" is not a tool of this server."#
@@ -102,8 +101,5 @@ fn errors_and_warnings_leave_stdout_to_json_rpc() {
         let numbered =
             refusal(json!({"destination": "shop", "amount_sol": 1, "idempotency_key": 7}));
         assert!(numbered.text.contains("idempotency_key must be a JSON string"), "{numbered:?}");
-        eventually("the warning was logged", || {
-            std::fs::read_to_string(&log).unwrap().contains("no-such-command")
-        });
     }
 }

@@ -2,7 +2,7 @@ use fuin_mcp::Client;
 use fuin_sdk::{Keypair, Signer};
 use serde_json::{Value, json};
 
-use crate::{ERAS, agent, done, sandbox, usdc};
+use crate::{VERSIONS, agent, done, sandbox, usdc};
 
 fn pay(amount: &str) -> Value {
     json!({"mint": "USDC", "destination": "shop", "amount_ui": amount})
@@ -11,15 +11,18 @@ fn pay(amount: &str) -> Value {
 #[test]
 fn it_starts_from_the_private_key_alone_in_either_form() {
     let key = Keypair::new();
-    for (era, written) in
-        ERAS.into_iter().zip([key.to_base58_string(), format!("{:?}\n", key.to_bytes())])
+    for (version, written) in
+        VERSIONS.into_iter().zip([key.to_base58_string(), format!("{:?}\n", key.to_bytes())])
     {
         let fuin = sandbox();
         fuin.json(&format!("sandbox fund {} 1SOL", key.pubkey()));
         fuin.json(&format!("delegate issue --agent {} --budget 10USD --expires 1d", key.pubkey()));
-        let mut client =
-            Client::spawn_with(fuin.command("mcp").env("DELEGATE_PRIVATE_KEY", written), era, None)
-                .unwrap();
+        let mut client = Client::spawn_with(
+            fuin.command("mcp").env("DELEGATE_PRIVATE_KEY", written),
+            version,
+            None,
+        )
+        .unwrap();
 
         let receipt = done(&mut client, "transfer-spl", pay("4"));
         assert_eq!((&receipt["cluster"], &receipt["remaining"]), (&json!("sandbox"), &json!("6")));

@@ -1,12 +1,19 @@
 //! The stdio transport. Nothing but JSON-RPC is ever written to stdout.
 
-use std::{sync::Arc, thread, time::Duration};
+mod output;
+mod transport;
+
+use std::{pin::pin, sync::Arc, thread, time::Duration};
 
 use fuin_session::{Code, Error};
 use rmcp::{ServerHandler, ServiceExt, service::ServerInitializeError, transport::io::stdio_pipes};
-use tokio::{runtime::Runtime, sync::oneshot, time::timeout};
+use tokio::{runtime::Builder, sync::oneshot, time::timeout};
 
-use crate::{Toolbox, server::Server};
+use self::{output::Output, transport::Lines};
+use crate::{
+    Toolbox,
+    server::{Server, Shared},
+};
 
 /// How long a server whose client has left still waits to report a guardian's key.
 const LAST_WORD: Duration = Duration::from_secs(2);
@@ -25,11 +32,15 @@ pub fn serve_stdio(toolbox: Toolbox) -> Result<(), Error> {
         Ok(()) => {}
     });
 
-    let runtime = runtime()?;
-    let ended = runtime.block_on(async {
+    let shared = Arc::<Shared>::default();
+    run(async {
         tokio::select! {
             Ok(error) = &mut refusal => return Err(error),
-            served = answer(Server::local(toolbox.clone())) => served?,
+            served = answer(Server::local(toolbox.clone(), shared.clone())) => {
+                // What has begun is finished, so that a retry finds its outcome.
+                shared.idle().await;
+                served?;
+            }
         }
         if !refusal.is_terminated()
             && let Ok(Ok(error)) = timeout(LAST_WORD, refusal).await
@@ -37,7 +48,12 @@ pub fn serve_stdio(toolbox: Toolbox) -> Result<(), Error> {
             return Err(error);
         }
         Ok(())
-    });
+    })
+}
+
+pub(crate) fn run(serving: impl Future<Output = Result<(), Error>>) -> Result<(), Error> {
+    let runtime = Builder::new_current_thread().enable_all().build().map_err(broken)?;
+    let ended = runtime.block_on(serving);
     if ended.is_err() {
         // A read of stdin may be pending, which dropping the runtime would wait for.
         runtime.shutdown_background();
@@ -45,16 +61,24 @@ pub fn serve_stdio(toolbox: Toolbox) -> Result<(), Error> {
     ended
 }
 
-pub(crate) fn runtime() -> Result<Runtime, Error> {
-    tokio::runtime::Builder::new_current_thread().enable_all().build().map_err(broken)
-}
-
+/// Stops at the first failed write, since a client that has gone could not learn what was paid.
 pub(crate) async fn answer(handler: impl ServerHandler) -> Result<(), Error> {
-    match handler.serve(stdio_pipes()).await {
-        Ok(running) => running.waiting().await.map(drop).map_err(broken),
-        Err(ServerInitializeError::ConnectionClosed(_)) => Ok(()),
-        Err(error) => Err(broken(error)),
-    }
+    let (stdin, stdout) = stdio_pipes();
+    let (output, writing) = Output::to(stdout);
+    let serving = async {
+        match handler.serve(Lines::new(stdin, output)).await {
+            Ok(running) => running.waiting().await.map(drop).map_err(broken),
+            Err(ServerInitializeError::ConnectionClosed(_)) => Ok(()),
+            Err(error) => Err(broken(error)),
+        }
+    };
+    let mut writing = pin!(writing);
+    let served = tokio::select! {
+        biased;
+        served = serving => served,
+        written = &mut writing => return written.map_err(broken),
+    };
+    served.and(writing.await.map_err(broken))
 }
 
 fn broken(error: impl std::fmt::Display) -> Error {

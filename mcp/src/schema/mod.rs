@@ -1,5 +1,7 @@
-//! JSON Schemas in the plain dialect that every client and model provider accepts: no references,
-//! no boolean schemas, one `type` to a node, and no formats of Rust's own.
+//! The full JSON Schemas of tools' arguments and replies, with no references, no boolean schemas,
+//! one `type` to a node, and no formats of Rust's own.
+
+pub(crate) mod listing;
 
 use rmcp::model::JsonObject;
 use schemars::{JsonSchema, Schema, generate::SchemaSettings, transform::transform_subschemas};
@@ -12,15 +14,9 @@ pub(crate) fn input<Args: JsonSchema>() -> JsonObject {
     schema
 }
 
-/// The schema of a tool's `structuredContent`. Clients check refusals against it too.
+/// The schema of a tool's reply.
 pub(crate) fn output<Reply: JsonSchema>() -> JsonObject {
-    let text = json!({"type": "string"});
-    let reply = generate::<Reply>(SchemaSettings::draft2020_12().for_serialize(), Nulls::Keep);
-    let error = json!({"type": "object", "properties": {"code": text, "message": text}, "required": ["code", "message"]});
-    let refusal = json!({"type": "object", "properties": {"error": error}, "required": ["error"]});
-    rmcp::model::object(
-        json!({"type": "object", "properties": {"cluster": text}, "anyOf": [reply, refusal]}),
-    )
+    generate::<Reply>(SchemaSettings::draft2020_12().for_serialize(), Nulls::Keep)
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -130,7 +126,7 @@ mod tests {
 
     #[test]
     fn a_reply_keeps_its_nulls_and_spells_out_free_values() {
-        let fields = &output::<Sample>()["anyOf"][0]["properties"];
+        let fields = &output::<Sample>()["properties"];
         assert_eq!(fields["count"]["anyOf"], json!([{"type": "integer"}, {"type": "null"}]));
         assert_eq!(fields["anything"]["anyOf"].as_array().unwrap().len(), 6);
     }

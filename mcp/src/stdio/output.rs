@@ -1,0 +1,110 @@
+//! Writing to stdout, and counting what a client has asked for and not yet read.
+
+use std::{
+    io,
+    sync::{Mutex, PoisonError},
+};
+
+use serde::Serialize;
+use tokio::{
+    io::{AsyncWrite, AsyncWriteExt},
+    sync::{mpsc, watch},
+};
+
+use crate::{delivery::PendingHooks, message::MAX_PENDING_WEIGHT};
+
+const MAX_UNWRITTEN_BYTES: usize = 16 << 20;
+
+#[derive(Default)]
+struct Load {
+    unanswered_weight: usize,
+    unwritten_bytes: usize,
+}
+
+struct Line {
+    text: Vec<u8>,
+    hooks: Vec<PendingHooks>,
+}
+
+/// The queue of lines for stdout.
+#[derive(Clone)]
+pub(super) struct Output {
+    lines: mpsc::UnboundedSender<Line>,
+    load: watch::Sender<Load>,
+}
+
+impl Output {
+    /// The future writes the lines, until every `Output` is dropped or a write fails.
+    pub fn to(mut stdout: impl AsyncWrite + Unpin) -> (Self, impl Future<Output = io::Result<()>>) {
+        let (lines, mut queue) = mpsc::unbounded_channel::<Line>();
+        let load = watch::Sender::<Load>::default();
+        let output = Self { lines, load: load.clone() };
+        let writing = async move {
+            while let Some(Line { text, mut hooks }) = queue.recv().await {
+                stdout.write_all(&text).await?;
+                stdout.flush().await?;
+                hooks.iter_mut().for_each(PendingHooks::run);
+                load.send_modify(|load| load.unwritten_bytes -= text.len());
+            }
+            Ok(())
+        };
+        (output, writing)
+    }
+
+    /// Waits while the client is too far ahead. Its further requests stay in the pipe meanwhile.
+    pub async fn has_room(&self) {
+        let has_room = |load: &Load| {
+            load.unanswered_weight < MAX_PENDING_WEIGHT
+                && load.unwritten_bytes < MAX_UNWRITTEN_BYTES
+        };
+        // This fails only without a sender, and `self` is one.
+        let _ = self.load.subscribe().wait_for(has_room).await;
+    }
+
+    pub fn send(&self, message: &impl Serialize) -> io::Result<()> {
+        self.send_line(serde_json::to_vec(message)?, Vec::new());
+        Ok(())
+    }
+
+    pub fn start_reply(&self, is_batch: bool, weight: usize) -> Reply {
+        self.load.send_modify(|load| load.unanswered_weight += weight);
+        Reply { output: self.clone(), is_batch, weight, parts: Mutex::default() }
+    }
+
+    fn send_line(&self, mut text: Vec<u8>, hooks: Vec<PendingHooks>) {
+        text.push(b'\n');
+        self.load.send_modify(|load| load.unwritten_bytes += text.len());
+        // This fails only after a write has, which stops the server.
+        let _ = self.lines.send(Line { text, hooks });
+    }
+}
+
+/// The answer to one line of input. It is sent when dropped, which for a batch is when its last
+/// request has been answered or cancelled.
+pub(super) struct Reply {
+    output: Output,
+    is_batch: bool,
+    weight: usize,
+    parts: Mutex<(Vec<String>, Vec<PendingHooks>)>,
+}
+
+impl Reply {
+    pub fn add(&self, message: String, hooks: Option<PendingHooks>) {
+        let mut parts = self.parts.lock().unwrap_or_else(PoisonError::into_inner);
+        parts.0.push(message);
+        parts.1.extend(hooks);
+    }
+}
+
+impl Drop for Reply {
+    fn drop(&mut self) {
+        let (messages, hooks) =
+            std::mem::take(self.parts.get_mut().unwrap_or_else(PoisonError::into_inner));
+        if !messages.is_empty() {
+            let text = messages.join(",");
+            let text = if self.is_batch { format!("[{text}]") } else { text };
+            self.output.send_line(text.into_bytes(), hooks);
+        }
+        self.output.load.send_modify(|load| load.unanswered_weight -= self.weight);
+    }
+}
