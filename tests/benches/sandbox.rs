@@ -22,8 +22,7 @@ fn main() -> Result {
     let send = |plan: &Plan, key: &Keypair| -> Result<_> {
         let recent = sandbox.recent_blockhash()?;
         let transaction = plan.compile(400_000, None, recent.blockhash)?;
-        let mut signed = fuin_sdk::Signed { transaction, recent };
-        signed.sign(&[key])?;
+        let signed = fuin_sdk::Prepared { transaction, recent }.sign(&[key])?;
         Ok(client.submit(&signed)?)
     };
 

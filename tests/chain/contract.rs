@@ -8,7 +8,9 @@ use fuin_sdk::chain::{
     Chain, Filter, Hash, Page, RecentBlockhash, TransactionError, TransactionStatus,
 };
 use fuin_sdk::presets::{SOL, USDC};
-use fuin_sdk::{Client, Grant, Keypair, Listing, Plan, Pubkey, Signature, Signed, Signer, Token};
+use fuin_sdk::{
+    Client, Grant, Keypair, Listing, Plan, Prepared, Pubkey, Signature, Signed, Signer, Token,
+};
 use fuin_tests::validator::Validator;
 
 macro_rules! on_both_chains {
@@ -88,9 +90,7 @@ impl Net {
     fn sign(&self, plan: &Plan) -> Signed {
         let recent = self.chain().recent_blockhash().unwrap();
         let transaction = plan.compile(200_000, None, recent.blockhash).unwrap();
-        let mut signed = Signed { transaction, recent };
-        signed.sign(&[&self.payer]).unwrap();
-        signed
+        Prepared { transaction, recent }.sign(&[&self.payer]).unwrap()
     }
 
     fn send(&self, signed: &Signed) -> TransactionStatus {

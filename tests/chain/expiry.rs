@@ -20,6 +20,9 @@ struct Endpoint {
     remembers: bool,
     /// The oldest block that any node serves.
     first_height: u64,
+    /// The newest block that holds a transaction, and whether the system program's history lists it.
+    last_busy_height: u64,
+    lists_it: bool,
 }
 
 impl Endpoint {
@@ -31,10 +34,13 @@ impl Endpoint {
             status,
             remembers: true,
             first_height: 0,
+            last_busy_height: u64::MAX,
+            lists_it: false,
         }
     }
 
     fn status(self) -> TransactionStatus {
+        let old = || Signature::from([7; 64]).to_string();
         let (_server, rpc) = node(move |method, params| match method {
             "getEpochInfo" => {
                 assert_eq!(params[0]["commitment"], "finalized");
@@ -53,10 +59,16 @@ impl Endpoint {
             "getBlocksWithLimit" => {
                 result(json!([params[0].as_u64().unwrap().max(self.first_height + SKIPPED)]))
             }
-            "getBlock" => result(json!({
-                "blockHeight": params[0].as_u64().unwrap() - SKIPPED,
-                "signatures": [Signature::from([7; 64]).to_string()],
-            })),
+            "getBlock" => {
+                let height = params[0].as_u64().unwrap() - SKIPPED;
+                let signatures = Vec::from_iter((height <= self.last_busy_height).then(old));
+                result(json!({ "blockHeight": height, "signatures": signatures }))
+            }
+            "getSignaturesForAddress" => {
+                let entry =
+                    || json!({ "signature": old(), "slot": self.last_busy_height + SKIPPED });
+                result(json!(Vec::from_iter(self.lists_it.then(entry))))
+            }
             _ => error(-32601, "Method not found"),
         });
         let recent = RecentBlockhash { blockhash: Hash::default(), last_valid_height: LAST_VALID };
@@ -96,4 +108,17 @@ fn long_after_only_a_node_that_kept_the_blocks_can_deny_it() {
         TransactionStatus::Unknown
     );
     assert_eq!(Endpoint { remembers: false, ..later }.status(), TransactionStatus::Unknown);
+}
+
+#[test]
+fn an_empty_block_does_not_show_that_the_node_remembers() {
+    let quiet =
+        |last_busy_height| Endpoint { last_busy_height, ..Endpoint::at(LAST_VALID + 100_000) };
+    let (a_few_empty, idle) =
+        (quiet(LAST_VALID - 160), Endpoint { first_height: 500, ..quiet(10) });
+
+    assert_eq!(a_few_empty.clone().status(), TransactionStatus::Expired);
+    assert_eq!(Endpoint { remembers: false, ..a_few_empty }.status(), TransactionStatus::Unknown);
+    assert_eq!(idle.clone().status(), TransactionStatus::Unknown);
+    assert_eq!(Endpoint { lists_it: true, ..idle }.status(), TransactionStatus::Expired);
 }

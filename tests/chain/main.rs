@@ -3,4 +3,6 @@
 mod contract;
 mod expiry;
 mod node;
+mod provider;
+mod restrictions;
 mod transport;

@@ -1,7 +1,7 @@
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use fuin_sdk::chain::{Chain, Cluster, Hash, Page, RecentBlockhash, TransactionStatus};
-use fuin_sdk::{Keypair, Plan, Pubkey, Signature, Signed, Signer};
+use fuin_sdk::{Keypair, Plan, Prepared, Pubkey, Signature, Signed, Signer};
 use fuin_tests::server::{Reply, Server};
 use serde_json::{Value, json};
 
@@ -13,9 +13,7 @@ fn signed() -> Signed {
     let payer = Keypair::new();
     let recent = RecentBlockhash { blockhash: Hash::default(), last_valid_height: 1_000 };
     let transaction = Plan::new(payer.pubkey(), []).draft().unwrap();
-    let mut signed = Signed { transaction, recent };
-    signed.sign(&[&payer]).unwrap();
-    signed
+    Prepared { transaction, recent }.sign(&[&payer]).unwrap()
 }
 
 #[test]
@@ -36,8 +34,9 @@ fn it_waits_out_passing_faults_and_knows_the_cluster_by_its_genesis() {
 #[test]
 fn no_error_shows_the_api_key() {
     for (reply, said) in [
-        (Reply::text(401, ""), "HTTP 401 Unauthorized. Check the URL's API key"),
+        (Reply::text(401, ""), "Unauthorized (HTTP 401). Check the URL's API key"),
         (Reply::text(503, ""), "HTTP 503"),
+        (Reply::text(402, "hunter2 is unpaid"), "… is unpaid (HTTP 402)"),
         (error(-32600, "key hunter2 is over its plan"), "key … is over its plan"),
         (result(json!({ "hunter2": 1 })), "unexpected reply"),
     ] {
@@ -49,13 +48,14 @@ fn no_error_shows_the_api_key() {
 }
 
 #[test]
-fn the_priority_fee_follows_recent_blocks_up_to_its_cap() {
+fn the_priority_fee_follows_recent_blocks_between_its_floor_and_cap() {
     let fee_for = |recent: [u64; 8]| {
         let blocks = json!(recent.map(|fee| json!({ "slot": 1, "prioritizationFee": fee })));
         let (_server, rpc) = node(move |_, _| result(blocks.clone()));
         rpc.priority_fee(&[Pubkey::new_unique()]).unwrap()
     };
-    assert_eq!(fee_for([0, 9_000_000, 0, 50, 10, 0, 20, 0]), 50);
+    assert_eq!(fee_for([0, 9_000_000, 0, 50_000, 10, 0, 20, 0]), 50_000);
+    assert_eq!(fee_for([0; 8]), 10_000);
     assert_eq!(fee_for([u64::MAX; 8]), 100_000);
 }
 
@@ -104,7 +104,7 @@ fn a_node_that_turns_a_transaction_away_has_not_failed_it() {
     });
     let Signed { transaction, recent } = signed();
     let refused = rpc.with_patience(Default::default()).send(&transaction, &recent).unwrap_err();
-    assert!(refused.0.contains("Blockhash not found"), "{refused}");
+    assert!(refused.to_string().contains("Blockhash not found"), "{refused}");
 }
 
 #[test]
@@ -127,6 +127,6 @@ fn history_looks_past_a_flood_of_failures_and_never_skips_an_entry() {
 
     let missing = rpc.transactions(&Pubkey::new_unique(), &Page::newest(10)).unwrap_err();
 
-    assert!(missing.0.ends_with(&format!("it lacks {payment}")), "{missing}");
+    assert!(missing.to_string().ends_with(&format!("it lacks {payment}")), "{missing}");
     assert_eq!(calls(&server, "getSignaturesForAddress").len(), 4);
 }

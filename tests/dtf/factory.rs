@@ -3,7 +3,7 @@ use anchor_lang::solana_program::bpf_loader_upgradeable::{self, get_program_data
 use anchor_spl::token_2022::spl_token_2022::extension::{ExtensionType, transfer_hook};
 use dtf::{DtfError::*, FactoryTerms, Listing};
 use fuin_sdk::token::TOKEN_2022_PROGRAM;
-use fuin_sdk::{Plan, Pubkey, Signed, Token};
+use fuin_sdk::{Plan, Prepared, Pubkey, Token};
 use fuin_tests::world::*;
 use litesvm::LiteSVM;
 
@@ -49,8 +49,9 @@ fn only_the_upgrade_authority_creates_the_factory() {
         init.accounts[5].pubkey = get_program_data_address(&program_data);
         let transaction = Plan::new(signer, [init]).compile(200_000, None, vm.latest_blockhash());
         let recent = world.client.chain().recent_blockhash().unwrap();
-        let mut signed = Signed { transaction: transaction.unwrap(), recent };
-        signed.sign(&[&world.keypair(signer)]).unwrap();
+        let signed = Prepared { transaction: transaction.unwrap(), recent }
+            .sign(&[&world.keypair(signer)])
+            .unwrap();
         let failure = vm.send_transaction(signed.transaction).err();
         failure.map_or("ok".into(), |it| Outcome::name_of(&it.err, &it.meta.logs))
     };

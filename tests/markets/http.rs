@@ -1,6 +1,6 @@
 use std::time::Duration;
 
-use fuin_markets::http::{Http, HttpError, Limits, Method, Url, host};
+use fuin_io::http::{Http, HttpError, Limits, Method, Url, host};
 use fuin_tests::server::{Reply, Server};
 
 fn url(server: &Server) -> Url {

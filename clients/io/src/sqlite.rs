@@ -138,9 +138,17 @@ impl Schema {
 /// A commit is on disk when it returns. Begin any transaction that writes as
 /// [`TransactionBehavior::Immediate`], so that it waits its turn instead of failing.
 pub fn open(path: &Path, schema: &Schema) -> Result<Opened> {
+    let _turn = take_turn(path)?;
+    open_in_turn(path, schema)
+}
+
+/// SQLite's switch to a write-ahead log ignores the busy timeout, so openers take turns.
+fn take_turn(path: &Path) -> files::Result<std::fs::File> {
+    files::lock(&path.with_extension("lock"))
+}
+
+fn open_in_turn(path: &Path, schema: &Schema) -> Result<Opened> {
     let failed = |fault| DatabaseError { path: path.into(), fault };
-    // SQLite's switch to a write-ahead log ignores the busy timeout, so openers take turns.
-    let _turn = files::lock(&path.with_extension("lock"))?;
     let created = !path.try_exists().map_err(FileError::at(path))?;
     if created {
         // SQLite would replay a deleted database's log into the new one.
@@ -154,12 +162,13 @@ pub fn open(path: &Path, schema: &Schema) -> Result<Opened> {
 
 /// Opens a database whose content can be fetched again. One that is emptied or damaged starts anew.
 pub fn open_cache(path: &Path, schema: &Schema) -> Result<Opened> {
-    match open(path, schema) {
+    let _turn = take_turn(path)?;
+    match open_in_turn(path, schema) {
         Err(DatabaseError {
             fault: Fault::Emptied | Fault::Foreign | Fault::Damaged(_), ..
         }) => {
             remove(path)?;
-            open(path, schema)
+            open_in_turn(path, schema)
         }
         opened => opened,
     }

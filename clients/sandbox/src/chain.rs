@@ -46,7 +46,13 @@ impl Chain for Sandbox {
         let signers = transaction.message.header().num_required_signatures;
         transaction.signatures.resize(signers.into(), Signature::default());
         if let Err((error, logs)) = check_form(&transaction) {
-            return Ok(Simulation { error: Some(error), logs, compute_units: 0, accounts: vec![] });
+            return Ok(Simulation {
+                error: Some(error),
+                logs,
+                compute_units: 0,
+                loaded_bytes: None,
+                accounts: vec![],
+            });
         }
         Ok(self.database.read(|ledger| {
             let mut next = Ledger { ..*ledger };
@@ -58,7 +64,7 @@ impl Chain for Sandbox {
             };
             let watch = if error.is_none() { watch } else { &[] };
             let accounts = watch.iter().map(after).collect::<Result<_, _>>()?;
-            Ok(Simulation { error, logs, compute_units, accounts })
+            Ok(Simulation { error, logs, compute_units, loaded_bytes: None, accounts })
         })?)
     }
 

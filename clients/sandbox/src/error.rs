@@ -1,5 +1,6 @@
 use std::path::PathBuf;
 
+use fuin_io::sqlite::Fault;
 use fuin_sdk::Pubkey;
 use fuin_sdk::chain::ChainError;
 
@@ -11,7 +12,7 @@ pub enum Error {
     #[error("Cannot open the sandbox at {}: {cause}", path.display())]
     Open { path: PathBuf, cause: Box<Error> },
     #[error("it has format {found}, and this Fuin reads format {known}. Upgrade Fuin")]
-    NewerFormat { found: i32, known: i32 },
+    NewerFormat { found: u32, known: u32 },
     #[error("it is damaged, or is not a sandbox. Move it away to start a new one")]
     NotASandbox,
     #[error("The sandbox's database failed: {0}")]
@@ -44,6 +45,17 @@ pub enum Error {
 
 impl From<Error> for ChainError {
     fn from(error: Error) -> Self {
-        Self(error.to_string())
+        Self::Unusable(error.to_string())
+    }
+}
+
+impl From<Fault> for Error {
+    fn from(fault: Fault) -> Self {
+        match fault {
+            Fault::Newer { found, known } => Self::NewerFormat { found, known },
+            Fault::Sqlite(cause) => Self::Database(cause),
+            Fault::Io(cause) => Self::Io(cause),
+            _ => Self::NotASandbox,
+        }
     }
 }

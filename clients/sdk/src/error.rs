@@ -7,6 +7,7 @@ use crate::{Pubkey, Signature};
 pub type Result<T> = std::result::Result<T, Error>;
 
 #[derive(Clone, Debug, thiserror::Error)]
+#[non_exhaustive]
 pub enum Error {
     /// Fuin's program said no, and nothing moved.
     #[error("Refused: {}", .0.message)]
@@ -75,6 +76,16 @@ impl Error {
             Self::Chain(_) => "ChainUnavailable",
         }
         .into()
+    }
+
+    /// Whether the same call may succeed later, with nothing changed. After [`Error::Unknown`] only
+    /// the same signed bytes are safe to send again, so that is not counted here.
+    pub fn is_retryable(&self) -> bool {
+        match self {
+            Self::Expired(_) => true,
+            Self::Chain(error) => error.is_retryable(),
+            _ => false,
+        }
     }
 
     /// The program's error, if it refused.

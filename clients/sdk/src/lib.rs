@@ -3,6 +3,9 @@
 //! [`Client`] works on any [`Chain`](chain::Chain): the sandbox, or a cluster through
 //! [`Rpc`](chain::rpc::Rpc). [`build`] makes bare instructions for people who sign elsewhere.
 //!
+//! The features `rpc` and `dtf` are on by default. The builders need neither, so with
+//! `default-features = false` no HTTP client, TLS or asynchronous runtime is compiled.
+//!
 //! ```
 //! use std::{sync::Arc, time::Duration};
 //! use fuin_sdk::{Client, FuinError, Grant, Keypair, Listing, Signer, Token, chain::Cluster, presets::SOL};
@@ -33,6 +36,7 @@ pub mod amount;
 pub mod build;
 pub mod chain;
 mod client;
+#[cfg(feature = "dtf")]
 pub mod dtf;
 mod error;
 mod explain;
@@ -58,7 +62,7 @@ pub use fuin::FuinError;
 pub use fuin_common::{Price, Rounding, Usd};
 pub use grant::{DEFAULT_SLIPPAGE_BPS, Grant, PriceBounds};
 pub use limit::Limit;
-pub use plan::{LookupTable, Plan, Signed};
+pub use plan::{LookupTable, Plan, Prepared, Signed};
 pub use solana_keypair::Keypair;
 pub use solana_signature::Signature;
 pub use solana_signer::Signer;

@@ -26,7 +26,14 @@ pub struct Plan {
     pub unique: bool,
 }
 
-/// A transaction with its blockhash's lifetime. Signatures that are still missing are all zeros.
+/// A transaction with its compute budget and blockhash. Missing signatures are all zeros.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Prepared {
+    pub transaction: VersionedTransaction,
+    pub recent: RecentBlockhash,
+}
+
+/// A transaction with every signature, ready to be sent.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Signed {
     pub transaction: VersionedTransaction,
@@ -60,11 +67,26 @@ impl Plan {
         price: Option<u64>,
         blockhash: Hash,
     ) -> Result<VersionedTransaction> {
+        self.compile_loading(compute_units, price, None, blockhash)
+    }
+
+    /// As [`Plan::compile`], with a limit on the bytes of accounts and programs that it may load.
+    pub(crate) fn compile_loading(
+        &self,
+        compute_units: u32,
+        price: Option<u64>,
+        loaded_bytes: Option<u32>,
+        blockhash: Hash,
+    ) -> Result<VersionedTransaction> {
         let mut limit = ComputeBudgetInstruction::set_compute_unit_limit(compute_units);
         if !self.unique {
             limit.accounts.push(AccountMeta::new_readonly(random().into(), false));
         }
-        let budget = [Some(limit), price.map(ComputeBudgetInstruction::set_compute_unit_price)];
+        let budget = [
+            Some(limit),
+            price.map(ComputeBudgetInstruction::set_compute_unit_price),
+            loaded_bytes.map(ComputeBudgetInstruction::set_loaded_accounts_data_size_limit),
+        ];
         let instructions: Vec<_> =
             budget.into_iter().flatten().chain(self.instructions.iter().cloned()).collect();
         let message =
@@ -102,9 +124,22 @@ impl Signed {
     pub fn signature(&self) -> Signature {
         self.transaction.signatures[0]
     }
+}
+
+impl Prepared {
+    /// Adds the signatures of `signers`, and fails if any is missing then.
+    pub fn sign(mut self, signers: &[&dyn Signer]) -> Result<Signed> {
+        self.sign_partly(signers)?;
+        match self.missing_signers().first() {
+            Some(missing) => Err(Error::Invalid(format!(
+                "The transaction also needs the signature of {missing}."
+            ))),
+            None => Ok(Signed { transaction: self.transaction, recent: self.recent }),
+        }
+    }
 
     /// Adds the signature of each of `signers` that the transaction needs.
-    pub fn sign(&mut self, signers: &[&dyn Signer]) -> Result<()> {
+    pub fn sign_partly(&mut self, signers: &[&dyn Signer]) -> Result<()> {
         let VersionedTransaction { message, signatures } = &mut self.transaction;
         let bytes = message.serialize();
         for (key, signature) in message.static_account_keys().iter().zip(signatures) {

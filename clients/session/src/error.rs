@@ -1,6 +1,8 @@
 use std::{fmt::Display, path::Path};
 
 use fuin_codes::Code;
+use fuin_io::files::FileError;
+use fuin_io::sqlite::{DatabaseError, Fault};
 use fuin_markets::{ServiceError, route::RouteError};
 use fuin_sdk::{amount::AmountError, chain::ChainError};
 use schemars::JsonSchema;
@@ -83,6 +85,26 @@ impl From<AmountError> for Error {
 impl From<fuin_sandbox::Error> for Error {
     fn from(cause: fuin_sandbox::Error) -> Self {
         Self::new(Code::Sandbox, format!("{cause}."))
+    }
+}
+
+impl From<FileError> for Error {
+    fn from(cause: FileError) -> Self {
+        Self::new(Code::Io, cause)
+    }
+}
+
+impl From<DatabaseError> for Error {
+    fn from(cause: DatabaseError) -> Self {
+        match cause.fault {
+            Fault::Newer { found, known } => Self::newer_format(&cause.path, found, known),
+            Fault::Io(_) => Self::new(Code::Io, cause),
+            Fault::Sqlite(_) => Self::new(Code::Database, cause),
+            _ => Self::new(
+                Code::Database,
+                format!("{cause}. Restore it from a backup, or move it away."),
+            ),
+        }
     }
 }
 

@@ -211,11 +211,11 @@ impl World {
     fn sign(&self, plan: &Plan) -> Signed {
         let recent = self.sandbox.recent_blockhash().unwrap();
         let transaction = plan.compile(1_400_000, None, recent.blockhash).unwrap();
-        let mut signed = Signed { transaction, recent };
-        for signer in signed.missing_signers() {
-            signed.sign(&[&self.keypair(signer)]).unwrap();
+        let mut prepared = fuin_sdk::Prepared { transaction, recent };
+        for signer in prepared.missing_signers() {
+            prepared.sign_partly(&[&self.keypair(signer)]).unwrap();
         }
-        signed
+        prepared.sign(&[]).unwrap()
     }
 }
 

@@ -1,5 +1,5 @@
 use fuin_sdk::{
-    Keypair, Signed, Signer,
+    Keypair, Prepared, Signer,
     chain::{Chain, rpc::decode},
 };
 use fuin_tests::cli;
@@ -92,8 +92,9 @@ fn an_unsigned_transaction_changes_nothing_until_the_guardian_signs_it() {
 
     let chain = sandbox(&fuin);
     let transaction = decode(reply["unsigned"]["transaction"].as_str().unwrap()).unwrap();
-    let mut signed = Signed { transaction, recent: chain.recent_blockhash().unwrap() };
-    signed.sign(&[&guardian]).unwrap();
+    let signed = Prepared { transaction, recent: chain.recent_blockhash().unwrap() }
+        .sign(&[&guardian])
+        .unwrap();
     chain.send(&signed.transaction, &signed.recent).unwrap();
     assert_eq!(fuin.json(&list)["vaults"][0]["address"], reply["address"]);
 }

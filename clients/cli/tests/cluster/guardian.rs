@@ -3,7 +3,7 @@
 use std::fs;
 
 use fuin_sdk::{
-    Keypair, Signed, Signer,
+    Keypair, Prepared, Signer,
     chain::{Chain, TransactionStatus, rpc},
     presets::SOL,
 };
@@ -47,9 +47,9 @@ fn unsigned_transactions_work_once_signed_elsewhere() {
     let sign_elsewhere = |line: &str| {
         let reply = fuin.json(&format!("{line} --guardian {} --unsigned", elsewhere.pubkey()));
         let transaction = rpc::decode(reply["unsigned"]["transaction"].as_str().unwrap()).unwrap();
-        let mut signed = Signed { transaction, recent: chain.recent_blockhash().unwrap() };
-        assert_eq!(signed.missing_signers(), [elsewhere.pubkey()]);
-        signed.sign(&[&elsewhere]).unwrap();
+        let prepared = Prepared { transaction, recent: chain.recent_blockhash().unwrap() };
+        assert_eq!(prepared.missing_signers(), [elsewhere.pubkey()]);
+        let signed = prepared.sign(&[&elsewhere]).unwrap();
         let status = chain.send(&signed.transaction, &signed.recent).unwrap();
         assert!(matches!(status, TransactionStatus::Landed { .. }), "{status:?}");
     };

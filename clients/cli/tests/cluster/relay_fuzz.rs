@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use base64::{Engine, prelude::BASE64_STANDARD};
-use fuin_sdk::{Plan, Signed, Signer, Token, chain::rpc, presets::SOL};
+use fuin_sdk::{Plan, Prepared, Signer, Token, chain::rpc, presets::SOL};
 use fuin_tests::dice::Dice;
 
 use crate::{
@@ -57,9 +57,9 @@ fn whatever_it_signs_costs_it_no_more_than_the_fee_ceiling() {
             .entry(outcome.as_ref().map_or_else(|it| it.code.to_string(), |_| "signed".into()))
             .or_default() += 1;
         let (Ok(cosigned), Some(transaction)) = (outcome, damaged) else { continue };
-        let mut signed = Signed { transaction, recent };
-        signed.transaction.signatures[0] = cosigned.signature.parse().unwrap();
-        signed.sign(&[agent]).unwrap();
+        let mut prepared = Prepared { transaction, recent };
+        prepared.transaction.signatures[0] = cosigned.signature.parse().unwrap();
+        let signed = prepared.sign(&[agent]).unwrap();
         let before = scene.lamports(&fees);
         chain.send(&signed.transaction, &recent).unwrap();
         assert!(before - scene.lamports(&fees) <= MAX_FEE, "{:?}", signed.transaction);

@@ -1,20 +1,16 @@
 //! The agent's own lookup tables, which make room for a route beside a deep lineage.
 //!
-//! They are found on chain by their authority, so nothing is stored, and an agent that starts from
+//! They are found through the chain's history, so nothing is stored, and an agent that starts from
 //! its key alone never pays for the same table twice.
 
 use std::time::{Duration, Instant};
 
-use fuin_sdk::chain::{ChainError, Filter};
+use fuin_sdk::chain::ChainError;
 use fuin_sdk::{Client, Error, LookupTable, Plan, Pubkey, Result};
-use solana_address_lookup_table_interface::program;
-use solana_address_lookup_table_interface::state::AddressLookupTable;
 
 use super::Trade;
 use crate::route::RouteError;
 
-/// Where a table keeps `Some(authority)`.
-const AUTHORITY: usize = 21;
 const WARM_UP: Duration = Duration::from_secs(30);
 const POLL: Duration = Duration::from_millis(200);
 
@@ -67,23 +63,13 @@ pub fn fit(client: &Client, plan: &mut Plan) -> Result<Option<Vec<Pubkey>>> {
         Plan { lookup_tables, ..plan.clone() }.draft()
     };
     with(&LookupTable { key: Pubkey::default(), addresses: addresses.clone() })?;
-    match owned_by(client, &plan.payer)?.into_iter().find(|table| with(table).is_ok()) {
-        Some(table) => plan.lookup_tables.push(table),
-        None => return Ok(Some(addresses)),
+    match client.find_lookup_table(&plan.payer, |table| with(table).is_ok()) {
+        Ok(Some(table)) => plan.lookup_tables.push(table),
+        Err(error) if error.is_retryable() => return Err(error),
+        // An endpoint that keeps no history costs a new table, and not the trade.
+        Ok(None) | Err(_) => return Ok(Some(addresses)),
     }
     Ok(None)
-}
-
-/// Anyone can create an empty table in another's name, but only its authority can fill it.
-fn owned_by(client: &Client, agent: &Pubkey) -> Result<Vec<LookupTable>> {
-    let authority = Filter::at(AUTHORITY, [&[1], agent.as_ref()].concat());
-    let found = client.chain().scan(&program::ID, &[authority])?;
-    let active = found.into_iter().filter(|(_, account)| {
-        AddressLookupTable::deserialize(&account.data).is_ok_and(|table| {
-            table.meta.deactivation_slot == u64::MAX && !table.addresses.is_empty()
-        })
-    });
-    client.lookup_tables(&active.map(|(address, _)| address).collect::<Vec<_>>())
 }
 
 /// A table's entries can be used only from the slot after the one that wrote them.
@@ -98,5 +84,5 @@ fn once_usable(client: &Client, address: Pubkey) -> Result<LookupTable> {
     }
     let message =
         format!("The new lookup table {address} is not usable yet. Nothing was traded; try again.");
-    Err(ChainError(message).into())
+    Err(ChainError::NotReady(message).into())
 }

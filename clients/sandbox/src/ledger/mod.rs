@@ -6,21 +6,17 @@ mod history;
 
 use std::path::Path;
 use std::sync::{Mutex, MutexGuard, PoisonError};
-use std::time::{Duration, Instant};
-use std::{fs, thread};
 
+use fuin_io::sqlite::{self, Fault, Migration, Schema};
 use fuin_sdk::Pubkey;
-use rusqlite::{Connection, ErrorCode, Row, TransactionBehavior};
+use rusqlite::{Connection, Row, TransactionBehavior};
 
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::genesis;
 use crate::timeline::Timeline;
 
-const FORMAT: i32 = 1;
-/// Tells a sandbox from any other SQLite file.
-const APPLICATION_ID: i32 = i32::from_be_bytes(*b"FuSb");
-/// How long to wait for other writers.
-const PATIENCE: Duration = Duration::from_secs(60);
+const SCHEMA: Schema =
+    Schema::new(&[Migration::Sql(include_str!("schema.sql"))]).with_application_id(*b"FuSb");
 
 pub(crate) struct Database(Mutex<Connection>);
 
@@ -32,41 +28,32 @@ pub(crate) struct Ledger<'a> {
 
 impl Database {
     pub fn in_memory(frozen_at: Option<i64>) -> Result<Self> {
-        Self::prepare(Connection::open_in_memory()?, frozen_at)
+        let mut sql = Connection::open_in_memory()?;
+        SCHEMA.migrate(&mut sql)?;
+        Self::prepare(sql, frozen_at)
     }
 
     pub fn open(path: &Path) -> Result<Self> {
-        if let Some(folder) = path.parent() {
-            fs::create_dir_all(folder)?;
-        }
-        Self::prepare(Connection::open(path)?, None).map_err(|error| match error {
-            Error::Database(cause)
-                if matches!(
-                    cause.sqlite_error_code(),
-                    Some(ErrorCode::NotADatabase | ErrorCode::DatabaseCorrupt)
-                ) =>
-            {
-                Error::NotASandbox
+        let opened = match sqlite::open(path, &SCHEMA) {
+            // An empty file, such as `mktemp` leaves, has nothing to lose.
+            Err(error) if matches!(error.fault, Fault::Emptied) => {
+                sqlite::open_cache(path, &SCHEMA)
             }
-            other => other,
-        })
+            opened => opened,
+        };
+        Self::prepare(opened.map_err(|error| error.fault)?.connection, None)
     }
 
     fn prepare(mut sql: Connection, frozen_at: Option<i64>) -> Result<Self> {
-        sql.busy_timeout(PATIENCE)?;
         // With a write-ahead log, this loses nothing when a process dies. A power cut may lose the
         // last transactions, whole.
         sql.pragma_update(None, "synchronous", "NORMAL")?;
         // Up to 64 MB, taken as needed. The default of 2 MB holds only about 2,000 intents.
         sql.pragma_update(None, "cache_size", -64_000)?;
-        if is_blank(&sql)? {
-            use_write_ahead_log(&sql)?;
+        if !has_genesis(&sql)? {
             let sql = sql.transaction_with_behavior(TransactionBehavior::Immediate)?;
             // Another process may have got here first.
-            if is_blank(&sql)? {
-                sql.execute_batch(include_str!("schema.sql"))?;
-                sql.pragma_update(None, "application_id", APPLICATION_ID)?;
-                sql.pragma_update(None, "user_version", FORMAT)?;
+            if !has_genesis(&sql)? {
                 Ledger::begin_anew(&sql, frozen_at)?.save_timeline()?;
             }
             sql.commit()?;
@@ -134,36 +121,6 @@ pub(crate) fn key(row: &Row, column: usize) -> rusqlite::Result<Pubkey> {
     row.get(column).map(Pubkey::new_from_array)
 }
 
-/// True for a new database, false for a sandbox that we can read, and an error for anything else.
-fn is_blank(sql: &Connection) -> Result<bool> {
-    let header: (i32, i32, bool) = sql.query_row(
-        "SELECT application_id, user_version, EXISTS (SELECT 1 FROM sqlite_schema)
-         FROM pragma_application_id, pragma_user_version",
-        [],
-        |row| row.try_into(),
-    )?;
-    match header {
-        (0, 0, false) => Ok(true),
-        (APPLICATION_ID, FORMAT, _) => Ok(false),
-        (APPLICATION_ID, found, _) if found > FORMAT => {
-            Err(Error::NewerFormat { found, known: FORMAT })
-        }
-        _ => Err(Error::NotASandbox),
-    }
-}
-
-/// SQLite ignores the busy timeout when two processes race to make this switch.
-fn use_write_ahead_log(sql: &Connection) -> rusqlite::Result<()> {
-    let start = Instant::now();
-    loop {
-        match sql.pragma_update(None, "journal_mode", "WAL") {
-            Err(error)
-                if error.sqlite_error_code() == Some(ErrorCode::DatabaseBusy)
-                    && start.elapsed() < PATIENCE =>
-            {
-                thread::sleep(Duration::from_millis(5));
-            }
-            result => return result,
-        }
-    }
+fn has_genesis(sql: &Connection) -> rusqlite::Result<bool> {
+    sql.query_row("SELECT EXISTS (SELECT 1 FROM timeline)", [], |row| row.get(0))
 }

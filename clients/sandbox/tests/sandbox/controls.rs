@@ -94,7 +94,7 @@ fn a_scan_applies_every_filter_and_sees_later_writes() {
     assert_eq!(found(&[Filter::at(0, JUP), Filter::at(32, owner)]), [jup]);
     assert_eq!(found(&[Filter::at(32, owner), Filter::at(164, [0, 0])]), []);
     assert_eq!(sandbox.scan(&mock_amm::ID, &[]).unwrap().len(), 6);
-    assert!(sandbox.scan(&token::ID, &[]).unwrap_err().0.contains("offset 32"));
+    assert!(sandbox.scan(&token::ID, &[]).unwrap_err().to_string().contains("offset 32"));
 }
 
 #[test]

@@ -7,6 +7,8 @@ pub use agent::Agent;
 use anchor_lang::{InstructionData, ToAccountMetas};
 use fuin::state::{INTENT_SEED, REQUEST_SEED, VAULT_SEED};
 use fuin::{accounts, instruction as args};
+/// Fresh bytes for a request id or a nonce.
+pub use fuin_io::random;
 pub use guardian::Guardian;
 
 use crate::{AccountMeta, Instruction, Pubkey};
@@ -136,11 +138,4 @@ impl IntentPath {
         };
         self.ancestors.iter().enumerate().map(meta)
     }
-}
-
-/// Fresh bytes for a request id or a nonce.
-pub fn random<const N: usize>() -> [u8; N] {
-    let mut bytes = [0; N];
-    getrandom::fill(&mut bytes).expect("the operating system provides randomness");
-    bytes
 }

@@ -1,8 +1,11 @@
 //! What Fuin needs from a cluster. The sandbox and JSON-RPC both provide it.
 
+mod error;
 mod record;
+#[cfg(feature = "rpc")]
 pub mod rpc;
 
+pub use error::ChainError;
 pub use record::{Executed, Page, Record};
 pub use solana_account::Account;
 pub use solana_hash::Hash;
@@ -11,6 +14,9 @@ pub use solana_transaction_error::TransactionError;
 use crate::{Pubkey, Signature, VersionedTransaction};
 
 /// A Solana cluster. Calls block, and one value may serve many threads.
+///
+/// They may be made inside any asynchronous runtime. Use `spawn_blocking` there if other tasks must
+/// run meanwhile.
 pub trait Chain: Send + Sync {
     /// Which cluster this is, going by its genesis hash.
     fn cluster(&self) -> Result<Cluster, ChainError>;
@@ -102,6 +108,8 @@ pub struct Simulation {
     pub error: Option<TransactionError>,
     pub logs: Vec<String>,
     pub compute_units: u64,
+    /// The size of the accounts and programs that it loaded, if the chain reports that.
+    pub loaded_bytes: Option<u32>,
     /// One entry for each watched address. Empty when the transaction failed.
     pub accounts: Vec<Option<Account>>,
 }
@@ -122,8 +130,3 @@ pub enum TransactionStatus {
     /// It may have landed, or may still land.
     Unknown,
 }
-
-/// The cluster could not be asked. The message never holds a URL's credentials.
-#[derive(Clone, Debug, thiserror::Error)]
-#[error("{0}")]
-pub struct ChainError(pub String);

@@ -8,12 +8,15 @@ use solana_address_lookup_table_interface::program;
 use solana_address_lookup_table_interface::state::AddressLookupTable;
 
 use super::Client;
-use crate::chain::ChainError;
-use crate::{Error, LookupTable, Plan, Pubkey, Result};
+use crate::chain::{ChainError, Page};
+use crate::{AccountMeta, Error, LookupTable, Plan, Pubkey, Result};
 
 const SLOT_HASHES: Pubkey = pubkey!("SysvarS1otHashes111111111111111111111111111");
 /// As many addresses as fit beside the table's creation.
 const MAX_NEW_ADDRESSES: usize = 27;
+/// How many of an authority's latest creations are looked through, and how many at a time.
+const MAX_CREATIONS: usize = 64;
+const CREATIONS_A_PAGE: usize = 4;
 
 impl Client {
     /// The tables at `addresses`, each with only the entries that are usable in the current slot.
@@ -50,10 +53,12 @@ impl Client {
         let newest =
             snapshot.get(&SLOT_HASHES).and_then(|account| account.data.get(8..)?.first_chunk());
         let slot = u64::from_le_bytes(
-            *newest.ok_or_else(|| ChainError("The cluster gave no recent slot.".into()))?,
+            *newest
+                .ok_or_else(|| ChainError::Unusable("The cluster gave no recent slot.".into()))?,
         );
 
-        let (create, table) = create_lookup_table(authority, authority, slot);
+        let (mut create, table) = create_lookup_table(authority, authority, slot);
+        create.accounts.push(AccountMeta::new_readonly(self.table_marker(&authority), false));
         let addresses = addresses.iter().take(MAX_NEW_ADDRESSES).copied().collect();
         Ok((
             table,
@@ -62,5 +67,40 @@ impl Client {
                 [create, extend_lookup_table(table, authority, Some(authority), addresses)],
             ),
         ))
+    }
+
+    /// The newest table from [`Client::create_lookup_table`] that `authority` has and that `suits`.
+    pub fn find_lookup_table(
+        &self,
+        authority: &Pubkey,
+        suits: impl Fn(&LookupTable) -> bool,
+    ) -> Result<Option<LookupTable>> {
+        let (marker, mut page) = (self.table_marker(authority), Page::newest(CREATIONS_A_PAGE));
+        for _ in 0..MAX_CREATIONS / CREATIONS_A_PAGE {
+            let records = self.chain.transactions(&marker, &page)?;
+            // Anyone can name the marker, but only its authority can pay for a transaction.
+            let own = records.iter().filter(|record| record.fee_payer == *authority);
+            let creations = own
+                .flat_map(|record| &record.instructions)
+                .filter(|it| it.program == program::ID && it.accounts.last() == Some(&marker));
+            for creation in creations {
+                match self.lookup_tables(&creation.accounts[..1]).map(|mut tables| tables.pop()) {
+                    Ok(Some(table)) if suits(&table) => return Ok(Some(table)),
+                    Ok(_) | Err(Error::NotFound(_)) => {}
+                    Err(error) => return Err(error),
+                }
+            }
+            match records.get(CREATIONS_A_PAGE - 1) {
+                Some(oldest) => page.before = Some(oldest.signature),
+                None => break,
+            }
+        }
+        Ok(None)
+    }
+
+    /// An empty address that each creation names, so that its history lists an authority's tables.
+    /// Providers refuse to scan the lookup-table program.
+    fn table_marker(&self, authority: &Pubkey) -> Pubkey {
+        Pubkey::find_program_address(&[b"lookup-tables", authority.as_ref()], &self.programs.fuin).0
     }
 }

@@ -13,6 +13,7 @@ mod vaults;
 
 use std::sync::Arc;
 use std::thread;
+use std::time::{Duration, Instant};
 
 pub use select::Selector;
 pub use spend::Spending;
@@ -21,7 +22,14 @@ pub use vaults::Listing;
 
 use crate::chain::{Chain, TransactionStatus};
 use crate::plan::MAX_COMPUTE_UNITS;
-use crate::{Error, Plan, Programs, Result, Signature, Signed, Signer};
+use crate::{Error, Plan, Prepared, Programs, Result, Signature, Signed, Signer};
+
+/// A blockhash lasts about half a minute, so one that waited longer than this for the simulation is
+/// replaced.
+const FRESH_BLOCKHASH: Duration = Duration::from_secs(4);
+/// Loaded data costs 8 units for 32 KiB, and 16,384 with no limit. So there is room to spare, for
+/// accounts that grow and for a program that a wallet adds.
+const SPARE_LOADED_BYTES: u32 = 2 << 20;
 
 /// Cheap to clone, and clones share what they learn about where accounts are.
 #[derive(Clone)]
@@ -48,10 +56,10 @@ impl Client {
         self.programs
     }
 
-    /// Simulates the plan, and gives it a compute limit, a priority fee and a blockhash, all in one
-    /// round trip. The result is not signed yet. A refusal comes back from here.
-    pub fn prepare(&self, plan: &Plan) -> Result<Signed> {
-        let draft = plan.draft()?;
+    /// Simulates the plan, and gives it limits on compute and loaded data, a priority fee and a
+    /// blockhash, all in one round trip. A refusal comes back from here.
+    pub fn prepare(&self, plan: &Plan) -> Result<Prepared> {
+        let (draft, started) = (plan.draft()?, Instant::now());
         let (simulation, (recent, price)) = both(
             || self.chain.simulate(&draft, &[]),
             || both(|| self.chain.recent_blockhash(), || self.chain.priority_fee(&plan.writable())),
@@ -62,20 +70,22 @@ impl Client {
         }
         // Room for the state to move before it lands: a new period, another tick of a pool.
         let limit = (simulation.compute_units * 6 / 5 + 1000).min(MAX_COMPUTE_UNITS.into()) as u32;
-        let (recent, price) = (recent?, Some(price?).filter(|&price| price > 0));
-        Ok(Signed { transaction: plan.compile(limit, price, recent.blockhash)?, recent })
+        let price = Some(price?).filter(|&price| price > 0);
+        let loaded =
+            simulation.loaded_bytes.map(|it| it.saturating_add(it / 4 + SPARE_LOADED_BYTES));
+        let stale = started.elapsed() > FRESH_BLOCKHASH;
+        let recent = if stale { self.chain.recent_blockhash()? } else { recent? };
+        let transaction = match plan.compile_loading(limit, price, loaded, recent.blockhash) {
+            // The limit only improves its rank, so a transaction that fills its packet goes without.
+            Err(Error::TooLarge { .. }) => plan.compile(limit, price, recent.blockhash)?,
+            compiled => compiled?,
+        };
+        Ok(Prepared { transaction, recent })
     }
 
     /// Prepares and signs. To send exactly once, store the result before submitting it.
     pub fn sign(&self, plan: &Plan, signers: &[&dyn Signer]) -> Result<Signed> {
-        let mut signed = self.prepare(plan)?;
-        signed.sign(signers)?;
-        match signed.missing_signers().first() {
-            Some(missing) => Err(Error::Invalid(format!(
-                "The transaction also needs the signature of {missing}."
-            ))),
-            None => Ok(signed),
-        }
+        self.prepare(plan)?.sign(signers)
     }
 
     /// Sends and waits. Submitting the same value again is safe, and never pays twice.

@@ -40,6 +40,8 @@ pub(super) struct Hints(Mutex<HashMap<Selector, Hint>>);
 
 #[derive(Clone, Default)]
 struct Hint {
+    /// The intent that was chosen, and the serial number of its vault's newest intent then.
+    chosen: Option<(Pubkey, u64)>,
     addresses: Vec<Pubkey>,
     tokens: Vec<Token>,
 }
@@ -57,11 +59,12 @@ impl Hints {
             .chain(context.vault.related())
             .collect();
         let tokens = context.vault.state.listed().iter().map(Token::from).collect();
+        let chosen = Some((context.intent().address, context.vault.state.last_serial));
         let mut hints = self.lock();
         if hints.len() >= MAX_HINTS {
             hints.clear();
         }
-        hints.insert(selector, Hint { addresses, tokens });
+        hints.insert(selector, Hint { chosen, addresses, tokens });
     }
 }
 
@@ -84,17 +87,18 @@ impl Client {
         selector: Selector,
         recipient: Option<Pubkey>,
     ) -> Result<IntentContext> {
-        let Hint { mut addresses, tokens } =
+        let Hint { chosen, mut addresses, tokens } =
             self.hints.lock().get(&selector).cloned().unwrap_or_default();
         if let Some(recipient) = recipient {
             addresses
                 .extend(tokens.iter().map(|token| token.account_of(&recipient)).chain([recipient]));
         }
-        let context = match selector.intent {
-            Some(intent) => {
+        let context = match (selector.intent, chosen) {
+            (Some(intent), _) => {
                 self.named(selector, intent, self.snapshot(addresses.into_iter().chain([intent]))?)?
             }
-            None => {
+            (None, Some(chosen)) => self.again(selector, chosen, self.snapshot(addresses)?)?,
+            (None, None) => {
                 let (held, snapshot) =
                     both(|| self.intents_of(&selector.agent), || self.snapshot(addresses));
                 self.only(selector, &held?, snapshot?)?
@@ -114,6 +118,27 @@ impl Client {
             Ok(context) if selector.admits(context.intent()) => Ok(context),
             Ok(_) | Err(Error::NotFound(_)) => {
                 Err(no_match(selector, &self.intents_of(&selector.agent)?))
+            }
+            Err(error) => Err(error),
+        }
+    }
+
+    /// The same choice with no scan, while that intent lives and its vault has granted no other.
+    fn again(
+        &self,
+        selector: Selector,
+        (intent, serial): (Pubkey, u64),
+        snapshot: Snapshot,
+    ) -> Result<IntentContext> {
+        let holds = |it: &IntentContext| {
+            selector.admits(it.intent())
+                && !it.status().is_dead()
+                && it.vault.state.last_serial == serial
+        };
+        match IntentContext::read(self.chain(), &self.programs.fuin, intent, snapshot.clone()) {
+            Ok(context) if holds(&context) => Ok(context),
+            Ok(_) | Err(Error::NotFound(_)) => {
+                self.only(selector, &self.intents_of(&selector.agent)?, snapshot)
             }
             Err(error) => Err(error),
         }

@@ -19,7 +19,8 @@ impl Snapshot {
     pub fn read(chain: &dyn Chain, addresses: impl IntoIterator<Item = Pubkey>) -> Result<Self> {
         let mut snapshot = Self::default();
         snapshot.load(chain, [Clock::id(), Rent::id()].into_iter().chain(addresses))?;
-        let unreadable = || ChainError("The cluster gave no readable clock or rent.".into());
+        let unreadable =
+            || ChainError::Unusable("The cluster gave no readable clock or rent.".into());
         let data = |id| snapshot.get(&id).map(|account| &account.data[..]).unwrap_or_default();
         let (clock, rent) =
             (bincode::deserialize(data(Clock::id())), bincode::deserialize(data(Rent::id())));

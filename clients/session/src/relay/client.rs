@@ -68,9 +68,9 @@ impl Relayer {
             return Ok(client.sign(plan, signers)?);
         }
         let payer = self.fee_payer()?;
-        let mut signed = client.prepare(&Plan { payer, ..plan.clone() })?;
+        let mut prepared = client.prepare(&Plan { payer, ..plan.clone() })?;
 
-        let challenge = challenge(&signed.transaction);
+        let challenge = challenge(&prepared.transaction);
         let prove = |address: &Pubkey| {
             let signer = signers.iter().find(|signer| signer.pubkey() == *address);
             let proof = signer.and_then(|signer| signer.try_sign_message(&challenge).ok());
@@ -79,21 +79,20 @@ impl Relayer {
                 .ok_or_else(|| Error::invalid(format!("{address} did not sign.")))
         };
         let request = SignRequest {
-            transaction: rpc::encode(&signed.transaction)?,
-            proofs: signed.missing_signers()[1..].iter().map(prove).collect::<Result<_>>()?,
+            transaction: rpc::encode(&prepared.transaction)?,
+            proofs: prepared.missing_signers()[1..].iter().map(prove).collect::<Result<_>>()?,
         };
         let mut url = self.url.clone();
         url.set_path(&format!("{}/sign", self.url.path().trim_end_matches('/')));
         let reply: Cosigned =
             self.read(self.http.send(Method::POST, &url, |post| post.json(&request)))?;
 
-        let message = signed.transaction.message.serialize();
+        let message = prepared.transaction.message.serialize();
         let signature = reply.signature.parse::<Signature>().ok();
         let signature = signature.filter(|it| it.verify(payer.as_ref(), &message));
-        signed.transaction.signatures[0] =
+        prepared.transaction.signatures[0] =
             signature.ok_or_else(|| self.unavailable("its signature is wrong"))?;
-        signed.sign(signers)?;
-        Ok(signed)
+        Ok(prepared.sign(signers)?)
     }
 
     fn read<T: DeserializeOwned>(

@@ -7,12 +7,10 @@
 
 use serde::Deserialize;
 use serde_json::json;
-use solana_rpc_client_api::request::RpcRequest;
 
-use super::{
-    Rpc,
-    transport::{Failure, Kind},
-};
+use super::Rpc;
+use super::history::LONGEST_LIST;
+use super::wire::{Base58, Listed};
 use crate::{
     Signature,
     chain::{ChainError, RecentBlockhash, TransactionStatus},
@@ -28,8 +26,8 @@ const STATUS_CACHE_BLOCKS: u64 = 300;
 /// one block after the height that nodes report. Allow a few.
 const MARGIN: u64 = 4;
 
-/// How often to step further back in search of a block of a given height.
-const SEARCH_STEPS: usize = 5;
+/// How many blocks to read in search of one that is old enough and holds a transaction.
+const SEARCH_STEPS: usize = 8;
 
 /// A finalized block.
 #[derive(Clone, Copy, Deserialize)]
@@ -45,7 +43,7 @@ struct Tip {
 struct Block {
     block_height: Option<u64>,
     #[serde(default)]
-    signatures: Vec<String>,
+    signatures: Vec<Base58<Signature>>,
 }
 
 impl Rpc {
@@ -54,9 +52,7 @@ impl Rpc {
         signature: &Signature,
         recent: &RecentBlockhash,
     ) -> Result<TransactionStatus, ChainError> {
-        let tip: Tip = self
-            .transport
-            .call(RpcRequest::GetEpochInfo, json!([{ "commitment": "finalized" }]))?;
+        let tip: Tip = self.call("getEpochInfo", json!([{ "commitment": "finalized" }]))?;
         let (status, node_slot) = self.status_as_of(tip, signature, recent, None)?;
         if status != TransactionStatus::Expired {
             return Ok(status);
@@ -70,16 +66,11 @@ impl Rpc {
 
         // The status cache has moved on, so the answer rests on the node's ledger. Ask again,
         // along with a transaction from before the blockhash, which a pruned node would deny too.
-        let block = match self.block_up_to(tip, born) {
-            Ok(Some(block)) => block,
-            Ok(None) | Err(Failure { kind: Kind::Final, .. }) => {
-                return Ok(TransactionStatus::Unknown);
-            }
-            Err(failure) => return Err(failure.into()),
-        };
-        // Only an idle test validator makes empty blocks. Having kept the block must do there.
-        let witness = block.signatures.first().map(|text| self.parse("signature", text));
-        Ok(self.status_as_of(tip, signature, recent, witness.transpose()?)?.0)
+        match self.witness(tip, born) {
+            Ok(Some(witness)) => Ok(self.status_as_of(tip, signature, recent, Some(witness))?.0),
+            Err(error) if error.is_retryable() => Err(error),
+            Ok(None) | Err(_) => Ok(TransactionStatus::Unknown),
+        }
     }
 
     /// The status going by one reply, and the slot that its node had reached.
@@ -106,8 +97,9 @@ impl Rpc {
         Ok((status, reply.context.slot))
     }
 
-    /// A block at `height` or a little below, if the endpoint still has one.
-    fn block_up_to(&self, tip: Tip, height: u64) -> Result<Option<Block>, Failure> {
+    /// A transaction that landed at `height` or below, if the endpoint still has one. That it has a
+    /// block proves nothing, since another node may answer for statuses, and a block may be empty.
+    fn witness(&self, tip: Tip, height: u64) -> Result<Option<Signature>, ChainError> {
         let options = json!({
             "transactionDetails": "signatures",
             "rewards": false,
@@ -115,18 +107,29 @@ impl Rpc {
         });
         // Skipped slots make this guess too late, never too early.
         let mut from = tip.slot.saturating_sub(tip.height - height);
+        let (mut empty_slot, mut stride) = (None, 1);
         for _ in 0..SEARCH_STEPS {
-            let slots: Vec<u64> =
-                self.transport.call(RpcRequest::GetBlocksWithLimit, json!([from, 1]))?;
-            let Some(slot) = slots.first() else { break };
-            let block: Option<Block> =
-                self.transport.call(RpcRequest::GetBlock, json!([slot, options]))?;
-            let Some(found) = block.as_ref().and_then(|block| block.block_height) else { break };
-            if found <= height {
-                return Ok(block);
+            let slots: Vec<u64> = self.call("getBlocksWithLimit", json!([from, 1]))?;
+            let Some(&slot) = slots.first() else { break };
+            let block: Option<Block> = self.call("getBlock", json!([slot, options]))?;
+            let Some(Block { block_height: Some(found), signatures }) = block else { break };
+            if found > height {
+                from = from.saturating_sub((found - height).saturating_mul(2));
+            } else if let Some(Base58(signature)) = signatures.first() {
+                return Ok(Some(*signature));
+            } else {
+                empty_slot = empty_slot.max(Some(slot));
+                (from, stride) = (from.saturating_sub(stride), stride * 4);
             }
-            from = from.saturating_sub((found - height).saturating_mul(2));
         }
-        Ok(None)
+        empty_slot.map_or(Ok(None), |slot| self.transfer_up_to(slot))
+    }
+
+    /// On an idle cluster nearly every block is empty, but then the system program's history is short.
+    fn transfer_up_to(&self, slot: u64) -> Result<Option<Signature>, ChainError> {
+        let params =
+            json!([anchor_lang::system_program::ID.to_string(), { "limit": LONGEST_LIST }]);
+        let listed: Vec<Listed> = self.call("getSignaturesForAddress", params)?;
+        Ok(listed.iter().find(|it| it.slot <= slot).and_then(|it| it.signature.parse().ok()))
     }
 }

@@ -1,27 +1,61 @@
 //! Reading past transactions. A stretch of history comes back whole, or not at all.
 
+use serde::{Deserialize, de::IgnoredAny};
 use serde_json::{Value, json};
-use solana_rpc_client_api::{
-    request::{MAX_GET_CONFIRMED_SIGNATURES_FOR_ADDRESS2_LIMIT as LONGEST_LIST, RpcRequest},
-    response::RpcConfirmedTransactionStatusWithSignature as Listed,
-};
-use solana_transaction_status_client_types::{
-    EncodedConfirmedTransactionWithStatusMeta as Fetched, TransactionConfirmationStatus,
-    UiInnerInstructions, UiInstruction, UiLoadedAddresses,
-};
 
-use super::{
-    Rpc, in_parallel,
-    transport::{Failure, Kind},
-};
+use super::wire::{Base58, Base64, Commitment, Listed};
+use super::{Rpc, in_parallel};
 use crate::{
     Pubkey, Signature, VersionedTransaction,
     chain::{ChainError, Executed, Page, Record},
 };
 
+/// The most that `getSignaturesForAddress` gives.
+pub const LONGEST_LIST: usize = 1000;
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Fetched {
+    slot: u64,
+    block_time: Option<i64>,
+    transaction: Base64,
+    meta: Meta,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Meta {
+    err: Option<IgnoredAny>,
+    inner_instructions: Option<Vec<Invocations>>,
+    log_messages: Option<Vec<String>>,
+    loaded_addresses: Option<LoadedAddresses>,
+}
+
+#[derive(Default, Deserialize)]
+struct LoadedAddresses {
+    writable: Vec<Base58<Pubkey>>,
+    readonly: Vec<Base58<Pubkey>>,
+}
+
+/// What the top-level instruction at `index` invoked.
+#[derive(Deserialize)]
+struct Invocations {
+    index: usize,
+    instructions: Vec<Invoked>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Invoked {
+    program_id_index: u8,
+    accounts: Vec<u8>,
+    data: String,
+    stack_height: Option<u8>,
+}
+
 impl Rpc {
     pub(super) fn read_record(&self, signature: &Signature) -> Result<Option<Record>, ChainError> {
-        match self.transport.call(RpcRequest::GetTransaction, fetch_params(signature))? {
+        match self.call("getTransaction", fetch_params(signature))? {
             Some(fetched) => self.record(fetched),
             None => Ok(None),
         }
@@ -32,7 +66,15 @@ impl Rpc {
         address: &Pubkey,
         page: &Page,
     ) -> Result<Vec<Record>, ChainError> {
-        in_parallel(&self.successes(address, page)?, |signature| {
+        self.listed_records(&self.successes(address, page)?)
+    }
+
+    /// The records of transactions that were listed as successful.
+    pub(super) fn listed_records(
+        &self,
+        signatures: &[Signature],
+    ) -> Result<Vec<Record>, ChainError> {
+        in_parallel(signatures, |signature| {
             let record = self.record(self.fetch_known(signature)?)?;
             record.ok_or_else(|| self.malformed("list of transactions"))
         })
@@ -40,12 +82,15 @@ impl Rpc {
 
     /// A failed transaction's logs. Its error is known already, so they are not worth failing for.
     pub(super) fn logs(&self, signature: &Signature) -> Vec<String> {
-        let meta = self.fetch_known(signature).ok().and_then(|fetched| fetched.transaction.meta);
-        meta.and_then(|meta| meta.log_messages.into()).unwrap_or_default()
+        self.fetch_known(signature).ok().and_then(|it| it.meta.log_messages).unwrap_or_default()
     }
 
     /// Anyone can bury an address under failed transactions, so they do not count toward the limit.
-    fn successes(&self, address: &Pubkey, page: &Page) -> Result<Vec<Signature>, ChainError> {
+    pub(super) fn successes(
+        &self,
+        address: &Pubkey,
+        page: &Page,
+    ) -> Result<Vec<Signature>, ChainError> {
         let mut signatures = Vec::new();
         let mut before = page.before.map(|signature| signature.to_string());
         let until = page.until.map(|signature| signature.to_string());
@@ -53,16 +98,16 @@ impl Rpc {
         while signatures.len() < page.limit {
             let options = json!({ "before": before, "until": until, "limit": limit });
             let params = json!([address.to_string(), self.transport.fresh(options)]);
-            let listed: Vec<Listed> =
-                self.transport.call(RpcRequest::GetSignaturesForAddress, params)?;
+            let listed: Vec<Listed> = self.call("getSignaturesForAddress", params)?;
             for entry in &listed {
-                if entry.confirmation_status == Some(TransactionConfirmationStatus::Processed) {
+                if entry.confirmation_status == Some(Commitment::Processed) {
                     continue;
                 }
                 // A node that has not reached a page's bounds would answer as if there were none.
                 self.transport.saw(entry.slot);
                 if entry.err.is_none() {
-                    signatures.push(self.parse("signature", &entry.signature)?);
+                    signatures
+                        .push(entry.signature.parse().map_err(|_| self.malformed("signature"))?);
                 }
             }
             let last = listed.last().map(|entry| entry.signature.clone());
@@ -78,43 +123,37 @@ impl Rpc {
     }
 
     /// Fetches a transaction that is known to be confirmed, so a node that lacks it is behind.
-    fn fetch_known(&self, signature: &Signature) -> Result<Fetched, Failure> {
-        let (transport, request) = (&self.transport, RpcRequest::GetTransaction);
-        transport.retry(|| {
-            transport.once::<Option<Fetched>>(request, fetch_params(signature))?.ok_or_else(|| {
-                transport.failure(Kind::Passing, request, &format!("it lacks {signature}"))
-            })
-        })
+    fn fetch_known(&self, signature: &Signature) -> Result<Fetched, ChainError> {
+        self.transport.call_until_found("getTransaction", &fetch_params(signature), signature)
     }
 
     /// `None` for a transaction that failed.
     fn record(&self, fetched: Fetched) -> Result<Option<Record>, ChainError> {
-        let malformed = || self.malformed("transaction");
-        let meta = fetched.transaction.meta.ok_or_else(malformed)?;
+        let (malformed, meta) = (|| self.malformed("transaction"), fetched.meta);
         if meta.err.is_some() {
             return Ok(None);
         }
-        let transaction = fetched.transaction.transaction.decode().ok_or_else(malformed)?;
-        let inner: Vec<UiInnerInstructions> =
-            Option::from(meta.inner_instructions).ok_or_else(|| {
-                let origin = self.origin();
-                ChainError(format!("{origin} keeps no inner instructions, which history needs"))
-            })?;
-        let loaded: UiLoadedAddresses = Option::from(meta.loaded_addresses).unwrap_or_default();
+        let transaction = wincode::deserialize::<VersionedTransaction>(&fetched.transaction.0).ok();
+        let transaction = transaction.filter(|it| it.sanitize().is_ok()).ok_or_else(malformed)?;
+        let inner = meta.inner_instructions.ok_or_else(|| {
+            let origin = self.origin();
+            ChainError::Unusable(format!(
+                "{origin} keeps no inner instructions, which history needs"
+            ))
+        })?;
+        let loaded = meta.loaded_addresses.unwrap_or_default();
         let mut keys = transaction.message.static_account_keys().to_vec();
-        for address in loaded.writable.iter().chain(&loaded.readonly) {
-            keys.push(self.parse("address", address)?);
-        }
+        keys.extend(loaded.writable.iter().chain(&loaded.readonly).map(|address| address.0));
         Ok(Some(Record {
             signature: transaction.signatures[0],
             slot: fetched.slot,
             time: match fetched.block_time {
                 Some(time) => time,
-                None => self.transport.call(RpcRequest::GetBlockTime, json!([fetched.slot]))?,
+                None => self.call("getBlockTime", json!([fetched.slot]))?,
             },
             fee_payer: keys[0],
             instructions: executed(&transaction, &inner, &keys).ok_or_else(malformed)?,
-            logs: Option::from(meta.log_messages).unwrap_or_default(),
+            logs: meta.log_messages.unwrap_or_default(),
         }))
     }
 }
@@ -131,7 +170,7 @@ fn fetch_params(signature: &Signature) -> Value {
 /// Every instruction in the order it ran. `None` if one names an account that is not among `keys`.
 fn executed(
     transaction: &VersionedTransaction,
-    inner: &[UiInnerInstructions],
+    inner: &[Invocations],
     keys: &[Pubkey],
 ) -> Option<Vec<Executed>> {
     let key = |index: &u8| keys.get(usize::from(*index)).copied();
@@ -142,11 +181,10 @@ fn executed(
     let mut all = Vec::new();
     for (index, top) in transaction.message.instructions().iter().enumerate() {
         all.push(resolve(&top.program_id_index, &top.accounts, top.data.clone(), 1)?);
-        let groups = inner.iter().filter(|group| usize::from(group.index) == index);
+        let groups = inner.iter().filter(|group| group.index == index);
         for invoked in groups.flat_map(|group| &group.instructions) {
-            let UiInstruction::Compiled(invoked) = invoked else { return None };
             let data = bs58::decode(&invoked.data).into_vec().ok()?;
-            let height = u8::try_from(invoked.stack_height.unwrap_or(2)).ok()?;
+            let height = invoked.stack_height.unwrap_or(2);
             all.push(resolve(&invoked.program_id_index, &invoked.accounts, data, height)?);
         }
     }

@@ -5,25 +5,31 @@ mod accounts;
 mod endpoint;
 mod expiry;
 mod history;
+mod scan;
 mod send;
 mod transport;
+mod url;
+mod wire;
 
-use std::{fmt, panic::resume_unwind, str::FromStr, sync::OnceLock, thread, time::Duration};
+use std::sync::atomic::AtomicUsize;
+use std::{fmt, panic::resume_unwind, thread, time::Duration};
 
 use base64::{Engine, prelude::BASE64_STANDARD};
-use serde_json::json;
+use serde::{Deserialize, de::DeserializeOwned};
+use serde_json::{Value, json};
 use solana_message::VersionedMessage;
-use solana_rpc_client_api::{
-    request::RpcRequest,
-    response::{Response, RpcBlockhash, RpcPrioritizationFee, RpcSimulateTransactionResult},
-};
 
 use self::transport::Transport;
+use self::wire::{Base58, EncodedAccount, Failure, InContext};
 use super::{
-    Account, Chain, ChainError, Cluster, Filter, Page, RecentBlockhash, Record, Simulation,
+    Account, Chain, ChainError, Cluster, Filter, Hash, Page, RecentBlockhash, Record, Simulation,
     TransactionStatus,
 };
 use crate::{Pubkey, Signature, VersionedTransaction, plan::MAX_TRANSACTION_BYTES};
+
+/// Micro-lamports a compute unit. Recent fees are mostly zeros, which say nothing of the next block.
+/// For a payment this adds under a tenth to the base fee.
+pub const DEFAULT_MIN_PRIORITY_FEE: u64 = 10_000;
 
 /// Micro-lamports a compute unit. At the largest compute limit, that is 0.00014 SOL a transaction.
 pub const DEFAULT_MAX_PRIORITY_FEE: u64 = 100_000;
@@ -31,12 +37,15 @@ pub const DEFAULT_MAX_PRIORITY_FEE: u64 = 100_000;
 /// The most accounts that `getRecentPrioritizationFees` takes.
 const MAX_FEE_ACCOUNTS: usize = 128;
 
-/// How many requests one call keeps in flight. More would trip a free endpoint's rate limit.
+/// How many requests one call keeps in flight, within the endpoint's rate limit.
 const PARALLEL_REQUESTS: usize = 8;
 
 pub struct Rpc {
     transport: Transport,
-    cluster: OnceLock<Cluster>,
+    /// How many addresses the endpoint is thought to take in one read.
+    batch_size: AtomicUsize,
+    sightings: scan::Sightings,
+    min_priority_fee: u64,
     max_priority_fee: u64,
 }
 
@@ -45,9 +54,24 @@ impl Rpc {
     pub fn new(url: &str) -> Result<Self, ChainError> {
         Ok(Self {
             transport: Transport::new(url)?,
-            cluster: OnceLock::new(),
+            batch_size: accounts::BATCH_SIZES[0].into(),
+            sightings: scan::Sightings::default(),
+            min_priority_fee: DEFAULT_MIN_PRIORITY_FEE,
             max_priority_fee: DEFAULT_MAX_PRIORITY_FEE,
         })
+    }
+
+    /// Adds an endpoint for the calls that those before it fail, refuse or would delay. One that
+    /// turns out to serve another cluster is never used.
+    pub fn with_fallback(mut self, url: &str) -> Result<Self, ChainError> {
+        self.transport.add(url)?;
+        Ok(self)
+    }
+
+    /// The least that [`Chain::priority_fee`] gives, unless the cap is lower.
+    pub fn with_min_priority_fee(mut self, micro_lamports: u64) -> Self {
+        self.min_priority_fee = micro_lamports;
+        self
     }
 
     /// Caps [`Chain::priority_fee`], in micro-lamports a compute unit.
@@ -56,24 +80,57 @@ impl Rpc {
         self
     }
 
-    /// How long to keep asking an endpoint that fails, lags or limits the rate. 20 s by default.
+    /// How long to keep asking an endpoint that fails or lags. 20 s by default. A rate limit is
+    /// waited out for three times as long.
     pub fn with_patience(mut self, patience: Duration) -> Self {
         self.transport.patience = patience;
         self
     }
 
-    /// The URL's scheme, host and port. The rest may hold an API key.
+    /// The first URL's scheme, host and port. The rest may hold an API key.
     pub fn origin(&self) -> &str {
-        self.transport.endpoint.origin()
+        self.transport.origin()
     }
 
-    fn parse<T: FromStr>(&self, what: &str, text: &str) -> Result<T, ChainError> {
-        text.parse().map_err(|_| self.malformed(what))
+    /// Calls any JSON-RPC method, with the same pacing, retries and fallback. It may be sent more
+    /// than once.
+    pub fn call<T: DeserializeOwned>(
+        &self,
+        method: &'static str,
+        params: Value,
+    ) -> Result<T, ChainError> {
+        self.transport.call(method, &params)
     }
 
     fn malformed(&self, what: &str) -> ChainError {
-        ChainError(format!("{} sent a malformed {what}", self.origin()))
+        ChainError::Malformed {
+            origin: self.origin().into(),
+            detail: format!("a malformed {what}"),
+        }
     }
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Simulated {
+    err: Option<Failure>,
+    logs: Option<Vec<String>>,
+    accounts: Option<Vec<Option<EncodedAccount>>>,
+    units_consumed: Option<u64>,
+    loaded_accounts_data_size: Option<u32>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct LatestBlockhash {
+    blockhash: Base58<Hash>,
+    last_valid_block_height: u64,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct RecentFee {
+    prioritization_fee: u64,
 }
 
 impl fmt::Debug for Rpc {
@@ -84,17 +141,13 @@ impl fmt::Debug for Rpc {
 
 impl Chain for Rpc {
     fn cluster(&self) -> Result<Cluster, ChainError> {
-        if let Some(cluster) = self.cluster.get() {
-            return Ok(*cluster);
-        }
-        let genesis: String = self.transport.call(RpcRequest::GetGenesisHash, json!([]))?;
-        let cluster = match genesis.as_str() {
+        let genesis = self.transport.genesis()?;
+        Ok(match genesis.to_string().as_str() {
             "5eykt4UsFv8P8NJdTREpY1vzqKqZKvdpKuc147dw2N9d" => Cluster::Mainnet,
             "EtWTRABZaYq6iMfeYKouRu166VU2xqa1wcaWoxPkrZBG" => Cluster::Devnet,
             "4uhcVJyU9pJkvQyS88uRDiswHXSCkY3zQawwpjk2NsNY" => Cluster::Testnet,
-            other => Cluster::Other(self.parse("genesis hash", other)?),
-        };
-        Ok(*self.cluster.get_or_init(|| cluster))
+            _ => Cluster::Other(genesis),
+        })
     }
 
     fn accounts(&self, addresses: &[Pubkey]) -> Result<Vec<Option<Account>>, ChainError> {
@@ -119,41 +172,40 @@ impl Chain for Rpc {
             options["accounts"] = json!({ "encoding": "base64", "addresses": base58(watch) });
         }
         let params = json!([encode(transaction)?, self.transport.fresh(options)]);
-        let Response { value, .. }: Response<RpcSimulateTransactionResult> =
-            self.transport.call(RpcRequest::SimulateTransaction, params)?;
+        let InContext::<Simulated> { value, .. } = self.call("simulateTransaction", params)?;
         let accounts = match value.err {
             Some(_) => Vec::new(),
             None => self.decode_accounts(value.accounts.unwrap_or_default(), watch.len())?,
         };
         Ok(Simulation {
-            error: value.err.map(Into::into),
+            error: value.err.map(|failure| failure.0),
             logs: value.logs.unwrap_or_default(),
             compute_units: value.units_consumed.unwrap_or_default(),
+            loaded_bytes: value.loaded_accounts_data_size,
             accounts,
         })
     }
 
     fn recent_blockhash(&self) -> Result<RecentBlockhash, ChainError> {
         let params = json!([self.transport.fresh(json!({}))]);
-        let Response { value, .. }: Response<RpcBlockhash> =
-            self.transport.call(RpcRequest::GetLatestBlockhash, params)?;
+        let InContext::<LatestBlockhash> { value, .. } = self.call("getLatestBlockhash", params)?;
         Ok(RecentBlockhash {
-            blockhash: self.parse("blockhash", &value.blockhash)?,
+            blockhash: value.blockhash.0,
             last_valid_height: value.last_valid_block_height,
         })
     }
 
-    /// The price that would have been enough in three of every four recent blocks, up to the cap.
+    /// The price that would have been enough in three of every four recent blocks, between the floor
+    /// and the cap.
     fn priority_fee(&self, writable: &[Pubkey]) -> Result<u64, ChainError> {
         let params = json!([base58(&writable[..writable.len().min(MAX_FEE_ACCOUNTS)])]);
         // Only a hint, and one that some providers withhold, so it never holds up a payment.
-        let recent: Vec<RpcPrioritizationFee> = self
-            .transport
-            .once(RpcRequest::GetRecentPrioritizationFees, params)
-            .unwrap_or_default();
+        let recent: Vec<RecentFee> =
+            self.transport.hint("getRecentPrioritizationFees", &params).unwrap_or_default();
         let mut fees: Vec<u64> = recent.iter().map(|block| block.prioritization_fee).collect();
         fees.sort_unstable();
-        Ok(fees.get(fees.len() * 3 / 4).map_or(0, |fee| self.max_priority_fee.min(*fee)))
+        let usual = fees.get(fees.len() * 3 / 4).copied().unwrap_or_default();
+        Ok(usual.max(self.min_priority_fee).min(self.max_priority_fee))
     }
 
     fn send(
@@ -183,8 +235,9 @@ impl Chain for Rpc {
 
 /// A transaction as JSON-RPC carries it: its wire bytes in base64.
 pub fn encode(transaction: &VersionedTransaction) -> Result<String, ChainError> {
-    let bytes = wincode::serialize(transaction)
-        .map_err(|error| ChainError(format!("the transaction cannot be encoded: {error}")))?;
+    let bytes = wincode::serialize(transaction).map_err(|error| {
+        ChainError::Unusable(format!("the transaction cannot be encoded: {error}"))
+    })?;
     Ok(BASE64_STANDARD.encode(bytes))
 }
 

@@ -5,25 +5,35 @@ use std::{
     time::{Duration, Instant},
 };
 
+use serde::Deserialize;
 use serde_json::json;
-use solana_rpc_client_api::{request::RpcRequest, response::Response};
-use solana_transaction_status_client_types::{
-    TransactionConfirmationStatus, TransactionStatus as SignatureStatus,
-};
 
-use super::{Rpc, base58, encode, transport::Failure};
+use super::wire::{Commitment, Failure, InContext};
+use super::{Rpc, base58, encode};
 use crate::{
     Signature, VersionedTransaction,
     chain::{ChainError, RecentBlockhash, TransactionError, TransactionStatus},
 };
 
-const POLL: Duration = Duration::from_millis(250);
-const POLLS_PER_BROADCAST: u32 = 6;
+const BROADCAST_EVERY: Duration = Duration::from_millis(1500);
+/// Most transactions land before the second broadcast. Later polls are fewer, to spare the quota.
+const FIRST_POLLS: u32 = 6;
+const LATER_POLLS: u32 = 1;
 
 /// Expiry is decided by block height. This only ends the wait on a cluster that has stalled.
 const LONGEST_WAIT: Duration = Duration::from_secs(150);
 
-pub type Statuses = Response<Vec<Option<SignatureStatus>>>;
+pub type Statuses = InContext<Vec<Option<SignatureStatus>>>;
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct SignatureStatus {
+    slot: u64,
+    /// `None` once the block is finalized.
+    confirmations: Option<u64>,
+    err: Option<Failure>,
+    confirmation_status: Option<Commitment>,
+}
 
 impl Rpc {
     pub(super) fn send_and_wait(
@@ -45,21 +55,22 @@ impl Rpc {
         let params = json!([encode(transaction)?, options]);
 
         let started = Instant::now();
-        let mut accepted = false;
+        let (mut accepted, mut polls) = (false, FIRST_POLLS);
         while started.elapsed() < LONGEST_WAIT {
-            let sent = self.transport.once::<String>(RpcRequest::SendTransaction, params.clone());
+            let sent = self.transport.once::<String>("sendTransaction", &params);
             accepted |= sent.is_ok();
-            for _ in 0..POLLS_PER_BROADCAST {
-                sleep(POLL);
+            for _ in 0..polls {
+                sleep(BROADCAST_EVERY / polls);
                 if let Some(status) = self.poll(signature) {
                     return Ok(status);
                 }
             }
+            polls = LATER_POLLS;
             match (self.proven_status(signature, recent)?, sent) {
                 (TransactionStatus::Unknown, Err(failure))
                     if !accepted && started.elapsed() >= self.transport.patience =>
                 {
-                    return Err(failure.into());
+                    return Err(failure);
                 }
                 (TransactionStatus::Unknown, _) => {}
                 (status, _) => return Ok(status),
@@ -71,29 +82,36 @@ impl Rpc {
     /// A quick look among recent transactions. A failure only costs one turn.
     fn poll(&self, signature: &Signature) -> Option<TransactionStatus> {
         let params = json!([[signature.to_string()]]);
-        let reply: Statuses = self.transport.once(RpcRequest::GetSignatureStatuses, params).ok()?;
+        let reply: Statuses = self.transport.hint("getSignatureStatuses", &params).ok()?;
         self.settled(signature, reply.value.first()?.as_ref()?)
     }
 
     /// Searches the node's whole ledger.
-    pub(super) fn search(&self, signatures: &[Signature]) -> Result<Statuses, Failure> {
+    pub(super) fn search(&self, signatures: &[Signature]) -> Result<Statuses, ChainError> {
         let params = json!([base58(signatures), { "searchTransactionHistory": true }]);
-        self.transport.call(RpcRequest::GetSignatureStatuses, params)
+        self.call("getSignatureStatuses", params)
     }
 
-    /// The status that a status shows, unless its block may still be dropped with its fork.
+    /// What a node's status shows, unless its block may still be dropped with its fork.
     pub(super) fn settled(
         &self,
         signature: &Signature,
         status: &SignatureStatus,
     ) -> Option<TransactionStatus> {
-        if status.confirmation_status() == TransactionConfirmationStatus::Processed {
+        let unnamed = if status.confirmations.is_none() {
+            Commitment::Finalized
+        } else {
+            Commitment::Processed
+        };
+        if status.confirmation_status.unwrap_or(unnamed) == Commitment::Processed {
             return None;
         }
         self.transport.saw(status.slot);
-        Some(match status.err.clone() {
+        Some(match &status.err {
             None => TransactionStatus::Landed { slot: status.slot },
-            Some(error) => TransactionStatus::Failed { error, logs: self.logs(signature) },
+            Some(Failure(error)) => {
+                TransactionStatus::Failed { error: error.clone(), logs: self.logs(signature) }
+            }
         })
     }
 }

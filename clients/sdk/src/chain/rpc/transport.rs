@@ -1,92 +1,53 @@
-//! One JSON-RPC request, and when to try it again.
+//! Which endpoint a request goes to, and when to try it again.
 
-use std::{
-    error::Error,
-    sync::atomic::{AtomicU64, Ordering},
-    thread::sleep,
-    time::{Duration, Instant},
-};
+use std::fmt::Display;
+use std::sync::OnceLock;
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::time::{Duration, Instant};
 
+use fuin_io::retry::{Backoff, Retry};
 use serde::de::DeserializeOwned;
 use serde_json::Value;
-use solana_rpc_client::{
-    http_sender::HttpSender,
-    rpc_client::{RpcClient, RpcClientConfig},
-};
-use solana_rpc_client_api::{
-    client_error::{ErrorKind, reqwest},
-    custom_error as code,
-    request::{RpcError, RpcRequest},
-};
 
-use super::endpoint::Endpoint;
-use crate::chain::ChainError;
+use super::endpoint::{Endpoint, TIMEOUT};
+use crate::chain::{ChainError, Hash};
 
-const CONNECT_TIMEOUT: Duration = Duration::from_secs(5);
-const REQUEST_TIMEOUT: Duration = Duration::from_secs(30);
-const FIRST_PAUSE: Duration = Duration::from_millis(100);
-const LONGEST_PAUSE: Duration = Duration::from_secs(2);
-
+const BACKOFF: Backoff = Backoff::new(Duration::from_millis(100), Duration::from_secs(2));
 /// A mistyped address or a stopped validator should be reported at once.
 const PATIENCE_WHEN_UNREACHABLE: Duration = Duration::from_millis(300);
-
-/// Errors that mean "not now", or "not from this node".
-const PASSING: [i64; 8] = [
-    code::JSON_RPC_SERVER_ERROR_BLOCK_NOT_AVAILABLE,
-    code::JSON_RPC_SERVER_ERROR_BLOCK_STATUS_NOT_AVAILABLE_YET,
-    code::JSON_RPC_SERVER_ERROR_FILTER_TRANSACTION_NOT_FOUND,
-    code::JSON_RPC_SERVER_ERROR_LONG_TERM_STORAGE_UNREACHABLE,
-    code::JSON_RPC_SERVER_ERROR_MIN_CONTEXT_SLOT_NOT_REACHED,
-    code::JSON_RPC_SERVER_ERROR_NODE_UNHEALTHY,
-    -32603, // JSON-RPC's "internal error".
-    429,    // A rate limit, where a provider reports it in the body.
-];
+/// A rate limit is sure to lift, so it is waited out for longer than a fault.
+const RATE_LIMIT_PATIENCE: u32 = 3;
+/// How long a call that is not retried waits for its turn.
+const SHORT_WAIT: Duration = Duration::from_millis(500);
+const HINT_TIMEOUT: Duration = Duration::from_secs(3);
 
 pub struct Transport {
-    client: RpcClient,
-    pub endpoint: Endpoint,
+    /// In order of preference, and never empty.
+    endpoints: Vec<Endpoint>,
     pub patience: Duration,
+    /// That of the first endpoint to give one.
+    genesis: OnceLock<Hash>,
     /// The newest slot in which a transaction was seen confirmed.
     seen: AtomicU64,
 }
 
-pub struct Failure {
-    pub kind: Kind,
-    message: String,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Kind {
-    Unreachable,
-    Passing,
-    /// The same request would get the same answer.
-    Final,
-}
-
-impl From<Failure> for ChainError {
-    fn from(failure: Failure) -> Self {
-        Self(failure.message)
-    }
-}
-
 impl Transport {
     pub fn new(url: &str) -> Result<Self, ChainError> {
-        let endpoint = Endpoint::parse(url)?;
-        let mut http = reqwest::Client::builder()
-            .connect_timeout(CONNECT_TIMEOUT)
-            .timeout(REQUEST_TIMEOUT)
-            .redirect(reqwest::redirect::Policy::none());
-        if endpoint.is_loopback() {
-            http = http.no_proxy();
-        }
-        let http = http.build().map_err(|error| ChainError(format!("no HTTP client: {error}")))?;
-        let sender = HttpSender::new_with_client(endpoint.url(), http);
         Ok(Self {
-            client: RpcClient::new_sender(sender, RpcClientConfig::default()),
-            endpoint,
+            endpoints: vec![Endpoint::new(url)?],
             patience: Duration::from_secs(20),
+            genesis: OnceLock::new(),
             seen: AtomicU64::new(0),
         })
+    }
+
+    pub fn add(&mut self, url: &str) -> Result<(), ChainError> {
+        self.endpoints.push(Endpoint::new(url)?);
+        Ok(())
+    }
+
+    pub fn origin(&self) -> &str {
+        self.endpoints[0].url.origin()
     }
 
     pub fn saw(&self, slot: u64) {
@@ -101,82 +62,122 @@ impl Transport {
         options
     }
 
+    pub fn genesis(&self) -> Result<Hash, ChainError> {
+        if let Some(known) = self.genesis.get() {
+            return Ok(*known);
+        }
+        let genesis = self.retry("getGenesisHash", |endpoint| endpoint.genesis())?;
+        Ok(*self.genesis.get_or_init(|| genesis))
+    }
+
     pub fn call<T: DeserializeOwned>(
         &self,
-        request: RpcRequest,
-        params: Value,
-    ) -> Result<T, Failure> {
-        self.retry(|| self.once(request, params.clone()))
+        method: &'static str,
+        params: &Value,
+    ) -> Result<T, ChainError> {
+        self.retry(method, |endpoint| endpoint.ask(method, params, TIMEOUT))
     }
 
-    /// Repeats `attempt`, with growing pauses, while its failure may pass.
-    pub fn retry<T>(&self, attempt: impl Fn() -> Result<T, Failure>) -> Result<T, Failure> {
-        let started = Instant::now();
-        let mut pause = FIRST_PAUSE;
-        loop {
-            let failure = match attempt() {
-                Ok(value) => return Ok(value),
-                Err(failure) => failure,
-            };
-            let patience = match failure.kind {
-                Kind::Unreachable => PATIENCE_WHEN_UNREACHABLE,
-                Kind::Passing => self.patience,
-                Kind::Final => Duration::ZERO,
-            };
-            if started.elapsed() >= patience {
-                return Err(failure);
-            }
-            // Jitter keeps agents that were limited together from coming back together.
-            sleep(pause / 2 + pause * (getrandom::u32().unwrap_or(0) % 64) / 64);
-            pause = LONGEST_PAUSE.min(pause * 2);
-        }
-    }
-
-    /// One attempt, in which the sender itself waits out a 429's `Retry-After`.
-    pub fn once<T: DeserializeOwned>(
+    /// For what is known to exist, so that a node which answers `null` is behind.
+    pub fn call_until_found<T: DeserializeOwned>(
         &self,
-        request: RpcRequest,
-        params: Value,
-    ) -> Result<T, Failure> {
-        self.client.send(request, params).map_err(|error| {
-            let (kind, cause) = classify(*error.kind);
-            self.failure(kind, request, &cause)
+        method: &'static str,
+        params: &Value,
+        what: impl Display,
+    ) -> Result<T, ChainError> {
+        self.retry(method, |endpoint| {
+            endpoint.ask::<Option<T>>(method, params, TIMEOUT)?.ok_or_else(|| {
+                let origin = endpoint.url.origin();
+                ChainError::NotReady(format!("{method} failed at {origin}: it lacks {what}"))
+            })
         })
     }
 
-    pub fn failure(&self, kind: Kind, request: RpcRequest, cause: &str) -> Failure {
-        let (origin, cause) = (self.endpoint.origin(), self.endpoint.scrub(cause));
-        let message = match kind {
-            Kind::Unreachable => format!("cannot reach {origin}: {cause}"),
-            Kind::Passing | Kind::Final => format!("{request} failed at {origin}: {cause}"),
-        };
-        Failure { kind, message }
+    /// Asks each endpoint at most once.
+    pub fn once<T: DeserializeOwned>(
+        &self,
+        method: &'static str,
+        params: &Value,
+    ) -> Result<T, ChainError> {
+        self.round(method, SHORT_WAIT, |endpoint| endpoint.ask(method, params, TIMEOUT))
     }
-}
 
-fn classify(error: ErrorKind) -> (Kind, String) {
-    match error {
-        ErrorKind::Reqwest(error) => classify_http(error.without_url()),
-        ErrorKind::RpcError(RpcError::RpcResponseError { code, message, .. }) => {
-            let kind = if PASSING.contains(&code) { Kind::Passing } else { Kind::Final };
-            (kind, format!("{message} (code {code})"))
+    /// As [`once`](Self::once), for an answer that is not worth waiting for.
+    pub fn hint<T: DeserializeOwned>(
+        &self,
+        method: &'static str,
+        params: &Value,
+    ) -> Result<T, ChainError> {
+        self.round(method, SHORT_WAIT, |endpoint| endpoint.ask(method, params, HINT_TIMEOUT))
+    }
+
+    fn retry<T>(
+        &self,
+        method: &'static str,
+        ask: impl Fn(&Endpoint) -> Result<T, ChainError>,
+    ) -> Result<T, ChainError> {
+        let longest = self.patience.saturating_mul(RATE_LIMIT_PATIENCE);
+        let mut failing_since = None;
+        let judge = |outcome: &Result<T, ChainError>| {
+            let patience = match outcome {
+                Err(ChainError::RateLimited { retry_after, .. }) => {
+                    return retry_after.map_or(Retry::Soon, Retry::After);
+                }
+                Err(ChainError::Unreachable { .. }) => PATIENCE_WHEN_UNREACHABLE,
+                Err(error) if error.is_retryable() => self.patience,
+                _ => return Retry::No,
+            };
+            let failing_for = failing_since.get_or_insert_with(Instant::now).elapsed();
+            if failing_for < patience { Retry::Soon } else { Retry::No }
+        };
+        BACKOFF.within(longest).run(|| self.round(method, longest, &ask), judge)
+    }
+
+    /// Asks the endpoints in turn until one answers: first those that are free now, and then those
+    /// whose rate limit lifts within `wait`.
+    fn round<T>(
+        &self,
+        method: &'static str,
+        wait: Duration,
+        ask: impl Fn(&Endpoint) -> Result<T, ChainError>,
+    ) -> Result<T, ChainError> {
+        let ask = |endpoint| self.check_cluster(endpoint).and_then(|()| ask(endpoint));
+        let mut preferred: Vec<_> = self.endpoints.iter().collect();
+        preferred.sort_by_cached_key(|endpoint| endpoint.failed_lately());
+        let (mut busy, mut errors) = (Vec::new(), Vec::new());
+        for endpoint in preferred {
+            match endpoint.admit(method, Duration::ZERO).map(|()| ask(endpoint)) {
+                Ok(Ok(answer)) => return Ok(answer),
+                Ok(Err(error)) => errors.push(error),
+                Err(_) => busy.push(endpoint),
+            }
         }
-        ErrorKind::SerdeJson(error) => (Kind::Final, format!("unexpected reply: {error}")),
-        other => (Kind::Passing, other.to_string()),
-    }
-}
-
-fn classify_http(error: reqwest::Error) -> (Kind, String) {
-    if let Some(status) = error.status() {
-        return match status.as_u16() {
-            401 | 403 => (Kind::Final, format!("HTTP {status}. Check the URL's API key")),
-            408 | 429 | 500.. => (Kind::Passing, format!("HTTP {status}")),
-            _ => (Kind::Final, format!("HTTP {status}")),
+        for endpoint in busy {
+            match endpoint.admit(method, wait).and_then(|()| ask(endpoint)) {
+                Ok(answer) => return Ok(answer),
+                Err(error) => errors.push(error),
+            }
+        }
+        // An endpoint that may yet answer matters most, and one that cannot be reached least.
+        let rank = |error: &ChainError| match error {
+            ChainError::Unreachable { .. } => 2,
+            error => u8::from(!error.is_retryable()),
         };
+        Err(errors.into_iter().min_by_key(rank).expect("each endpoint has answered or failed"))
     }
-    let mut root: &dyn Error = &error;
-    while let Some(source) = root.source() {
-        root = source;
+
+    /// Another cluster's node would deny a transaction that has landed, and it would be paid again.
+    fn check_cluster(&self, endpoint: &Endpoint) -> Result<(), ChainError> {
+        if self.endpoints.len() == 1 {
+            return Ok(());
+        }
+        let genesis = endpoint.genesis()?;
+        if genesis == *self.genesis.get_or_init(|| genesis) {
+            return Ok(());
+        }
+        let origin = endpoint.url.origin();
+        Err(ChainError::Unusable(format!(
+            "{origin} serves another cluster than the other endpoint"
+        )))
     }
-    (if error.is_connect() { Kind::Unreachable } else { Kind::Passing }, root.to_string())
 }
