@@ -5,7 +5,6 @@
 
 use dtf::{Guards, LaunchArgs};
 use fuin::state::CAN_LP;
-use fuin_sdk::dtf::Terms;
 use fuin_sdk::{Instruction, Pubkey};
 use fuin_tests::world::*;
 
@@ -48,7 +47,7 @@ fn open_deposit() {
         |world, fund| {
             let owner = world.key();
             world.fund(owner, usdc(10));
-            vec![fund.view().open_deposit(owner, usdc(10).units, Terms::default())]
+            vec![fund.view().open_deposit(owner, usdc(10).units, slipping(100))]
         },
     );
 }
@@ -61,7 +60,7 @@ fn open_redeem() {
          Custom(3) WrongMint InvalidProgramId InvalidPrice InvalidPrice InvalidPrice",
         |_, fund| {
             let owner = fund.holder(usdc(10));
-            vec![fund.view().open_redeem(owner, 1_000_000, Terms::default())]
+            vec![fund.view().open_redeem(owner, 1_000_000, slipping(100))]
         },
     );
 }
@@ -80,7 +79,8 @@ fn begin_leg() {
 fn settle_leg() {
     guarded(
         2,
-        "SettlementMissing Custom(4) Custom(4) WrongMint WrongCustody InvalidProgramId",
+        "SettlementMissing Custom(4) Custom(4) WrongMint WrongCustody InvalidProgramId
+         ConstraintSeeds InvalidPrice InvalidPrice",
         |_, fund| fund.leg(fund.opened(usdc(10)), 0),
     );
 }
@@ -204,7 +204,7 @@ fn a_vaults_deposit() {
          InvalidPrice",
         |world, fund| {
             let agent = world.root(usd(100)).can(CAN_LP).sign().child(usd(50)).derive();
-            vec![agent.builder(&[]).basket_deposit(&fund.view(), usdc(10).units, Terms::default())]
+            vec![agent.builder(&[]).basket_deposit(&fund.view(), usdc(10).units, slipping(100))]
         },
     );
 }
@@ -224,7 +224,7 @@ fn a_vaults_redemption() {
                 &fund.view(),
                 1_000_000,
                 1_000_000,
-                Terms::default(),
+                slipping(100),
             )]
         },
     );

@@ -2,6 +2,7 @@ use anchor_lang::AccountSerialize;
 use anchor_lang::solana_program::bpf_loader_upgradeable::{self, get_program_data_address};
 use anchor_spl::token_2022::spl_token_2022::extension::{ExtensionType, transfer_hook};
 use dtf::{DtfError::*, FactoryTerms, Listing};
+use fuin_common::pyth::{PUSH_ORACLES, push_account};
 use fuin_sdk::token::TOKEN_2022_PROGRAM;
 use fuin_sdk::{Plan, Prepared, Pubkey, Token};
 use fuin_tests::world::*;
@@ -73,6 +74,49 @@ fn the_admin_cannot_reprice_a_registered_token() {
     register(world.key(), eth.clone()).assert_refused(NotAdmin);
     register(admin, (eth.0, jup.1, eth.2)).assert_refused(InvalidPrice);
     register(admin, (eth.0, jup.1, jup.2)).assert_refused(FeedChanged);
+}
+
+#[test]
+fn a_price_comes_from_a_push_account_and_is_at_most_ten_minutes_old() {
+    let world = World::new();
+    let (admin, (mint, price, listing)) = (take_over(&world), entry(&world, ETH));
+    let register = |price, max_age_seconds| {
+        let entry = (mint, price, Listing { max_age_seconds, ..listing.clone() });
+        world.run([world.client.dtf().register_asset(admin, entry)])
+    };
+    let own = Pubkey::new_unique();
+    world.sandbox.set_account(&own, &world.account(price).unwrap()).unwrap();
+
+    register(own, 60).assert_refused(NotPushAccount);
+    register(price, 601).assert_refused(InvalidMaxAge);
+    register(price, 0).assert_refused(InvalidMaxAge);
+    register(price, 600).assert_ok();
+}
+
+#[test]
+fn a_new_price_account_or_age_waits_a_day() {
+    let world = World::new();
+    let (admin, old) = (take_over(&world), entry(&world, ETH));
+    let register = |entry: &(_, _, Listing)| {
+        world.run([world.client.dtf().register_asset(admin, entry.clone())]).assert_ok();
+    };
+    let pushed = PUSH_ORACLES.map(|oracle| push_account(&oracle, &old.2.feed_id));
+    let other = pushed.into_iter().find(|account| *account != old.1).unwrap();
+    let moved = (old.0, other, old.2.clone());
+    let older = (old.0, old.1, Listing { max_age_seconds: 600, ..old.2.clone() });
+
+    register(&older);
+    world.warp(DAY);
+    // A different change starts the day again.
+    register(&moved);
+    world.warp(DAY - SECOND);
+    register(&moved);
+    assert_eq!(entry(&world, ETH), old);
+
+    world.warp(SECOND);
+    register(&moved);
+    assert_eq!(entry(&world, ETH), moved);
+    assert_eq!(world.client.factory().unwrap().state.feed_changes, []);
 }
 
 #[test]

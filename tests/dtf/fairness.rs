@@ -3,7 +3,7 @@
 //! Two things are checked after every step, against the accounts and nothing else:
 //!
 //! 1. In kind: a share's claim on each token has not fallen, but for the management fee. This holds
-//!    whatever prices do. A basket with under one share is judged by value instead.
+//!    whatever prices do. A basket worth under a dollar is judged by value instead.
 //! 2. In value: only the holder whose zap moved has lost anything, and no more than its terms allow.
 
 use dtf::{Basket, LaunchArgs};
@@ -50,11 +50,14 @@ fn run(seed: u64) -> u32 {
             _ => {}
         }
         let (actor, before) = (dice.index(holders.len()), fund.view().state);
+        let seeded = fund.view().nav().unwrap() >= dtf::limits::SEEDED_VALUE;
         let had = holders.map(|holder| wealth(&fund, holder));
         let allowed = act(&fund, holders[actor], &mut dice, &mut closed);
 
         let context = format!("seed {seed}, step {step}");
-        assert_claims_held(&before, &fund.view().state, &context);
+        if seeded || fund.view().state.total_shares <= before.total_shares {
+            assert_claims_held(&before, &fund.view().state, &context);
+        }
         for (index, holder) in holders.into_iter().enumerate() {
             let lost = had[index].saturating_sub(wealth(&fund, holder));
             let most = ROUNDING + if index == actor { allowed } else { 0 };
@@ -115,13 +118,13 @@ fn open(fund: &Fund, owner: Pubkey, dice: &mut Dice) -> u64 {
     if held == 0 || dice.one_in(3) {
         let amount = USDC.units(dice.within(1_000_000..10_000_000) * dice.pick(&[1, 10, 10_000]));
         let opened = fund.open_deposit(owner, amount, slipping(dice.pick(&[10, 100, 1_000])));
-        assert_one_of(opened, &["ok", "FirstDepositTooSmall"]);
+        assert_one_of(opened, &["ok", "FirstDepositTooSmall", "DepositTooSmall"]);
         return 0;
     }
     let some = dice.within(0..held) + 1;
     let shares = dice.pick(&[held, held.saturating_sub(1), some]);
     let opened = match dice.one_in(5) {
-        true => fund.world.run([basket.redeem_in_kind(owner, shares)]),
+        true => fund.world.run([basket.redeem_in_kind(owner, shares, 0)]),
         false => fund.open_redeem(owner, shares),
     };
     assert_one_of(opened, &["ok", "RedemptionTooSmall"]);
@@ -131,9 +134,6 @@ fn open(fund: &Fund, owner: Pubkey, dice: &mut Dice) -> u64 {
 
 /// Both views have the management fee accrued to the same moment.
 fn assert_claims_held(before: &Basket, after: &Basket, context: &str) {
-    if !before.is_seeded() && after.total_shares > before.total_shares {
-        return;
-    }
     for (old, new) in before.holdings.iter().zip(&after.holdings) {
         let kept = u128::from(new.amount) * u128::from(before.total_shares)
             >= u128::from(old.amount) * u128::from(after.total_shares);

@@ -1,7 +1,7 @@
 //! A basket in a test's world, and the people around it.
 
 use dtf::{Guards, LaunchArgs, Target};
-use fuin_sdk::dtf::{BasketView, Next, Terms, ZapView};
+use fuin_sdk::dtf::{BasketView, Next, ZapParams, ZapView};
 use fuin_sdk::token::units_in;
 use fuin_sdk::{Instruction, Pubkey, Token, TokenAmount};
 use fuin_tests::world::*;
@@ -14,7 +14,7 @@ pub struct Fund<'w> {
     pub admin: Pubkey,
     pub cranker: Pubkey,
     /// Sells any token at any price that a test asks for.
-    maker: Pubkey,
+    pub maker: Pubkey,
 }
 
 pub fn targets(weights: &[(Token, u16)]) -> Vec<Target> {
@@ -34,8 +34,9 @@ pub fn launching(weights: &[(Token, u16)]) -> LaunchArgs {
     }
 }
 
-pub fn slipping(slippage_bps: u16) -> Terms {
-    Terms { slippage_bps, ..Terms::default() }
+/// Leaves the legs to anyone, as the fund's cranker is a stranger.
+pub fn slipping(slippage_bps: u16) -> ZapParams {
+    ZapParams { slippage_bps, first_turn: false, ..ZapParams::default() }
 }
 
 /// Every registered token but USDC, in equal parts.
@@ -55,10 +56,14 @@ impl<'w> Fund<'w> {
     }
 
     pub fn launch(world: &'w World, args: LaunchArgs) -> Self {
-        let [admin, cranker, maker] = [(); 3].map(|()| world.key());
-        let (address, launch) = world.client.factory().unwrap().launch(admin, args).unwrap();
+        let (address, launch) = world.client.factory().unwrap().launch(world.key(), args).unwrap();
         world.run(launch).assert_ok();
-        Self { world, address, admin, cranker, maker }
+        Self::at(world, address)
+    }
+
+    pub fn at(world: &'w World, address: Pubkey) -> Self {
+        let admin = world.client.basket(address).unwrap().state.admin;
+        Self { world, address, admin, cranker: world.key(), maker: world.key() }
     }
 
     pub fn view(&self) -> BasketView {
@@ -78,15 +83,14 @@ impl<'w> Fund<'w> {
     }
 
     pub fn holding(&self, token: Token) -> u64 {
-        let basket = self.view().state;
-        basket.position(&token.mint).map_or(0, |at| basket.holdings[at].amount)
+        self.view().holding(&token.mint)
     }
 
     /// A new wallet that has opened a deposit of all its USDC.
     pub fn opened(&self, amount: TokenAmount) -> Pubkey {
         let owner = self.world.key();
         self.world.fund(owner, amount);
-        self.open_deposit(owner, amount, Terms::default()).assert_ok();
+        self.open_deposit(owner, amount, slipping(100)).assert_ok();
         owner
     }
 
@@ -97,12 +101,12 @@ impl<'w> Fund<'w> {
         owner
     }
 
-    pub fn open_deposit(&self, owner: Pubkey, amount: TokenAmount, terms: Terms) -> Outcome {
-        self.world.run([self.view().open_deposit(owner, amount.units, terms)])
+    pub fn open_deposit(&self, owner: Pubkey, amount: TokenAmount, params: ZapParams) -> Outcome {
+        self.world.run([self.view().open_deposit(owner, amount.units, params)])
     }
 
     pub fn open_redeem(&self, owner: Pubkey, shares: u64) -> Outcome {
-        self.world.run([self.view().open_redeem(owner, shares, Terms::default())])
+        self.world.run([self.view().open_redeem(owner, shares, slipping(100))])
     }
 
     /// Redeems all of `owner`'s shares, and returns the USDC that they then have.
@@ -190,6 +194,14 @@ impl<'w> Fund<'w> {
         self.view().rebalance(self.admin, input, output, vec![route]).unwrap()
     }
 
+    /// Sets the basket's token account as the token's issuer could.
+    pub fn set_frozen(&self, token: Token, frozen: bool) {
+        let custody = token.account_of(&self.address);
+        let mut account = self.world.account(custody).unwrap();
+        account.data[108] = if frozen { 2 } else { 1 };
+        self.world.sandbox.set_account(&custody, &account).unwrap();
+    }
+
     /// A transfer to `to`'s associated account of tokens that come from nowhere.
     pub fn gift(&self, tokens: TokenAmount, to: Pubkey) -> Instruction {
         self.world.fund(self.maker, tokens);
@@ -225,7 +237,9 @@ impl<'w> Fund<'w> {
         if !open.is_empty() {
             self.world.run(open).assert_ok();
         }
-        basket.fill_leg(&zap, leg, &trade, self.cranker, vec![route(lent, trade.floor.token)])
+        basket
+            .fill_leg(&zap, leg, &trade, self.cranker, vec![route(lent, trade.floor.token)])
+            .unwrap()
     }
 
     fn open_accounts(&self, input: Token, output: Token, trader: Pubkey) {

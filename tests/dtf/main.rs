@@ -3,13 +3,16 @@
 mod accounts;
 mod factory;
 mod fairness;
+mod floors;
 mod formats;
 mod fund;
 mod launch;
 mod loans;
 mod manager;
 mod rebalance;
+mod rounding;
 mod shares;
 mod size;
+mod stranded;
 mod vault;
 mod zaps;

@@ -53,17 +53,18 @@ fn guards_have_a_ceiling_and_each_trade_a_floor() {
 fn losses_add_up_until_the_window_ends_whatever_the_manager_resets() {
     let world = World::new();
     let fund = guarded(&world);
+    fund.guard(300, 100).assert_ok();
     // Each loses $1.50, or about 15 bps.
-    for turn in 0..13 {
+    for turn in 0..6 {
         skim(&fund, turn).assert_ok();
     }
-    skim(&fund, 13).assert_refused(NavLossExceeded);
-    fund.guard(300, 200).assert_ok();
+    skim(&fund, 6).assert_refused(NavLossExceeded);
+    fund.guard(300, 100).assert_ok();
     world.warp(30 * DAY - SECOND);
-    skim(&fund, 13).assert_refused(NavLossExceeded);
+    skim(&fund, 6).assert_refused(NavLossExceeded);
 
     world.warp(SECOND);
-    skim(&fund, 13).assert_ok();
+    skim(&fund, 6).assert_ok();
 }
 
 #[test]
@@ -113,7 +114,7 @@ fn nobody_redeems_while_a_holding_is_lent() {
     let owner = fund.holder(usdc(100));
     let mut trade = fund.rebalancing(tokens(100, JUP), ETH, None);
 
-    trade.insert(1, fund.view().redeem_in_kind(owner, 1_000_000));
+    trade.insert(1, fund.view().redeem_in_kind(owner, 1_000_000, 0));
     world.run(trade).assert_refused(LoanOutstanding);
 }
 
@@ -128,4 +129,41 @@ fn only_the_last_crumb_of_a_removed_asset_goes_for_nothing() {
     world.run(fund.rebalancing(tokens("999.99", JUP), ETH, None)).assert_ok();
     for_nothing(tokens("0.01", JUP)).assert_ok();
     assert_eq!(fund.view().state.holdings.len(), 1);
+}
+
+#[test]
+fn trading_around_a_lagging_oracle_stops_at_the_turnover_limit() {
+    let world = World::new();
+    let fund = guarded(&world);
+    // ETH is really worth $2,000. Each trade is fair by an oracle that is 2% off, and sells 8%.
+    let trade = |turn: u32| {
+        let (price, input, output) = match turn % 2 {
+            0 => (1_960, tokens("0.04", ETH), tokens("156.8", JUP)),
+            _ => (2_040, tokens("163.2", JUP), tokens("0.04", ETH)),
+        };
+        world.set_price(ETH, usd(price));
+        world.run(fund.rebalancing(input, output.token, Some(output.units)))
+    };
+    (0..6).for_each(|turn| _ = trade(turn).assert_ok());
+    trade(6).assert_refused(TurnoverExceeded);
+
+    world.set_price(ETH, usd(2_000));
+    assert_eq!(fund.view().value(1_000_000), Some(fuin_sdk::Usd(990_400)));
+    world.warp(30 * DAY);
+    trade(6).assert_ok();
+}
+
+#[test]
+fn a_window_has_room_to_replace_every_asset_once() {
+    let world = World::new();
+    let fund = guarded(&world);
+    let sell_all = |token: fuin_sdk::Token, output| {
+        world.run(fund.rebalancing(token.units(fund.holding(token)), output, None))
+    };
+    fund.replace(&[(SOL, 10_000)]);
+    sell_all(ETH, SOL).assert_ok();
+    sell_all(JUP, SOL).assert_ok();
+
+    fund.replace(&[(ETH, 10_000)]);
+    sell_all(SOL, ETH).assert_refused(TurnoverExceeded);
 }

@@ -4,7 +4,7 @@ use dtf::LaunchArgs;
 use dtf::limits::{MAX_HOLDINGS, MAX_REGISTERED};
 use fuin::state::CAN_LP;
 use fuin_sdk::chain::Chain;
-use fuin_sdk::dtf::{Next, Terms};
+use fuin_sdk::dtf::Next;
 use fuin_sdk::{Plan, Pubkey, Token};
 use fuin_tests::world::*;
 
@@ -63,11 +63,11 @@ fn twenty_holdings_under_a_full_registry_need_no_lookup_table() {
 
     let owner = world.key();
     world.fund(owner, usdc(100));
-    let open = fund.view().open_deposit(owner, usdc(100).units, Terms::default());
+    let open = fund.view().open_deposit(owner, usdc(100).units, slipping(100));
     send(&world, Plan::unique(owner, [open]));
     assert_eq!(fund.zap(owner).state.legs.len(), MAX_HOLDINGS);
     finish(&fund, owner);
-    let open = fund.view().open_redeem(owner, fund.shares(owner), Terms::default());
+    let open = fund.view().open_redeem(owner, fund.shares(owner), slipping(100));
     send(&world, Plan::unique(owner, [open]));
     finish(&fund, owner);
     assert!(world.balance(owner, USDC).units > usdc("99.85").units);
@@ -81,10 +81,10 @@ fn a_vault_deposits_in_fifteen_assets_from_two_levels_without_a_lookup_table() {
     let agent = world.root(usd(100)).can(CAN_LP).sign().child(usd(100)).derive();
 
     let deposit =
-        world.client.basket_deposit(&agent.context(), &fund.view(), 12_000_000, Terms::default());
+        world.client.basket_deposit(&agent.context(), &fund.view(), 12_000_000, slipping(100));
     send(&world, deposit.unwrap().plan);
     fund.finish(world.vault);
     let redeem =
-        world.client.basket_redeem(&agent.context(), &fund.view(), 11_999_000, Terms::default());
+        world.client.basket_redeem(&agent.context(), &fund.view(), 11_999_000, slipping(100));
     send(&world, redeem.unwrap().plan);
 }

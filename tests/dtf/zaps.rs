@@ -3,7 +3,7 @@
 use dtf::DtfError::*;
 use fuin_common::pyth::Update;
 use fuin_sdk::chain::Account;
-use fuin_sdk::dtf::{Ending, Terms};
+use fuin_sdk::dtf::{Ending, ZapParams};
 use fuin_sdk::{Price, Token, Usd};
 use fuin_tests::world::*;
 
@@ -43,7 +43,7 @@ fn amounts_and_terms_out_of_range_are_refused() {
     let world = World::new();
     let (fund, owner) = (Fund::new(&world), world.key());
     world.fund(owner, usdc(100));
-    let lasting = |expiry_seconds| Terms { expiry_seconds, ..Terms::default() };
+    let lasting = |expiry_seconds| ZapParams { expiry_seconds, ..slipping(100) };
     for (amount, terms, error) in [
         (usdc("9.999999"), slipping(100), FirstDepositTooSmall),
         (usdc(101), slipping(100), InsufficientBalance),
@@ -87,6 +87,7 @@ fn a_stalled_leg_is_freed_by_loosening() {
 
     fund.loosen(owner, 100).assert_refused(NotLooser);
     fund.loosen(owner, fund.zap(owner).loosened_by(5)).assert_ok();
+    world.warp(60 * SECOND);
     assert_eq!(fund.zap(owner).state.slippage_bps, 595);
     fund.finish(owner);
     assert_eq!(fund.shares(owner), 99_999_000);
@@ -97,7 +98,7 @@ fn no_amount_of_loosening_goes_ten_percent_under_the_prices_at_open() {
     let world = World::new();
     let fund = Fund::new(&world);
     let owner = fund.opened(usdc(1_000));
-    // Later prices have no say in the floors.
+    // Later prices never lower a floor.
     world.set_price(JUP, usd(5));
 
     for slippage_bps in (200..=1_000).step_by(100) {
@@ -105,6 +106,7 @@ fn no_amount_of_loosening_goes_ten_percent_under_the_prices_at_open() {
     }
     fund.loosen(owner, 1_001).assert_refused(InvalidSlippage);
     fund.loosen(owner, 1_000).assert_refused(NotLooser);
+    world.warp(60 * SECOND);
     world.run(fund.leg_paying(owner, 1, tokens(900, JUP).units - 1)).assert_refused(BelowFloor);
     world.run(fund.leg_paying(owner, 1, tokens(900, JUP).units)).assert_ok();
 }
@@ -162,7 +164,7 @@ fn an_unusable_price_stops_a_zap_but_not_an_exit_in_kind() {
     }
 
     let held = fund.holding(JUP);
-    world.run([fund.view().redeem_in_kind(owner, fund.shares(owner))]).assert_ok();
+    world.run([fund.view().redeem_in_kind(owner, fund.shares(owner), 0)]).assert_ok();
     fund.finish(owner);
     assert_eq!(world.balance(owner, JUP).units, held * 99_999 / 100_000);
 }
@@ -172,11 +174,8 @@ fn a_frozen_token_holds_up_only_its_own_refund() {
     let world = World::new();
     let fund = Fund::new(&world);
     let owner = fund.holder(usdc(100));
-    world.run([fund.view().redeem_in_kind(owner, fund.shares(owner))]).assert_ok();
-    let custody = ETH.account_of(&fund.address);
-    let mut frozen = world.account(custody).unwrap();
-    frozen.data[108] = 2;
-    world.sandbox.set_account(&custody, &frozen).unwrap();
+    world.run([fund.view().redeem_in_kind(owner, fund.shares(owner), 0)]).assert_ok();
+    fund.set_frozen(ETH, true);
 
     fund.refund(owner, ETH).assert_failed("Custom(17)");
     fund.refund(owner, JUP).assert_ok();
@@ -190,7 +189,7 @@ fn a_token_whose_hook_is_turned_on_later_can_still_be_taken_out() {
     let fund = Fund::launch(&world, launching(&[(hooked, 10_000)]));
     let owner = fund.holder(usdc(100));
     let hook = world.wake_hook(hooked);
-    world.run([fund.view().redeem_in_kind(owner, fund.shares(owner))]).assert_ok();
+    world.run([fund.view().redeem_in_kind(owner, fund.shares(owner), 0)]).assert_ok();
     fund.refund(owner, hooked).assert_failed("MissingAccount");
 
     let mut refund = world.client.refund(&fund.view(), &fund.zap(owner), hooked, owner).unwrap();

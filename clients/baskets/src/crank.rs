@@ -4,12 +4,12 @@
 use std::collections::BTreeMap;
 
 use fuin_sdk::{
-    Plan, Pubkey, Signature, Token, TokenAmount,
+    Plan, Pubkey, Signature, TokenAmount,
     dtf::{BasketView, Mode, Next, Trade, ZapView},
 };
-
-use super::{failures, trade};
 use fuin_session::{Code, Error, Result, Session};
+
+use crate::{failures, send, trade};
 
 /// Errors after which no other leg would fare better.
 const FATAL: [Code; 4] = [
@@ -19,14 +19,14 @@ const FATAL: [Code; 4] = [
     Code::WritesDisabled,
 ];
 
-pub(super) struct Crank<'a> {
+pub(crate) struct Crank<'a> {
     pub session: &'a Session,
     /// Whether to pay for token accounts that the owner lacks. Their rent is then the owner's to take.
     pub pays_rent: bool,
 }
 
 #[derive(Default)]
-pub(super) struct Run {
+pub(crate) struct Run {
     pub steps: u32,
     /// The transaction that closed the zap, if this run sent it.
     pub closing: Option<Signature>,
@@ -36,51 +36,48 @@ pub(super) struct Run {
     pub stuck: BTreeMap<Pubkey, Error>,
 }
 
-impl Crank<'_> {
+impl<'a> Crank<'a> {
+    /// For a zap of the session's own.
+    pub fn owners(session: &'a Session) -> Self {
+        Self { session, pays_rent: true }
+    }
+
     /// Returns when the zap is gone, or when all that is left of it is stuck. `close` sends the
     /// closing transaction.
-    pub fn run(&self, first: &ZapView, close: impl Fn(&Plan) -> Result<Signature>) -> Result<Run> {
-        let (client, mut run) = (self.session.client()?, Run::default());
-        let mut current = self.reread(first)?;
+    ///
+    /// `basket` and `first` may be out of date. The basket is read again only when a step fails.
+    pub fn run(
+        &self,
+        basket: &BasketView,
+        first: &ZapView,
+        close: impl Fn(&Plan) -> Result<Signature>,
+    ) -> Result<Run> {
+        let (mut run, mut current, mut fresh) = (Run::default(), Some(first.clone()), None);
         while let Some(zap) = current {
-            let basket = client.basket(zap.state.basket)?;
-            let free = |token: Token| !run.stuck.contains_key(&token.mint);
-            let (mint, sent) = match zap.next(&basket)? {
-                Next::Trade(legs) => {
-                    let asset = |leg: u8| zap.state.legs[usize::from(leg)].mint;
-                    let open = legs.iter().find(|(leg, _)| !run.stuck.contains_key(&asset(*leg)));
-                    let Some((leg, trade)) = open else { return Ok(run) };
-                    (Some(asset(*leg)), self.fill(&basket, &zap, *leg, trade))
-                }
-                Next::Refund(held) => {
-                    let Some(&tokens) = held.iter().find(|it| free(it.token)) else {
-                        return Ok(run);
-                    };
-                    let sent = self.refund(&basket, &zap, tokens);
-                    run.returned.extend((sent.is_ok() && tokens.units > 0).then_some(tokens));
-                    (Some(tokens.token.mint), sent)
-                }
-                Next::Close => {
-                    let sent = self.closing(&basket, &zap).and_then(|plan| close(&plan));
-                    run.closing = sent.as_ref().ok().copied();
-                    (None, sent)
-                }
-                Next::Cancel => {
-                    let cancel = client.dtf().cancel(&zap, self.payer()?);
-                    (None, self.session.as_agent(&Plan::new(self.payer()?, [cancel])))
-                }
+            let basket = fresh.as_ref().unwrap_or(basket);
+            let Some((mint, sent)) = self.step(basket, &zap, &mut run, &close)? else {
+                return Ok(run);
             };
-
             current = self.reread(first)?;
-            let unmoved = current.as_ref().is_some_and(|now| same_step(now, &zap));
-            match (sent, mint) {
-                (Ok(_), _) => run.steps += 1,
-                // Somebody else took the step first.
-                (Err(_), _) if !unmoved => {}
-                (Err(error), Some(mint)) if !FATAL.contains(&error.code) => {
-                    run.stuck.insert(mint, error);
+            match sent {
+                Ok(_) => run.steps += 1,
+                Err(error) => {
+                    let now = self.session.client()?.basket(basket.address)?;
+                    // Otherwise somebody else took the step first, or the market has moved on.
+                    let unchanged = current.as_ref().is_some_and(|current| {
+                        (fresh.is_some() || current.next(&now).ok() == zap.next(basket).ok())
+                            && same_step(current, &zap)
+                    });
+                    match mint.filter(|_| !FATAL.contains(&error.code)) {
+                        _ if !unchanged => {}
+                        Some(mint) => {
+                            self.record_failure(&zap, &mint, &error)?;
+                            run.stuck.insert(mint, error);
+                        }
+                        None => return Err(error),
+                    }
+                    fresh = Some(now);
                 }
-                (Err(error), _) => return Err(error),
             }
             // A token that would not trade can still go back.
             if current.as_ref().is_some_and(|now| now.state.stopped != zap.state.stopped) {
@@ -89,6 +86,48 @@ impl Crank<'_> {
         }
         run.stuck.clear();
         Ok(run)
+    }
+
+    /// Frees the address of a stopped zap. What cannot go back yet is parked.
+    pub fn clear(&self, basket: &BasketView, zap: &ZapView) -> Result<()> {
+        if !self.run(basket, zap, |plan| self.session.as_agent(plan))?.stuck.is_empty() {
+            send(self.session, [self.session.client()?.dtf().park(zap, self.payer()?)])?;
+        }
+        Ok(())
+    }
+
+    /// Sends the next transaction that is not known to be stuck, and names the token that it moves.
+    fn step(
+        &self,
+        basket: &BasketView,
+        zap: &ZapView,
+        run: &mut Run,
+        close: impl Fn(&Plan) -> Result<Signature>,
+    ) -> Result<Option<(Option<Pubkey>, Result<Signature>)>> {
+        let is_free = |mint: &Pubkey| !run.stuck.contains_key(mint);
+        Ok(match zap.next(basket)? {
+            Next::Trade(legs) => {
+                let asset = |leg: u8| zap.state.legs[usize::from(leg)].mint;
+                let open = legs.iter().find(|(leg, _)| is_free(&asset(*leg)));
+                open.map(|(leg, trade)| (Some(asset(*leg)), self.fill(basket, zap, *leg, trade)))
+            }
+            Next::Refund(held) => {
+                held.into_iter().find(|it| is_free(&it.token.mint)).map(|tokens| {
+                    let sent = self.refund(basket, zap, tokens);
+                    run.returned.extend((sent.is_ok() && tokens.units > 0).then_some(tokens));
+                    (Some(tokens.token.mint), sent)
+                })
+            }
+            Next::Close => {
+                let sent = self.closing(basket, zap).and_then(|plan| close(&plan));
+                run.closing = sent.as_ref().ok().copied();
+                Some((None, sent))
+            }
+            Next::Cancel => {
+                let cancel = self.session.client()?.dtf().cancel(zap, self.payer()?);
+                Some((None, self.session.as_agent(&Plan::new(self.payer()?, [cancel]))))
+            }
+        })
     }
 
     fn fill(
@@ -101,13 +140,13 @@ impl Crank<'_> {
         let (sold, bought) = (basket.factory.show(trade.input), trade.floor.token.mint);
         self.report(zap, format!("Trading {sold} for {}", basket.factory.symbol(&bought)));
         let cranker = self.payer()?;
-        let wrap = |route| Ok(basket.fill_leg(zap, leg, trade, cranker, route));
-        let sent = trade::plan(self.session, basket, trade, wrap)
-            .and_then(|(plan, _)| self.session.as_agent(&plan));
-        if let Err(error) = &sent {
-            failures::record(self.session, zap, leg, error)?;
-        }
-        sent
+        let wrap = |route| Ok(basket.fill_leg(zap, leg, trade, cranker, route)?);
+        self.session.as_agent(&trade::plan(self.session, basket, trade, wrap)?.0)
+    }
+
+    fn record_failure(&self, zap: &ZapView, mint: &Pubkey, error: &Error) -> Result<()> {
+        let leg = zap.state.legs.iter().position(|leg| leg.mint == *mint && !zap.state.stopped);
+        leg.map_or(Ok(()), |leg| failures::record(self.session, zap, leg as u8, error))
     }
 
     fn closing(&self, basket: &BasketView, zap: &ZapView) -> Result<Plan> {
@@ -129,7 +168,7 @@ impl Crank<'_> {
             return Ok(plan);
         }
         let message = "The owner has no account for this token. They can finish the zap themselves, \
-                       or a keeper can with --pay-rent.";
+                       or a keeper that pays rent can.";
         Err(Error::new(Code::OwnerAccountMissing, message))
     }
 
@@ -142,9 +181,8 @@ impl Crank<'_> {
 
     /// `None` once the zap is gone, even if its owner has opened another at the same address.
     fn reread(&self, first: &ZapView) -> Result<Option<ZapView>> {
-        let identity = |zap: &ZapView| (zap.state.opened_at, zap.state.tag, zap.state.amount);
-        let now = self.session.client()?.zap(&first.state.basket, &first.state.owner)?;
-        Ok(now.filter(|now| identity(now) == identity(first)))
+        let now = self.session.client()?.zap_at(first.address)?;
+        Ok(now.filter(|now| now.state.nonce == first.state.nonce))
     }
 
     fn payer(&self) -> Result<Pubkey> {

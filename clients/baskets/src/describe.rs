@@ -111,6 +111,8 @@ pub struct Rebalancer {
     pub max_nav_loss_bps: u16,
     /// In the present window, rounded up.
     pub nav_loss_bps: u16,
+    /// What the window's trades have sold, of the 5,000 allowed. Removed assets are not counted.
+    pub turnover_bps: u16,
 }
 
 pub fn get(session: &Session, args: BasketArgs) -> Result<Basket> {
@@ -179,7 +181,8 @@ impl Basket {
                 authority: rebalancer.guards.authority.to_string(),
                 max_slippage_bps: rebalancer.guards.max_slippage_bps,
                 max_nav_loss_bps: rebalancer.guards.max_loss_bps,
-                nav_loss_bps: rebalancer.loss_ppm(view.now()).div_ceil(100) as u16,
+                nav_loss_bps: rebalancer.used(view.now()).loss_ppm.div_ceil(100) as u16,
+                turnover_bps: rebalancer.used(view.now()).turnover_bps,
             }),
         })
     }

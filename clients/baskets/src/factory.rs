@@ -1,10 +1,15 @@
 //! The registry of tokens that baskets may hold, and what its admin does.
 
-use fuin_common::pyth::{PUSH_ORACLES, push_account};
+use fuin_common::pyth::{PUSH_ORACLES, Update, push_account};
 use fuin_sdk::{
-    Pubkey, Token,
-    dtf::program::{FactoryTerms, Listing},
+    Client, Pubkey, Token,
+    dtf::FactoryView,
+    dtf::program::{
+        Asset, FactoryTerms, FeedChange, Listing,
+        limits::{MAX_PRICE_AGE_SECONDS, TIMELOCK_SECONDS},
+    },
     presets,
+    text::moment,
 };
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -54,6 +59,8 @@ pub struct Registered {
     pub price_usd: Option<String>,
     /// Whether a basket may add it.
     pub enabled: bool,
+    /// Unix seconds, from which the admin may apply a new price account or maximum age.
+    pub feed_changes_at: Option<i64>,
 }
 
 pub fn registry(session: &Session) -> Result<Registry> {
@@ -68,6 +75,7 @@ pub fn registry(session: &Session) -> Result<Registry> {
             decimals: asset.decimals,
             price_usd: price.map(fuin_session::amounts::dollars),
             enabled: asset.listing.enabled,
+            feed_changes_at: factory.feed_change(&asset.mint).map(|it| it.effective_at),
         }
     });
     Ok(Registry {
@@ -119,11 +127,25 @@ pub fn update_factory(session: &Session, args: FactoryArgs) -> Result<Changed> {
 }
 
 pub fn register(session: &Session, args: RegisterArgs) -> Result<Changed> {
-    let (admin, dtf) = (own_key(session)?, session.client()?.factory()?.dtf);
+    let (admin, factory) = (own_key(session)?, session.client()?.factory()?);
     let entry = entry(session, args)?;
     let state = if entry.2.enabled { "may" } else { "may no longer" };
     let summary = format!("Baskets {state} add {} ({}).", entry.2.symbol, entry.0);
+    let (dtf, summary) = (factory.dtf, summary + &delay(&factory, &entry));
     changed(session, dtf.factory_address(), summary, [dtf.register_asset(admin, entry)])
+}
+
+/// Says when an entry's price account and maximum age take effect, unless that is now.
+fn delay(factory: &FactoryView, (mint, price, listing): &(Pubkey, Pubkey, Listing)) -> String {
+    let (source, now) = ((*price, listing.max_age_seconds), factory.accounts.now());
+    let is_new = |it: &Asset| (it.price_account, it.listing.max_age_seconds) != source;
+    let is_proposed = |it: &FeedChange| (it.price_account, it.max_age_seconds) == source;
+    let proposed = factory.feed_change(mint).filter(is_proposed);
+    let due = proposed.map_or(now + TIMELOCK_SECONDS, |it| it.effective_at);
+    if due <= now || !factory.asset(mint).is_ok_and(is_new) {
+        return String::new();
+    }
+    format!(" Its new source of prices waits until {}. Repeat this call then.", moment(due, now))
 }
 
 fn terms(session: &Session, args: FactoryArgs, old: FactoryTerms) -> Result<FactoryTerms> {
@@ -161,9 +183,26 @@ fn entry(session: &Session, args: RegisterArgs) -> Result<(Pubkey, Pubkey, Listi
     let price = match (args.price_account, known) {
         (Some(text), _) => session.address(&text)?,
         (None, Some(known)) => known.price_account,
-        (None, None) => push_account(&PUSH_ORACLES[0], &feed_id),
+        (None, None) => live_push_account(&client, &feed_id)?,
     };
     Ok((mint, price, Listing { symbol, feed_id, max_age_seconds, enabled: !args.disable }))
+}
+
+/// The feed's account under Pyth's newer program, which updates far more often, or else the older.
+fn live_push_account(client: &Client, feed_id: &[u8; 32]) -> Result<Pubkey> {
+    let [older, newer] = PUSH_ORACLES.map(|oracle| push_account(&oracle, feed_id));
+    let accounts = client.snapshot([older, newer])?;
+    let is_live = |address: &Pubkey| {
+        let update =
+            accounts.get(address).and_then(|it| Update::parse(&it.owner, &it.data, feed_id).ok());
+        update.is_some_and(|it| accounts.now() - it.published_at <= MAX_PRICE_AGE_SECONDS.into())
+    };
+    [newer, older].into_iter().find(is_live).ok_or_else(|| {
+        let message = format!(
+            "Pyth has not updated that feed in the last ten minutes, at {newer} or {older}."
+        );
+        Error::new(Code::NotFound, message)
+    })
 }
 
 impl std::fmt::Display for Registry {

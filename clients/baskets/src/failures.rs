@@ -1,14 +1,15 @@
 //! How often each leg has failed to trade from this folder, which the chain cannot say.
 
+use fuin_io::sqlite::{self, Migration, Schema};
 use fuin_sdk::dtf::ZapView;
 use rusqlite::{Connection, OptionalExtension};
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use fuin_session::{Error, Result, Session, db};
+use fuin_session::{Error, Result, Session};
 
-const VERSION: u32 = 1;
-const SCHEMA: &str = "CREATE TABLE IF NOT EXISTS leg_failures (
+const SCHEMA: Schema = Schema::new(&[Migration::Sql(V1)]);
+const V1: &str = "CREATE TABLE leg_failures (
     zap TEXT NOT NULL,
     leg INTEGER NOT NULL,
     opened_at INTEGER NOT NULL,
@@ -57,7 +58,7 @@ pub(super) fn of(session: &Session, zap: &ZapView) -> Result<Vec<LegFailure>> {
 
 /// An owner's zaps in one basket all have the same address.
 fn name(zap: &ZapView) -> String {
-    format!("{} {} {}", zap.address, zap.state.opened_at, zap.state.tag)
+    format!("{} {} {}", zap.address, zap.state.opened_at, zap.state.nonce)
 }
 
 fn path(session: &Session) -> std::path::PathBuf {
@@ -65,5 +66,5 @@ fn path(session: &Session) -> std::path::PathBuf {
 }
 
 fn open(session: &Session) -> Result<Connection> {
-    db::open(&path(session), VERSION, SCHEMA)
+    Ok(sqlite::open_cache(&path(session), &SCHEMA).map_err(Error::internal)?.connection)
 }

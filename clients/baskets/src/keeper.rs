@@ -1,12 +1,20 @@
 //! One round of the standing keeper, which does for everybody what needs nobody's permission.
 
-use std::fmt;
+use std::{
+    collections::HashMap,
+    fmt,
+    sync::{Mutex, OnceLock, PoisonError},
+    thread,
+};
 
 use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::{crank::Crank, own_key, send};
 use fuin_session::{Result, Session};
+
+/// How many zaps are worked on at a time. Each spends most of its time waiting for a confirmation.
+const WORKERS: usize = 16;
 
 #[derive(Clone, Debug, Default)]
 pub struct RoundArgs {
@@ -35,20 +43,21 @@ pub struct Stuck {
 
 /// One zap's trouble never stops the round.
 pub fn keep(session: &Session, args: &RoundArgs) -> Result<Round> {
-    own_key(session)?;
+    let keeper = own_key(session)?;
     let (client, mut round) = (session.client()?, Round::default());
     let baskets = match &args.basket {
         Some(text) => vec![super::basket(session, text)?],
         None => client.baskets()?,
     };
-    let by_address: std::collections::HashMap<_, _> =
-        baskets.iter().map(|it| (it.address, it)).collect();
+    let by_address: HashMap<_, _> = baskets.iter().map(|it| (it.address, it)).collect();
     let crank = Crank { session, pays_rent: args.pay_rent || session.is_sandbox() };
+    let zaps = client.zaps(None)?;
+    let due = zaps.iter().filter_map(|zap| Some((*by_address.get(&zap.state.basket)?, zap)));
+    let due: Vec<_> = due.filter(|(basket, zap)| !zap.waits_for_opener(basket, &keeper)).collect();
 
-    for zap in client.zaps(None)? {
-        let Some(basket) = by_address.get(&zap.state.basket) else { continue };
-        let (address, run) =
-            (zap.address.to_string(), crank.run(&zap, |plan| session.as_agent(plan)));
+    let runs = at_once(&due, |(basket, zap)| crank.run(basket, zap, |plan| session.as_agent(plan)));
+    for ((basket, zap), run) in due.iter().zip(runs) {
+        let address = zap.address.to_string();
         round.transactions += run.as_ref().map_or(0, |run| run.steps);
         match run {
             Ok(run) if run.stuck.is_empty() => round.finished.push(address),
@@ -66,6 +75,23 @@ pub fn keep(session: &Session, args: &RoundArgs) -> Result<Round> {
     }
     round.transactions += round.updated.len() as u32;
     Ok(round)
+}
+
+/// The results of `work`, in the order of `jobs`.
+fn at_once<T: Sync, R: Send + Sync>(jobs: &[T], work: impl Fn(&T) -> R + Sync) -> Vec<R> {
+    let results: Vec<_> = jobs.iter().map(|_| OnceLock::new()).collect();
+    let queue = Mutex::new(jobs.iter().zip(&results));
+    let next = || queue.lock().unwrap_or_else(PoisonError::into_inner).next();
+    thread::scope(|scope| {
+        for _ in 0..WORKERS.min(jobs.len()) {
+            scope.spawn(|| {
+                while let Some((job, result)) = next() {
+                    result.get_or_init(|| work(job));
+                }
+            });
+        }
+    });
+    results.into_iter().filter_map(OnceLock::into_inner).collect()
 }
 
 impl fmt::Display for Round {

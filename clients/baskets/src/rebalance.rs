@@ -93,7 +93,7 @@ pub fn rebalance(session: &Session, args: RebalanceArgs) -> Result<Receipt<Rebal
         send(session, [client.basket(basket.address)?.mark_nav(authority)])?;
         let basket = client.basket(basket.address)?;
         let (state, factory) = (&basket.state, &basket.factory);
-        let held = state.position(&input).map_or(0, |at| state.holdings[at].amount);
+        let held = basket.holding(&input);
         let sold = factory.token(&input)?.units(amount.unwrap_or(held));
         let prices = (factory.price(&input)?, factory.price(&output)?);
         let loan = plan_rebalance(state, &prices.0, &prices.1, sold.units, basket.now())

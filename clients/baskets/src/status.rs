@@ -68,6 +68,8 @@ pub struct Escrow {
     /// Unix seconds.
     pub opened_at: i64,
     pub expires_at: i64,
+    /// Until then only the key that opened it may fill its legs.
+    pub open_to_all_at: i64,
     pub is_expired: bool,
     /// It was cancelled or closed, and has only to return what it holds.
     pub is_stopped: bool,
@@ -95,8 +97,13 @@ pub fn status(session: &Session, args: StatusArgs) -> Result<Status> {
     Ok(Status::closed(&basket, users[0]))
 }
 
+/// The owner's zap in the basket, or else their oldest parked one.
 pub(super) fn open_zap(session: &Session, basket: &BasketView, user: Pubkey) -> Result<ZapView> {
-    let zap = session.client()?.zap(&basket.address, &user)?;
+    let client = session.client()?;
+    let zap = match client.zap(&basket.address, &user)? {
+        None => client.zaps(Some(&user))?.into_iter().find(|it| it.state.basket == basket.address),
+        open => open,
+    };
     zap.ok_or_else(|| Error::new(Code::NoZap, Status::closed(basket, user)))
 }
 
@@ -126,15 +133,18 @@ impl Status {
             leg_failures: failures::of(session, view)?,
             opened_at: zap.opened_at,
             expires_at: zap.expires_at,
+            open_to_all_at: zap.open_to_all_at,
             is_expired: zap.is_expired(basket.now()),
             is_stopped: zap.stopped,
             slippage_bps: zap.slippage_bps,
-            min_shares_out: zap.min_shares().to_string(),
+            min_shares_out: if zap.mode == Mode::Deposit { zap.min_shares() } else { 0 }
+                .to_string(),
             min_usdc_out: if zap.mode == Mode::Redeem { floors.sum() } else { 0u64 }.to_string(),
             holdings: view.holdings(basket)?.into_iter().map(|it| quantity(factory, it)).collect(),
             lines: (0..).zip(&zap.legs).map(line).collect::<Result<_>>()?,
         };
-        Ok(Self { open: true, escrow: Some(escrow), ..Self::closed(basket, zap.owner) })
+        let escrow_pda = view.address.to_string();
+        Ok(Self { open: true, escrow_pda, escrow: Some(escrow), ..Self::closed(basket, zap.owner) })
     }
 
     fn closed(basket: &BasketView, user: Pubkey) -> Self {

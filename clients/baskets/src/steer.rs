@@ -66,14 +66,17 @@ pub fn loosen(session: &Session, args: LoosenArgs) -> Result<Loosened> {
             format!("{}.", DtfError::ZapExpired),
         ));
     }
-    let (client, wanted, most) =
-        (session.client()?, zap.loosened_by(pct), owner.max_slippage_bps());
+    let (client, wanted, most) = (
+        session.client()?,
+        zap.loosened_by(pct),
+        owner.max_slippage_bps().min(zap.state.max_slippage_bps()),
+    );
     let slippage_bps = wanted.min(most);
     let signature = match &owner {
         _ if pct == 0 => None,
         _ if slippage_bps <= zap.state.slippage_bps => {
             let message = format!(
-                "The floors are already {} under the prices at open, and the limit for this owner is \
+                "The floors are already {} under the prices at open, and the limit for this escrow is \
                  {}. Wait for the market, or cancel.",
                 percent(zap.state.slippage_bps),
                 percent(most)
@@ -91,7 +94,7 @@ pub fn loosen(session: &Session, args: LoosenArgs) -> Result<Loosened> {
 }
 
 pub fn cancel(session: &Session, args: CancelArgs) -> Result<Cancelled> {
-    let (session, basket, owner, zap) = match given(args.user.as_deref()) {
+    let (session, basket, owner, mut zap) = match given(args.user.as_deref()) {
         None => args.zap.find(session)?,
         Some(user) => {
             let basket = trusted_basket(session, &args.zap.vault)?;
@@ -112,9 +115,9 @@ pub fn cancel(session: &Session, args: CancelArgs) -> Result<Cancelled> {
         _ => Some(client.dtf().cancel(&zap, session.agent()?.address())),
     };
     let signature = cancel.map(|cancel| send(&session, [cancel])).transpose()?;
+    zap.state.stopped = true;
 
-    let run =
-        Crank { session: &session, pays_rent: true }.run(&zap, |plan| session.as_agent(plan))?;
+    let run = Crank::owners(&session).run(&basket, &zap, |plan| session.as_agent(plan))?;
     if !run.stuck.is_empty() {
         let message = format!(
             "The escrow is cancelled, but some of it could not go back yet. Cancel again later.\n{}",

@@ -5,7 +5,7 @@ use std::time::Instant;
 
 use fuin_sdk::chain::Chain;
 use fuin_sdk::dtf::program::{Guards, LaunchArgs};
-use fuin_sdk::dtf::{BasketView, Next, Target, Terms};
+use fuin_sdk::dtf::{BasketView, Next, Target, ZapParams};
 use fuin_sdk::program::state::CAN_LP;
 use fuin_sdk::{Instruction, Plan, Pubkey};
 use fuin_tests::cli::Cli;
@@ -98,7 +98,7 @@ struct Meter {
 fn costs(count: usize) -> Vec<Cost> {
     let world = World::new();
     world.sandbox.add_sample_tokens().unwrap();
-    let (payer, terms) = (world.key(), Terms::default());
+    let (payer, terms) = (world.key(), ZapParams::default());
     world.fund(payer, usdc(100));
     let args = LaunchArgs {
         name: "Benchmark".into(),
@@ -165,7 +165,7 @@ impl Meter {
             let (open, lent) = world.client.prepare_trade(&basket, &order, *payer).unwrap();
             open.into_iter().for_each(|open| _ = world.run([open]).assert_ok());
             let route = vec![trade(*payer, lent, order.floor.token).instruction()];
-            self.run(leg, *payer, basket.fill_leg(&zap, index, &order, *payer, route))
+            self.run(leg, *payer, basket.fill_leg(&zap, index, &order, *payer, route).unwrap())
         };
         let dearest = legs.into_iter().map(fill).max().unwrap();
         let closing = world.client.close_zap(&basket, &zap, *payer).unwrap();

@@ -1,8 +1,8 @@
 //! The basket program's factory. Nobody has its admin's key: the sandbox registers each token itself.
 
-use anchor_lang::{AccountDeserialize, AccountSerialize, Discriminator, Space};
+use anchor_lang::{AccountDeserialize, AccountSerialize};
 use dtf::limits::{MAX_REGISTERED, MAX_SYMBOL_LEN};
-use dtf::{Asset, Factory, FactoryTerms, Listing};
+use dtf::{Asset, Factory, FactoryTerms, Layout, Listing};
 use fuin_common::Usd;
 use fuin_sdk::Pubkey;
 use fuin_sdk::presets::{self, Preset};
@@ -55,7 +55,7 @@ pub(crate) fn register(ledger: &Ledger, token: &Token, symbol: Option<String>) -
     let mut factory = Factory::try_deserialize(&mut &stored.data[..]).unwrap_or_else(|_| {
         let nobody = Pubkey::find_program_address(&[b"treasury"], &dtf::ID).0;
         let terms = FactoryTerms { admin: nobody, treasury: nobody, creation_fee: CREATION_FEE };
-        Factory { version: dtf::VERSION, bump, terms, assets: Vec::new() }
+        Factory { version: dtf::VERSION, bump, terms, assets: Vec::new(), feed_changes: Vec::new() }
     });
     let known = factory.assets.iter().any(|asset| asset.mint == token.mint);
     if known || factory.assets.len() == MAX_REGISTERED {
@@ -75,7 +75,8 @@ pub(crate) fn register(ledger: &Ledger, token: &Token, symbol: Option<String>) -
         .assets
         .insert(at, Asset { mint, token_program: program, decimals, price_account, listing });
 
-    let mut data = vec![0; Factory::DISCRIMINATOR.len() + Factory::INIT_SPACE];
+    factory.version = dtf::VERSION;
+    let mut data = vec![0; Factory::SPACE];
     factory.try_serialize(&mut &mut data[..]).expect("the account has room for a full registry");
     ledger.put(&address, &rent_exempt(dtf::ID, data))
 }

@@ -56,6 +56,10 @@ impl<'a> TokenAccount<'a> {
     pub fn amount(self) -> u64 {
         u64_at(self.0, 64)
     }
+
+    pub fn is_frozen(self) -> bool {
+        self.0[108] == 2
+    }
 }
 
 /// An initialised mint.
@@ -79,13 +83,17 @@ impl<'a> Mint<'a> {
     /// False when a transfer runs foreign code, or base units times price is not the token's worth.
     pub fn is_plain(self) -> bool {
         const INTEREST_BEARING: usize = 10;
-        const TRANSFER_HOOK: usize = 14;
         const SCALED_AMOUNT: usize = 25;
-        self.extensions().all(|(kind, value)| match kind {
-            INTEREST_BEARING | SCALED_AMOUNT => false,
-            // The hook's authority comes first, then its program: all zeros while there is none.
-            TRANSFER_HOOK => value.iter().skip(32).all(|&byte| byte == 0),
-            _ => true,
+        let scaled =
+            self.extensions().any(|(kind, _)| matches!(kind, INTEREST_BEARING | SCALED_AMOUNT));
+        !scaled && !self.has_transfer_hook()
+    }
+
+    pub fn has_transfer_hook(self) -> bool {
+        const TRANSFER_HOOK: usize = 14;
+        // The hook's authority comes first, then its program: all zeros while there is none.
+        self.extensions().any(|(kind, value)| {
+            kind == TRANSFER_HOOK && value.iter().skip(32).any(|&byte| byte != 0)
         })
     }
 

@@ -53,9 +53,9 @@ pub enum DtfError {
     InvalidExpiry,
     #[msg("The first deposit in a basket must be at least 10 USDC")]
     FirstDepositTooSmall,
-    #[msg("A deposit must be at least 1 USDC, and enough to buy some of each asset")]
+    #[msg("A deposit must be at least 1 USDC, and lose at most 0.5% to rounding")]
     DepositTooSmall,
-    #[msg("These shares are worth too little to redeem")]
+    #[msg("These shares would lose over 0.5% to rounding. Redeem more, or redeem in kind")]
     RedemptionTooSmall,
     #[msg("The owner does not hold that much")]
     InsufficientBalance,
@@ -105,6 +105,26 @@ pub enum DtfError {
     NavLossExceeded,
     #[msg("An amount is too large")]
     Overflow,
+    #[msg("The account has a layout that this program does not know")]
+    UnknownVersion,
+    #[msg("The price account must be the feed's sponsored push account")]
+    NotPushAccount,
+    #[msg("A price's maximum age is from 1 to 600 seconds")]
+    InvalidMaxAge,
+    #[msg("At most 24 changes of feed may wait at a time")]
+    TooManyFeedChanges,
+    #[msg("The zap would return less than the minimum that its owner stated")]
+    BelowMinimumOut,
+    #[msg("For now, only the key that opened the zap may fill its legs")]
+    OwnersTurn,
+    #[msg("In 30 days, rebalancing may sell 50% of the basket, or 110% counting removed assets")]
+    TurnoverExceeded,
+    #[msg("Only a token that cannot move, or whose feed has been silent for 7 days, is auctioned")]
+    NotStranded,
+    #[msg("The auction is over. The basket's admin can start another")]
+    AuctionOver,
+    #[msg("The price is above the bid, or the lot is smaller than the bid expects")]
+    BidTooLow,
 }
 
 impl From<PriceError> for DtfError {

@@ -56,3 +56,25 @@ pub struct Rebalanced {
     pub amount_in: u64,
     pub amount_out: u64,
 }
+
+#[event]
+pub struct FeedChangeProposed {
+    pub mint: Pubkey,
+    pub effective_at: i64,
+}
+
+#[event]
+pub struct AuctionStarted {
+    pub basket: Pubkey,
+    pub mint: Pubkey,
+}
+
+#[event]
+pub struct AuctionWon {
+    pub basket: Pubkey,
+    pub mint: Pubkey,
+    pub buyer: Pubkey,
+    pub amount: u64,
+    /// In USDC's base units.
+    pub price: u64,
+}

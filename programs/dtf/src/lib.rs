@@ -1,6 +1,6 @@
 //! Basket funds. A basket holds up to 15 tokens and issues shares in them.
 //!
-//! USDC goes in and out through a *zap*: an escrow that is opened, traded one leg at a time by anyone,
+//! USDC goes in and out through a *zap*: an escrow that is opened, traded one leg at a time,
 //! and closed. A basket's token accounts hold its own assets and those of its zaps. Who owns what is
 //! written in the [`Basket`] and [`Zap`] accounts and never read from a balance, so tokens sent to a
 //! basket and shares burnt outside it change nobody's claim.
@@ -43,11 +43,12 @@ pub mod dtf {
     }
 
     pub fn update_factory(ctx: Context<UpdateFactory>, terms: FactoryTerms) -> Result<()> {
-        ctx.accounts.factory.terms = terms;
+        ctx.accounts.upgraded().terms = terms;
         Ok(())
     }
 
-    /// Adds a token to the registry, or changes its entry. Its feed id never changes.
+    /// Adds a token to the registry, or changes its entry. Its feed id never changes. A new price
+    /// account or maximum age is only proposed, and the same call applies it after 24 hours.
     pub fn register_asset(ctx: Context<RegisterAsset>, listing: Listing) -> Result<()> {
         ctx.accounts.run(listing)
     }
@@ -69,8 +70,8 @@ pub mod dtf {
 
     /// Burns shares and escrows their part of the basket for `refund`. It needs no price and no
     /// exchange, so a holder can always leave.
-    pub fn redeem_in_kind(ctx: Context<OpenRedeem>, shares: u64) -> Result<()> {
-        ctx.accounts.in_kind(shares)
+    pub fn redeem_in_kind(ctx: Context<OpenRedeem>, shares: u64, nonce: u64) -> Result<()> {
+        ctx.accounts.in_kind(shares, nonce)
     }
 
     /// Lends a leg's input to anyone whose transaction goes on to `settle_leg`.
@@ -78,12 +79,13 @@ pub mod dtf {
         ctx.accounts.run(leg)
     }
 
-    /// Takes all that the cranker's account gained since `begin_leg`, which must reach the floor.
+    /// Takes all that the cranker's account gained since `begin_leg`, which must reach the floor
+    /// both at the prices at open and at those of now.
     pub fn settle_leg(ctx: Context<SettleLeg>) -> Result<()> {
         ctx.accounts.run()
     }
 
-    /// Mints the owner's shares. Remaining accounts: the basket's prices, if it is not seeded.
+    /// Mints the owner's shares. Remaining accounts: the basket's prices, unless the zap `copies_mix`.
     pub fn close_deposit(ctx: Context<CloseDeposit>) -> Result<()> {
         ctx.accounts.run(ctx.remaining_accounts)
     }
@@ -106,6 +108,14 @@ pub mod dtf {
     /// Remaining accounts go to the token program, for a mint with a transfer hook.
     pub fn refund<'info>(ctx: Context<'info, PayOwner<'info>>) -> Result<()> {
         ctx.accounts.refund(ctx.remaining_accounts)
+    }
+
+    /// Moves a stopped zap to another address, so that a token which will not move does not keep
+    /// its owner from opening the next. Its opener may at any time, and anyone after it expires.
+    pub fn park_zap(ctx: Context<ParkZap>, nonce: u64) -> Result<()> {
+        // It is one of the new address's seeds.
+        let _ = nonce;
+        ctx.accounts.run()
     }
 
     /// Starts the timelock on new weights. An empty list withdraws the proposal.
@@ -155,5 +165,20 @@ pub mod dtf {
 
     pub fn settle_rebalance(ctx: Context<SettleRebalance>) -> Result<()> {
         ctx.accounts.run()
+    }
+
+    /// Offers all of a holding that is frozen, hooked or without a feed, at a falling price.
+    pub fn start_auction(ctx: Context<StartAuction>) -> Result<()> {
+        ctx.accounts.run()
+    }
+
+    pub fn cancel_auction(_ctx: Context<CancelAuction>) -> Result<()> {
+        Ok(())
+    }
+
+    /// Pays the price in USDC, which takes over the holding's weight. The buyer gets a parked zap
+    /// that holds the tokens.
+    pub fn buy_auction(ctx: Context<BuyAuction>, bid: Bid) -> Result<()> {
+        ctx.accounts.run(bid)
     }
 }

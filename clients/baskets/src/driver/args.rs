@@ -37,7 +37,9 @@ pub struct ZapOptions {
     pub slippage_bps: Option<u16>,
     /// How long the legs may trade, from 60 to 1800. By default 300.
     pub expiry_secs: Option<u32>,
-    /// Only open the escrow, and leave its legs to a keeper or to zap_finish.
+    /// The least to accept, in base units: shares for a deposit, USDC for a redemption.
+    pub min_out: Option<Decimal>,
+    /// Only open the escrow. Anyone may then fill its legs, and keep the slippage.
     #[serde(default)]
     pub open_only: bool,
     /// Use the agent's own wallet even though it may use a Fuin vault. Needs --writes all.

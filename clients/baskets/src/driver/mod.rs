@@ -62,6 +62,10 @@ fn drive(session: &Session, basket: &str, order: Order, options: &ZapOptions) ->
     };
     let blank = |entry: Entry| Zapped::new(&basket, user, order.mode(), entry.amount);
 
+    let other = |zap: &ZapView| zap.state.stopped && order.amount() != Some(zap.state.amount);
+    if let Some(zap) = client.zap(&basket.address, &user)?.filter(other) {
+        Crank::owners(session).clear(&basket, &zap)?;
+    }
     let (zap, reply, opened) = match client.zap(&basket.address, &user)? {
         Some(zap) => {
             let reply = resuming(&basket, &zap, &owner, order)?;
@@ -75,7 +79,14 @@ fn drive(session: &Session, basket: &str, order: Order, options: &ZapOptions) ->
             }
             let opened = session.once(call(""), || {
                 session.progress(0, None, "Opening the escrow");
-                let (plan, amount) = open::plan(session, &basket, &owner, order, options)?;
+                let (plan, amount) = open::plan(
+                    session,
+                    &basket,
+                    &owner,
+                    order,
+                    options,
+                    fuin_sdk::dtf::Dtf::nonce(),
+                )?;
                 Ok((plan, Entry { amount }))
             });
             let opened = opened.map_err(|error| match client.zap(&basket.address, &user) {
@@ -139,7 +150,7 @@ fn complete(
     opened: Option<Signature>,
     close: impl Fn(&Plan) -> Result<Signature>,
 ) -> Result<Zapped> {
-    let run = Crank { session, pays_rent: true }.run(zap, close).map_err(|error| {
+    let run = Crank::owners(session).run(basket, zap, close).map_err(|error| {
         let message = format!(
             "{error}\n{} is still in escrow. Carry on with zap_finish (`fuin dtf finish`), or cancel it.",
             reply.what()

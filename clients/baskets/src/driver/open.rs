@@ -3,7 +3,7 @@
 use fuin_markets::trade::table;
 use fuin_sdk::{
     Plan,
-    dtf::{BasketView, DtfError, Mode, Terms, program::rules::plan_deposit, refusal},
+    dtf::{BasketView, DtfError, Mode, ZapParams, program::rules::plan_deposit, refusal},
 };
 use serde::Serialize;
 
@@ -44,20 +44,35 @@ pub(super) fn plan(
     owner: &Owner,
     order: Order,
     options: &ZapOptions,
+    nonce: u64,
 ) -> Result<(Plan, u64)> {
-    let (client, payer, usual) = (session.client()?, session.agent()?.address(), Terms::default());
-    let terms = Terms {
+    let (client, payer, usual) =
+        (session.client()?, session.agent()?.address(), ZapParams::default());
+    let min_out = options.min_out.as_ref().map(|it| crate::base_units("minOut", it));
+    let params = ZapParams {
+        min_out: min_out.transpose()?,
+        // Nobody would take the turn.
+        first_turn: !options.open_only,
+        nonce: Some(nonce),
         slippage_bps: options
             .slippage_bps
             .unwrap_or(usual.slippage_bps.min(owner.max_slippage_bps())),
         expiry_seconds: options.expiry_secs.unwrap_or(usual.expiry_seconds),
     };
-    terms.validate()?;
+    params.validate()?;
     let amount = checked_amount(session, basket, owner, order)?;
 
     let mut plan = match (owner, order) {
         (Owner::Wallet(_), Order::Redeem { in_kind: true, .. }) => {
-            return Ok((Plan::new(payer, [basket.redeem_in_kind(payer, amount)]), amount));
+            if params.min_out.is_some() {
+                return Err(Error::invalid(
+                    "A redemption in kind pays no USDC, so it has no minimum.",
+                ));
+            }
+            return Ok((
+                Plan::unique(payer, [basket.redeem_in_kind(payer, amount, nonce)]),
+                amount,
+            ));
         }
         (Owner::Vault(_), Order::Redeem { in_kind: true, .. }) => {
             let message = "A vault redeems for USDC. Its guardian can withdraw the shares, and \
@@ -65,17 +80,17 @@ pub(super) fn plan(
             return Err(Error::invalid(message));
         }
         (Owner::Wallet(_), Order::Deposit { .. }) => {
-            Plan::unique(payer, [basket.open_deposit(payer, amount, terms)])
+            Plan::unique(payer, [basket.open_deposit(payer, amount, params)])
         }
         (Owner::Wallet(_), Order::Redeem { .. }) => {
             basket.prices()?;
-            Plan::unique(payer, [basket.open_redeem(payer, amount, terms)])
+            Plan::unique(payer, [basket.open_redeem(payer, amount, params)])
         }
         (Owner::Vault(context), Order::Deposit { .. }) => {
-            client.basket_deposit(context, basket, amount, terms)?.plan
+            client.basket_deposit(context, basket, amount, params)?.plan
         }
         (Owner::Vault(context), Order::Redeem { .. }) => {
-            client.basket_redeem(context, basket, amount, terms)?.plan
+            client.basket_redeem(context, basket, amount, params)?.plan
         }
     };
 

@@ -62,7 +62,8 @@ impl Zapped {
     }
 
     pub(super) fn about(basket: &BasketView, zap: &ZapView) -> Self {
-        Self::new(basket, zap.state.owner, zap.state.mode, zap.state.amount)
+        let escrow_pda = zap.address.to_string();
+        Self { escrow_pda, ..Self::new(basket, zap.state.owner, zap.state.mode, zap.state.amount) }
     }
 
     pub(super) fn after<T>(self, receipt: Receipt<T>) -> Self {

@@ -43,6 +43,16 @@ impl Market {
         self.session("alice").address(key).unwrap()
     }
 
+    /// Sets the basket's token account as the token's issuer could.
+    fn set_frozen(&self, mint: Pubkey, frozen: bool) {
+        let session = self.session("alice");
+        let client = session.client().unwrap();
+        let custody = client.token(mint).unwrap().account_of(&self.basket.parse().unwrap());
+        let mut account = client.snapshot([custody]).unwrap().get(&custody).unwrap().clone();
+        account.data[108] = if frozen { 2 } else { 1 };
+        session.sandbox().unwrap().set_account(&custody, &account).unwrap();
+    }
+
     /// In whole tokens.
     fn balance(&self, owner: &str, asset: &str) -> String {
         self.fuin.field(&format!("balance {owner} --asset {asset}"), "amount")

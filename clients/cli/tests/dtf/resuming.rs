@@ -16,7 +16,7 @@ use crate::Market;
 
 /// Runs `drive`, which dies just before its step number `step`: the opening is 0, then each leg,
 /// then the closing.
-fn die_before<T>(market: &Market, step: usize, drive: impl FnOnce(&Session) -> T) {
+pub fn die_before<T>(market: &Market, step: usize, drive: impl FnOnce(&Session) -> T) {
     let seen = AtomicUsize::new(0);
     let session = market.session("alice").with_progress(move |_| {
         if seen.fetch_add(1, Ordering::Relaxed) == step {

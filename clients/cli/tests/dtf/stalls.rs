@@ -85,6 +85,48 @@ fn a_stranger_cancels_only_after_expiry_and_a_keeper_gets_past_a_stall() {
 }
 
 #[test]
+fn a_keeper_leaves_a_zap_to_its_opener_for_the_first_half_of_its_life() {
+    let market = Market::new();
+    crate::resuming::die_before(&market, 1, |session| {
+        let deposit = json!({"vault": market.basket, "usdcAmount": "12000000"});
+        fuin_baskets::deposit(session, serde_json::from_value(deposit).unwrap())
+    });
+    let round = market.fuin.json("dtf crank --once --key guardian");
+    assert_eq!((&round["transactions"], &round["stuck"]), (&json!(0), &json!([])));
+
+    market.fuin.json("sandbox warp 150s");
+    market.fuin.json("dtf crank --once --key guardian");
+    assert_eq!(market.shares("alice"), 11_999_000);
+}
+
+#[test]
+fn a_stated_minimum_is_met_or_nothing_moves() {
+    let Market { fuin, .. } = &Market::new();
+    fuin.json("dtf deposit BLUE 100USDC --key alice");
+
+    fuin.refused("dtf deposit BLUE 12USDC --min-out 12.1shares --key alice", "BelowMinimumOut");
+    fuin.refused("dtf redeem BLUE 50shares --min-out 50USDC --key alice", "BelowMinimumOut");
+    fuin.refused("dtf redeem BLUE 50shares --min-out 49shares --key alice", "InvalidAmount");
+    let paid = fuin.json("dtf redeem BLUE 50shares --min-out 49.9USDC --key alice");
+    assert_eq!(units(&paid["usdcOut"]) / 10_000, 4_994);
+}
+
+#[test]
+fn a_frozen_refund_does_not_hold_up_the_next_zap() {
+    let market = Market::new();
+    market.fuin.json("dtf deposit BLUE 100USDC --key alice");
+    market.set_frozen(fuin_sdk::presets::ETH.mint, true);
+    market.fuin.refused("dtf redeem BLUE 10shares --in-kind --key alice", "ZapStalled");
+    market.fuin.refused("dtf redeem BLUE 20shares --in-kind --key alice", "ZapStalled");
+    assert!(market.balance("alice", "JUP").starts_with("29.98"));
+
+    market.set_frozen(fuin_sdk::presets::ETH.mint, false);
+    (0..2).for_each(|_| _ = market.fuin.json("dtf finish BLUE --key alice"));
+    assert!(market.balance("alice", "ETH").starts_with("0.00749"));
+    market.fuin.refused("dtf finish BLUE --key alice", "NoZap");
+}
+
+#[test]
 fn the_first_format_of_the_failure_log_opens() {
     let market = Market::new();
     let fixture = concat!(env!("CARGO_MANIFEST_DIR"), "/../../migrations/fixtures/zaps-1.sqlite");

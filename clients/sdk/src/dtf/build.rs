@@ -1,6 +1,6 @@
 //! Bare instructions for holders and crankers. Nothing here does I/O.
 
-use ::dtf::seeds::{BASKET_SEED, FACTORY_SEED, SHARES_SEED, ZAP_SEED};
+use ::dtf::seeds::{BASKET_SEED, FACTORY_SEED, PARKED_SEED, SHARES_SEED, ZAP_SEED};
 use ::dtf::{Envelope, accounts, instruction as args, rules};
 use anchor_lang::{InstructionData, ToAccountMetas, system_program};
 use fuin_common::siblings::INSTRUCTIONS_SYSVAR;
@@ -18,22 +18,34 @@ pub struct Dtf {
 
 /// How far a zap's trades may fall short of the oracle, and how long they have.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Terms {
+pub struct ZapParams {
     pub slippage_bps: u16,
     pub expiry_seconds: u32,
+    /// The least to accept, in base units: shares for a deposit, USDC for a redemption.
+    pub min_out: Option<u64>,
+    /// Keeps strangers from filling a leg during the first half of the zap's life.
+    pub first_turn: bool,
+    /// Stored in the zap, so that its opener can know it again. By default a random one.
+    pub nonce: Option<u64>,
 }
 
-impl Default for Terms {
+impl Default for ZapParams {
     fn default() -> Self {
-        Self { slippage_bps: DEFAULT_SLIPPAGE_BPS, expiry_seconds: 300 }
+        Self {
+            slippage_bps: DEFAULT_SLIPPAGE_BPS,
+            expiry_seconds: 300,
+            min_out: None,
+            first_turn: true,
+            nonce: None,
+        }
     }
 }
 
-impl Terms {
-    /// Its random tag makes two like zaps into two transactions.
-    fn envelope(self) -> Envelope {
-        let Self { slippage_bps, expiry_seconds } = self;
-        Envelope { slippage_bps, expiry_seconds, tag: u64::from_le_bytes(random()) }
+impl ZapParams {
+    pub(super) fn envelope(self) -> Envelope {
+        let Self { slippage_bps, expiry_seconds, min_out, first_turn, nonce } = self;
+        let nonce = nonce.unwrap_or_else(Dtf::nonce);
+        Envelope { slippage_bps, expiry_seconds, tag: 0, min_out, first_turn, nonce }
     }
 
     pub fn validate(self) -> Result<()> {
@@ -42,6 +54,11 @@ impl Terms {
 }
 
 impl Dtf {
+    /// A random number, to name a zap by.
+    pub fn nonce() -> u64 {
+        u64::from_le_bytes(random())
+    }
+
     pub fn factory_address(&self) -> Pubkey {
         self.address(&[FACTORY_SEED])
     }
@@ -60,7 +77,11 @@ impl Dtf {
         self.address(&[ZAP_SEED, basket.as_ref(), owner.as_ref()])
     }
 
-    fn address(&self, seeds: &[&[u8]]) -> Pubkey {
+    pub fn parked_address(&self, payer: &Pubkey, nonce: u64) -> Pubkey {
+        self.address(&[PARKED_SEED, payer.as_ref(), &nonce.to_le_bytes()])
+    }
+
+    pub(super) fn address(&self, seeds: &[&[u8]]) -> Pubkey {
         Pubkey::find_program_address(seeds, &self.program).0
     }
 
@@ -83,26 +104,39 @@ impl Dtf {
     pub fn cancel(&self, zap: &ZapView, authority: Pubkey) -> Instruction {
         self.instruction(accounts::CancelZap { authority, zap: zap.address }, args::CancelZap {})
     }
+
+    /// Frees a stopped zap's address for its owner's next. `payer` opened it, or it has expired.
+    pub fn park(&self, zap: &ZapView, payer: Pubkey) -> Instruction {
+        let nonce = Self::nonce();
+        let accounts = accounts::ParkZap {
+            payer,
+            zap: zap.address,
+            rent_payer: zap.state.rent_payer,
+            parked: self.parked_address(&payer, nonce),
+            system_program: system_program::ID,
+        };
+        self.instruction(accounts, args::ParkZap { nonce })
+    }
 }
 
 impl BasketView {
     /// From `owner`'s associated account. The basket's own for USDC must exist.
-    pub fn open_deposit(&self, owner: Pubkey, usdc: u64, terms: Terms) -> Instruction {
+    pub fn open_deposit(&self, owner: Pubkey, usdc: u64, params: ZapParams) -> Instruction {
         let token = self.factory.usdc();
         let accounts = accounts::OpenDeposit {
             new: self.new_zap(owner),
             source: token.account_of(&owner),
             usdc: self.custody(token),
         };
-        self.priced(accounts, args::OpenDeposit { usdc, envelope: terms.envelope() })
+        self.priced(accounts, args::OpenDeposit { usdc, envelope: params.envelope() })
     }
 
-    pub fn open_redeem(&self, owner: Pubkey, shares: u64, terms: Terms) -> Instruction {
-        self.priced(self.redeemer(owner), args::OpenRedeem { shares, envelope: terms.envelope() })
+    pub fn open_redeem(&self, owner: Pubkey, shares: u64, params: ZapParams) -> Instruction {
+        self.priced(self.redeemer(owner), args::OpenRedeem { shares, envelope: params.envelope() })
     }
 
-    pub fn redeem_in_kind(&self, owner: Pubkey, shares: u64) -> Instruction {
-        self.dtf().instruction(self.redeemer(owner), args::RedeemInKind { shares })
+    pub fn redeem_in_kind(&self, owner: Pubkey, shares: u64, nonce: u64) -> Instruction {
+        self.dtf().instruction(self.redeemer(owner), args::RedeemInKind { shares, nonce })
     }
 
     /// Wraps `route` in a leg's loan and settlement. It must trade between the cranker's associated
@@ -114,7 +148,7 @@ impl BasketView {
         trade: &Trade,
         cranker: Pubkey,
         route: Vec<Instruction>,
-    ) -> Vec<Instruction> {
+    ) -> Result<Vec<Instruction>> {
         let (input, output) = (trade.input.token, trade.floor.token);
         let proceeds = output.account_of(&cranker);
         let begin = accounts::BeginLeg {
@@ -130,9 +164,12 @@ impl BasketView {
             cranker,
             proceeds,
             output: self.custody(output),
+            factory: self.dtf().factory_address(),
+            input_price: self.factory.asset(&input.mint)?.price_account,
+            output_price: self.factory.asset(&output.mint)?.price_account,
         };
         let begin = self.dtf().instruction(begin, args::BeginLeg { leg });
-        [vec![begin], route, vec![self.dtf().instruction(settle, args::SettleLeg {})]].concat()
+        Ok([vec![begin], route, vec![self.dtf().instruction(settle, args::SettleLeg {})]].concat())
     }
 
     pub fn close_deposit(&self, zap: &ZapView) -> Instruction {
@@ -145,10 +182,10 @@ impl BasketView {
             destination: self.share().account_of(&zap.state.owner),
             token_program: TOKEN_PROGRAM,
         };
-        if self.state.total_shares > 0 && !self.state.is_seeded() {
-            self.priced(accounts, args::CloseDeposit {})
-        } else {
+        if zap.state.copies_mix {
             self.dtf().instruction(accounts, args::CloseDeposit {})
+        } else {
+            self.priced(accounts, args::CloseDeposit {})
         }
     }
 

@@ -7,7 +7,7 @@ use crate::chain::{Page, Record};
 use crate::{Client, Pubkey, Result, Signature};
 
 /// Covers a zap of 20 legs several times over.
-const LOOK_BACK: usize = 100;
+const PAGE: usize = 100;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Ending {
@@ -25,14 +25,20 @@ impl Client {
         if let Some(ending) = opening.and_then(|record| self.ending_in(&record, address)) {
             return Ok(Some(ending));
         }
-        let page = Page { before: None, until: opened, limit: LOOK_BACK };
-        let records = self.chain().transactions(address, &page)?;
-        let mut endings = records.iter().filter_map(|record| self.ending_in(record, address));
-        Ok(match opened {
-            // A full page may not reach back to the zap that was asked about.
-            Some(_) => endings.next_back().filter(|_| records.len() < LOOK_BACK),
-            None => endings.next(),
-        })
+        // Pages come newest first, and the zap that `opened` began is the oldest among them.
+        let (mut page, mut oldest) = (Page { before: None, until: opened, limit: PAGE }, None);
+        loop {
+            let records = self.chain().transactions(address, &page)?;
+            let mut endings = records.iter().filter_map(|record| self.ending_in(record, address));
+            if opened.is_none() {
+                return Ok(endings.next());
+            }
+            oldest = endings.next_back().or(oldest);
+            match records.last().filter(|_| records.len() == PAGE) {
+                Some(last) => page.before = Some(last.signature),
+                None => return Ok(oldest),
+            }
+        }
     }
 
     pub fn ending_in(&self, record: &Record, zap: &Pubkey) -> Option<Ending> {

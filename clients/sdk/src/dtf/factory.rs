@@ -26,8 +26,7 @@ impl Dtf {
     }
 
     pub fn update_factory(&self, admin: Pubkey, terms: FactoryTerms) -> Instruction {
-        let accounts = accounts::UpdateFactory { admin, factory: self.factory_address() };
-        self.instruction(accounts, args::UpdateFactory { terms })
+        self.instruction(self.as_admin(admin), args::UpdateFactory { terms })
     }
 
     pub fn register_asset(
@@ -36,7 +35,12 @@ impl Dtf {
         (mint, price, listing): (Pubkey, Pubkey, Listing),
     ) -> Instruction {
         let asset = accounts::Candidate { mint, price };
-        let accounts = accounts::RegisterAsset { admin, factory: self.factory_address(), asset };
+        let accounts = accounts::RegisterAsset { update: self.as_admin(admin), asset };
         self.instruction(accounts, args::RegisterAsset { listing })
+    }
+
+    fn as_admin(&self, admin: Pubkey) -> accounts::UpdateFactory {
+        let factory = self.factory_address();
+        accounts::UpdateFactory { admin, factory, system_program: system_program::ID }
     }
 }

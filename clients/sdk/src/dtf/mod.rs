@@ -4,6 +4,7 @@
 //! [`Client::basket_deposit`](crate::Client::basket_deposit). From then on [`ZapView::next`] says what
 //! is left to do, from the chain's state alone, so anyone can finish what another began.
 
+mod auction;
 mod build;
 mod ending;
 mod factory;
@@ -16,7 +17,7 @@ mod view;
 /// The basket program's own crate: its accounts, limits and rules.
 pub use ::dtf as program;
 pub use ::dtf::{DtfError, Mode, Target};
-pub use build::{Dtf, Terms};
+pub use build::{Dtf, ZapParams};
 pub use ending::Ending;
 pub use steps::{Next, Trade};
 pub use view::{BasketView, FactoryView, ZapView};

@@ -5,7 +5,7 @@ use anchor_lang::{AccountDeserialize, Discriminator};
 
 use super::{BasketView, Dtf, FactoryView, ZapView};
 use crate::chain::{Account, Filter};
-use crate::view::{checked, missing};
+use crate::view::missing;
 use crate::{Client, Error, Pubkey, Result};
 
 /// Where a zap's account names its owner: after the discriminator, the version and the basket.
@@ -36,13 +36,13 @@ impl Client {
         Ok(baskets)
     }
 
-    /// An owner has at most one zap in a basket.
+    /// An owner has at most one zap in a basket, besides those that are parked.
     pub fn zap(&self, basket: &Pubkey, owner: &Pubkey) -> Result<Option<ZapView>> {
-        let address = self.dtf().zap_address(basket, owner);
-        let account = self.chain().accounts(&[address])?.pop().flatten();
-        // Lamports that were sent to the address do not make a zap.
-        let account = account.filter(|account| account.owner == self.programs().dtf);
-        account.map(|account| self.zap_view(address, &account)).transpose()
+        self.zap_at(self.dtf().zap_address(basket, owner))
+    }
+
+    pub fn zap_at(&self, address: Pubkey) -> Result<Option<ZapView>> {
+        Ok(self.read_dtf(address, "zap")?.map(|state| ZapView { address, state }))
     }
 
     /// The zaps of one owner, or of everyone, oldest first.
@@ -54,6 +54,17 @@ impl Client {
         let mut zaps = read.collect::<Result<Vec<_>>>()?;
         zaps.sort_by_key(|zap| (zap.state.opened_at, zap.address));
         Ok(zaps)
+    }
+
+    pub(super) fn read_dtf<T: AccountDeserialize + Discriminator>(
+        &self,
+        address: Pubkey,
+        kind: &str,
+    ) -> Result<Option<T>> {
+        let account = self.chain().accounts(&[address])?.pop().flatten();
+        // Lamports that were sent to the address do not make an account of the program.
+        let account = account.filter(|account| account.owner == self.programs().dtf);
+        account.map(|account| self.decode(address, Some(&account), kind)).transpose()
     }
 
     fn factory_with(&self, other: Option<Pubkey>) -> Result<Arc<FactoryView>> {
@@ -91,9 +102,13 @@ impl Client {
         account: Option<&Account>,
         kind: &str,
     ) -> Result<T> {
-        // `checked` knows the vault program's version, so this must hold until it is told ours.
-        const { assert!(::dtf::VERSION == fuin::state::ACCOUNT_VERSION) };
-        let mut data = checked::<T>(&self.programs().dtf, address, account, kind)?;
-        T::try_deserialize(&mut data).map_err(|_| missing(kind, address))
+        let ours = account.filter(|account| account.owner == self.programs().dtf);
+        let mut data = ours.map_or(&[][..], |account| &account.data);
+        match data.strip_prefix(T::DISCRIMINATOR) {
+            Some(&[version, ..]) if version > ::dtf::VERSION => {
+                Err(Error::NewerFormat { address, version })
+            }
+            _ => T::try_deserialize(&mut data).map_err(|_| missing(kind, address)),
+        }
     }
 }

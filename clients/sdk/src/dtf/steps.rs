@@ -40,14 +40,19 @@ impl ZapView {
         })
     }
 
+    /// The floor is the one that the program would apply now, or without prices the one at open.
+    ///
     /// # Panics
     /// If the zap has no such leg.
     pub fn trade(&self, basket: &BasketView, leg: u8) -> Result<Trade> {
         let leg = &self.state.legs[usize::from(leg)];
         let (input, output) = self.state.pair(leg);
+        let prices = basket.factory.price(&input).ok().zip(basket.factory.price(&output).ok());
+        let now =
+            prices.and_then(|(input, output)| self.state.floor_now(leg, &input, &output).ok());
         Ok(Trade {
             input: basket.factory.token(&input)?.units(leg.amount_in),
-            floor: basket.factory.token(&output)?.units(self.state.floor(leg)),
+            floor: basket.factory.token(&output)?.units(now.unwrap_or(self.state.floor(leg))),
         })
     }
 
@@ -67,6 +72,17 @@ impl ZapView {
             holdings.retain(|tokens| tokens.units > 0);
         }
         Ok(holdings)
+    }
+
+    /// Whether its next step is a trade that `cranker` may not make yet.
+    pub fn waits_for_opener(&self, basket: &BasketView, cranker: &Pubkey) -> bool {
+        let (zap, now) = (&self.state, basket.now());
+        !(zap.stopped || zap.is_filled() || zap.is_expired(now) || zap.may_fill(cranker, now))
+    }
+
+    /// Whether it has been moved from its owner's address in the basket, and only waits for refunds.
+    pub fn is_parked(&self, basket: &BasketView) -> bool {
+        self.address != basket.dtf().zap_address(&basket.address, &self.state.owner)
     }
 
     /// The slippage at which each floor is `percent` under where it stands now.

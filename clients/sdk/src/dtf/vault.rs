@@ -1,5 +1,6 @@
 //! Zaps that a vault owns, for an agent with `CAN_LP`.
 
+use ::dtf::Envelope;
 use ::dtf::rules::part;
 use anchor_lang::system_program;
 use fuin::instructions::ZapTerms;
@@ -7,7 +8,7 @@ use fuin::policy::{Action, Purpose};
 use fuin::state::{Ask, RequestStatus};
 use fuin::{accounts, instruction as args};
 
-use super::{BasketView, Terms, ZapView, refusal};
+use super::{BasketView, ZapParams, ZapView, refusal};
 use crate::build::{Agent, Guardian};
 use crate::{
     AccountMeta, Client, Instruction, IntentContext, Plan, Pubkey, Result, Rounding, Spending,
@@ -18,7 +19,7 @@ use crate::{
 const HEADROOM_BPS: u16 = 10;
 
 impl Agent {
-    pub fn basket_deposit(&self, basket: &BasketView, usdc: u64, terms: Terms) -> Instruction {
+    pub fn basket_deposit(&self, basket: &BasketView, usdc: u64, terms: ZapParams) -> Instruction {
         let token = basket.factory.usdc();
         let accounts = accounts::BasketDeposit {
             shared: self.vault_zap(basket, token),
@@ -34,7 +35,7 @@ impl Agent {
         basket: &BasketView,
         shares: u64,
         worth: u64,
-        terms: Terms,
+        terms: ZapParams,
     ) -> Instruction {
         let accounts = accounts::BasketRedeem {
             shared: self.vault_zap(basket, basket.share()),
@@ -75,9 +76,13 @@ impl Agent {
         }
     }
 
-    fn with_prices(&self, basket: &BasketView, terms: Terms) -> (ZapTerms, Vec<AccountMeta>) {
-        let (Terms { slippage_bps, expiry_seconds }, prices) = (terms, basket.price_accounts());
-        let terms = ZapTerms { slippage_bps, expiry_seconds, basket_prices: prices.len() as u8 };
+    fn with_prices(&self, basket: &BasketView, terms: ZapParams) -> (ZapTerms, Vec<AccountMeta>) {
+        let Envelope { slippage_bps, expiry_seconds, min_out, first_turn, nonce, .. } =
+            terms.envelope();
+        let prices = basket.price_accounts();
+        let basket_prices = prices.len() as u8;
+        let terms =
+            ZapTerms { slippage_bps, expiry_seconds, min_out, first_turn, nonce, basket_prices };
         (terms, self.remaining().chain(prices).collect())
     }
 }
@@ -97,7 +102,7 @@ impl Client {
         context: &IntentContext,
         basket: &BasketView,
         usdc: u64,
-        terms: Terms,
+        terms: ZapParams,
     ) -> Result<Spending> {
         self.zap_spending(context, basket, usdc, terms.slippage_bps, |agent| {
             agent.basket_deposit(basket, usdc, terms)
@@ -111,7 +116,7 @@ impl Client {
         context: &IntentContext,
         basket: &BasketView,
         shares: u64,
-        terms: Terms,
+        terms: ZapParams,
     ) -> Result<Spending> {
         let worth = basket.prices()?.worth(&basket.state, shares).map_err(refusal)?;
         let mut charge = worth.saturating_add(part(worth, HEADROOM_BPS, Rounding::Up));
@@ -131,7 +136,9 @@ impl Client {
         slippage_bps: u16,
     ) -> Result<Plan> {
         let loosen = |agent: &Agent| agent.basket_loosen(zap.address, slippage_bps);
-        Ok(self.zap_spending(context, basket, zap.state.worth, slippage_bps, loosen)?.plan)
+        let plan = self.zap_spending(context, basket, zap.state.worth, slippage_bps, loosen)?.plan;
+        // Unlike an opening, it holds no nonce.
+        Ok(Plan { unique: false, ..plan })
     }
 
     fn zap_spending(
@@ -145,10 +152,7 @@ impl Client {
         let usdc = basket.factory.usdc().units(amount);
         let purpose = Purpose::Basket { basket: &basket.address, slippage_bps };
         let action = Action { mint: &usdc.token.mint, amount, purpose };
-        let mut spending = self.spending(context, usdc, action, |agent| vec![build(agent)])?;
-        // These instructions carry no request id.
-        spending.plan.unique = false;
-        Ok(spending)
+        self.spending(context, usdc, action, |agent| vec![build(agent)])
     }
 
     fn approved_amount(

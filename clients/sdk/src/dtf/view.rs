@@ -2,8 +2,7 @@ use std::sync::Arc;
 
 use ::dtf::limits::DECIMALS;
 use ::dtf::rules::{Priced, Prices};
-use ::dtf::{Asset, Basket, DtfError, Factory, Zap};
-use fuin_common::mul_div;
+use ::dtf::{Asset, Basket, DtfError, Factory, FeedChange, Zap};
 
 use super::{Dtf, refusal};
 use crate::token::TOKEN_PROGRAM;
@@ -48,6 +47,11 @@ impl FactoryView {
 
     pub fn token(&self, mint: &Pubkey) -> Result<Token> {
         self.asset(mint).map(Token::from)
+    }
+
+    /// The token's new price account or maximum age, if one is proposed.
+    pub fn feed_change(&self, mint: &Pubkey) -> Option<FeedChange> {
+        self.state.feed_changes.iter().find(|change| change.mint == *mint).copied()
     }
 
     /// A registered token by its mint, or by a symbol that no other has.
@@ -109,6 +113,11 @@ impl BasketView {
         Token { mint: self.state.share_mint, program: TOKEN_PROGRAM, decimals: DECIMALS }
     }
 
+    /// What shareholders own of a token, in base units.
+    pub fn holding(&self, mint: &Pubkey) -> u64 {
+        self.state.position(mint).map_or(0, |at| self.state.holdings[at].amount)
+    }
+
     pub fn prices(&self) -> Result<Prices> {
         let holdings = self.state.holdings.iter().map(|holding| self.factory.price(&holding.mint));
         Ok(Prices {
@@ -125,6 +134,6 @@ impl BasketView {
     /// What `shares` are worth at mid prices, before the exit fee. `None` without usable prices, and
     /// before the first deposit.
     pub fn value(&self, shares: u64) -> Option<Usd> {
-        mul_div(self.nav().ok()?.0, shares, self.state.total_shares, Rounding::Down).map(Usd)
+        self.prices().ok()?.value(&self.state, shares, Rounding::Down).ok()
     }
 }

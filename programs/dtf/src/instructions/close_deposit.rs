@@ -32,8 +32,9 @@ impl CloseDeposit<'_> {
         zap.require_ready_to_close(Mode::Deposit)?;
         self.basket.prepare(now)?;
 
-        let read_prices = |basket: &Basket| self.factory.prices(basket, prices, now);
-        let shares = absorb(&mut self.basket, &mut zap.legs, read_prices)?;
+        let prices = (!zap.copies_mix && self.basket.total_shares > 0).then_some(prices);
+        let prices = prices.map(|it| self.factory.prices(&self.basket, it, now)).transpose()?;
+        let shares = absorb(&mut self.basket, &mut zap.legs, prices.as_ref())?;
         require_gte!(shares, zap.min_shares().max(1), DtfError::SharesBelowMinimum);
         let (mint, to) = (self.share_mint.to_account_info(), self.destination.to_account_info());
         mint_shares(&self.basket, mint, to, shares)?;

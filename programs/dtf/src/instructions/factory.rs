@@ -1,12 +1,13 @@
 use anchor_lang::prelude::*;
-use fuin_common::pyth::Update;
+use fuin_common::pyth::{PUSH_ORACLES, Update, push_account};
 use fuin_common::token::Mint;
 
-use crate::limits::DECIMALS;
+use super::now;
+use crate::limits::{DECIMALS, MAX_PRICE_AGE_SECONDS};
 use crate::program::Dtf;
 use crate::rules::check_symbol;
 use crate::seeds::FACTORY_SEED;
-use crate::{Asset, DtfError, Factory, FactoryTerms, Listing, VERSION};
+use crate::{Asset, DtfError, Factory, FactoryTerms, Layout, Listing, VERSION};
 
 #[derive(Accounts)]
 pub struct InitFactory<'info> {
@@ -15,7 +16,7 @@ pub struct InitFactory<'info> {
     #[account(
         init,
         payer = upgrade_authority,
-        space = Factory::DISCRIMINATOR.len() + Factory::INIT_SPACE,
+        space = Factory::SPACE,
         seeds = [FACTORY_SEED],
         bump,
     )]
@@ -38,32 +39,47 @@ impl InitFactory<'_> {
     pub(crate) fn run(&mut self, terms: FactoryTerms, usdc: Listing, bump: u8) -> Result<()> {
         let usdc = self.usdc.admit(usdc)?;
         require_eq!(usdc.decimals, DECIMALS, DtfError::UnsupportedMint);
-        self.factory.set_inner(Factory { version: VERSION, bump, terms, assets: vec![usdc] });
+        let (assets, feed_changes) = (vec![usdc], Vec::new());
+        self.factory.set_inner(Factory { version: VERSION, bump, terms, assets, feed_changes });
         Ok(())
     }
 }
 
 #[derive(Accounts)]
 pub struct UpdateFactory<'info> {
-    #[account(address = factory.terms.admin @ DtfError::NotAdmin)]
+    /// Pays for the bytes that a factory of version 1 lacks.
+    #[account(mut, address = factory.terms.admin @ DtfError::NotAdmin)]
     pub admin: Signer<'info>,
-    #[account(mut, seeds = [FACTORY_SEED], bump = factory.bump)]
+    #[account(
+        mut,
+        seeds = [FACTORY_SEED],
+        bump = factory.bump,
+        realloc = Factory::SPACE,
+        realloc::payer = admin,
+        realloc::zero = false,
+    )]
     pub factory: Box<Account<'info, Factory>>,
+    pub system_program: Program<'info, System>,
+}
+
+impl UpdateFactory<'_> {
+    /// The factory, to be written in the present layout.
+    pub(crate) fn upgraded(&mut self) -> &mut Factory {
+        self.factory.version = VERSION;
+        &mut self.factory
+    }
 }
 
 #[derive(Accounts)]
 pub struct RegisterAsset<'info> {
-    #[account(address = factory.terms.admin @ DtfError::NotAdmin)]
-    pub admin: Signer<'info>,
-    #[account(mut, seeds = [FACTORY_SEED], bump = factory.bump)]
-    pub factory: Box<Account<'info, Factory>>,
+    pub update: UpdateFactory<'info>,
     pub asset: Candidate<'info>,
 }
 
 impl RegisterAsset<'_> {
     pub(crate) fn run(&mut self, listing: Listing) -> Result<()> {
         let asset = self.asset.admit(listing)?;
-        self.factory.register(asset)
+        self.update.upgraded().register(asset, now()?)
     }
 }
 
@@ -83,6 +99,11 @@ impl Candidate<'_> {
         let mint = Mint::parse(self.mint.owner, &data).filter(|mint| mint.is_plain());
         Update::parse(self.price.owner, &self.price.try_borrow_data()?, &listing.feed_id)
             .map_err(DtfError::from)?;
+        // Anyone can post a genuine update to an account of their own, and choose which.
+        let is_pushed = |oracle| push_account(oracle, &listing.feed_id) == self.price.key();
+        require!(PUSH_ORACLES.iter().any(is_pushed), DtfError::NotPushAccount);
+        let ages = 1..=MAX_PRICE_AGE_SECONDS;
+        require!(ages.contains(&listing.max_age_seconds), DtfError::InvalidMaxAge);
         Ok(Asset {
             mint: self.mint.key(),
             token_program: *self.mint.owner,

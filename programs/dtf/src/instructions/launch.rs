@@ -7,7 +7,7 @@ use crate::events::Launched;
 use crate::limits::{DECIMALS, MAX_EXIT_FEE_BPS, MAX_MANAGEMENT_FEE_BPS};
 use crate::rules::{check_name, check_symbol, check_targets};
 use crate::seeds::{BASKET_SEED, FACTORY_SEED, SHARES_SEED};
-use crate::{Basket, DtfError, Factory, Fees, Target, VERSION};
+use crate::{Basket, DtfError, Factory, Fees, Layout, Target, VERSION};
 
 #[derive(AnchorSerialize, AnchorDeserialize, Clone, Debug)]
 pub struct LaunchArgs {
@@ -50,7 +50,7 @@ pub struct Launch<'info> {
     #[account(
         init,
         payer = creator,
-        space = Basket::DISCRIMINATOR.len() + Basket::INIT_SPACE,
+        space = Basket::SPACE,
         seeds = [BASKET_SEED, creator.key().as_ref(), args.symbol.as_bytes()],
         bump,
     )]

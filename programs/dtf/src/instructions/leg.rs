@@ -5,7 +5,8 @@ use super::now;
 use crate::custody::*;
 use crate::events::LegFilled;
 use crate::loan::require_settlement;
-use crate::{Basket, DtfError, LegLoan, Zap, instruction};
+use crate::seeds::FACTORY_SEED;
+use crate::{Basket, DtfError, Factory, LegLoan, Zap, instruction};
 
 #[derive(Accounts)]
 pub struct BeginLeg<'info> {
@@ -50,19 +51,28 @@ pub struct SettleLeg<'info> {
     #[account(mut)]
     pub proceeds: Box<InterfaceAccount<'info, TokenAccount>>,
     pub output: Custody<'info>,
+    #[account(seeds = [FACTORY_SEED], bump = factory.bump)]
+    pub factory: Box<Account<'info, Factory>>,
+    /// CHECK: matched against the registry.
+    pub input_price: UncheckedAccount<'info>,
+    /// CHECK: matched against the registry.
+    pub output_price: UncheckedAccount<'info>,
 }
 
 impl SettleLeg<'_> {
     pub(crate) fn run(&mut self) -> Result<()> {
-        let zap = &mut self.zap;
+        let (zap, now) = (&mut self.zap, now()?);
         let loan = zap.loan.take().ok_or(DtfError::NoLoan)?;
+        require!(zap.may_fill(self.cranker.key, now), DtfError::OwnersTurn);
         require_keys_eq!(self.output.mint.key(), loan.output, DtfError::WrongMint);
 
         let gained = self.proceeds.amount.saturating_sub(loan.crankers_own);
         let proceeds = self.proceeds.to_account_info();
         let amount_out = self.output.take(&zap.basket, proceeds, &self.cranker, gained)?;
         let leg = zap.legs[usize::from(loan.leg)];
-        require_gte!(amount_out, zap.floor(&leg), DtfError::BelowFloor);
+        let input = self.factory.asset(&zap.pair(&leg).0)?.read(&self.input_price, now)?;
+        let output = self.factory.asset(&loan.output)?.read(&self.output_price, now)?;
+        require_gte!(amount_out, zap.floor_now(&leg, &input, &output)?, DtfError::BelowFloor);
 
         zap.fill(loan.leg.into(), amount_out);
         emit!(LegFilled { zap: zap.key(), mint: leg.mint, amount_in: leg.amount_in, amount_out });

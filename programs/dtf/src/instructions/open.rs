@@ -5,7 +5,8 @@ use anchor_spl::token_interface::TokenAccount;
 use super::now;
 use crate::custody::*;
 use crate::events::ZapOpened;
-use crate::rules::{plan_deposit, price_legs, withdraw};
+use crate::limits::EXPIRY_SECONDS;
+use crate::rules::{plan_deposit, plan_redemption, withdraw};
 use crate::seeds::{FACTORY_SEED, ZAP_SEED};
 use crate::{Basket, DtfError, Envelope, Factory, Leg, Mode, VERSION, Zap};
 
@@ -23,7 +24,7 @@ pub struct NewZap<'info> {
     #[account(
         init,
         payer = rent_payer,
-        space = Zap::DISCRIMINATOR.len() + Zap::INIT_SPACE,
+        space = Zap::space(basket.holdings.len()),
         seeds = [ZAP_SEED, basket.key().as_ref(), owner.key().as_ref()],
         bump,
     )]
@@ -35,24 +36,25 @@ impl NewZap<'_> {
     fn start(&mut self, mode: Mode, amount: u64, legs: Vec<Leg>, envelope: Envelope, now: i64) {
         let (basket, owner) = (self.basket.key(), self.owner.key());
         let usdc_mint = self.factory.usdc().mint;
+        let life = i64::from(envelope.expiry_seconds);
         self.zap.set_inner(Zap {
             version: VERSION,
             basket,
             owner,
+            nonce: envelope.nonce,
+            min_out: envelope.min_out.unwrap_or(0),
+            open_to_all_at: if envelope.first_turn { now + life / 2 } else { now },
             rent_payer: self.rent_payer.key(),
             usdc_mint,
             mode,
-            stopped: false,
             tag: envelope.tag,
             opened_at: now,
-            expires_at: now + i64::from(envelope.expiry_seconds),
+            expires_at: now + life,
             slippage_bps: envelope.slippage_bps,
             amount,
-            worth: 0,
-            quoted_shares: 0,
             usdc: if mode == Mode::Deposit { amount } else { 0 },
-            loan: None,
             legs,
+            ..Zap::default()
         });
         // USDC that the basket holds as an asset needs no trade.
         if let Some(at) = self.zap.legs.iter().position(|leg| leg.mint == usdc_mint) {
@@ -90,7 +92,8 @@ impl OpenDeposit<'_> {
         let (legs, quoted_shares) = plan_deposit(&new.basket, &prices, arrived)?;
         new.start(Mode::Deposit, arrived, legs, envelope, now);
         (new.zap.worth, new.zap.quoted_shares) = (usdc, quoted_shares);
-        Ok(())
+        new.zap.copies_mix = prices.is_seeded(&new.basket)?;
+        new.zap.apply_min_out()
     }
 }
 
@@ -117,20 +120,19 @@ impl OpenRedeem<'_> {
         let prices = new.factory.prices(&new.basket, prices, now)?;
         let worth = prices.worth(&new.basket, shares)?;
 
-        let mut legs = withdraw(&mut new.basket, shares)?;
-        price_legs(&mut new.basket, &mut legs, &prices)?;
-        legs.retain(|leg| leg.held > 0);
+        let legs = plan_redemption(&mut new.basket, &prices, shares)?;
         new.start(Mode::Redeem, shares, legs, envelope, now);
         new.zap.worth = worth;
-        Ok(())
+        new.zap.apply_min_out()
     }
 
-    pub(crate) fn in_kind(&mut self, shares: u64) -> Result<()> {
+    pub(crate) fn in_kind(&mut self, shares: u64, nonce: u64) -> Result<()> {
         let now = self.burn(shares)?;
         let mut legs = withdraw(&mut self.new.basket, shares)?;
         legs.retain(|leg| leg.held > 0);
         require!(!legs.is_empty(), DtfError::RedemptionTooSmall);
-        let no_trading = Envelope { slippage_bps: 0, expiry_seconds: 0, tag: 0 };
+        let no_trading =
+            Envelope { expiry_seconds: *EXPIRY_SECONDS.start(), nonce, ..Envelope::default() };
         self.new.start(Mode::Redeem, shares, legs, no_trading, now);
         self.new.zap.stopped = true;
         Ok(())

@@ -29,8 +29,9 @@ impl MarkNav<'_> {
     pub(crate) fn run(&mut self, prices: &[AccountInfo]) -> Result<()> {
         let (basket, at) = (&mut self.basket, now()?);
         basket.prepare(at)?;
-        require!(basket.is_seeded(), DtfError::NotSeeded);
-        let nav = self.factory.prices(basket, prices, at)?.nav(basket, Rounding::Down)?.0;
+        let prices = self.factory.prices(basket, prices, at)?;
+        require!(prices.is_seeded(basket)?, DtfError::NotSeeded);
+        let nav = prices.nav(basket, Rounding::Down)?.0;
         rebalancer(basket, &self.authority)?.mark = Mark { nav, shares: basket.total_shares, at };
         Ok(())
     }
@@ -68,7 +69,8 @@ impl BeginRebalance<'_> {
         require_settlement(&self.instructions, settlement, &basket.key())?;
 
         let loan = RebalanceLoan { crankers_own: self.proceeds.amount, ..loan };
-        rebalancer(basket, &self.authority)?.loan = Some(loan);
+        let removed = basket.holdings.iter().any(|it| it.mint == loan.input && it.weight_bps == 0);
+        rebalancer(basket, &self.authority)?.lend(loan, removed, now)?;
         self.input.pay(basket, self.borrower.to_account_info(), amount, &[])
     }
 }
@@ -96,7 +98,7 @@ impl SettleRebalance<'_> {
         let proceeds = self.proceeds.to_account_info();
         let amount_out = self.output.take(&basket, proceeds, &self.authority, gained)?;
         require_gte!(amount_out, loan.floor, DtfError::BelowFloor);
-        rebalancer.charge(&loan, amount_out, now()?)?;
+        rebalancer.charge(&loan, amount_out)?;
 
         for holding in &mut self.basket.holdings {
             if holding.mint == input {

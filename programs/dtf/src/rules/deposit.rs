@@ -1,8 +1,8 @@
 use anchor_lang::prelude::*;
-use fuin_common::{Rounding, mul_div};
+use fuin_common::{Rounding, Usd, mul_div};
 
 use super::prices::ROUNDING_UNITS;
-use super::{Priced, Prices, part};
+use super::{Priced, Prices, part, survives_rounding};
 use crate::error::OrOverflow;
 use crate::limits::*;
 use crate::{Basket, DtfError, Leg};
@@ -11,7 +11,7 @@ use crate::{Basket, DtfError, Leg};
 ///
 /// A deposit buys what the basket holds now. The first one buys the target weights.
 pub fn plan_deposit(basket: &Basket, prices: &Prices, usdc: u64) -> Result<(Vec<Leg>, u64)> {
-    let seeded = basket.is_seeded();
+    let seeded = prices.is_seeded(basket)?;
     require!(seeded || usdc >= MIN_FIRST_DEPOSIT, DtfError::FirstDepositTooSmall);
     require_gte!(usdc, MIN_DEPOSIT, DtfError::DepositTooSmall);
 
@@ -34,7 +34,16 @@ pub fn plan_deposit(basket: &Basket, prices: &Prices, usdc: u64) -> Result<(Vec<
         _ if !seeded => 0,
         _ => shares_in_kind(basket, &legs, |leg| leg.quote)?,
     };
-    require!(!seeded || quoted_shares > 0, DtfError::DepositTooSmall);
+    let quoted = if seeded {
+        prices.value(basket, quoted_shares, Rounding::Down)?
+    } else {
+        slices.iter().zip(&legs).try_fold(Usd(0), |sum, (slice, leg)| {
+            let value = slice.asset.value(leg.quote, Rounding::Down)?;
+            sum.0.checked_add(value.0).map(Usd).or_overflow()
+        })?
+    };
+    let given = prices.usdc.value(usdc, Rounding::Up)?;
+    require!(survives_rounding(given, quoted), DtfError::DepositTooSmall);
     Ok((legs, quoted_shares))
 }
 
@@ -65,23 +74,19 @@ fn split(total: u64, slices: &[Slice], usdc: &Priced) -> Result<Vec<Leg>> {
 /// Moves what the legs bought into the basket, and returns the shares that their owner gets for it.
 /// What the shares did not need stays in the legs, unless it is dust.
 ///
-/// `prices` is called only for a basket that has shares but is not seeded.
-pub fn absorb(
-    basket: &mut Basket,
-    legs: &mut [Leg],
-    prices: impl FnOnce(&Basket) -> Result<Prices>,
-) -> Result<u64> {
-    let (shares, locked) = if basket.is_seeded() {
-        (absorb_in_kind(basket, legs)?, 0)
-    } else if basket.total_shares == 0 {
-        let paid = absorb_as_seed(basket, legs)?;
-        (paid.saturating_sub(LOCKED_SHARES), LOCKED_SHARES)
-    } else {
-        let prices = prices(basket)?;
-        let before = prices.nav(basket, Rounding::Up)?.0.max(1);
-        absorb_as_seed(basket, legs)?;
-        let added = prices.nav(basket, Rounding::Down)?.0.saturating_sub(before);
-        (mul_div(added, basket.total_shares, before, Rounding::Down).or_overflow()?, 0)
+/// `prices` are for a deposit that opened before the basket was seeded.
+pub fn absorb(basket: &mut Basket, legs: &mut [Leg], prices: Option<&Prices>) -> Result<u64> {
+    let (shares, locked) = match prices {
+        _ if basket.total_shares == 0 => {
+            (absorb_as_seed(basket, legs)?.saturating_sub(LOCKED_SHARES), LOCKED_SHARES)
+        }
+        Some(prices) if !prices.is_seeded(basket)? => {
+            let before = prices.nav(basket, Rounding::Up)?.0.max(1);
+            absorb_as_seed(basket, legs)?;
+            let added = prices.nav(basket, Rounding::Down)?.0.saturating_sub(before);
+            (mul_div(added, basket.total_shares, before, Rounding::Down).or_overflow()?, 0)
+        }
+        _ => (absorb_in_kind(basket, legs)?, 0),
     };
     basket.total_shares = basket.total_shares.checked_add(shares + locked).or_overflow()?;
 

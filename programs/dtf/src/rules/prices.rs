@@ -3,6 +3,7 @@ use fuin_common::{Price, Rounding, Tokens, Usd, mul_div, swap_floor};
 
 use crate::Basket;
 use crate::error::OrOverflow;
+use crate::limits::SEEDED_VALUE;
 
 /// Below this many base units, one unit is more than a basis point.
 const COARSE: u64 = 10_000;
@@ -50,6 +51,17 @@ impl Prices {
     /// What the basket's holdings are worth at mid prices.
     pub fn nav(&self, basket: &Basket, rounding: Rounding) -> Result<Usd> {
         self.total(basket, |price, tokens| price.value(tokens, rounding))
+    }
+
+    /// Whether the holdings are worth enough for a deposit to copy their mix.
+    pub fn is_seeded(&self, basket: &Basket) -> Result<bool> {
+        Ok(self.nav(basket, Rounding::Down)? >= SEEDED_VALUE)
+    }
+
+    /// What `shares` are worth at mid prices.
+    pub fn value(&self, basket: &Basket, shares: u64, rounding: Rounding) -> Result<Usd> {
+        let nav = self.nav(basket, rounding)?;
+        mul_div(nav.0, shares, basket.total_shares, rounding).map(Usd).or_overflow()
     }
 
     /// What `shares` are worth in USDC, at the top of each confidence interval and rounded up.

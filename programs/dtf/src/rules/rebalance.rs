@@ -2,7 +2,7 @@ use anchor_lang::prelude::*;
 use fuin_common::{BPS, Rounding};
 
 use super::{Priced, part};
-use crate::limits::{MAX_WRITE_OFF, REBALANCE_BAND_BPS};
+use crate::limits::{MAX_WRITE_OFF, REBALANCE_BAND_BPS, SEEDED_VALUE};
 use crate::{Basket, DtfError, RebalanceLoan};
 
 /// The terms on which the basket lends `amount_in` of `input`, to be repaid in `output`.
@@ -14,7 +14,6 @@ pub fn plan_rebalance(
     now: i64,
 ) -> Result<RebalanceLoan> {
     let rebalancer = basket.rebalancer.as_ref().ok_or(DtfError::NotRebalancer)?;
-    require!(basket.is_seeded(), DtfError::NotSeeded);
     let holding = |asset: &Priced| {
         basket.position(&asset.mint).map(|at| basket.holdings[at]).ok_or(DtfError::InvalidRebalance)
     };
@@ -25,6 +24,7 @@ pub fn plan_rebalance(
     );
 
     let nav = rebalancer.nav(basket.total_shares, now)?.0;
+    require!(nav >= SEEDED_VALUE.0, DtfError::NotSeeded);
     let value = input.value(amount_in, Rounding::Up)?;
     let left = input.value(sold.amount - amount_in, Rounding::Up)?.0;
     let grown = output.value(bought.amount, Rounding::Down)?.0.saturating_add(value.0);

@@ -1,7 +1,7 @@
 use anchor_lang::prelude::*;
-use fuin_common::{Rounding, mul_div};
+use fuin_common::{BPS, Rounding, Usd, mul_div};
 
-use super::{Prices, part};
+use super::{Prices, part, survives_rounding};
 use crate::error::OrOverflow;
 use crate::limits::MIN_LEG;
 use crate::{Basket, DtfError, Leg};
@@ -26,14 +26,21 @@ pub fn withdraw(basket: &mut Basket, shares: u64) -> Result<Vec<Leg>> {
     Ok(legs)
 }
 
-/// Quotes the legs of [`withdraw`]. One that is too small to sell is emptied back into the basket.
-pub fn price_legs(basket: &mut Basket, legs: &mut [Leg], prices: &Prices) -> Result<()> {
+/// The legs of [`withdraw`], quoted. One that is too small to sell is left in the basket.
+pub fn plan_redemption(basket: &mut Basket, prices: &Prices, shares: u64) -> Result<Vec<Leg>> {
+    let value = prices.value(basket, shares, Rounding::Up)?;
+    let given = Usd(part(value.0, BPS - basket.fees.exit_bps, Rounding::Up));
+    let (mut legs, mut usdc) = (withdraw(basket, shares)?, 0u64);
     for ((leg, holding), asset) in legs.iter_mut().zip(&mut basket.holdings).zip(&prices.holdings) {
         leg.quote = asset.quote(leg.amount_in, &prices.usdc)?;
         if leg.quote < MIN_LEG {
             holding.amount += core::mem::take(&mut leg.held);
+        } else {
+            usdc = usdc.checked_add(leg.quote).or_overflow()?;
         }
     }
-    require!(legs.iter().any(|leg| leg.held > 0), DtfError::RedemptionTooSmall);
-    Ok(())
+    let quoted = prices.usdc.value(usdc, Rounding::Down)?;
+    require!(usdc > 0 && survives_rounding(given, quoted), DtfError::RedemptionTooSmall);
+    legs.retain(|leg| leg.held > 0);
+    Ok(legs)
 }

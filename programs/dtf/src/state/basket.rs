@@ -1,13 +1,14 @@
 use anchor_lang::prelude::*;
 use fuin_common::BPS;
 
+use super::layout::{Layout, VERSION, versioned_account};
+use crate::error::OrOverflow;
 use crate::limits::*;
 use crate::seeds::BASKET_SEED;
 use crate::{DtfError, Rebalancer};
 
 /// Seeds: `["basket", creator, symbol]`.
-#[account]
-#[derive(Debug, Default, InitSpace)]
+#[derive(AnchorSerialize, AnchorDeserialize, Clone, Debug, Default, InitSpace)]
 pub struct Basket {
     pub version: u8,
     pub bump: u8,
@@ -28,6 +29,11 @@ pub struct Basket {
     pub proposal: Option<Proposal>,
     pub rebalancer: Option<Rebalancer>,
 }
+
+versioned_account!(Basket, [219, 79, 107, 135, 231, 243, 218, 248]);
+
+/// Version 1 has zeros where the rebalancer's turnover is, so it needs no conversion.
+impl Layout for Basket {}
 
 #[derive(AnchorSerialize, AnchorDeserialize, Clone, Copy, Debug, Default, InitSpace)]
 pub struct Fees {
@@ -67,10 +73,6 @@ pub struct Proposal {
 }
 
 impl Basket {
-    pub fn is_seeded(&self) -> bool {
-        self.total_shares >= SEEDED_SHARES
-    }
-
     pub fn position(&self, mint: &Pubkey) -> Option<usize> {
         self.holdings.iter().position(|holding| fuin_common::same(&holding.mint, mint))
     }
@@ -93,6 +95,7 @@ impl Basket {
     pub(crate) fn prepare(&mut self, now: i64) -> Result<()> {
         let lent = self.rebalancer.as_ref().is_some_and(|rebalancer| rebalancer.loan.is_some());
         require!(!lent, DtfError::LoanOutstanding);
+        self.version = VERSION;
         self.accrue(now);
         Ok(())
     }
@@ -110,6 +113,21 @@ impl Basket {
         holdings.extend(removed.map(|&holding| Holding { weight_bps: 0, ..holding }));
         require_gte!(MAX_HOLDINGS, holdings.len(), DtfError::TooManyHoldings);
         Ok(holdings)
+    }
+
+    /// Drops the holding `at`, and gives its weight to `mint`, of which `amount` was paid for it.
+    pub(crate) fn replace(&mut self, at: usize, mint: Pubkey, amount: u64) -> Result<()> {
+        let weight_bps = self.holdings[at].weight_bps;
+        match self.position(&mint) {
+            Some(known) => {
+                let holding = &mut self.holdings[known];
+                holding.amount = holding.amount.checked_add(amount).or_overflow()?;
+                holding.weight_bps += weight_bps;
+                self.holdings.remove(at);
+            }
+            None => self.holdings[at] = Holding { mint, weight_bps, amount },
+        }
+        Ok(())
     }
 
     pub(crate) fn seeds(&self) -> [&[u8]; 4] {

@@ -1,13 +1,18 @@
-use anchor_lang::prelude::*;
-use fuin_common::pyth::Update;
+use std::io;
 
-use crate::limits::{MAX_REGISTERED, MAX_SYMBOL_LEN};
+use anchor_lang::prelude::*;
+use anchor_spl::associated_token::get_associated_token_address_with_program_id;
+use fuin_common::pyth::Update;
+use fuin_common::token::{Mint, TokenAccount};
+
+use super::layout::{Layout, versioned_account};
+use crate::events::FeedChangeProposed;
+use crate::limits::*;
 use crate::rules::{Priced, Prices};
 use crate::{Basket, DtfError};
 
 /// The registry of tokens that baskets may hold. Seeds: `["factory"]`.
-#[account]
-#[derive(Debug, InitSpace)]
+#[derive(AnchorSerialize, AnchorDeserialize, Clone, Debug, InitSpace)]
 pub struct Factory {
     pub version: u8,
     pub bump: u8,
@@ -15,6 +20,28 @@ pub struct Factory {
     /// Append-only, and USDC comes first.
     #[max_len(MAX_REGISTERED)]
     pub assets: Vec<Asset>,
+    /// At most one for each token.
+    #[max_len(MAX_FEED_CHANGES)]
+    pub feed_changes: Vec<FeedChange>,
+}
+
+versioned_account!(Factory, [159, 68, 192, 61, 48, 249, 216, 202]);
+
+/// The admin's instructions grow a factory of version 1 before they write it.
+impl Layout for Factory {
+    fn read_v1(mut data: &[u8]) -> io::Result<Self> {
+        let (version, bump, terms, assets) = AnchorDeserialize::deserialize(&mut data)?;
+        Ok(Self { version, bump, terms, assets, feed_changes: Vec::new() })
+    }
+}
+
+/// A registered token's new source of prices, which waits a day so that holders can leave first.
+#[derive(AnchorSerialize, AnchorDeserialize, Clone, Copy, Debug, InitSpace, PartialEq, Eq)]
+pub struct FeedChange {
+    pub mint: Pubkey,
+    pub price_account: Pubkey,
+    pub max_age_seconds: u32,
+    pub effective_at: i64,
 }
 
 #[derive(AnchorSerialize, AnchorDeserialize, Clone, Copy, Debug, InitSpace, PartialEq, Eq)]
@@ -70,20 +97,34 @@ impl Factory {
         Ok(Prices { usdc: self.usdc().read(&accounts[0], now)?, holdings })
     }
 
-    pub(crate) fn register(&mut self, asset: Asset) -> Result<()> {
-        match self.assets.iter_mut().find(|known| known.mint == asset.mint) {
-            // Another feed would let the factory's admin reprice what baskets already hold.
-            Some(known) if known.listing.feed_id != asset.listing.feed_id => {
-                return err!(DtfError::FeedChanged);
-            }
-            Some(known) => *known = asset,
-            None => {
-                require_gt!(MAX_REGISTERED, self.assets.len(), DtfError::RegistryFull);
-                // Doubling would not fit in the heap, which never frees.
-                self.assets.reserve_exact(1);
-                self.assets.push(asset);
-            }
+    /// A new price account or maximum age is only proposed. The same entry applies it a day later,
+    /// and any other withdraws it. The rest of an entry changes at once.
+    pub(crate) fn register(&mut self, mut asset: Asset, now: i64) -> Result<()> {
+        let mint = asset.mint;
+        let Some(known) = self.assets.iter_mut().find(|known| known.mint == mint) else {
+            require!(self.assets.len() < MAX_REGISTERED, DtfError::RegistryFull);
+            // Doubling would not fit in the heap, which never frees.
+            self.assets.reserve_exact(1);
+            self.assets.push(asset);
+            return Ok(());
+        };
+        // Another feed would let the factory's admin reprice what baskets already hold.
+        require!(known.listing.feed_id == asset.listing.feed_id, DtfError::FeedChanged);
+
+        let changes = &mut self.feed_changes;
+        let proposed = changes.iter().position(|it| it.mint == mint).map(|at| changes.remove(at));
+        let proposed =
+            proposed.filter(|it| (it.price_account, it.max_age_seconds) == asset.source());
+        let effective_at = proposed.map_or(now + TIMELOCK_SECONDS, |it| it.effective_at);
+        if asset.source() != known.source() && now < effective_at {
+            require!(changes.len() < MAX_FEED_CHANGES, DtfError::TooManyFeedChanges);
+            let (price_account, max_age_seconds) = asset.source();
+            changes.reserve_exact(1);
+            changes.push(FeedChange { mint, price_account, max_age_seconds, effective_at });
+            (asset.price_account, asset.listing.max_age_seconds) = known.source();
+            emit!(FeedChangeProposed { mint, effective_at });
         }
+        *known = asset;
         Ok(())
     }
 }
@@ -91,10 +132,33 @@ impl Factory {
 impl Asset {
     /// The price in the data of [`Asset::price_account`], if money may rest on it at `now`.
     pub fn parse_price(&self, owner: &Pubkey, data: &[u8], now: i64) -> Result<Priced> {
+        // Version 1 let the admin store any age.
+        let max_age = self.listing.max_age_seconds.min(MAX_PRICE_AGE_SECONDS);
         let price = Update::parse(owner, data, &self.listing.feed_id)
-            .and_then(|update| update.usable(self.listing.max_age_seconds, now))
+            .and_then(|update| update.usable(max_age, now))
             .map_err(DtfError::from)?;
         Ok(Priced { mint: self.mint, decimals: self.decimals, price })
+    }
+
+    /// A basket's token account for this asset.
+    pub fn custody(&self, basket: &Pubkey) -> Pubkey {
+        get_associated_token_address_with_program_id(basket, &self.mint, &self.token_program)
+    }
+
+    /// Whether [`Asset::price_account`] holds no price, or none from the last week.
+    pub fn feed_is_dead(&self, owner: &Pubkey, data: &[u8], now: i64) -> bool {
+        let update = Update::parse(owner, data, &self.listing.feed_id);
+        !update.is_ok_and(|update| update.published_at > now - DEAD_FEED_SECONDS)
+    }
+
+    /// Whether the issuer has frozen a basket's token account, or turned on a transfer hook.
+    pub fn is_immobile(&self, mint: &[u8], custody: &[u8]) -> bool {
+        TokenAccount::parse(&self.token_program, custody).is_some_and(TokenAccount::is_frozen)
+            || Mint::parse(&self.token_program, mint).is_some_and(Mint::has_transfer_hook)
+    }
+
+    fn source(&self) -> (Pubkey, u32) {
+        (self.price_account, self.listing.max_age_seconds)
     }
 
     pub(crate) fn read(&self, account: &AccountInfo, now: i64) -> Result<Priced> {

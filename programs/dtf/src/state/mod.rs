@@ -1,12 +1,13 @@
+mod auction;
 mod basket;
 mod factory;
+mod layout;
 mod rebalancer;
 mod zap;
 
+pub use auction::*;
 pub use basket::*;
 pub use factory::*;
+pub use layout::{Layout, VERSION};
 pub use rebalancer::*;
 pub use zap::*;
-
-/// The first byte of every account, after its discriminator.
-pub const VERSION: u8 = 1;

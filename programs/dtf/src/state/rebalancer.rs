@@ -3,19 +3,29 @@ use fuin_common::{BPS, Rounding, Usd, mul_div};
 
 use crate::DtfError;
 use crate::error::OrOverflow;
-use crate::limits::{LOSS_WINDOW_SECONDS, MAX_MARK_AGE_SECONDS};
+use crate::limits::*;
 
-const PPM: u64 = 1_000_000;
+const PPM: u32 = 1_000_000;
 
 #[derive(AnchorSerialize, AnchorDeserialize, Clone, Copy, Debug, Default, InitSpace)]
 pub struct Rebalancer {
     pub guards: Guards,
     /// When the first trade of the current window ran.
     pub window_start: i64,
-    /// What the window's trades lost against oracle prices, in millionths of a share's value.
-    pub loss_ppm: u64,
+    pub window: Window,
     pub mark: Mark,
     pub loan: Option<RebalanceLoan>,
+}
+
+/// What the trades of one window of 30 days have used, each as a part of a share's value.
+#[derive(AnchorSerialize, AnchorDeserialize, Clone, Copy, Debug, Default, InitSpace)]
+pub struct Window {
+    /// Against oracle prices, in millionths.
+    pub loss_ppm: u32,
+    /// Sales of target assets.
+    pub turnover_bps: u16,
+    /// Those, and sales of removed assets.
+    pub total_turnover_bps: u16,
 }
 
 #[derive(
@@ -62,23 +72,39 @@ impl Rebalancer {
         mul_div(nav, total_shares, shares, Rounding::Down).map(Usd).or_overflow()
     }
 
-    /// The losses that still count at `now`.
-    pub fn loss_ppm(&self, now: i64) -> u64 {
-        if self.window_is_over(now) { 0 } else { self.loss_ppm }
+    /// What still counts at `now`.
+    pub fn used(&self, now: i64) -> Window {
+        if self.window_is_over(now) { Window::default() } else { self.window }
+    }
+
+    /// Counts a loan towards the turnover. `removed` says that its input is no longer a target.
+    pub(crate) fn lend(&mut self, loan: RebalanceLoan, removed: bool, now: i64) -> Result<()> {
+        if self.window_is_over(now) {
+            (self.window_start, self.window) = (now, Window::default());
+        }
+        let sold = mul_div(loan.value, BPS.into(), loan.nav, Rounding::Up);
+        let sold = sold.and_then(|bps| bps.try_into().ok()).unwrap_or(u16::MAX);
+        let Window { turnover_bps, total_turnover_bps, .. } = &mut self.window;
+        *turnover_bps = turnover_bps.saturating_add(if removed { 0 } else { sold });
+        *total_turnover_bps = total_turnover_bps.saturating_add(sold);
+        require!(
+            *turnover_bps <= MAX_TURNOVER_BPS && *total_turnover_bps <= MAX_TOTAL_TURNOVER_BPS,
+            DtfError::TurnoverExceeded
+        );
+        self.loan = Some(loan);
+        Ok(())
     }
 
     /// Counts what a trade lost. A gain earns nothing back.
-    pub(crate) fn charge(&mut self, loan: &RebalanceLoan, received: u64, now: i64) -> Result<()> {
-        if self.window_is_over(now) {
-            (self.window_start, self.loss_ppm) = (now, 0);
-        }
-        self.loss_ppm =
+    pub(crate) fn charge(&mut self, loan: &RebalanceLoan, received: u64) -> Result<()> {
+        let loss_ppm =
             mul_div(loan.value, loan.fair.saturating_sub(received), loan.fair, Rounding::Up)
-                .and_then(|lost| mul_div(lost, PPM, loan.nav, Rounding::Up))
-                .and_then(|ppm| ppm.checked_add(self.loss_ppm))
+                .and_then(|lost| mul_div(lost, PPM.into(), loan.nav, Rounding::Up))
+                .and_then(|ppm| self.window.loss_ppm.checked_add(ppm.try_into().ok()?))
                 .or_overflow()?;
-        let limit = u64::from(self.guards.max_loss_bps) * (PPM / u64::from(BPS));
-        require_gte!(limit, self.loss_ppm, DtfError::NavLossExceeded);
+        let limit = u32::from(self.guards.max_loss_bps) * (PPM / u32::from(BPS));
+        require!(loss_ppm <= limit, DtfError::NavLossExceeded);
+        self.window.loss_ppm = loss_ppm;
         Ok(())
     }
 

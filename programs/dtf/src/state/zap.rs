@@ -1,18 +1,30 @@
-use anchor_lang::prelude::*;
-use fuin_common::{BPS, Rounding};
+use std::io::{self, Write};
+use std::ops::Range;
 
+use anchor_lang::prelude::*;
+use fuin_common::{BPS, Rounding, mul_div};
+
+use super::layout::{Layout, versioned_account};
 use crate::DtfError;
 use crate::limits::{EXPIRY_SECONDS, MAX_HOLDINGS, SLIPPAGE_BPS};
-use crate::rules::part;
+use crate::rules::{Priced, part};
 
 /// One owner's deposit or redemption in one basket. Seeds: `["zap", basket, owner]`.
-#[account]
-#[derive(Debug, InitSpace)]
+/// A stopped one can be parked at `["parked", payer, nonce]`.
+#[derive(AnchorSerialize, AnchorDeserialize, Clone, Debug, Default, InitSpace)]
 pub struct Zap {
     pub version: u8,
     pub basket: Pubkey,
     /// Everything that leaves the zap goes to this address's associated token accounts.
     pub owner: Pubkey,
+    /// Tells an owner's zaps apart, which all have the same address.
+    pub nonce: u64,
+    /// The least that the owner accepts: shares for a deposit, USDC for a redemption. Zero for any.
+    pub min_out: u64,
+    /// Until then, only the owner or the rent payer may fill a leg.
+    pub open_to_all_at: i64,
+    /// A deposit that opened in a seeded basket. Any other needs prices to close.
+    pub copies_mix: bool,
     pub rent_payer: Pubkey,
     pub usdc_mint: Pubkey,
     pub mode: Mode,
@@ -36,8 +48,34 @@ pub struct Zap {
     pub legs: Vec<Leg>,
 }
 
-#[derive(AnchorSerialize, AnchorDeserialize, Clone, Copy, Debug, InitSpace, PartialEq, Eq)]
+versioned_account!(Zap, [78, 29, 25, 246, 174, 104, 113, 250]);
+
+/// The bytes from `nonce` to `copies_mix`, which version 1 lacks.
+const ADDED_IN_V2: Range<usize> = 65..90;
+
+/// A zap of version 1 may have no room to grow, so it keeps its layout until it closes.
+impl Layout for Zap {
+    fn read_v1(data: &[u8]) -> io::Result<Self> {
+        let (head, tail) =
+            data.split_at_checked(ADDED_IN_V2.start).ok_or(io::ErrorKind::UnexpectedEof)?;
+        let added = [0; ADDED_IN_V2.end - ADDED_IN_V2.start];
+        Self::deserialize(&mut &[head, &added, tail].concat()[..])
+    }
+
+    fn write(&self, writer: &mut impl Write) -> io::Result<()> {
+        let mut bytes = Vec::with_capacity(Self::space(self.legs.len()));
+        self.serialize(&mut bytes)?;
+        let rest = if self.version == 1 { ADDED_IN_V2.end } else { ADDED_IN_V2.start };
+        writer.write_all(&bytes[..ADDED_IN_V2.start])?;
+        writer.write_all(&bytes[rest..])
+    }
+}
+
+#[derive(
+    AnchorSerialize, AnchorDeserialize, Clone, Copy, Debug, Default, InitSpace, PartialEq, Eq,
+)]
 pub enum Mode {
+    #[default]
     Deposit,
     Redeem,
 }
@@ -64,12 +102,17 @@ pub struct LegLoan {
 }
 
 /// The owner's terms for a zap.
-#[derive(AnchorSerialize, AnchorDeserialize, Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(AnchorSerialize, AnchorDeserialize, Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Envelope {
     pub slippage_bps: u16,
     pub expiry_seconds: u32,
     /// Stored for the owner, and never read here. A Fuin vault notes which intent opened the zap.
     pub tag: u64,
+    /// Shares for a deposit, USDC for a redemption. The slippage is lowered to guarantee it.
+    pub min_out: Option<u64>,
+    /// Keeps the legs for the owner and the rent payer during the first half of the zap's life.
+    pub first_turn: bool,
+    pub nonce: u64,
 }
 
 impl Envelope {
@@ -81,13 +124,53 @@ impl Envelope {
 }
 
 impl Zap {
-    /// The least that a leg's trade may return.
+    /// The size of an account with room for that many legs.
+    pub const fn space(legs: usize) -> usize {
+        Self::SPACE - (MAX_HOLDINGS - legs) * Leg::INIT_SPACE
+    }
+
+    /// The least that a leg's trade may return, whatever prices do.
     pub fn floor(&self, leg: &Leg) -> u64 {
-        part(leg.quote, BPS - self.slippage_bps, Rounding::Up)
+        self.less_slippage(leg.quote)
+    }
+
+    /// The floor, raised if prices have moved the owner's way since the zap opened.
+    pub fn floor_now(&self, leg: &Leg, input: &Priced, output: &Priced) -> Result<u64> {
+        Ok(self.less_slippage(input.quote(leg.amount_in, output)?.max(leg.quote)))
+    }
+
+    fn less_slippage(&self, quote: u64) -> u64 {
+        part(quote, BPS - self.slippage_bps, Rounding::Up)
+    }
+
+    /// What the zap would return if every leg filled at its quote, if that can be known.
+    pub fn quoted_out(&self) -> Option<u64> {
+        match self.mode {
+            Mode::Deposit => Some(self.quoted_shares).filter(|&shares| shares > 0),
+            Mode::Redeem => self.legs.iter().try_fold(0u64, |sum, leg| sum.checked_add(leg.quote)),
+        }
+    }
+
+    /// The most slippage at which the floors still guarantee `min_out`.
+    pub fn max_slippage_bps(&self) -> u16 {
+        // A first deposit's shares do not depend on how its legs fill.
+        let quoted = self.quoted_out().filter(|_| self.mode == Mode::Redeem || self.copies_mix);
+        let room = quoted.and_then(|quoted| {
+            mul_div(quoted.saturating_sub(self.min_out), BPS.into(), quoted, Rounding::Down)
+        });
+        room.map_or(BPS, |bps| bps as u16).min(*SLIPPAGE_BPS.end())
+    }
+
+    pub fn is_opener(&self, key: &Pubkey) -> bool {
+        *key == self.rent_payer || *key == self.owner
+    }
+
+    pub fn may_fill(&self, cranker: &Pubkey, now: i64) -> bool {
+        now >= self.open_to_all_at || self.is_opener(cranker)
     }
 
     pub fn min_shares(&self) -> u64 {
-        part(self.quoted_shares, BPS - self.slippage_bps, Rounding::Down)
+        part(self.quoted_shares, BPS - self.slippage_bps, Rounding::Down).max(self.min_out)
     }
 
     /// The mints that a leg sells and buys.
@@ -108,6 +191,14 @@ impl Zap {
 
     pub fn is_empty(&self) -> bool {
         self.usdc == 0 && self.legs.iter().all(|leg| leg.held == 0)
+    }
+
+    /// Tightens the floors until they guarantee `min_out`.
+    pub(crate) fn apply_min_out(&mut self) -> Result<()> {
+        let reachable = self.quoted_out().is_none_or(|quoted| quoted >= self.min_out);
+        require!(reachable, DtfError::BelowMinimumOut);
+        self.slippage_bps = self.slippage_bps.min(self.max_slippage_bps());
+        Ok(())
     }
 
     pub(crate) fn require_running(&self) -> Result<()> {

@@ -13,13 +13,13 @@ pub enum Command {
         /// The mint that deposits are made in
         #[arg(long, default_value = "USDC", value_name = "MINT")]
         usdc: String,
-        /// Its Pyth account [default: the sponsored push account]
+        /// Its push account under either of Pyth's programs [default: the newer, if live]
         #[arg(long, value_name = "ADDR")]
         price_account: Option<String>,
     },
     /// Change the admin, the treasury or the creation fee
     Update(Terms),
-    /// Let baskets hold a token, or change its entry
+    /// Let baskets hold a token, or change its entry. A new price account or age waits a day
     #[command(after_help = "Examples:
   fuin --url devnet dtf factory register SOL --key ./deployer.json
   fuin --url devnet dtf factory register MINT --symbol PYTH --feed FEED_ID --key ./deployer.json")]
@@ -32,10 +32,10 @@ pub enum Command {
         /// Its Pyth feed id in hex, which can never change
         #[arg(long, value_name = "ID")]
         feed: Option<String>,
-        /// The feed's account [default: its sponsored push account]
+        /// The feed's push account under either of Pyth's programs [default: the newer, if live]
         #[arg(long, value_name = "ADDR")]
         price_account: Option<String>,
-        /// The oldest price that is accepted [default: 2m, or on devnet 10m]
+        /// The oldest price that is accepted, up to 10m [default: 2m, or on devnet 10m]
         #[arg(long, value_name = "DUR")]
         max_age: Option<String>,
         /// Stop baskets from adding it. Those that hold it are not affected

@@ -7,6 +7,9 @@ use crate::{
     flags::{AgentFlags, GuardianFlags},
 };
 
+const USDC: &[&str] = &["USDC"];
+const SHARES: &[&str] = &["shares", "share"];
+
 #[derive(clap::Subcommand)]
 pub enum Command {
     /// Buy shares with USDC: the vault's if the key may use baskets, or else its own
@@ -69,7 +72,10 @@ pub struct ZapFlags {
     /// How long the legs may trade, from 1m to 30m [default: 5m]
     #[arg(long, value_name = "DUR")]
     expires: Option<String>,
-    /// Only open the escrow, and leave the rest to a keeper or to `fuin dtf finish`
+    /// The least to accept, such as 11.9shares for a deposit or 11.9USDC for a redemption
+    #[arg(long, value_name = "AMT")]
+    min_out: Option<String>,
+    /// Only open the escrow. Anyone may then fill its legs, and keep the slippage
     #[arg(long)]
     open_only: bool,
     /// Use the key's own wallet even though it may use a vault
@@ -98,7 +104,7 @@ impl Command {
         match self {
             Self::Deposit { basket, amount, zap } => {
                 let (usdc_amount, (session, options)) =
-                    (raw(&amount, &["USDC"])?, zap.options(cx)?);
+                    (raw(&amount, USDC)?, zap.options(cx, SHARES)?);
                 cx.print(&fuin_baskets::deposit(
                     &session,
                     fuin_baskets::DepositArgs { vault: basket, usdc_amount, options },
@@ -106,8 +112,8 @@ impl Command {
             }
             Self::Redeem { basket, amount, in_kind, zap } => {
                 let all = amount.trim().eq_ignore_ascii_case("all");
-                let shares = if all { "all".into() } else { raw(&amount, &["shares", "share"])? };
-                let (session, options) = zap.options(cx)?;
+                let shares = if all { "all".into() } else { raw(&amount, SHARES)? };
+                let (session, options) = zap.options(cx, USDC)?;
                 cx.print(&fuin_baskets::redeem(
                     &session,
                     fuin_baskets::RedeemArgs { vault: basket, shares, in_kind, options },
@@ -140,12 +146,14 @@ impl Command {
 }
 
 impl ZapFlags {
-    fn options(self, cx: &Context) -> Result<(Session, fuin_baskets::ZapOptions)> {
+    /// `output` has the names of what the zap returns.
+    fn options(self, cx: &Context, output: &[&str]) -> Result<(Session, fuin_baskets::ZapOptions)> {
         let (session, acting) = self.agent.acting(&cx.session)?;
         let expires = self.expires.as_deref().map(duration::parse).transpose()?;
         let options = fuin_baskets::ZapOptions {
             slippage_bps: self.slippage,
             expiry_secs: expires.map(|time| time.as_secs().try_into().unwrap_or(u32::MAX)),
+            min_out: self.min_out.map(|text| raw(&text, output)).transpose()?,
             open_only: self.open_only,
             own_wallet: self.own_wallet,
             acting,

@@ -96,7 +96,11 @@ fn tokens(cx: &Context, add_samples: bool) -> Result<()> {
     let registry = read(&cx.session)?;
     let rows = registry.tokens.iter().map(|token| {
         let price = token.price_usd.as_ref().map_or("-".into(), |price| format!("${price}"));
-        let note = if token.enabled { "" } else { "disabled" };
+        let note = match (token.enabled, token.feed_changes_at) {
+            (false, _) => "disabled",
+            (_, Some(_)) => "its price account or maximum age is about to change",
+            _ => "",
+        };
         [token.symbol.clone(), price, token.mint.clone(), note.into()]
     });
     let tokens = table(["symbol", "price", "mint", ""], rows, "");

@@ -14,6 +14,10 @@ use crate::state::{FLAG_ASSET, VaultSigner};
 pub struct ZapTerms {
     pub slippage_bps: u16,
     pub expiry_seconds: u32,
+    /// These three are as in the basket program's `Envelope`.
+    pub min_out: Option<u64>,
+    pub first_turn: bool,
+    pub nonce: u64,
     /// How many of the remaining accounts, counted from the end, are the basket's prices.
     pub basket_prices: u8,
 }
@@ -120,13 +124,13 @@ impl<'info> VaultZap<'info> {
         terms: ZapTerms,
         rest: &[AccountInfo<'info>],
     ) -> Result<(VaultSigner, Envelope)> {
-        let ZapTerms { slippage_bps, expiry_seconds, .. } = terms;
+        let ZapTerms { slippage_bps, expiry_seconds, min_out, first_turn, nonce, .. } = terms;
         let purpose = Purpose::Basket { basket: self.basket.key, slippage_bps };
         let action = Action { mint: self.usdc_mint.key, amount, purpose };
         let signer = gate::spend(&self.spender.with(rest), action)?.0.signer();
         // Only the intent that paid for a zap may loosen it, or a small budget could spoil a large one.
         let tag = self.spender.intent.load()?.serial;
-        Ok((signer, Envelope { slippage_bps, expiry_seconds, tag }))
+        Ok((signer, Envelope { slippage_bps, expiry_seconds, tag, min_out, first_turn, nonce }))
     }
 
     fn new_zap(&self) -> theirs::NewZap<'info> {
