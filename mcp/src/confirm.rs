@@ -88,7 +88,7 @@ impl Confirmations {
                 "Too many confirmations are unanswered. Answer one, or wait ten minutes.",
             ));
         }
-        let handle = secret::random()?;
+        let handle = secret::random();
         open.insert(
             handle.clone(),
             Question { caller: caller.into(), call: digest(call), asked: Instant::now() },

@@ -20,6 +20,19 @@ pub(crate) fn refusal(session: &Session, error: &Error) -> CallToolResult {
     result
 }
 
+pub(crate) fn summarize(data: &mut Value, list: &str, fields: &[&str]) {
+    if let Some(Value::Array(items)) = data.get_mut(list) {
+        for item in items.iter_mut().filter_map(Value::as_object_mut) {
+            item.retain(|name, _| fields.contains(&name.as_str()));
+        }
+    }
+    match data {
+        Value::Object(object) => object.values_mut().for_each(|it| summarize(it, list, fields)),
+        Value::Array(items) => items.iter_mut().for_each(|it| summarize(it, list, fields)),
+        _ => {}
+    }
+}
+
 /// What a tool answered.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Outcome {

@@ -206,6 +206,24 @@ impl Tool {
         self
     }
 
+    /// Keeps a reply short: the items of each list named `list` keep only these fields.
+    pub(crate) fn summarizing(
+        mut self,
+        list: &'static str,
+        fields: &'static [&'static str],
+    ) -> Self {
+        let run = self.run;
+        self.run = Box::new(move |session, arguments| {
+            let mut result = run(session, arguments)?;
+            result
+                .structured_content
+                .iter_mut()
+                .for_each(|data| outcome::summarize(data, list, fields));
+            Ok(result)
+        });
+        self
+    }
+
     /// Runs as the caller's own key, even while they have chosen to act as a sub-agent.
     pub(crate) fn ignoring_override(mut self) -> Self {
         self.ignores_override = true;

@@ -34,7 +34,7 @@ impl Challenges {
     /// it is not kept.
     pub fn issue(&self, address: Pubkey, allowed: bool, now: Timestamp) -> Result<Value, Denied> {
         let (domain, uri, nonce, expires) =
-            (self.resource.authority(), &self.resource, secret::random()?, now + LASTS);
+            (self.resource.authority(), &self.resource, secret::random(), now + LASTS);
         let (issued_at, expiration) = (format!("{now:.0}"), format!("{expires:.0}"));
         let message = format!(
             "{domain} wants you to sign in with your Solana account:\n{address}\n\n{STATEMENT}\n\n\

@@ -7,12 +7,29 @@ use fuin_wallet::NoArgs;
 
 use crate::{Tool, Toolset};
 
+/// What a swarm's lists say of each intent. `get-intent` gives the rest.
+const SUMMARY: &[&str] = &[
+    "address",
+    "name",
+    "vault",
+    "agent",
+    "parent",
+    "depth",
+    "status",
+    "unit",
+    "budget",
+    "spent",
+    "remaining",
+    "permissions",
+    "expires_at",
+];
+
 pub fn toolset() -> Toolset {
     let tools = vec![
         Tool::write(
             "sign-root-intent",
             "Propose a new budget from the vault, and get the command and link with which its \
-             guardian signs it. Limits are as in derive-child-intent.",
+             guardian signs it. It lasts a day by default. Limits are as in derive-child-intent.",
             intent::propose,
         )
         .describing(&["agent", "budget", "expires_in"])
@@ -55,6 +72,7 @@ pub fn toolset() -> Toolset {
             "List your sub-agents' intents and yours, with what each has left.",
             intent::mine,
         )
+        .summarizing("intents", SUMMARY)
         .tags(&["limits"]),
         Tool::read(
             "get-intent",
@@ -67,12 +85,14 @@ pub fn toolset() -> Toolset {
             "Draw the intents of list-my-intents as a tree.",
             |session: &Session, NoArgs {}| swarm::state(session),
         )
+        .summarizing("intents", SUMMARY)
         .tags(&["limits"]),
         Tool::write(
             "init-swarm-demo",
             "Demo: set up three agents in a test vault.",
             |session: &Session, NoArgs {}| swarm::init_demo(session),
         )
+        .summarizing("intents", SUMMARY)
         .sandbox_only()
         .tags(&["demo"]),
         Tool::write(

@@ -118,7 +118,7 @@ impl Store {
         lasts: Duration,
     ) -> Result<(String, TokenInfo), Error> {
         let (token, now) =
-            (format!("{TOKEN_PREFIX}{}", secret::random()?), Timestamp::now().as_second());
+            (format!("{TOKEN_PREFIX}{}", secret::random()), Timestamp::now().as_second());
         let (db, hash, expires) =
             (self.db(), hash(&token), now.saturating_add_unsigned(lasts.as_secs()));
         db.execute("DELETE FROM tokens WHERE user = ? AND expires <= ?", params![name, now])?;

@@ -45,6 +45,20 @@ fn a_pool_names_the_asset_to_buy() {
 }
 
 #[test]
+fn only_a_swap_that_rounding_defeats_is_told_to_be_larger() {
+    let fuin = with_bot("--budget 200USD --can swap");
+    for (trade, advice) in [
+        ("0.00005USDC --for SOL", "Try a larger one"),
+        ("0.000000001SOL --for USDC", "Try a larger one"),
+        ("10USDC --for SOL --slippage-bps 1", "Try a smaller amount"),
+    ] {
+        let message = fuin.refused(&format!("swap {trade} --key bot"), "SwapBelowFloor");
+        assert!(message.contains(advice), "{message}");
+    }
+    assert_eq!(held(&fuin, "USDC"), "10000");
+}
+
+#[test]
 fn a_preview_names_the_refusal_that_the_swap_then_gets() {
     let fuin = with_bot("--budget 200USD --can swap --approve-above 150USD");
     for (trade, code) in [

@@ -76,6 +76,46 @@ fn an_agent_acts_as_no_key_that_it_did_not_make() {
 }
 
 #[test]
+fn a_reply_about_nine_intents_is_short() {
+    let fuin = sandbox();
+    fuin.json("intent sign --agent bot --budget 100USD --expires 1d");
+    let mut client = agent(&fuin, "--key bot");
+    for n in 0..8 {
+        let child = json!({"child_actor": format!("worker-{n}"), "budget": "5 USD"});
+        done(&mut client, "derive-child-intent", child);
+    }
+    let listed = client.call("list-my-intents", json!({})).unwrap();
+    let intents = listed.data["intents"].as_array().unwrap();
+    assert_eq!((intents.len(), &intents[0]["remaining"]), (9, &json!("60")));
+    assert_eq!(intents[0].as_object().unwrap().len(), 13);
+    let size = listed.text.len() + listed.data.to_string().len();
+    assert!(size < 5_000, "{size} bytes");
+}
+
+#[test]
+fn a_proposed_root_lasts_a_day_unless_it_says() {
+    let fuin = sandbox();
+    let proposal =
+        done(&mut agent(&fuin, "--key bot"), "sign-root-intent", json!({"budget": "5 USD"}));
+    assert!(proposal["command"].as_str().unwrap().contains("--expires=1day"), "{proposal}");
+}
+
+#[test]
+fn acting_as_a_grandchild_reads_no_unrelated_key() {
+    let fuin = sandbox();
+    fuin.json("intent sign --agent bot --budget 100USD --expires 1d");
+    let mut client = agent(&fuin, "--key bot");
+    let mut derive = |child: Value| done(&mut client, "derive-child-intent", child)["agent"].take();
+    let lead = derive(json!({"child_actor": "lead", "budget": "9 USD"}));
+    let buyer = derive(json!({"child_actor": "buyer", "budget": "5 USD", "as": "lead"}));
+    fuin.write(&format!("fuin/keys/made-by/{}/broken.json", lead.as_str().unwrap()), "not a key");
+
+    done(&mut client, "transfer-spl", pay_as("buyer", "1"));
+    done(&mut client, "transfer-spl", pay_as(buyer.as_str().unwrap(), "2"));
+    assert_eq!(usdc(&fuin, "shop"), "3");
+}
+
+#[test]
 fn a_proposed_root_grants_nothing_until_the_guardian_runs_its_command() {
     let fuin = sandbox();
     let mut client = agent(&fuin, "--key bot");

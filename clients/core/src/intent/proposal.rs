@@ -13,6 +13,9 @@ use super::{
 };
 use fuin_session::{Decimal, Done, Result, Session, amounts::dollars, text::given};
 
+/// A root must expire, and the guardian sees this before signing.
+const DEFAULT_EXPIRY: &str = "1d";
+
 #[derive(Clone, Debug, Deserialize, JsonSchema)]
 pub struct ProposeArgs {
     /// The agent's address or key name. By default this agent.
@@ -53,6 +56,9 @@ pub fn propose(session: &Session, args: ProposeArgs) -> Result<Proposal> {
     };
     let mut terms = args.terms;
     terms.name = Some(label(&terms, args.agent.as_deref().unwrap_or_default()));
+    if given(terms.expires_in.as_deref()).is_none() && terms.expires_in_hours.is_none() {
+        terms.expires_in = Some(DEFAULT_EXPIRY.into());
+    }
     // The guardian's machine does not know this agent's names for its sub-agents.
     for recipient in terms.predicate.iter_mut().flat_map(|it| it.recipients.iter_mut().flatten()) {
         *recipient = session.address(recipient)?.to_string();

@@ -2,7 +2,9 @@
 //!
 //! `keys/NAME.json` is a key that the user made or imported. `keys/made-by/ADDRESS/NAME.json` is a
 //! sub-agent's key, filed under the agent that made it. `keys/version` is the layout's version.
+//! `keys/by-address/` is an index of the sub-agents' keys, which can be deleted.
 
+mod index;
 mod key;
 
 use std::{
@@ -84,10 +86,15 @@ impl Keys {
 
     /// The sub-agent of `agent` with this name or address.
     pub fn find_sub_agent(&self, agent: &Pubkey, text: &str) -> Result<Option<Key>> {
-        // Most names are the agent's own children, which need no walk through the whole swarm.
-        match name(text).map(|name| self.sub_agents_named(&name)).transpose()? {
-            Some(named) if named.iter().all(|it| it.made_by == Some(*agent)) => {
-                self.only(text, named)
+        let candidates = match (name(text), text.trim().parse()) {
+            (Some(name), _) => Some(self.sub_agents_named(&name)?),
+            (None, Ok(address)) => self.indexed(&address).map(|saved| vec![saved]),
+            (None, Err(_)) => Some(Vec::new()),
+        };
+        // Only what the index cannot place takes a walk through the whole swarm.
+        match candidates {
+            Some(found) if found.iter().all(|it| self.is_indexed_under(it, agent)) => {
+                self.only(text, found)
             }
             _ => self.only(text, self.sub_agents(agent)?),
         }
@@ -167,6 +174,9 @@ impl Keys {
             return Ok(existing);
         }
         files::create(&self.folder.join("version"), format!("{VERSION}\n").as_bytes())?;
+        if let Some(maker) = maker {
+            self.index(&key.address(), maker, &name)?;
+        }
         let path = folder.join(format!("{name}.json"));
         files::create(&path, key.file_content().as_bytes())?;
         read(&folder, &name)?.ok_or_else(|| Error::io(&path, "it vanished after being saved."))
