@@ -5,7 +5,8 @@ use std::{
     time::Duration,
 };
 
-use fuin_session::{Code, Error, Home, db, text::quoted};
+use fuin_io::sqlite::{self, Migration, Schema};
+use fuin_session::{Code, Error, Home, text::quoted};
 use jiff::Timestamp;
 use rusqlite::{Connection, OptionalExtension, Row, ToSql, params, types::Type};
 use serde::Serialize;
@@ -13,8 +14,8 @@ use sha2::{Digest, Sha256};
 
 use crate::{Tier, secret};
 
-const VERSION: u32 = 1;
-const SCHEMA: &str = "
+const SCHEMA: Schema = Schema::new(&[Migration::Sql(V1)]);
+const V1: &str = "
     CREATE TABLE users (
         name TEXT PRIMARY KEY, tier TEXT NOT NULL, agent TEXT NOT NULL, wallet TEXT,
         issuer TEXT, subject TEXT, revoked INTEGER NOT NULL
@@ -61,7 +62,7 @@ pub(crate) struct Store(Mutex<Connection>);
 
 impl Store {
     pub fn open(home: &Home) -> Result<Self, Error> {
-        db::open(&home.join("users.db"), VERSION, SCHEMA).map(Mutex::new).map(Self)
+        Ok(Self(Mutex::new(sqlite::open(&home.join("users.db"), &SCHEMA)?.connection)))
     }
 
     pub fn all(&self) -> Result<Vec<User>, Error> {
