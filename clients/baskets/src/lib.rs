@@ -47,7 +47,7 @@ use fuin_session::{Code, Decimal, Error, Result, Session, Writes, text::quoted};
 /// off the sandbox only an address will do.
 fn trusted_basket(session: &Session, text: &str) -> Result<BasketView> {
     let found = basket(session, text)?;
-    if session.is_sandbox() || text.trim().parse::<Pubkey>().is_ok() {
+    if session.capabilities().trusted_names || text.trim().parse::<Pubkey>().is_ok() {
         return Ok(found);
     }
     let message = format!(

@@ -14,7 +14,7 @@ use super::{
     send, status::open_zap, trusted_basket,
 };
 use fuin_core::swap::Quantity;
-use fuin_session::{Code, Done, Error, Result, Session, text::given};
+use fuin_session::{Code, Done, Error, Operator, Result, Session, text::given};
 
 const DEFAULT_LOOSEN_PCT: u8 = 5;
 const MAX_LOOSEN_PCT: u8 = 50;
@@ -131,7 +131,7 @@ pub fn cancel(session: &Session, args: CancelArgs) -> Result<Cancelled> {
 
 /// The guardian cancels the vault's zap in a basket, whoever opened it, and brings its holdings back.
 /// Unsigned, it gives the next of those transactions.
-pub fn recall(session: &Session, args: VaultArgs) -> Result<Done> {
+pub fn recall(session: &Operator, args: VaultArgs) -> Result<Done> {
     let (client, vault) = (session.client()?, session.vault()?);
     let (basket, guardian) = (super::basket(session, &args.vault)?, client.guardian(&vault));
     let zap = open_zap(session, &basket, vault.address)?;
@@ -142,7 +142,7 @@ pub fn recall(session: &Session, args: VaultArgs) -> Result<Done> {
     // One token that will not move must not keep the others out of the vault.
     let sent: Vec<_> = plans
         .take(if session.is_unsigned() { 1 } else { usize::MAX })
-        .map(|plan| session.as_guardian(action.clone(), vault.address, &plan))
+        .map(|plan| session.stop_as_guardian(action.clone(), vault.address, &plan))
         .collect();
     Ok(sent.into_iter().collect::<Result<Vec<_>>>()?.remove(0))
 }

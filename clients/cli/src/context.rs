@@ -6,32 +6,32 @@ use std::{
     time::Duration,
 };
 
-use fuin_session::{Code, Error, Result, Session, Writes, text::printable};
+use fuin_session::{Code, Error, Operator, Progress, Result, Writes, text::printable};
 use indicatif::ProgressBar;
 use serde::Serialize;
 
 use crate::output::Output;
 
 pub struct Context {
-    /// The person at the terminal, with no agent key. A server or a model gets less: see
-    /// [`Session::confined`] and [`Session::with_writes`].
-    pub session: Session,
+    /// The person at the terminal. A server or a model gets only a session of theirs.
+    pub session: Operator,
     pub output: Output,
     spinner: ProgressBar,
 }
 
 impl Context {
-    pub fn new(session: Session, output: Output) -> Self {
+    pub fn new(operator: Operator, output: Output) -> Self {
         // It draws on stderr, only on a terminal, and only once an operation reports a step.
         let spinner = if output.json { ProgressBar::hidden() } else { ProgressBar::new_spinner() };
         let shown = spinner.clone();
-        let session = session.with_writes(Writes::All).with_progress(move |step| {
+        let show = move |step: Progress| {
             let count = step.total.map(|total| format!("[{}/{total}] ", step.done));
             shown.set_message(count.unwrap_or_default() + &printable(&step.message));
             if !shown.is_hidden() {
                 shown.enable_steady_tick(Duration::from_millis(120));
             }
-        });
+        };
+        let session = operator.configured(|it| it.with_writes(Writes::All).with_progress(show));
         Self { session, output, spinner }
     }
 

@@ -10,7 +10,7 @@ use std::process::ExitCode;
 use clap::Parser;
 use commands::Command;
 use context::Context;
-use fuin_session::{Code, Error, Home, Result, Session};
+use fuin_session::{Code, Error, Home, Operator, Result};
 use output::Output;
 
 /// Give AI agents money without giving them the wallet.
@@ -51,7 +51,7 @@ fn main() -> ExitCode {
         Ok(cli) => cli,
         Err(usage) => return report_usage(&usage),
     };
-    let mut output = Output { json: cli.json, cluster: None };
+    let mut output = Output::new(cli.json);
     match run(cli, &mut output) {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => {
@@ -69,9 +69,23 @@ fn run(cli: Cli, output: &mut Output) -> Result<()> {
         Command::Use(args) => return args.run(cli.url, output),
         _ => {}
     }
-    let session = Session::open(Home::locate()?, cli.url.as_deref())?;
-    output.cluster = Some(session.cluster());
-    cli.command.run(&Context::new(session.with_vault(cli.vault.as_deref()), output.clone()))
+    let operator =
+        Operator::open(Home::locate()?, cli.url.as_deref())?.with_vault(cli.vault.as_deref());
+    output.cluster = Some(operator.cluster());
+    if cli.command.is_server() {
+        return cli.command.run(&Context::new(operator, output.clone()));
+    }
+    let (session, delivery) = operator.with_delivery();
+    cli.command.run(&Context::new(operator.configured(|_| session), output.clone()))?;
+    if !output.lost_a_write()
+        && let Err(cause) = delivery.confirm()
+    {
+        output.note(format!(
+            "That is done, but the journal could not record that you were told. The next identical \
+             command will be answered as a duplicate. {cause}"
+        ));
+    }
+    Ok(())
 }
 
 /// Prints help, the version or a usage error. The line did not parse, so `--json` is looked for here.
@@ -79,7 +93,7 @@ fn report_usage(usage: &clap::Error) -> ExitCode {
     if !std::env::args_os().take_while(|word| word != "--").any(|word| word == "--json") {
         usage.exit();
     }
-    let output = Output { json: true, cluster: None };
+    let output = Output::new(true);
     let text = usage.render().to_string();
     if usage.use_stderr() {
         output.error(&Error::new(Code::Usage, text.trim().trim_start_matches("error: ")));

@@ -3,6 +3,10 @@
 use std::{
     fmt::Display,
     io::{self, Write},
+    sync::{
+        Arc,
+        atomic::{AtomicBool, Ordering::Relaxed},
+    },
 };
 
 use comfy_table::{Table, presets};
@@ -15,28 +19,62 @@ pub struct Output {
     pub json: bool,
     /// Unknown until the config is read.
     pub cluster: Option<String>,
+    lost_a_write: Arc<AtomicBool>,
 }
 
 impl Output {
+    pub fn new(json: bool) -> Self {
+        Self { json, cluster: None, lost_a_write: Arc::default() }
+    }
+
     /// Prints `reply` under `--json` and `text` otherwise. Both say which cluster it concerns.
     pub fn reply(&self, reply: &impl Serialize, text: impl Display) -> Result<()> {
-        if self.json {
-            let value = serde_json::to_value(reply).map_err(Error::internal)?;
-            return self.raw(&format!("{}\n", self.with_cluster(value)));
+        let (value, text) =
+            (serde_json::to_value(reply).map_err(Error::internal)?, text.to_string());
+        let (has_signature, is_duplicate) =
+            (value["signature"].is_string(), value["duplicate"] == true);
+        let written = if self.json {
+            self.raw(&format!("{}\n", self.with_cluster(value)))
+        } else {
+            self.raw(&format!("{}\n{}", text.trim_end(), self.cluster_line()))
+        };
+        match written {
+            Err(cause) if has_signature => Err(Error {
+                message: format!("{cause}\nThe command itself succeeded:\n{text}"),
+                ..cause
+            }),
+            Ok(()) if is_duplicate && !self.json => {
+                self.note(
+                    "To do it again on purpose, add --again or give a new --idempotency-key.",
+                );
+                Ok(())
+            }
+            written => written,
         }
-        let text = text.to_string();
-        self.raw(&format!("{}\n{}", text.trim_end(), self.cluster_line()))
     }
 
     /// Prints text for another program to read, such as CSV, with nothing added.
     pub fn raw(&self, text: &str) -> Result<()> {
-        match io::stdout().lock().write_all(printable(text).as_bytes()) {
+        let mut stdout = io::stdout().lock();
+        let written = stdout.write_all(printable(text).as_bytes()).and_then(|()| stdout.flush());
+        self.lost_a_write.fetch_or(written.is_err(), Relaxed);
+        match written {
             // `fuin history | head` is no failure.
             Err(cause) if cause.kind() != io::ErrorKind::BrokenPipe => {
                 Err(Error::new(Code::Io, format!("Could not write the output: {cause}")))
             }
             _ => Ok(()),
         }
+    }
+
+    /// Whether something that was printed reached nobody.
+    pub fn lost_a_write(&self) -> bool {
+        self.lost_a_write.load(Relaxed)
+    }
+
+    /// Whether stdout still has a reader. A command that runs until stopped ends when it has none.
+    pub fn is_read(&self) -> bool {
+        !self.lost_a_write() && !is_hung_up()
     }
 
     /// Tells the person something on stderr, leaving stdout to the reply.
@@ -46,6 +84,10 @@ impl Output {
     }
 
     pub fn error(&self, error: &Error) {
+        let mut error = error.clone();
+        if error.code == Code::JournalLost {
+            error.message += " `fuin history` shows the history, and `fuin journal reset` resets.";
+        }
         if !(self.json && self.reply(&json!({ "error": error }), "").is_ok()) {
             self.note(format!("{error} [{}]\n{}", error.code, self.cluster_line()));
         }
@@ -61,6 +103,22 @@ impl Output {
     fn cluster_line(&self) -> String {
         self.cluster.as_ref().map(|name| format!("Cluster: {name}\n")).unwrap_or_default()
     }
+}
+
+/// Asks without writing, so that it is known even while there is nothing to print.
+#[cfg(unix)]
+fn is_hung_up() -> bool {
+    use rustix::event::{PollFd, PollFlags, Timespec, poll};
+
+    let stdout = io::stdout();
+    let mut watched = [PollFd::new(&stdout, PollFlags::OUT)];
+    poll(&mut watched, Some(&Timespec::default())).is_ok()
+        && watched[0].revents().intersects(PollFlags::ERR | PollFlags::HUP)
+}
+
+#[cfg(not(unix))]
+fn is_hung_up() -> bool {
+    false
 }
 
 /// Lays rows out in columns, or says `empty` when there are none. Nothing wraps, so addresses copy whole.

@@ -56,6 +56,7 @@ codes! {
         OutcomeUnknown: "A transaction was sent and may have landed. The error has its `signature`",
         IdempotencyKeyReused: "The key belongs to a call with other arguments",
         JournalDamaged: "The journal cannot be trusted",
+        JournalLost: "The journal is missing, emptied or out of date, so nothing is sent until it is restored or reset",
         NoEarlierCall: "No identical call was made before",
     }
     "This machine" {

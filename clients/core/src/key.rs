@@ -12,7 +12,7 @@ use crate::{
     install::{Client, Server},
     sandbox,
 };
-use fuin_session::{Error, Home, Key, Network, Result, Session, config::Config, keys::Keys};
+use fuin_session::{Error, Home, Key, Network, Operator, Result, config::Config, keys::Keys};
 
 #[derive(Debug, Deserialize, JsonSchema)]
 pub struct NewArgs {
@@ -42,12 +42,12 @@ pub struct HandedOff {
     pub server: Server,
 }
 
-pub fn new(session: &Session, args: NewArgs) -> Result<KeyInfo> {
+pub fn new(session: &Operator, args: NewArgs) -> Result<KeyInfo> {
     import(session, &args.name, &Key::generate())
 }
 
 /// Saves a key that the front end has read. It takes no `Args`, because a key is never an argument.
-pub fn import(session: &Session, name: &str, key: &Key) -> Result<KeyInfo> {
+pub fn import(session: &Operator, name: &str, key: &Key) -> Result<KeyInfo> {
     let key = session.keys().save(name, key)?;
     sandbox::give_fee_money(session, key.address())?;
     let name = key.name().unwrap_or(name).into();
@@ -55,7 +55,7 @@ pub fn import(session: &Session, name: &str, key: &Key) -> Result<KeyInfo> {
 }
 
 /// Makes `folder` a home for a separate process: this one key, and the way to the same cluster.
-pub fn hand_off(session: &Session, name: &str, folder: &Path) -> Result<HandedOff> {
+pub fn hand_off(session: &Operator, name: &str, folder: &Path) -> Result<HandedOff> {
     let key = session.key(name)?;
     let home = Home::at(std::path::absolute(folder).map_err(|cause| Error::io(folder, cause))?);
     check_hand_off(home.path(), Some(&key))?;
@@ -83,7 +83,7 @@ pub fn hand_off(session: &Session, name: &str, folder: &Path) -> Result<HandedOf
     })?;
     let name = key.name().unwrap_or("agent").to_owned();
     Keys::under(home.path()).save(&name, &key)?;
-    let there = Session::on(home.clone(), cluster.clone())?.with_vault(session.selected_vault());
+    let there = Operator::on(home.clone(), cluster.clone())?.with_vault(session.selected_vault());
     let server = Server::new(&there, Some(&name))?;
     Ok(HandedOff { name, address: key.address().to_string(), home: home.path().into(), server })
 }
@@ -103,7 +103,7 @@ pub fn check_hand_off(folder: &Path, key: Option<&Key>) -> Result<()> {
     Ok(())
 }
 
-pub fn list(session: &Session) -> Result<KeyList> {
+pub fn list(session: &Operator) -> Result<KeyList> {
     let keys = session.keys().list()?.into_iter().map(|saved| KeyInfo {
         name: saved.name,
         address: saved.key.address().to_string(),

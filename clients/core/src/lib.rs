@@ -1,13 +1,14 @@
 //! Vaults, intents, requests, transfers and swaps: the operations that every front end offers.
 //!
-//! An operation is a function `fn(&Session, Args) -> Result<Reply>`. The CLI, the MCP server and the
+//! An operation is a function `fn(&Session, Args) -> Result<Reply>`, with an `Operator` in place of
+//! the session for what no agent may do. The CLI, the MCP server and the
 //! dashboard only parse its arguments, call it and present its reply.
 //!
 //! ```
-//! use fuin_core::{Home, Session, key};
+//! use fuin_core::{Home, Operator, key};
 //!
 //! let folder = tempfile::tempdir()?;
-//! let session = Session::open(Home::at(folder.path()), Some("sandbox"))?;
+//! let session = Operator::open(Home::at(folder.path()), Some("sandbox"))?;
 //!
 //! let made = key::new(&session, key::NewArgs { name: "bot".into() })?;
 //! assert_eq!(session.address("bot")?.to_string(), made.address);

@@ -10,7 +10,8 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use fuin_session::{
-    Code, Error, Key, Result, SANDBOX_GUARDIAN, Session, amounts, duration, files, text::timestamp,
+    Code, Error, Key, Operator, Result, SANDBOX_GUARDIAN, Session, amounts, duration, files,
+    text::timestamp,
 };
 
 const LAMPORTS_PER_SOL: u64 = 1_000_000_000;
@@ -52,7 +53,7 @@ pub struct Changed {
 }
 
 /// Makes the key `guardian` and its vault, unless they exist.
-pub fn init(session: &Session) -> Result<Initialised> {
+pub fn init(session: &Operator) -> Result<Initialised> {
     session.sandbox()?;
     let _turn = files::lock(&session.folder().join("init.lock"))?;
     let guardian = session.keys().get_or_create(None, SANDBOX_GUARDIAN)?;
@@ -119,7 +120,7 @@ pub fn fund(session: &Session, args: FundArgs) -> Result<Changed> {
 }
 
 /// Forgets every account and transaction. Keys stay, and get their fee money again.
-pub fn reset(session: &Session) -> Result<Changed> {
+pub fn reset(session: &Operator) -> Result<Changed> {
     session.sandbox()?.reset()?;
     for saved in session.keys().list()?.iter().filter(|saved| saved.made_by.is_none()) {
         give_fee_money(session, saved.key.address())?;
@@ -132,7 +133,7 @@ pub fn reset(session: &Session) -> Result<Changed> {
 
 /// On the sandbox, brings a key up to 1 SOL. Elsewhere it does nothing.
 pub fn give_fee_money(session: &Session, address: Pubkey) -> Result<()> {
-    if session.is_sandbox() {
+    if session.capabilities().simulated {
         top_up(session, address, Token::SOL.units(LAMPORTS_PER_SOL))
     } else {
         Ok(())
@@ -150,7 +151,8 @@ pub fn token(session: &Session, asset: &str) -> Result<Token> {
 }
 
 fn absent_preset(session: &Session, asset: &str) -> Result<Option<&'static presets::Preset>> {
-    let Some(preset) = presets::by_symbol(asset).filter(|_| session.is_sandbox()) else {
+    let Some(preset) = presets::by_symbol(asset).filter(|_| session.capabilities().simulated)
+    else {
         return Ok(None);
     };
     let present = session.sandbox()?.tokens()?.iter().any(|token| token.mint == preset.mint);

@@ -9,7 +9,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::unit::Unit;
-use fuin_session::{Acting, Code, Decimal, Error, Receipt, Result, Session, amounts};
+use fuin_session::{Acting, Code, Decimal, Draft, Error, Receipt, Result, Session, amounts};
 
 #[derive(Debug, Deserialize, JsonSchema)]
 pub struct SendArgs {
@@ -128,7 +128,7 @@ fn pay(
             charged: unit.number(charged),
             remaining: left.map(|_| unit.number(context.remaining().saturating_sub(charged))),
         };
-        Ok((plan, details))
+        Ok(Draft::new(plan, details).under(context.intent().address))
     })
 }
 

@@ -8,8 +8,9 @@ use fuin_sdk::{
     Signed,
     chain::{Cluster, RecentBlockhash, rpc},
 };
-use fuin_session::{Code, Done, Error, Result, Session, Unsigned};
+use fuin_session::{Call, Code, Done, Error, Operator, Result, Unsigned};
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 
 use crate::{api::Visit, granting};
 
@@ -40,25 +41,31 @@ pub struct Acted {
     address: String,
     /// For the wallet to sign. Without it, the action has landed.
     unsigned: Option<Unsigned>,
+    /// An earlier try did it, and this one did nothing more.
+    duplicate: bool,
     /// The cluster, as Wallet Standard names it.
     chain: &'static str,
 }
 
 #[derive(Deserialize)]
 pub struct Submission {
+    /// What [`act`] was asked, and the address that it gave.
+    action: Value,
+    address: String,
     transaction: String,
     last_valid_height: u64,
 }
 
 #[derive(Serialize)]
 pub struct Submitted {
-    signature: String,
+    signature: Option<String>,
 }
 
-pub fn act(visit: &Visit, action: Action) -> Result<Acted> {
+pub fn act(visit: &Visit, asked: Value) -> Result<Acted> {
+    let action = Action::deserialize(&asked).map_err(Error::invalid)?;
     let session = match visit.wallet {
         Some(_) => visit.session.unsigned(),
-        None if visit.session.is_sandbox() => visit.session.clone(),
+        None if visit.session.capabilities().local_guardian => visit.session.clone(),
         None => return Err(Error::new(Code::NoGuardian, "Connect the guardian's wallet first.")),
     };
     let chain = match session.chain()?.cluster()? {
@@ -68,12 +75,23 @@ pub fn act(visit: &Visit, action: Action) -> Result<Acted> {
         Cluster::Sandbox | Cluster::Other(_) => "solana:localnet",
     };
     let first = matches!(action, Action::CreateVault)
-        && session.is_sandbox()
+        && session.capabilities().local_guardian
         && visit.guardian.vaults()?.is_empty();
     if first {
-        return Ok(Acted { address: sandbox::init(&session)?.vault, unsigned: None, chain });
+        return Ok(Acted {
+            address: sandbox::init(&session)?.vault,
+            duplicate: false,
+            unsigned: None,
+            chain,
+        });
     }
-    let Done { address, unsigned, .. } = run(&session, action)?;
+    if visit.wallet.is_some()
+        && !action.stops()
+        && let Some(done) = session.submitted(call(visit, &asked))?
+    {
+        return Ok(Acted { address: done.address, duplicate: true, unsigned: None, chain });
+    }
+    let Done { address, duplicate, unsigned, .. } = run(&session, action)?;
     if let Some((Unsigned { signer, .. }, wallet)) = unsigned.as_ref().zip(visit.wallet)
         && *signer != wallet.to_string()
     {
@@ -81,7 +99,7 @@ pub fn act(visit: &Visit, action: Action) -> Result<Acted> {
             format!("Only the guardian, {signer}, can sign this. Your wallet is {wallet}.");
         return Err(Error::new(Code::NotGuardian, message));
     }
-    Ok(Acted { address, unsigned, chain })
+    Ok(Acted { address, duplicate, unsigned, chain })
 }
 
 /// Sends what the wallet signed. Wallets add instructions of their own, so it may differ from ours.
@@ -101,10 +119,28 @@ pub fn submit(visit: &Visit, args: Submission) -> Result<Submitted> {
             .last_valid_height
             .max(args.last_valid_height),
     };
-    Ok(Submitted { signature: client.submit(&Signed { transaction, recent })?.to_string() })
+    let signed = Signed { transaction, recent };
+    if Action::deserialize(&args.action).map_err(Error::invalid)?.stops() {
+        return Ok(Submitted { signature: Some(client.submit(&signed)?.to_string()) });
+    }
+    let subject = args.address.parse().map_err(Error::invalid)?;
+    let done = visit.session.submit_once(call(visit, &args.action), subject, signed)?;
+    Ok(Submitted { signature: done.signature })
 }
 
-fn run(session: &Session, action: Action) -> Result<Done> {
+/// A wallet asks before it signs, so only an idempotency key or a lost answer makes this a repeat.
+fn call(visit: &Visit, action: &Value) -> Call {
+    Call::new("page", &(visit.session.selected_vault(), action)).without_duplicate_minute()
+}
+
+impl Action {
+    /// These never wait on the journal.
+    fn stops(&self) -> bool {
+        matches!(self, Self::Freeze | Self::Pause(_) | Self::Revoke(_))
+    }
+}
+
+fn run(session: &Operator, action: Action) -> Result<Done> {
     match action {
         Action::CreateVault => vault::create(session, vault::CreateArgs::default()),
         Action::Deposit(args) => vault::deposit(session, args),

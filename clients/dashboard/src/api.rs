@@ -10,7 +10,7 @@ use axum::{
     response::{IntoResponse, Response},
 };
 use fuin_sdk::Pubkey;
-use fuin_session::{Code, Error, Result, Session};
+use fuin_session::{Code, Error, Operator, Result};
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use serde_json::{Value, json};
 
@@ -23,7 +23,7 @@ use crate::{
 };
 
 pub struct Api {
-    session: Session,
+    session: Operator,
     pub cache: VaultCache,
     pub ledgers: Ledgers,
 }
@@ -32,6 +32,8 @@ pub struct Api {
 struct Body {
     vault: Option<String>,
     wallet: Option<String>,
+    /// The page makes one for each action, and keeps it until it has heard the outcome.
+    idempotency_key: Option<String>,
     #[serde(default)]
     args: Value,
 }
@@ -40,24 +42,26 @@ struct Body {
 pub struct Visit<'a> {
     pub api: &'a Api,
     /// With the visitor as guardian, and no vault but that of `--vault`.
-    pub guardian: Session,
+    pub guardian: Operator,
     /// The same, with the page's vault selected.
-    pub session: Session,
+    pub session: Operator,
     /// The connected browser wallet. The sandbox has no use for one.
     pub wallet: Option<Pubkey>,
 }
 
 impl Api {
-    pub fn new(session: Session) -> Self {
+    pub fn new(session: Operator) -> Self {
         Self { session, cache: VaultCache::default(), ledgers: Ledgers::default() }
     }
 
     fn call(&self, name: &str, body: &[u8]) -> Result<Value> {
-        let Body { vault, wallet, args } = serde_json::from_slice(body).map_err(Error::invalid)?;
+        let Body { vault, wallet, idempotency_key, args } =
+            serde_json::from_slice(body).map_err(Error::invalid)?;
         // Both must be addresses: core would also take the name of a key or of a file.
-        let wallet = address(wallet.filter(|_| !self.session.is_sandbox()))?;
+        let wallet = address(wallet.filter(|_| !self.session.capabilities().local_guardian))?;
         let guardian = self.session.with_guardian(wallet.map(|it| it.to_string()).as_deref())?;
         let session = guardian.with_vault(address(vault)?.map(|it| it.to_string()).as_deref());
+        let session = session.with_idempotency_key(idempotency_key.as_deref());
         let visit = Visit { api: self, guardian, session, wallet };
         match name {
             "overview" => visit.run(args, views::overview),

@@ -6,7 +6,7 @@ use fuin_core::{
     key,
 };
 use fuin_sdk::{Pubkey, Token};
-use fuin_session::{Done, Result, Session, keys};
+use fuin_session::{Done, Operator, Result, keys};
 use serde::{Deserialize, Serialize};
 
 use crate::api::Visit;
@@ -51,7 +51,7 @@ pub fn preview(visit: &Visit, mut args: SignArgs) -> Result<Previewed> {
     Ok(Previewed { preview: intent::preview(&visit.session, args)?, new_key })
 }
 
-pub fn issue(session: &Session, args: SignArgs) -> Result<Done> {
+pub fn issue(session: &Operator, args: SignArgs) -> Result<Done> {
     if let Some(name) = unused_name(session, &args.agent)? {
         key::new(session, key::NewArgs { name })?;
     }
@@ -72,7 +72,7 @@ pub fn quick_start(visit: &Visit, args: QuickStartArgs) -> Result<QuickStart> {
     Ok(QuickStart { agent: agent.to_string(), key, unfunded, options, clients })
 }
 
-fn unused_name(session: &Session, text: &str) -> Result<Option<String>> {
+fn unused_name(session: &Operator, text: &str) -> Result<Option<String>> {
     let Some(name) = keys::name(text) else { return Ok(None) };
     Ok(session.keys().find(&name)?.is_none().then_some(name))
 }

@@ -95,7 +95,7 @@ impl Ledger {
 
 /// Over RPC each transaction is a request of its own.
 fn stretch(session: &Session) -> usize {
-    if session.is_sandbox() { 2_000 } else { 100 }
+    if session.capabilities().simulated { 2_000 } else { 100 }
 }
 
 fn items(session: &Session, vault: &VaultView, entries: Vec<Entry>) -> Result<Vec<Item>> {

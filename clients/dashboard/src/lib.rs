@@ -4,11 +4,11 @@
 //! every change that it asks for is one of core's operations.
 //!
 //! ```
-//! use fuin_session::{Home, Session};
+//! use fuin_session::{Home, Operator};
 //!
 //! let folder = tempfile::tempdir()?;
-//! let session = Session::open(Home::at(folder.path()), Some("sandbox"))?;
-//! let dashboard = fuin_dashboard::Dashboard::bind(session, 0)?;
+//! let operator = Operator::open(Home::at(folder.path()), Some("sandbox"))?;
+//! let dashboard = fuin_dashboard::Dashboard::bind(operator, 0)?;
 //!
 //! // `dashboard.serve()` would now answer at this address, until the process ends.
 //! assert!(dashboard.url().starts_with("http://127.0.0.1:"));
@@ -38,19 +38,19 @@ use axum::{
     middleware,
     routing::{get, post},
 };
-use fuin_session::{Code, Error, Result, Session};
+use fuin_session::{Code, Error, Operator, Result};
 
 const MAX_BODY_BYTES: usize = 256 << 10;
 
 pub struct Dashboard {
     listener: TcpListener,
     auth: Arc<Auth>,
-    session: Session,
+    operator: Operator,
 }
 
 impl Dashboard {
     /// Listens on this loopback port, or on a free one for 0, and makes the run's token.
-    pub fn bind(session: Session, port: u16) -> Result<Self> {
+    pub fn bind(operator: Operator, port: u16) -> Result<Self> {
         let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, port)).map_err(|cause| {
             let (code, next) = match cause.kind() {
                 ErrorKind::AddrInUse => (Code::AddressInUse, "Is a dashboard running already? "),
@@ -62,7 +62,7 @@ impl Dashboard {
             )
         })?;
         let port = listener.local_addr().map_err(Error::internal)?.port();
-        Ok(Self { listener, auth: Arc::new(Auth::new(port)?), session })
+        Ok(Self { listener, auth: Arc::new(Auth::new(port)?), operator })
     }
 
     /// The link to open. Whoever has it can do all that the page can.
@@ -72,7 +72,7 @@ impl Dashboard {
 
     /// Serves until the process ends.
     pub fn serve(self) -> Result<()> {
-        let api = Arc::new(api::Api::new(self.session));
+        let api = Arc::new(api::Api::new(self.operator));
         let calls = post(api::answer)
             .layer(middleware::from_fn_with_state(self.auth.clone(), auth::admit_call));
         let app = Router::new()

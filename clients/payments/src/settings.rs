@@ -63,7 +63,7 @@ impl Settings {
             per_day: ceiling("FUIN_X402_MAX_PER_DAY", "max_per_day", per_day, DEFAULT_PER_DAY)?,
             catalogue: variable("FUIN_X402_CATALOGUE").or(written.catalogue),
             base_node: node.map(Node::new),
-            reach: Reach { loopback: session.is_sandbox(), hosts },
+            reach: Reach { loopback: session.capabilities().loopback_sellers, hosts },
         })
     }
 

@@ -1,19 +1,21 @@
 //! Config, keys, the connection to a cluster, the journal, and who may sign.
 //!
-//! Every operation takes a [`Session`], and fails with this crate's [`Error`].
+//! What an agent may do takes a [`Session`], and what only the person at the machine may do takes an
+//! [`Operator`]. Both fail with this crate's [`Error`].
 //!
 //! ```
-//! use fuin_session::{Home, Key, Session};
+//! use fuin_session::{Home, Key, Operator};
 //!
 //! let folder = tempfile::tempdir()?;
-//! let session = Session::open(Home::at(folder.path()), Some("sandbox"))?;
+//! let operator = Operator::open(Home::at(folder.path()), Some("sandbox"))?;
 //!
-//! let key = session.keys().save("bot", &Key::generate())?;
-//! assert_eq!(session.address("bot")?, key.address());
+//! let key = operator.keys().save("bot", &Key::generate())?;
+//! assert_eq!(operator.with_key(Some("bot"))?.agent()?.address(), key.address());
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
 pub mod amounts;
+mod capabilities;
 pub mod config;
 pub mod db;
 mod decimal;
@@ -25,6 +27,7 @@ pub mod journal;
 pub mod keys;
 mod money;
 pub mod network;
+mod operator;
 mod quantity;
 pub mod relay;
 pub mod secrets;
@@ -32,15 +35,17 @@ mod session;
 pub mod text;
 mod writes;
 
+pub use capabilities::Capabilities;
 pub use decimal::Decimal;
 pub use error::{Error, Result};
 pub use fuin_codes::Code;
 pub use home::Home;
-pub use journal::{Call, Receipt};
+pub use journal::{Call, Delivery, Draft, Receipt};
 pub use keys::Key;
 pub use money::{Dollars, Money, Number};
 pub use network::Network;
+pub use operator::{Authority, Change, Done, Operator, Unsigned};
 pub use quantity::Quantity;
-pub use session::{Acting, Caller, Done, Progress, SANDBOX_GUARDIAN, Session, Unsigned};
+pub use session::{Acting, Caller, Progress, SANDBOX_GUARDIAN, Session};
 pub use text::Untrusted;
 pub use writes::Writes;

@@ -16,7 +16,9 @@ mod weights;
 
 pub use manage::{CreateArgs, UpdateArgs, create, delete, get, list, restore, update};
 pub use params::{AnyCase, Kind, Params};
-pub use reply::{Deleted, Details, Outcome, Overview, Round, Run, Strategies, Trade, Turn};
+pub use reply::{
+    Created, Deleted, Details, Outcome, Overview, Round, Run, Strategies, Trade, Turn,
+};
 pub use run::{RunArgs, run, run_due};
 pub use saved::Status;
 pub use saved::paused;

@@ -5,13 +5,13 @@ use serde::Deserialize;
 use serde_json::{Map, Value};
 
 use super::{
-    Deleted, Details, Kind, Overview, Params, Status, Strategies,
+    Created, Deleted, Details, Kind, Overview, Params, Status, Strategies,
     params::{AnyCase, invalid},
     plan,
     saved::{Strategy, StrategyStore},
 };
 use fuin_core::data::{IdArgs, PageArgs};
-use fuin_session::{Error, Result, Session, Writes, text::given};
+use fuin_session::{Authority, Call, Code, Error, Result, Session, Writes, text::given};
 
 #[derive(Debug, Deserialize, JsonSchema)]
 pub struct CreateArgs {
@@ -21,6 +21,9 @@ pub struct CreateArgs {
     pub params: Map<String, Value>,
     /// The delegate or intent to trade under. Needed only when the key holds several.
     pub intent: Option<String>,
+    /// Any text that names this one strategy. Without it, an identical strategy that is active already
+    /// is returned in place of a second one.
+    pub idempotency_key: Option<String>,
 }
 
 #[derive(Debug, Default, Deserialize, JsonSchema)]
@@ -34,11 +37,35 @@ pub struct UpdateArgs {
     pub intent: Option<String>,
 }
 
-pub fn create(session: &Session, args: CreateArgs) -> Result<Details> {
+pub fn create(session: &Session, args: CreateArgs) -> Result<Created> {
     session.require_writes(Writes::Vault)?;
     let mut strategy = Strategy::new(session, Params::parse(args.kind.0, args.params)?)?;
-    admit(session, &mut strategy, given(args.intent.as_deref()))?;
-    Ok(StrategyStore::open(session)?.add(strategy)?.into())
+    let (intent, key) = (given(args.intent.as_deref()), args.idempotency_key.as_deref());
+    let call = Call::new("create strategy", &(&strategy.params, intent)).key(key);
+    let ticket = session.ticket(call.without_duplicate_minute(), None)?;
+    let (mut store, name) = (StrategyStore::open(session)?, hex::encode(ticket.id()));
+
+    let mut earlier = store.tagged(name.clone())?.pop();
+    if earlier.is_none() {
+        if ticket.was_delivered() && key.is_some() {
+            let message = "The strategy that this idempotency key made has been deleted.";
+            return Err(Error::new(Code::RecordNotFound, message));
+        }
+        if let Err(refusal) = admit(session, &mut strategy, intent) {
+            return ticket.release().and(Err(refusal));
+        }
+        if key.is_none() && !session.is_again() {
+            let twins = store.tagged(strategy.fingerprint())?;
+            earlier = twins.into_iter().find(|twin| {
+                twin.strategy.status == Status::Active && twin.strategy.vault == strategy.vault
+            });
+        }
+    }
+    let duplicate = earlier.is_some();
+    strategy.created_by = Some(name);
+    let saved = earlier.map_or_else(|| store.add(strategy), Ok)?;
+    ticket.finish();
+    Ok(Created::new(saved.into(), duplicate))
 }
 
 pub fn list(session: &Session, args: PageArgs) -> Result<Strategies> {
@@ -60,7 +87,8 @@ pub fn get(session: &Session, args: IdArgs) -> Result<Details> {
 }
 
 /// No change earns an extra turn in the period under way.
-pub fn update(session: &Session, args: UpdateArgs) -> Result<Details> {
+pub fn update(by: &dyn Authority, args: UpdateArgs) -> Result<Details> {
+    let session = by.session();
     session.require_writes(Writes::Vault)?;
     let intent = given(args.intent.as_deref());
     if args.status.is_none() && args.params.is_none() && intent.is_none() {
@@ -77,7 +105,7 @@ pub fn update(session: &Session, args: UpdateArgs) -> Result<Details> {
         let params = strategy.params.with(changes.unwrap_or_default())?;
         let before = std::mem::replace(&mut strategy.params, params);
         let vault = strategy.vault.clone();
-        admit(&strategy.session(session)?, strategy, intent)?;
+        admit(&strategy.session(by)?, strategy, intent)?;
 
         if before.cadence() != strategy.params.cadence() {
             strategy.schedule.restart();

@@ -257,3 +257,29 @@ impl fmt::Display for Deleted {
         write!(f, "Deleted strategy {}. What it bought stays in the vault.", self.id)
     }
 }
+
+#[derive(Debug, Serialize, JsonSchema)]
+pub struct Created {
+    #[serde(flatten)]
+    pub strategy: Details,
+    /// It was there already, and this call made no second one.
+    pub duplicate: bool,
+    /// For a duplicate, how to make a second one on purpose.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub note: Option<String>,
+}
+
+impl Created {
+    pub(crate) fn new(strategy: Details, duplicate: bool) -> Self {
+        let note = "Duplicate: this strategy is saved already, and no second one was made. For a \
+                    second, give a new idempotency_key.";
+        Self { strategy, duplicate, note: duplicate.then(|| note.into()) }
+    }
+}
+
+impl fmt::Display for Created {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.note.iter().try_for_each(|note| writeln!(f, "{note}"))?;
+        self.strategy.fmt(f)
+    }
+}

@@ -16,7 +16,7 @@ use super::{
 };
 use fuin_core::swap;
 use fuin_session::{
-    Code, Error, Receipt, Result, Session, Writes, journal,
+    Authority, Call, Code, Error, Receipt, Result, Session, Writes, journal,
     text::{given, timestamp},
 };
 
@@ -28,13 +28,14 @@ pub struct RunArgs {
     pub dry_run: bool,
     /// The delegate or intent to trade under this once, in the strategy's vault.
     pub intent: Option<String>,
-    /// Repeating the key of the last turn returns that turn, even in a later period.
+    /// Repeating the key of an earlier turn returns that turn, even in a later period.
     pub idempotency_key: Option<String>,
 }
 
 type Report = (Outcome, String, Vec<Trade>);
 
-pub fn run(session: &Session, args: RunArgs) -> Result<Run> {
+pub fn run(by: &dyn Authority, args: RunArgs) -> Result<Run> {
+    let session = by.session();
     let mut shelf = if args.dry_run {
         StrategyStore::open(session)?
     } else {
@@ -42,7 +43,7 @@ pub fn run(session: &Session, args: RunArgs) -> Result<Run> {
         StrategyStore::lock(session)?
     };
     let mut saved = shelf.get(&args.id)?;
-    let session = saved.strategy.session(session)?;
+    let session = saved.strategy.session(by)?;
     let (outcome, reason, trades) = if args.dry_run {
         rehearse(&session, saved.strategy.clone(), &args)?
     } else {
@@ -53,7 +54,8 @@ pub fn run(session: &Session, args: RunArgs) -> Result<Run> {
 }
 
 /// Runs each of this cluster's strategies that is due, oldest first. One's failure stops no other.
-pub fn run_due(session: &Session, dry_run: bool) -> Result<Round> {
+pub fn run_due(by: &dyn Authority, dry_run: bool) -> Result<Round> {
+    let session = by.session();
     let mut shelf = StrategyStore::open(session)?;
     let (mut ids, mut page) = (Vec::new(), Some(Page::default()));
     while let Some(found) = page.map(|page| shelf.ids(page)).transpose()? {
@@ -65,7 +67,7 @@ pub fn run_due(session: &Session, dry_run: bool) -> Result<Round> {
     for id in ids.into_iter().rev() {
         let result = shelf.get(&id).and_then(|Saved { strategy, .. }| {
             let args = RunArgs { id: id.clone(), dry_run, ..Default::default() };
-            strategy.obstacle(now)?.is_none().then(|| run(session, args)).transpose()
+            strategy.obstacle(now)?.is_none().then(|| run(by, args)).transpose()
         });
         match result {
             Ok(Some(Run { outcome, trades, .. })) if outcome.took_turn() => {
@@ -110,17 +112,38 @@ struct Runner<'a, 'b> {
 impl Runner<'_, '_> {
     fn run(&mut self, args: &RunArgs) -> Result<Report> {
         self.recover()?;
+        let Some(key) = args.idempotency_key.as_deref().map(str::trim) else {
+            return self.run_if_due(args, |_| journal::fresh_key());
+        };
+        let (session, id) = (self.session, &self.saved.entry.id);
+        let ticket = session.ticket(Call::new("run strategy", id).key(Some(key)), None)?;
+        let leg_key = |leg: usize| ticket.step_key(&leg.to_string());
+        let mut made = Vec::new();
+        while let Some(receipt) = session.recall(&leg_key(made.len()))? {
+            made.push(Trade::from(receipt));
+        }
+
+        let last = self.saved.strategy.last_turn.as_ref();
+        let own = last.filter(|turn| turn.idempotency_key.as_deref() == Some(key));
+        let is_taken = own.map_or(ticket.was_delivered() || !made.is_empty(), |turn| turn.finished);
+        let report = if is_taken {
+            let trades = own.filter(|_| made.is_empty()).map_or(made, |turn| turn.trades.clone());
+            (
+                Outcome::Duplicate,
+                "An earlier call with this idempotency key took this turn.".into(),
+                trades,
+            )
+        } else {
+            self.run_if_due(args, |leg| leg_key(made.len() + leg))?
+        };
+        if is_taken || report.0.took_turn() {
+            ticket.finish();
+        }
+        Ok(report)
+    }
+
+    fn run_if_due(&mut self, args: &RunArgs, leg_key: impl Fn(usize) -> String) -> Result<Report> {
         let (strategy, key) = (&mut self.saved.strategy, given(args.idempotency_key.as_deref()));
-        if key.is_some_and(|key| key.len() > 200) {
-            return Err(Error::invalid("An idempotency key has at most 200 bytes."));
-        }
-        if let Some(Turn { trades, finished: true, idempotency_key: Some(last), .. }) =
-            &strategy.last_turn
-            && key == Some(last)
-        {
-            let why = "An earlier call with this idempotency key took this turn.";
-            return Ok((Outcome::Duplicate, why.into(), trades.clone()));
-        }
         let now = self.session.client()?.now()?;
         if let Some((outcome, why)) = strategy.obstacle(now)? {
             return Ok((outcome, why, Vec::new()));
@@ -128,7 +151,7 @@ impl Runner<'_, '_> {
 
         let (at, idempotency_key) = (timestamp(now), key.map(Into::into));
         strategy.last_turn = Some(Turn { at, idempotency_key, ..Turn::default() });
-        let result = self.take_turn(now, args.intent.as_deref());
+        let result = self.take_turn(now, args.intent.as_deref(), leg_key);
         let turn = self.saved.strategy.last_turn.get_or_insert_default();
         turn.error = result.as_ref().err().cloned();
         let trades = turn.trades.clone();
@@ -144,7 +167,12 @@ impl Runner<'_, '_> {
         }
     }
 
-    fn take_turn(&mut self, now: i64, intent: Option<&str>) -> Result<String> {
+    fn take_turn(
+        &mut self,
+        now: i64,
+        intent: Option<&str>,
+        leg_key: impl Fn(usize) -> String,
+    ) -> Result<String> {
         let strategy = &mut self.saved.strategy;
         let context = strategy.context(self.session, intent)?;
         let decision = plan::decide(&strategy.params, &mut strategy.position, &context.vault)?;
@@ -152,7 +180,7 @@ impl Runner<'_, '_> {
             strategy.finish_turn(now);
         }
         for (number, leg) in (1..).zip(&decision.legs) {
-            let (key, ends_turn) = (journal::fresh_key(), number == decision.legs.len());
+            let (key, ends_turn) = (leg_key(number - 1), number == decision.legs.len());
             let flight =
                 InFlight { idempotency_key: key.clone(), at: now, ends_turn, effect: leg.effect };
             self.saved.strategy.in_flight = Some(flight);
@@ -171,6 +199,12 @@ impl Runner<'_, '_> {
         let receipt = self.session.recall(&flight.idempotency_key)?;
         self.saved.strategy.land(receipt);
         self.shelf.save(self.saved)
+    }
+}
+
+impl From<Receipt<swap::Swapped>> for Trade {
+    fn from(Receipt { signature, details, .. }: Receipt<swap::Swapped>) -> Self {
+        Self { sold: details.sold, bought: details.received, signature: Some(signature) }
     }
 }
 
@@ -193,23 +227,18 @@ impl Strategy {
 
     /// Closes the swap in flight, with its receipt if it landed.
     fn land(&mut self, receipt: Option<Receipt<swap::Swapped>>) {
-        let Some((flight, Receipt { signature, details, .. })) = self.in_flight.take().zip(receipt)
-        else {
+        let Some((flight, receipt)) = self.in_flight.take().zip(receipt) else {
             return;
         };
         let units = |quantity: &swap::Quantity| quantity.base_units.parse().unwrap_or(0);
         let bought = &mut self.position.bought;
         match flight.effect {
-            Effect::Enters => *bought = bought.saturating_add(units(&details.received)),
-            Effect::Exits => *bought = bought.saturating_sub(units(&details.sold)),
+            Effect::Enters => *bought = bought.saturating_add(units(&receipt.details.received)),
+            Effect::Exits => *bought = bought.saturating_sub(units(&receipt.details.sold)),
             Effect::None => {}
         }
         let turn = self.last_turn.get_or_insert_default();
-        turn.trades.push(Trade {
-            sold: details.sold,
-            bought: details.received,
-            signature: Some(signature),
-        });
+        turn.trades.push(receipt.into());
         turn.error = None;
         if flight.ends_turn {
             self.finish_turn(flight.at);

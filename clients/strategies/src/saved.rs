@@ -9,10 +9,11 @@ use fuin_store::{
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
+use sha2::{Digest, Sha256};
 
 use super::{Params, Turn, growth::Observations, schedule::Schedule};
 use fuin_core::store;
-use fuin_session::{Code, Error, Result, Session, files, text::given};
+use fuin_session::{Authority, Code, Error, Result, Session, files, text::given};
 
 const VERSION: u32 = 1;
 
@@ -41,6 +42,9 @@ pub struct Strategy {
     pub position: Position,
     pub in_flight: Option<InFlight>,
     pub last_turn: Option<Turn>,
+    /// The journal's ticket for the call that made it, by which a repeat of that call finds it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub created_by: Option<String>,
 }
 
 /// What a yield strategy knows of its token.
@@ -84,6 +88,7 @@ impl Strategy {
             position: Position::default(),
             in_flight: None,
             last_turn: None,
+            created_by: None,
         })
     }
 
@@ -95,8 +100,9 @@ impl Strategy {
         Ok(context)
     }
 
-    /// `session` as this strategy's agent, on this strategy's cluster.
-    pub fn session(&self, session: &Session) -> Result<Session> {
+    /// A session as this strategy's agent, on this strategy's cluster.
+    pub fn session(&self, by: &dyn Authority) -> Result<Session> {
+        let session = by.session();
         let here = cluster(session)?;
         if self.cluster != here {
             let message =
@@ -106,7 +112,7 @@ impl Strategy {
         if session.has_agent() {
             return Ok(session.clone());
         }
-        let key = session.keys().find(&self.agent)?.ok_or_else(|| {
+        let key = by.key_of(&self.agent)?.ok_or_else(|| {
             let next = "Pass --key FILE, or set DELEGATE_PRIVATE_KEY.";
             Error::new(
                 Code::NoKey,
@@ -122,9 +128,16 @@ impl Strategy {
         self.in_flight.iter_mut().for_each(|swap| swap.effect = Effect::None);
     }
 
+    /// The same for two strategies that would make the same trades.
+    pub fn fingerprint(&self) -> String {
+        hex::encode(&Sha256::digest(json!([self.params, self.intent]).to_string())[..16])
+    }
+
     fn content(&self) -> Result<Content> {
         let body = serde_json::to_vec(self).map_err(Error::internal)?;
-        Ok(Content::new("strategy", &[&self.cluster, &self.agent], body)?)
+        let fingerprint = self.fingerprint();
+        let tags = [&self.cluster, &self.agent, &fingerprint].into_iter().chain(&self.created_by);
+        Ok(Content::new("strategy", &tags.map(String::as_str).collect::<Vec<_>>(), body)?)
     }
 }
 
@@ -160,6 +173,14 @@ impl<'a> StrategyStore<'a> {
         let Listing { items, next, damaged } =
             self.store.search(STRATEGY, &TagQuery::all(&tags)?, page)?;
         Ok(Listing { items: items.into_iter().map(|hit| hit.entry.id).collect(), next, damaged })
+    }
+
+    /// Those of this cluster that have a fingerprint, or that a ticket made.
+    pub fn tagged(&mut self, tag: String) -> Result<Vec<Saved>> {
+        let tags: Vec<_> =
+            self.owner.iter().cloned().chain([cluster(self.session)?, tag]).collect();
+        let hits = self.store.search(STRATEGY, &TagQuery::all(&tags)?, Page::default())?.items;
+        hits.iter().map(|hit| self.get(&hit.entry.id)).collect()
     }
 
     pub fn get(&mut self, id: &str) -> Result<Saved> {
@@ -224,5 +245,9 @@ pub fn paused(record: &Record) -> Option<fuin_store::Result<Content>> {
 
 /// By the genesis hash: a new RPC provider is the same cluster, and a sandbox that was reset is not.
 fn cluster(session: &Session) -> Result<String> {
-    Ok(format!("{}{}", if session.is_sandbox() { "sandbox " } else { "" }, session.genesis()?))
+    Ok(format!(
+        "{}{}",
+        if session.capabilities().simulated { "sandbox " } else { "" },
+        session.genesis()?
+    ))
 }

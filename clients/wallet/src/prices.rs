@@ -15,7 +15,8 @@ const MAX_AGE_SECONDS: u32 = 900;
 
 /// By the Pyth feed of each preset, and of each of the sandbox's own tokens.
 pub fn appraise(session: &Session, amount: Vec<TokenAmount>) -> Result<Vec<Holding>> {
-    let local = if session.is_sandbox() { session.sandbox()?.tokens()? } else { Vec::new() };
+    let local =
+        if session.capabilities().simulated { session.sandbox()?.tokens()? } else { Vec::new() };
     let feed = |amount: &TokenAmount| {
         let made = || local.iter().find(|it| it.mint == amount.token.mint).map(|it| it.feed_id);
         let feed_id = presets::by_mint(&amount.token.mint).map(|it| it.feed_id).or_else(made)?;

@@ -109,6 +109,7 @@ fn once(
     // Each transaction states the new balance, so two at once would state it wrongly.
     let _lock = files::lock(&session.folder().join("shielded.lock"))?;
     let call = Call::new(operation, &(tokens.token.mint.to_string(), tokens.units));
+    let call = call.about(&(session.agent()?.address(), tokens.token.mint)).direction(&operation);
     session.once(call.key(args.idempotency_key.as_deref()), || {
         prepare(&mut Purse::open(session, tokens.token)?, tokens)
     })

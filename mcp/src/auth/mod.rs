@@ -102,7 +102,7 @@ impl Authenticator {
 
     fn caller(&self, user: User, method: &str) -> Result<Caller, Error> {
         let session = users::own_session(&self.session, &user, method);
-        let key = session.keys().get(AGENT_KEY)?;
+        let key = fuin_session::keys::Keys::under(session.folder()).get(AGENT_KEY)?;
         let key =
             key.ok_or_else(|| Error::io(session.folder(), "this user's agent key is missing."))?;
         // A guest signs nothing, not even the payment that a mounted read may ask for.

@@ -106,8 +106,9 @@ impl HttpServer {
     ) -> Result<Self, Error> {
         let session = toolbox.operator.session.with_writes(toolbox.writes);
         let config = Config::of(&session)?;
-        let is_private =
-            session.is_sandbox() && address.ip().is_loopback() && config.public_url.is_none();
+        let is_private = session.capabilities().anonymous_callers
+            && address.ip().is_loopback()
+            && config.public_url.is_none();
         if admission == Admission::Anyone && !is_private {
             let message = "--no-auth is only for the sandbox, on a loopback address with no public_url. \
                 Add users with `fuin user add`.";

@@ -40,7 +40,7 @@ impl Caller {
             );
             return Err(Error::new(Code::TierTooLow, message));
         }
-        if tool.sandbox_only && !self.session.is_sandbox() {
+        if tool.sandbox_only && !self.session.capabilities().simulated {
             return Err(Error::new(
                 Code::SandboxOnly,
                 format!("{name} works on the sandbox only."),

@@ -63,7 +63,7 @@ pub fn toolset() -> Toolset {
         Tool::write(
             "revoke-intent",
             "End an intent and its descendants for good. Unspent budget returns to its parent.",
-            intent::revoke,
+            |session, args| intent::revoke(session, args),
         )
         .destructive()
         .tags(&["grants"]),

@@ -24,7 +24,7 @@ pub fn toolset() -> Toolset {
         Tool::write(
             "agent_update",
             "Pause or resume a trading strategy, or change some of its parameters.",
-            fuin_strategies::update,
+            |session, args| fuin_strategies::update(session, args),
         ),
         Tool::write(
             "agent_delete",
@@ -37,7 +37,7 @@ pub fn toolset() -> Toolset {
             "Return a trading strategy's parameters and, if it is due, make its swaps within the \
              vault's limits. Calling it again in the same period trades nothing. With dry_run it \
              only shows the swaps.",
-            fuin_strategies::run,
+            |session, args| fuin_strategies::run(session, args),
         ),
     ];
     let tools = tools.map(|tool| tool.tier(Tier::Member).tags(TAGS).private());

@@ -4,7 +4,7 @@ pub(crate) mod store;
 
 use std::fmt;
 
-use fuin_core::key;
+use fuin_core::sandbox;
 use fuin_session::{Caller, Code, Error, Session, duration, keys, text::quoted};
 use serde::Serialize;
 
@@ -68,10 +68,9 @@ pub fn add(session: &Session, name: &str, changes: Changes) -> Result<Account, E
     apply(session, &store, &mut user, changes)?;
     let own = own_session(session, &user, BY_OPERATOR);
     // An earlier attempt may have stopped after saving the key.
-    user.address = match own.keys().get(AGENT_KEY)? {
-        Some(key) => key.address().to_string(),
-        None => key::new(&own, key::NewArgs { name: AGENT_KEY.into() })?.address,
-    };
+    let address = keys::Keys::under(own.folder()).get_or_create(None, AGENT_KEY)?.address();
+    sandbox::give_fee_money(session, address)?;
+    user.address = address.to_string();
     store.save(&user)?;
     let needs_token = user.wallet.is_none() && user.subject.is_none();
     account(&store, user, needs_token.then_some(TOKEN_LIFE))

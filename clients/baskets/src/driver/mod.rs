@@ -56,7 +56,7 @@ fn drive(session: &Session, basket: &str, order: Order, options: &ZapOptions) ->
     let owner = Owner::acting(session, acting.intent.as_deref(), options.own_wallet)?;
     let (client, user) = (session.client()?, owner.address());
     let call = |stage: &str| {
-        let key = given(acting.idempotency_key.as_deref()).map(|key| format!("{key}{stage}"));
+        let key = acting.idempotency_key.as_deref().map(|key| format!("{}{stage}", key.trim()));
         Call::new("zap", &(stage, basket.address, user, given(acting.intent.as_deref()), order))
             .key(key.as_deref())
     };
@@ -72,7 +72,7 @@ fn drive(session: &Session, basket: &str, order: Order, options: &ZapOptions) ->
             (zap, reply, None)
         }
         None => {
-            if let Some(closed) = earlier(session, call(" closed"))? {
+            if let Some(closed) = session.earlier::<Entry>(call(" closed"))? {
                 let zap = client.dtf().zap_address(&basket.address, &user);
                 let ending = ending_of(session, &zap, signature(&closed)?);
                 return Ok(blank(closed.details).after(closed).ended(ending));
@@ -205,14 +205,6 @@ fn conclude(
 fn ending_of(session: &Session, zap: &fuin_sdk::Pubkey, closing: Signature) -> Option<Ending> {
     let client = session.client().ok()?;
     client.ending_in(&client.chain().transaction(&closing).ok()??, zap)
-}
-
-/// The journal's receipt for `call`, if it has one. Nothing new is signed.
-fn earlier(session: &Session, call: Call) -> Result<Option<Receipt<Entry>>> {
-    match session.once(call, || Err(Error::new(Code::NoEarlierCall, ""))) {
-        Err(error) if error.code == Code::NoEarlierCall => Ok(None),
-        found => found.map(Some),
-    }
 }
 
 fn signature(receipt: &Receipt<Entry>) -> Result<Signature> {

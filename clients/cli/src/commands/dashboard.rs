@@ -19,7 +19,7 @@ impl Args {
     pub fn run(self, cx: &Context) -> Result<()> {
         let port = self.port.map_or_else(|| dashboard::port(&cx.session), Ok)?;
         // Requests run side by side, so the terminal's one spinner is no place for their steps.
-        let server = Dashboard::bind(cx.session.with_progress(drop), port)?;
+        let server = Dashboard::bind(cx.session.configured(|it| it.with_progress(drop)), port)?;
         let url = server.url();
         let text = format!(
             "Open this link, and keep it to yourself. It works until you press Ctrl-C.\n\n  {url}\n"

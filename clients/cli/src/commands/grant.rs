@@ -5,7 +5,7 @@ use fuin_core::{
     intent::{self, ControlArgs, GetArgs, Granted, ListArgs, SignArgs, UpdateArgs},
 };
 use fuin_sdk::text::span;
-use fuin_session::{Code, Result, Session};
+use fuin_session::{Authority, Code, Operator, Result, Session};
 use serde::Serialize;
 
 use crate::{
@@ -121,7 +121,7 @@ impl Root {
             }
             Err(other) => format!("No MCP config is shown. {other}"),
         };
-        let fees = if session.is_sandbox() {
+        let fees = if session.capabilities().simulated {
             ""
         } else {
             "\nThe agent pays its own fees: send its key about 0.02 SOL."
@@ -134,11 +134,11 @@ impl Root {
 impl Manage {
     pub fn run(self, cx: &Context, guardian: &GuardianFlags) -> Result<()> {
         let session = &guardian.session(cx)?;
-        let control = |act: fn(&Session, ControlArgs) -> _, it: Control| {
-            act(&as_key(session, it.key)?, ControlArgs { pda: it.address, sub_agent: None })
+        let control = |act: fn(&dyn Authority, ControlArgs) -> _, it: Control| {
+            act(&*as_key(session, it.key)?, ControlArgs { pda: it.address, sub_agent: None })
         };
         cx.print(&match self {
-            Self::List { key, live } => return list(cx, &as_key(session, key)?, live),
+            Self::List { key, live } => return list(cx, as_key(session, key)?.session(), live),
             Self::Show { address } => {
                 return cx.print(&intent::get(session, GetArgs { pda: address })?);
             }
@@ -164,13 +164,16 @@ impl Manage {
 }
 
 /// Anyone can issue a key a delegate of their own, so on a real cluster an MCP config names its vault.
-pub fn pinned(session: &Session, vault: &str) -> Session {
-    session.with_vault((!session.is_sandbox()).then_some(vault))
+pub fn pinned(session: &Operator, vault: &str) -> Operator {
+    session.with_vault((!session.capabilities().trusted_names).then_some(vault))
 }
 
 /// Only `--key` makes these commands act as an agent: a variable must not displace the guardian.
-pub fn as_key(session: &Session, key: Option<String>) -> Result<Session> {
-    key.map_or(Ok(session.clone()), |key| session.with_key(Some(&key)))
+pub fn as_key(operator: &Operator, key: Option<String>) -> Result<Box<dyn Authority>> {
+    Ok(match key {
+        Some(key) => Box::new(operator.with_key(Some(&key))?),
+        None => Box::new(operator.clone()),
+    })
 }
 
 fn list(cx: &Context, session: &Session, live_only: bool) -> Result<()> {

@@ -5,7 +5,7 @@ use fuin_core::{
     sandbox::{self, Initialised},
     vault,
 };
-use fuin_session::{Code, Error, Result, Session};
+use fuin_session::{Code, Error, Operator, Result};
 
 use crate::{context::Context, flags::GuardianFlags};
 
@@ -32,7 +32,7 @@ const NEXT_ON_A_CLUSTER: &str = "Next, fund it and give an agent a budget:
 
 impl Args {
     pub fn run(self, cx: &Context) -> Result<()> {
-        if !cx.session.is_sandbox() {
+        if !cx.session.capabilities().local_guardian {
             return self.guide(cx);
         }
         let made = sandbox::init(&cx.session)?;
@@ -75,7 +75,7 @@ impl Args {
 }
 
 /// Asks who the guardian is, unless a flag said.
-fn with_guardian(cx: &Context, session: Session) -> Result<Session> {
+fn with_guardian(cx: &Context, session: Operator) -> Result<Operator> {
     if session.guardian().is_ok() || !io::stdin().is_terminal() {
         return Ok(session);
     }

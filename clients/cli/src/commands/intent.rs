@@ -4,7 +4,7 @@ use fuin_core::{
     intent::{self, DeriveArgs, Derived, TreeArgs},
     key::{self, HandedOff},
 };
-use fuin_session::{Error, Receipt, Result, Session, keys};
+use fuin_session::{Error, Operator, Receipt, Result, keys};
 use serde::Serialize;
 
 use super::grant::{Manage, Root, pinned};
@@ -93,7 +93,8 @@ impl Args {
             Command::Derive(derive) => derive.run(cx, &self.guardian.session(cx)?),
             Command::Tree { address, live } => {
                 let args = TreeArgs { pda: address, live_only: live };
-                cx.print(&intent::tree(&self.guardian.session(cx)?, args)?)
+                let operator = self.guardian.session(cx)?;
+                cx.print(&intent::tree(&operator, args)?)
             }
             Command::Manage(command) => command.run(cx, &self.guardian),
         }
@@ -101,11 +102,11 @@ impl Args {
 }
 
 impl Derive {
-    fn run(self, cx: &Context, session: &Session) -> Result<()> {
-        let (session, acting) = self.parent_agent.acting(session)?;
+    fn run(self, cx: &Context, operator: &Operator) -> Result<()> {
+        let (session, acting) = self.parent_agent.acting(operator)?;
         // Asked first, so that a budget is not set aside for a key that cannot be handed over.
         if let Some(folder) = &self.hand_off {
-            let known = session.key(&self.agent).ok();
+            let known = operator.key(&self.agent).ok();
             if known.is_none() && keys::name(&self.agent).is_none() {
                 return Err(Error::invalid(
                     "--hand-off needs the child's key. Give --agent a name.",
@@ -126,7 +127,7 @@ impl Derive {
 
         let child =
             if receipt.details.key.is_some() { &receipt.details.agent } else { &self.agent };
-        let hand_off = key::hand_off(&pinned(&session, &receipt.details.vault), child, &folder)?;
+        let hand_off = key::hand_off(&pinned(operator, &receipt.details.vault), child, &folder)?;
         let text = format!("{receipt}\n\n{hand_off}");
         cx.print_as(&DerivedAndHandedOff { receipt, hand_off }, text)
     }

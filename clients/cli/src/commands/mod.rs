@@ -13,6 +13,7 @@ mod history;
 mod init;
 mod install;
 mod intent;
+mod journal;
 mod key;
 mod mcp;
 mod panic;
@@ -113,6 +114,10 @@ pub enum Command {
     #[command(subcommand)]
     Store(store::Command),
 
+    /// Check the record that keeps payments from repeating, or carry on after losing it
+    #[command(subcommand)]
+    Journal(journal::Command),
+
     /// Control the sandbox's clock, prices and faucet
     #[command(subcommand)]
     Sandbox(sandbox::Command),
@@ -127,6 +132,11 @@ pub enum Command {
 }
 
 impl Command {
+    /// Whether it answers requests of its own, each of which has its own delivery.
+    pub fn is_server(&self) -> bool {
+        matches!(self, Self::Mcp(_) | Self::Agent(_) | Self::Dashboard(_) | Self::Relay(_))
+    }
+
     pub fn run(self, cx: &Context) -> Result<()> {
         match self {
             Self::Demo => demo::run(&cx.output),
@@ -158,6 +168,7 @@ impl Command {
             Self::Relay(args) => args.run(cx),
             Self::Use(args) => args.run(None, &cx.output),
 
+            Self::Journal(command) => command.run(cx),
             Self::Store(command) => command.run(cx),
             Self::Strategy(args) => args.run(cx),
             Self::Wallet(args) => args.run(cx),

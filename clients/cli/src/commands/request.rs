@@ -88,7 +88,7 @@ impl Args {
             Command::List { all } => cx.print(&request::list(session, ListArgs { all })?),
             Command::Approve { address, digest, valid_for } => {
                 // An agent can put another request at the same address, so nobody may approve unseen.
-                if self.guardian.yes && digest.is_none() && !session.is_sandbox() {
+                if self.guardian.yes && digest.is_none() && !session.capabilities().play_money {
                     return Err(Error::invalid(
                         "With --yes, pass the --digest that `fuin request list` showed.",
                     ));
@@ -104,9 +104,8 @@ impl Args {
             Command::Reject { address } => {
                 cx.print(&request::reject(session, RequestArgs { request: address })?)
             }
-            Command::Close { address, key } => {
-                cx.print(&request::close(&as_key(session, key)?, RequestArgs { request: address })?)
-            }
+            Command::Close { address, key } => cx
+                .print(&request::close(&*as_key(session, key)?, RequestArgs { request: address })?),
             Command::Approval { amount, to, output, basket, x402, reason, agent } => {
                 let (session, acting) = agent.acting(session)?;
                 let args = ApprovalArgs {

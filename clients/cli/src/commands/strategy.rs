@@ -1,12 +1,12 @@
 use std::{collections::HashMap, thread};
 
 use fuin_core::data::IdArgs;
-use fuin_session::{Error, Result, Session, duration, text::quoted};
+use fuin_session::{Authority, Error, Result, duration, text::quoted};
 use fuin_strategies::{AnyCase, CreateArgs, Kind, RunArgs, Status, UpdateArgs};
 use serde_json::{Map, Value};
 
 use super::store::Page;
-use crate::{context::Context, output::table};
+use crate::{context::Context, flags::OnceFlags, output::table};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -34,6 +34,8 @@ enum Command {
         /// The intent to trade under, when the key holds several
         #[arg(long)]
         intent: Option<String>,
+        #[command(flatten)]
+        once: OnceFlags,
     },
 
     /// List this cluster's strategies, without their parameters
@@ -88,21 +90,26 @@ enum Command {
         /// Show the swaps, and change nothing
         #[arg(long)]
         dry_run: bool,
+        /// Names this one turn, so that repeating the command never takes another
+        #[arg(long, value_name = "TEXT", conflicts_with_all = ["due", "watch"])]
+        idempotency_key: Option<String>,
     },
 }
 
 impl Args {
     pub fn run(self, cx: &Context) -> Result<()> {
         let session = &cx.session.with_key(self.key.as_deref())?;
+        let by: &dyn Authority = if session.has_agent() { session } else { &cx.session };
         let set = |id, status| {
             let args = UpdateArgs { id, status: Some(AnyCase(status)), ..Default::default() };
-            let overview = fuin_strategies::update(session, args)?.overview;
+            let overview = fuin_strategies::update(by, args)?.overview;
             cx.print(&overview)
         };
         match self.command {
-            Command::Create { kind, params, intent } => {
-                let args = CreateArgs { kind, params: fields(&params)?, intent };
-                let made = fuin_strategies::create(session, args)?;
+            Command::Create { kind, params, intent, once } => {
+                let (session, idempotency_key) = once.apply(session);
+                let args = CreateArgs { kind, params: fields(&params)?, intent, idempotency_key };
+                let made = fuin_strategies::create(&session, args)?;
                 let next = "It trades when `fuin strategy run --due` or --watch runs it.";
                 cx.print_as(&made, format!("{made}{next}"))
             }
@@ -118,7 +125,7 @@ impl Args {
             Command::Update { id, params, intent } => {
                 let params = (!params.is_empty()).then(|| fields(&params)).transpose()?;
                 cx.print(&fuin_strategies::update(
-                    session,
+                    by,
                     UpdateArgs { id, status: None, params, intent },
                 )?)
             }
@@ -128,28 +135,27 @@ impl Args {
             Command::Restore { id } => {
                 cx.print(&fuin_strategies::restore(&cx.session, IdArgs { id })?)
             }
-            Command::Run { id: Some(id), dry_run, .. } => cx.print(&fuin_strategies::run(
-                session,
-                RunArgs { id, dry_run, ..Default::default() },
-            )?),
-            Command::Run { watch: true, every, .. } => watch(cx, session, &every),
+            Command::Run { id: Some(id), dry_run, idempotency_key, .. } => cx.print(
+                &fuin_strategies::run(by, RunArgs { id, dry_run, intent: None, idempotency_key })?,
+            ),
+            Command::Run { watch: true, every, .. } => watch(cx, by, &every),
             Command::Run { dry_run, .. } => {
-                cx.print(&fuin_strategies::run_due(session, dry_run)?.into_result()?)
+                cx.print(&fuin_strategies::run_due(by, dry_run)?.into_result()?)
             }
         }
     }
 }
 
 /// Ends only by a signal, which is safe at any moment. A failure is told once, until it changes.
-fn watch(cx: &Context, session: &Session, every: &str) -> Result<()> {
+fn watch(cx: &Context, by: &dyn Authority, every: &str) -> Result<()> {
     let pause = duration::parse(every)?;
     cx.output.note(format!(
         "Running strategies on {} as they fall due. Ctrl-C stops.",
-        session.cluster()
+        cx.session.cluster()
     ));
     let (mut failing, mut outage) = (HashMap::new(), None);
     loop {
-        match fuin_strategies::run_due(session, false) {
+        match fuin_strategies::run_due(by, false) {
             Ok(mut round) => {
                 let codes = round.failures.iter().map(|it| (it.id.clone(), it.error.code.clone()));
                 let told = std::mem::replace(&mut failing, codes.collect());

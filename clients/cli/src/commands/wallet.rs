@@ -1,7 +1,7 @@
-use fuin_session::{Result, journal};
-use fuin_wallet::{MoveArgs, NoArgs, OverrideArgs};
+use fuin_session::{Receipt, Result, Session};
+use fuin_wallet::{MoveArgs, Moved, NoArgs, OverrideArgs};
 
-use crate::context::Context;
+use crate::{context::Context, flags::OnceFlags};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -41,18 +41,18 @@ struct Move {
     /// A number of whole tokens, then their mint
     #[arg(required = true, num_args = 1..=2, value_names = ["AMOUNT", "MINT"])]
     amount: Vec<String>,
-    /// Names this one move, so that repeating the command never repeats it
-    #[arg(long, value_name = "TEXT")]
-    idempotency_key: Option<String>,
-    /// Repeat on purpose a move made within the last minute
-    #[arg(long, conflicts_with = "idempotency_key")]
-    again: bool,
+    #[command(flatten)]
+    once: OnceFlags,
 }
 
 impl Move {
-    fn args(self) -> MoveArgs {
-        let fresh = self.again.then(journal::fresh_key);
-        MoveArgs { amount: self.amount.join(" "), idempotency_key: fresh.or(self.idempotency_key) }
+    fn run(
+        self,
+        session: &Session,
+        make: fn(&Session, MoveArgs) -> Result<Receipt<Moved>>,
+    ) -> Result<Receipt<Moved>> {
+        let (session, idempotency_key) = self.once.apply(session);
+        make(&session, MoveArgs { amount: self.amount.join(" "), idempotency_key })
     }
 }
 
@@ -62,8 +62,8 @@ impl Args {
         match self.command {
             Command::Status => cx.print(&fuin_wallet::status(session, NoArgs {})?),
             Command::Context => cx.print(&fuin_wallet::full(session, NoArgs {})?),
-            Command::Shield(what) => cx.print(&fuin_wallet::shield(session, what.args())?),
-            Command::Unshield(what) => cx.print(&fuin_wallet::unshield(session, what.args())?),
+            Command::Shield(what) => cx.print(&what.run(session, fuin_wallet::shield)?),
+            Command::Unshield(what) => cx.print(&what.run(session, fuin_wallet::unshield)?),
             Command::Faucet => cx.print(&fuin_wallet::test_tokens(session)?),
             Command::Override { sub_agent } => {
                 cx.print(&fuin_wallet::set_override(session, OverrideArgs { wallet: sub_agent })?)

@@ -31,8 +31,9 @@ impl Args {
         let vaults: Vec<_> = watchers.iter().map(|it| it.vault().to_string()).collect();
         cx.print_as(&json!({ "watching": vaults }), format!("Watching {}.", vaults.join(", ")))?;
 
-        let pause = Duration::from_millis(if cx.session.is_sandbox() { 250 } else { 2_000 });
-        loop {
+        let pause =
+            Duration::from_millis(if cx.session.capabilities().simulated { 250 } else { 2_000 });
+        while cx.output.is_read() {
             for watcher in &mut watchers {
                 let events = watcher.poll().unwrap_or_else(|error| {
                     cx.output.note(format!("Still watching, but the last look failed: {error}"));
@@ -57,5 +58,6 @@ impl Args {
             }
             sleep(pause);
         }
+        Ok(())
     }
 }

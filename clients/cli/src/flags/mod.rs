@@ -2,7 +2,7 @@
 
 mod terms;
 
-use fuin_session::{Acting, Result, Session, journal::fresh_key};
+use fuin_session::{Acting, Error, Operator, Result, Session};
 pub use terms::TermsFlags;
 
 use crate::context::Context;
@@ -22,18 +22,30 @@ pub struct GuardianFlags {
     /// Off the sandbox, do not ask before granting anything
     #[arg(long, short, global = true)]
     pub yes: bool,
+
+    #[command(flatten)]
+    once: OnceFlags,
 }
 
 impl GuardianFlags {
-    pub fn session(&self, cx: &Context) -> Result<Session> {
-        let session =
+    pub fn session(&self, cx: &Context) -> Result<Operator> {
+        let operator =
             cx.session.with_guardian(fuin_session::text::given(self.guardian.as_deref()))?;
-        Ok(if self.unsigned { session.unsigned() } else { session })
+        let (session, key) = self.once.apply(&operator);
+        let operator = operator.configured(|_| session).with_idempotency_key(key.as_deref());
+        match (self.unsigned, key) {
+            (true, Some(_)) => Err(Error::invalid(
+                "--idempotency-key cannot go with --unsigned: Fuin never learns whether that \
+                 transaction is sent.",
+            )),
+            (true, None) => Ok(operator.unsigned()),
+            (false, _) => Ok(operator),
+        }
     }
 
     /// Says what a signature is about to allow. Where the money is real, it also asks.
     pub fn consent(&self, cx: &Context, what: impl std::fmt::Display) -> Result<()> {
-        if !(cx.session.is_sandbox() || self.unsigned || self.yes) {
+        if !(cx.session.capabilities().play_money || self.unsigned || self.yes) {
             self.session(cx)?.require_guardian()?;
             return cx.confirm(what, false);
         }
@@ -41,7 +53,7 @@ impl GuardianFlags {
     }
 }
 
-/// Who acts as the agent, and how a repeated command is told from a new one.
+/// Who acts as the agent.
 #[derive(clap::Args)]
 #[command(next_help_heading = "Agent")]
 pub struct AgentFlags {
@@ -53,19 +65,32 @@ pub struct AgentFlags {
     #[arg(long, value_name = "ADDR")]
     intent: Option<String>,
 
-    /// Names this one action, so that repeating the command never repeats it
-    #[arg(long, value_name = "TEXT")]
-    idempotency_key: Option<String>,
-
-    /// Do it even if an identical command succeeded within the last minute
-    #[arg(long, conflicts_with = "idempotency_key")]
-    again: bool,
+    #[command(flatten)]
+    once: OnceFlags,
 }
 
 impl AgentFlags {
-    pub fn acting(self, session: &Session) -> Result<(Session, Acting)> {
-        let idempotency_key = self.idempotency_key.or_else(|| self.again.then(fresh_key));
-        let acting = Acting { intent: self.intent, idempotency_key, sub_agent: None };
-        Ok((session.with_key(self.key.as_deref())?, acting))
+    pub fn acting(self, operator: &Operator) -> Result<(Session, Acting)> {
+        let (session, idempotency_key) = self.once.apply(&operator.with_key(self.key.as_deref())?);
+        Ok((session, Acting { intent: self.intent, idempotency_key, sub_agent: None }))
+    }
+}
+
+/// How a repeated command is told from a new one.
+#[derive(clap::Args)]
+pub struct OnceFlags {
+    /// Names this one action, so that repeating the command never repeats it
+    #[arg(long, global = true, value_name = "TEXT")]
+    idempotency_key: Option<String>,
+
+    /// Do it even if an identical command has just succeeded
+    #[arg(long, global = true, conflicts_with = "idempotency_key")]
+    again: bool,
+}
+
+impl OnceFlags {
+    /// The session to act in, and the key to give the operation.
+    pub fn apply(&self, session: &Session) -> (Session, Option<String>) {
+        (if self.again { session.again() } else { session.clone() }, self.idempotency_key.clone())
     }
 }

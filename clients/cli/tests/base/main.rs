@@ -1,6 +1,8 @@
 //! The CLI's frame, and vaults, delegates and intents through the binary.
 
 mod amounts;
+#[cfg(target_os = "linux")]
+mod crashes;
 mod demo;
 mod exactly_once;
 mod formats;
@@ -9,6 +11,8 @@ mod guardian;
 mod history;
 mod intents;
 mod keys;
+mod lost_journal;
+mod repeats;
 mod requests;
 mod selection;
 mod swarm;

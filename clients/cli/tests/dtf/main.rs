@@ -8,7 +8,7 @@ mod stalls;
 mod vaults;
 
 use fuin_sdk::Pubkey;
-use fuin_session::{Home, Session, Writes};
+use fuin_session::{Home, Operator, Session, Writes};
 use fuin_tests::{agent::Agent, cli::Cli};
 use serde_json::Value;
 
@@ -31,7 +31,7 @@ impl Market {
     }
 
     fn session(&self, key: &str) -> Session {
-        let session = Session::open(Home::at(self.fuin.home()), Some("sandbox")).unwrap();
+        let session = Operator::open(Home::at(self.fuin.home()), Some("sandbox")).unwrap();
         session.with_key(Some(key)).unwrap().with_writes(Writes::All)
     }
 

@@ -11,7 +11,7 @@ mod wallet;
 use std::{fs, path::Path, sync::Arc};
 
 use fuin_sandbox::Sandbox;
-use fuin_session::{Home, Session};
+use fuin_session::{Home, Operator};
 use fuin_tests::{agent::Agent, cli::Cli};
 use serde_json::{Value, json};
 
@@ -51,8 +51,8 @@ impl Desk {
     }
 }
 
-fn session(fuin: &Cli) -> Session {
-    Session::open(Home::at(fuin.home()), Some("sandbox")).unwrap()
+fn session(fuin: &Cli) -> Operator {
+    Operator::open(Home::at(fuin.home()), Some("sandbox")).unwrap()
 }
 
 fn delegate(fuin: &Cli, name: &str, budget: &str) -> String {

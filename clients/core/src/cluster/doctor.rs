@@ -12,13 +12,13 @@ use fuin_sdk::{
 };
 
 use super::Report;
-use fuin_session::{Code, Key, Network, Result, Session};
+use fuin_session::{Code, Key, Network, Operator, Result, Session};
 
 /// A fee payer should have this much beyond its rent: twenty plain transfers.
 const FEE_RESERVE: u64 = 100_000;
 
 /// Checks the agent `key`, or without one, every named key and `DELEGATE_PRIVATE_KEY`.
-pub fn doctor(session: &Session, key: Option<&str>) -> Report {
+pub fn doctor(session: &Operator, key: Option<&str>) -> Report {
     let mut report = Report::default();
     let keys = keys(session, key, &mut report);
     if let Err(error) = on_chain(session, &keys, &mut report) {
@@ -84,7 +84,7 @@ pub(super) fn cluster_and_program(session: &Session, report: &mut Report) -> Res
     Ok(true)
 }
 
-fn keys(session: &Session, key: Option<&str>, report: &mut Report) -> Vec<Key> {
+fn keys(session: &Operator, key: Option<&str>, report: &mut Report) -> Vec<Key> {
     let found = match key {
         Some(key) => session.key(key).map(|key| vec![key]),
         None => session.keys().list().and_then(|saved| {
@@ -134,7 +134,7 @@ fn agents(
     let (now, mut vaults) = (client.now()?, BTreeSet::new());
     for key in keys {
         let (name, address) = (label(key), key.address());
-        if !session.is_sandbox() && !client.vaults(&address)?.is_empty() {
+        if !session.capabilities().agent_may_guard && !client.vaults(&address)?.is_empty() {
             let finding = format!("{name} is a vault's guardian, and no limit binds a guardian.");
             report.problem(
                 "keys",
@@ -177,7 +177,7 @@ fn fees(
         report.ok(topic, format!("{who} has {balance} for fees."));
         return Ok(());
     }
-    let fix = match session.is_sandbox() {
+    let fix = match session.capabilities().simulated {
         true => format!("Run `fuin sandbox fund {address} 1SOL`."),
         false => format!("Send 0.02 SOL to {address}."),
     };

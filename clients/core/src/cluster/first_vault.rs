@@ -5,7 +5,7 @@ use std::fmt;
 use fuin_sdk::{Pubkey, Token, TokenAmount, chain::Cluster, program::state::Vault};
 
 use super::{Report, doctor::cluster_and_program};
-use fuin_session::{Code, Error, Result, Session};
+use fuin_session::{Code, Error, Operator, Result, Session};
 
 /// Enough for the fee at any priority that Fuin would pay by default.
 const FEE_ALLOWANCE: u64 = 200_000;
@@ -32,7 +32,7 @@ pub fn require_program(session: &Session) -> Result<()> {
     })
 }
 
-pub fn first_vault(session: &Session) -> Result<FirstVault> {
+pub fn first_vault(session: &Operator) -> Result<FirstVault> {
     let (client, guardian) = (session.client()?, session.guardian()?);
     if let Some(vault) = client.vaults(&guardian)?.first() {
         session.remember_guardian(guardian)?;

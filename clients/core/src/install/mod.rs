@@ -16,7 +16,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 pub use server::Server;
 
-use fuin_session::{Code, Error, Result, Session, Writes, files};
+use fuin_session::{Code, Error, Operator, Result, Writes, files};
 
 #[derive(Debug, Deserialize, JsonSchema)]
 pub struct Args {
@@ -49,7 +49,7 @@ pub struct Installed {
     pub dry_run: bool,
 }
 
-pub fn install(session: &Session, args: Args) -> Result<Installed> {
+pub fn install(session: &Operator, args: Args) -> Result<Installed> {
     let server = Server::new(session, args.key.as_deref())?
         .named(args.name.as_deref())?
         .with_option("--tools", args.tools.as_deref())

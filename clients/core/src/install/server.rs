@@ -7,7 +7,7 @@ use serde::Serialize;
 use url::Url;
 
 use fuin_session::{
-    Code, Error, Network, Result, Session,
+    Code, Error, Network, Operator, Result, Session,
     keys::{self, Origin},
     text::quoted,
 };
@@ -22,7 +22,7 @@ pub struct Server {
 
 impl Server {
     /// This binary, on the session's home, cluster and vault, acting as `key`: a name or a file.
-    pub fn new(session: &Session, key: Option<&str>) -> Result<Self> {
+    pub fn new(session: &Operator, key: Option<&str>) -> Result<Self> {
         // A desktop client has no shell, and so none of the user's PATH or variables.
         let command = text(&env::current_exe().map_err(Error::internal)?)?;
         let mut variables = BTreeMap::from([("FUIN_HOME".into(), text(session.home().path())?)]);

@@ -1,10 +1,10 @@
-//! Pausing, resuming, revoking and closing, as the session's agent if it has one, or else the guardian.
+//! Pausing, resuming, revoking and closing, as an agent or as the guardian.
 
 use fuin_sdk::{Client, Control, IntentContext, IntentView, Plan, Pubkey, Status};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use fuin_session::{Done, Result, Session, text::given};
+use fuin_session::{Authority, Change, Done, Result, Session, text::given};
 
 #[derive(Clone, Debug, Deserialize, JsonSchema)]
 pub struct ControlArgs {
@@ -16,35 +16,36 @@ pub struct ControlArgs {
     pub sub_agent: Option<String>,
 }
 
-pub fn pause(session: &Session, args: ControlArgs) -> Result<Done> {
-    act(session, args, "pause", |client, by, it| client.control(Control::Pause, by, it))
+pub fn pause(by: &dyn Authority, args: ControlArgs) -> Result<Done> {
+    act(by, args, "pause", |client, by, it| client.control(Control::Pause, by, it))
 }
 
-pub fn resume(session: &Session, args: ControlArgs) -> Result<Done> {
-    act(session, args, "resume", |client, by, it| client.control(Control::Resume, by, it))
+pub fn resume(by: &dyn Authority, args: ControlArgs) -> Result<Done> {
+    act(by, args, "resume", |client, by, it| client.control(Control::Resume, by, it))
 }
 
 /// Ends the intent and its whole subtree for good. The unspent budget returns to the parent.
-pub fn revoke(session: &Session, args: ControlArgs) -> Result<Done> {
-    act(session, args, "revoke", |client, by, it| client.control(Control::Revoke, by, it))
+pub fn revoke(by: &dyn Authority, args: ControlArgs) -> Result<Done> {
+    act(by, args, "revoke", |client, by, it| client.control(Control::Revoke, by, it))
 }
 
 /// Returns an expired intent's unspent budget to its parent.
-pub fn sweep(session: &Session, args: ControlArgs) -> Result<Done> {
-    act(session, args, "sweep", Client::sweep)
+pub fn sweep(by: &dyn Authority, args: ControlArgs) -> Result<Done> {
+    act(by, args, "sweep", Client::sweep)
 }
 
 /// Returns a dead intent's rent to whoever paid it.
-pub fn close(session: &Session, args: ControlArgs) -> Result<Done> {
-    act(session, args, "close", Client::close)
+pub fn close(by: &dyn Authority, args: ControlArgs) -> Result<Done> {
+    act(by, args, "close", Client::close)
 }
 
 fn act(
-    session: &Session,
+    by: &dyn Authority,
     args: ControlArgs,
     verb: &str,
     build: impl FnOnce(&Client, Pubkey, &IntentContext) -> Plan,
 ) -> Result<Done> {
+    let session = by.session();
     let (client, context) = (session.client()?, session.any_intent(&args.pda)?);
     let (mut action, address) = (format!("{verb} {}", context.intent()), context.intent().address);
     let stopped = |above: &&IntentView| above.own_status(context.now()) != Status::Active;
@@ -54,12 +55,14 @@ fn act(
             above.own_status(context.now())
         );
     }
-    let signer = match given(args.sub_agent.as_deref()) {
-        None if session.is_confined() => highest(session, &context)?,
-        named => session.acting_as(named)?,
+    let agent = match given(args.sub_agent.as_deref()) {
+        None if session.is_confined() && session.has_agent() => Some(highest(session, &context)?),
+        None => None,
+        named => Some(session.acting_as(named)?),
     };
-    let authority = signer.agent().map_or(context.vault.state.guardian, |key| key.address());
-    signer.as_either(action, address, &build(&client, authority, &context))
+    let by = agent.as_ref().map_or(by, |agent| agent);
+    let change = Change::new(action, address, build(&client, by.signer(&context.vault)?, &context));
+    if matches!(verb, "pause" | "revoke") { by.stop(change) } else { by.apply(change) }
 }
 
 /// With no key in the lineage it is the agent itself, whom the program then refuses.

@@ -6,11 +6,14 @@ use fuin_sdk::{IntentContext, Pubkey, Token, TokenAmount, program::state::Intent
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Terms, root::label};
+use super::{
+    Terms,
+    root::{is_live, label},
+};
 use crate::sandbox;
 use crate::unit::Unit;
 use fuin_session::{
-    Acting, Decimal, Error, Receipt, Result, Session, keys,
+    Acting, Decimal, Draft, Error, Receipt, Result, Session, keys,
     text::{given, timestamp},
 };
 
@@ -60,10 +63,11 @@ pub fn derive(session: &Session, args: DeriveArgs) -> Result<Receipt<Derived>> {
     let mut grant = args.terms.grant(session, Some(&args.budget))?;
     grant.name = label(&args.terms, &args.child_actor);
 
-    let receipt = signer.once(call, || {
+    let stands = |child: &Derived| is_live(&signer, signer.address(&child.address)?);
+    let receipt = signer.once_while(call, stands, || {
         let parent = signer.intent(parent)?;
         let terms = grant.for_child(&parent.vault, parent.intent())?;
-        let (child, key) = child(session, &parent, &args.child_actor)?;
+        let (child, key) = child(session, &signer, &args.child_actor)?;
         let client = signer.client()?;
         let (address, mut plan) = client.derive(&parent, child, &grant)?;
         let gift =
@@ -83,9 +87,9 @@ pub fn derive(session: &Session, args: DeriveArgs) -> Result<Receipt<Derived>> {
             expires_at: timestamp(terms.expires_at),
             fee_money: gift.number(),
         };
-        Ok((plan, details))
+        Ok(Draft::new(plan, details).under(parent.intent().address))
     })?;
-    if receipt.details.key.is_some() && !receipt.duplicate {
+    if receipt.details.key.is_some() {
         sandbox::give_fee_money(session, session.address(&receipt.details.agent)?)?;
     }
     Ok(receipt)
@@ -93,19 +97,15 @@ pub fn derive(session: &Session, args: DeriveArgs) -> Result<Receipt<Derived>> {
 
 /// The child's address and, if its key is a sub-agent's, its name. A new key is saved here, before its
 /// intent exists, so that no crash leaves a budget that nobody holds.
-fn child(
-    session: &Session,
-    parent: &IntentContext,
-    text: &str,
-) -> Result<(Pubkey, Option<String>)> {
+fn child(session: &Session, signer: &Session, text: &str) -> Result<(Pubkey, Option<String>)> {
     let Some(name) = keys::name(text) else { return Ok((session.address(text)?, None)) };
-    let keys = session.keys();
-    if let Some(own) = keys.get(&name)?.filter(|_| !session.is_confined()) {
-        return Ok((own.address(), None));
+
+    if let Some(own) = session.named_address(&name)?.filter(|_| !session.is_confined()) {
+        return Ok((own, None));
     }
     let key = match session.family_key(&name)? {
         Some(key) => key,
-        None => keys.get_or_create(Some(&parent.agent()), &name)?,
+        None => signer.sub_agent_key(&name)?,
     };
     Ok((key.address(), Some(name)))
 }

@@ -11,7 +11,7 @@ use super::{
     Preview, SignArgs, Terms,
     root::{describe_root, label, resolve, sign},
 };
-use fuin_session::{Decimal, Done, Result, Session, amounts::dollars, text::given};
+use fuin_session::{Decimal, Done, Operator, Result, Session, amounts::dollars, text::given};
 
 /// A root must expire, and the guardian sees this before signing.
 const DEFAULT_EXPIRY: &str = "1d";
@@ -79,8 +79,11 @@ pub fn propose(session: &Session, args: ProposeArgs) -> Result<Proposal> {
         grant,
         preview,
     };
-    if session.is_sandbox() && session.guardian() == Ok(vault.state.guardian) {
-        let Done { address, signature, .. } = sign(&session, args)?.done;
+    if let Ok(guardian) =
+        Operator::for_sandbox_agent(&session.with_vault(Some(&vault.address.to_string())))
+        && guardian.guardian() == Ok(vault.state.guardian)
+    {
+        let Done { address, signature, .. } = sign(&guardian, args)?.done;
         return Ok(Proposal { signed: true, address: Some(address), signature, ..proposal });
     }
     let command = Some(command(vault.address, agent, &resolved));

@@ -11,7 +11,9 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{Terms, describe, terms::amount};
-use fuin_session::{Decimal, Done, Error, Result, Session, keys, text::given};
+use fuin_session::{
+    Authority, Call, Change, Decimal, Done, Error, Operator, Result, Session, keys, text::given,
+};
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct SignArgs {
@@ -24,7 +26,7 @@ pub struct SignArgs {
     pub terms: Terms,
 }
 
-#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct UpdateArgs {
     pub intent: String,
     /// A new lifetime total, which counts what is spent already.
@@ -36,12 +38,15 @@ pub struct UpdateArgs {
 }
 
 /// What a signature would allow.
-#[derive(Clone, Debug, Serialize, JsonSchema)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Preview {
     pub vault: String,
     pub agent: String,
     pub worst_case: String,
     pub rules: Vec<String>,
+    /// Live intents that the agent holds in this vault already. A new one adds to them.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub already_holds: Vec<String>,
 }
 
 #[derive(Clone, Debug, Serialize, JsonSchema)]
@@ -55,15 +60,19 @@ pub struct Granted {
 /// Says what [`sign`] would allow, and signs nothing.
 pub fn preview(session: &Session, args: SignArgs) -> Result<Preview> {
     let (vault, agent, grant) = resolve(session, &args)?;
-    describe_root(&vault, agent, &grant)
+    preview_root(session, &vault, agent, &grant)
 }
 
-pub fn sign(session: &Session, args: SignArgs) -> Result<Granted> {
+pub fn sign(session: &Operator, args: SignArgs) -> Result<Granted> {
     let (vault, agent, grant) = resolve(session, &args)?;
-    let preview = describe_root(&vault, agent, &grant)?;
-    let (address, plan) = session.client()?.sign_root(&vault, agent, &grant)?;
-    let kind = if grant.levels_below == Some(0) { "delegate" } else { "root intent" };
-    let done = session.as_guardian(format!("issue {kind} {address}"), address, &plan)?;
+    let call = Call::new("issue", &(vault.address, agent, &args.budget, &args.terms));
+    let stands = |address| is_live(session, address);
+    let (done, preview) = session.once_as_guardian_while(call, stands, || {
+        let preview = preview_root(session, &vault, agent, &grant)?;
+        let (address, plan) = session.client()?.sign_root(&vault, agent, &grant)?;
+        let kind = if grant.levels_below == Some(0) { "delegate" } else { "root intent" };
+        Ok((Change::new(format!("issue {kind} {address}"), address, plan), preview))
+    })?;
     Ok(Granted { done, preview })
 }
 
@@ -73,11 +82,43 @@ pub fn preview_update(session: &Session, args: UpdateArgs) -> Result<Preview> {
     describe_update(&root, &grant)
 }
 
-pub fn update(session: &Session, args: UpdateArgs) -> Result<Granted> {
+pub fn update(session: &Operator, args: UpdateArgs) -> Result<Granted> {
     let (root, grant) = resolve_update(session, &args)?;
-    let (preview, address) = (describe_update(&root, &grant)?, root.intent().address);
-    let plan = session.client()?.update(&root, &grant)?;
-    Ok(Granted { done: session.as_guardian(format!("update {address}"), address, &plan)?, preview })
+    let (address, UpdateArgs { budget, top_up, terms, .. }) = (root.intent().address, &args);
+    let prepare = || {
+        let (preview, plan) =
+            (describe_update(&root, &grant)?, session.client()?.update(&root, &grant)?);
+        Ok((Change::new(format!("update {address}"), address, plan), preview))
+    };
+    // Only a top-up adds up when repeated. A tightening must never be taken for a duplicate unasked.
+    let (done, preview) = if top_up.is_some() || session.has_idempotency_key() {
+        let call = Call::new("update", &(address, budget, top_up, terms));
+        session.once_as_guardian_while(call, |_| Ok(true), prepare)?
+    } else {
+        let (change, preview) = prepare()?;
+        (session.apply(change)?, preview)
+    };
+    Ok(Granted { done, preview })
+}
+
+/// A grant that has been revoked since is not what a repeated call asks for.
+pub(super) fn is_live(session: &Session, intent: Pubkey) -> Result<bool> {
+    match session.client()?.context(intent) {
+        Err(fuin_sdk::Error::NotFound(_)) => Ok(false),
+        context => Ok(!context?.status().is_dead()),
+    }
+}
+
+fn preview_root(
+    session: &Session,
+    vault: &VaultView,
+    agent: Pubkey,
+    grant: &Grant,
+) -> Result<Preview> {
+    let mut held = session.client()?.intents_of(&agent)?;
+    held.retain(|it| it.state.vault == vault.address && !it.state.is_dead(vault.now()));
+    let already_holds = held.iter().map(|intent| intent.address.to_string()).collect();
+    Ok(Preview { already_holds, ..describe_root(vault, agent, grant)? })
 }
 
 pub(super) fn resolve(session: &Session, args: &SignArgs) -> Result<(VaultView, Pubkey, Grant)> {
@@ -85,7 +126,7 @@ pub(super) fn resolve(session: &Session, args: &SignArgs) -> Result<(VaultView, 
     grant.name = label(&args.terms, &args.agent);
     grant.levels_below.get_or_insert(MAX_LEVELS - 1);
     let (agent, vault) = (session.address(&args.agent)?, session.vault()?);
-    if agent == vault.state.guardian && !session.is_sandbox() {
+    if agent == vault.state.guardian && !session.capabilities().agent_may_guard {
         return Err(Error::invalid(
             "The agent's key is the guardian's own, which no limit binds. Make it one with `fuin key new`.",
         ));
@@ -137,13 +178,23 @@ fn describe(
         agent: intent.agent.to_string(),
         worst_case: describe::worst_case(vault, &intent),
         rules: describe::rules(vault, &intent),
+        already_holds: Vec::new(),
     })
 }
 
 impl fmt::Display for Preview {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "Agent {} on vault {}\n{}", self.agent, self.vault, self.worst_case)?;
-        self.rules.iter().try_for_each(|rule| write!(f, "\n  - {rule}"))
+        self.rules.iter().try_for_each(|rule| write!(f, "\n  - {rule}"))?;
+        if !self.already_holds.is_empty() {
+            write!(
+                f,
+                "\nThis agent already holds {} in this vault. A new grant adds to that, and the agent \
+                 must then say which one it spends under.",
+                self.already_holds.join(", ")
+            )?;
+        }
+        Ok(())
     }
 }
 

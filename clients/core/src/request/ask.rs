@@ -6,9 +6,9 @@ use fuin_sdk::{IntentContext, Pubkey, program::state::Ask, token::TokenAccount};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::in_words;
+use super::{in_words, is_pending};
 use crate::exchanges;
-use fuin_session::{Acting, Code, Error, Receipt, Result, Session, amounts, text::given};
+use fuin_session::{Acting, Code, Draft, Error, Receipt, Result, Session, amounts, text::given};
 
 /// Describes the exact action: give one of destination, output_mint, basket and x402.
 #[derive(Clone, Debug, Deserialize, JsonSchema)]
@@ -97,11 +97,15 @@ fn file(
     ask: impl Fn(&IntentContext) -> Result<Ask>,
 ) -> Result<Receipt<Filed>> {
     let (session, call) = acting.begin(session, "request", &(asked, reason))?;
-    session.once(call, || {
+    // Once it has been decided or withdrawn, asking again is a new request.
+    let stands = |filed: &Filed| is_pending(&session, session.address(&filed.address)?);
+    session.once_while(call, stands, || {
         let context = session.intent(acting.intent.as_deref())?;
         let ask = ask(&context)?;
         let (address, plan) = session.client()?.file_request(&context, ask, reason.trim())?;
-        Ok((plan, Filed { address: address.to_string(), action: in_words(&context.vault, &ask).1 }))
+        let filed =
+            Filed { address: address.to_string(), action: in_words(&context.vault, &ask).1 };
+        Ok(Draft::new(plan, filed).under(context.intent().address))
     })
 }
 

@@ -4,8 +4,8 @@ use fuin_sdk::Plan;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::{digest, in_words, read};
-use fuin_session::{Code, Done, Error, Result, Session, duration};
+use super::{digest, in_words, is_pending, read};
+use fuin_session::{Authority, Call, Change, Code, Done, Error, Operator, Result, duration};
 
 #[derive(Clone, Debug, Deserialize, JsonSchema)]
 pub struct RequestArgs {
@@ -21,19 +21,26 @@ pub struct ApproveArgs {
     pub valid_for: Option<String>,
 }
 
-pub fn approve(session: &Session, args: ApproveArgs) -> Result<Done> {
+pub fn approve(session: &Operator, args: ApproveArgs) -> Result<Done> {
     let valid_for = duration::parse(args.valid_for.as_deref().unwrap_or("1d"))?;
-    let (vault, request) = read(session, &args.request)?;
-    let action = in_words(&vault, &request.state.ask).1;
-    if !digest(&request).eq_ignore_ascii_case(args.digest.trim()) {
-        let message = format!("This is not the request that you saw. It now asks to {action}.");
-        return Err(Error::new(Code::RequestMismatch, message));
-    }
-    let plan = session.client()?.approve(&vault, &request, valid_for)?;
-    session.as_guardian(format!("approve the request to {action}"), request.address, &plan)
+    let asked = (session.address(&args.request)?, args.digest.trim().to_lowercase());
+    let call = Call::new("approve", &(asked, valid_for.as_secs()));
+    // An agent can file the same request again at the same address.
+    let stands = |address| Ok(!is_pending(session, address)?);
+    let approval = || {
+        let (vault, request) = read(session, &args.request)?;
+        let action = in_words(&vault, &request.state.ask).1;
+        if !digest(&request).eq_ignore_ascii_case(args.digest.trim()) {
+            let message = format!("This is not the request that you saw. It now asks to {action}.");
+            return Err(Error::new(Code::RequestMismatch, message));
+        }
+        let plan = session.client()?.approve(&vault, &request, valid_for)?;
+        Ok((Change::new(format!("approve the request to {action}"), request.address, plan), ()))
+    };
+    Ok(session.once_as_guardian_while(call, stands, approval)?.0)
 }
 
-pub fn reject(session: &Session, args: RequestArgs) -> Result<Done> {
+pub fn reject(session: &Operator, args: RequestArgs) -> Result<Done> {
     let (vault, request) = read(session, &args.request)?;
     let action = format!("reject the request to {}", in_words(&vault, &request.state.ask).1);
     session.as_guardian(action, request.address, &session.client()?.reject(&vault, &request))
@@ -41,14 +48,10 @@ pub fn reject(session: &Session, args: RequestArgs) -> Result<Done> {
 
 /// Returns a request's rent to whoever paid it. Its agent may at any time, and the guardian once it
 /// is finished.
-pub fn close(session: &Session, args: RequestArgs) -> Result<Done> {
-    let (vault, request) = read(session, &args.request)?;
-    let closer = session.agent().map_or(vault.state.guardian, |key| key.address());
+pub fn close(by: &dyn Authority, args: RequestArgs) -> Result<Done> {
+    let (vault, request) = read(by.session(), &args.request)?;
+    let (closer, address) = (by.signer(&vault)?, request.address);
     let close =
-        session.client()?.programs().close_request(closer, request.address, request.state.payer);
-    session.as_either(
-        format!("close request {}", request.address),
-        request.address,
-        &Plan::new(closer, [close]),
-    )
+        by.session().client()?.programs().close_request(closer, address, request.state.payer);
+    by.apply(Change::new(format!("close request {address}"), address, Plan::new(closer, [close])))
 }

@@ -131,6 +131,13 @@ fn digest(request: &RequestView) -> String {
     hex::encode(&Sha256::digest(content)[..12])
 }
 
+fn is_pending(session: &Session, request: Pubkey) -> Result<bool> {
+    match session.client()?.request(request) {
+        Err(fuin_sdk::Error::NotFound(_)) => Ok(false),
+        request => Ok(request?.state.status == RequestStatus::Pending),
+    }
+}
+
 fn info(
     session: &Session,
     vault: &VaultView,

@@ -17,7 +17,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::transfer;
-use fuin_session::{Acting, Code, Decimal, Error, Receipt, Result, Session, text::given};
+use fuin_session::{Acting, Code, Decimal, Draft, Error, Receipt, Result, Session, text::given};
 
 /// What to trade.
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
@@ -50,6 +50,13 @@ impl SwapTerms {
         transfer::Quantity::either(base_units, self.amount_ui.clone(), &self.input_mint)
     }
 
+    /// What is sold and what is bought, each by its mint if it is a preset.
+    fn pair(&self) -> [String; 2] {
+        let mint =
+            |text: &str| presets::by_symbol(text).map_or(text.into(), |it| it.mint.to_string());
+        [self.input_mint.trim(), given(self.output_mint.as_deref()).unwrap_or_default()].map(mint)
+    }
+
     /// One spelling for each swap, so that a retry is known however it is written.
     fn spelling(&self) -> Result<impl Serialize> {
         let output = given(self.output_mint.as_deref())
@@ -61,7 +68,11 @@ impl SwapTerms {
 
 pub fn execute(session: &Session, args: Args) -> Result<Receipt<Swapped>> {
     let (session, call) = args.acting.begin(session, "swap", &args.terms.spelling()?)?;
-    let client = session.client()?;
+    let (client, mut pair) = (session.client()?, args.terms.pair());
+    let call = call.direction(&pair);
+    // Buying back is a new swap, and so is selling again after that.
+    pair.sort();
+    let call = call.about(&(session.agent()?.address(), pair));
     let mut receipt = session.once(call, || {
         let (context, order, exchange) = resolve(&session, &args)?;
         // Asked first, so that a refused swap costs no quote and no lookup table.
@@ -74,7 +85,7 @@ pub fn execute(session: &Session, args: Args) -> Result<Receipt<Swapped>> {
             session.as_agent(plan).map(drop)
         })?;
         let swapped = Swapped::new(&context, &trade, &exchange.program(), trade.rehearse()?);
-        Ok((trade.spending.plan, swapped))
+        Ok(Draft::new(trade.spending.plan, swapped).under(context.intent().address))
     })?;
     // The money has moved, so a cluster that cannot say how much arrived is no reason to fail.
     if let Some(received) = received(&client, &receipt) {

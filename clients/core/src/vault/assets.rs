@@ -11,7 +11,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use fuin_session::{
-    Code, Done, Error, Result, Session, amounts, duration,
+    Call, Change, Code, Done, Error, Operator, Result, amounts, duration,
     text::{given, quoted},
 };
 
@@ -46,7 +46,7 @@ pub struct DisableArgs {
     pub asset: String,
 }
 
-pub fn create(session: &Session, args: CreateArgs) -> Result<Done> {
+pub fn create(session: &Operator, args: CreateArgs) -> Result<Done> {
     let symbols = args.assets.unwrap_or_else(|| vec!["SOL".into(), "USDC".into()]);
     if symbols.len() > MAX_FIRST_ASSETS {
         let message = format!(
@@ -58,13 +58,16 @@ pub fn create(session: &Session, args: CreateArgs) -> Result<Done> {
     let cluster = client.chain().cluster()?;
     let listing = |symbol: &String| Ok(Listing::preset(preset(symbol)?, cluster)?);
     let listings = symbols.iter().map(listing).collect::<Result<Vec<_>>>()?;
-    let (vault, plan) = client.create_vault(guardian, &listings)?;
     session.remember_guardian(guardian)?;
-    session.as_guardian(format!("create vault {vault}"), vault, &plan)
+    let mints: Vec<_> = listings.iter().map(|listing| listing.mint).collect();
+    session.once_as_guardian(Call::new("create vault", &mints), || {
+        let (vault, plan) = client.create_vault(guardian, &listings)?;
+        Ok(Change::new(format!("create vault {vault}"), vault, plan))
+    })
 }
 
 /// Lists an asset, or changes its settings and enables it again.
-pub fn set_asset(session: &Session, args: AssetArgs) -> Result<Done> {
+pub fn set_asset(session: &Operator, args: AssetArgs) -> Result<Done> {
     let (client, vault) = (session.client()?, session.vault()?);
     let (token, cluster) =
         (crate::sandbox::token(session, &args.asset)?, client.chain().cluster()?);
@@ -114,7 +117,7 @@ pub fn set_asset(session: &Session, args: AssetArgs) -> Result<Done> {
 }
 
 /// Stops agents from touching an asset. The guardian can still withdraw it.
-pub fn disable_asset(session: &Session, args: DisableArgs) -> Result<Done> {
+pub fn disable_asset(session: &Operator, args: DisableArgs) -> Result<Done> {
     let vault: VaultView = session.vault()?;
     let (token, builder) = (vault.token(&args.asset)?, session.client()?.guardian(&vault));
     let plan = Plan::new(builder.guardian, [builder.disable_asset(token.mint)]);

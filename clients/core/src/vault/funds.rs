@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use fuin_session::{Code, Done, Error, Result, Session, text::given};
+use fuin_session::{Call, Change, Code, Done, Error, Operator, Result, text::given};
 
 #[derive(Clone, Debug, Deserialize, JsonSchema)]
 pub struct DepositArgs {
@@ -20,38 +20,49 @@ pub struct WithdrawArgs {
 }
 
 /// From the guardian's wallet. Anyone else funds a vault with a plain transfer to its address.
-pub fn deposit(session: &Session, args: DepositArgs) -> Result<Done> {
+pub fn deposit(operator: &Operator, args: DepositArgs) -> Result<Done> {
     let (client, tokens, vault) =
-        (session.client()?, session.tokens(&args.amount)?, session.vault()?);
-    let guardian = vault.state.guardian;
-    let held = client.balance(&guardian, tokens.token)?;
+        (operator.client()?, operator.tokens(&args.amount)?, operator.vault()?);
     if tokens.units == 0 {
         return Err(Error::new(Code::ZeroAmount, "The amount is zero."));
     }
-    if held.units < tokens.units {
-        let faucet = if session.is_sandbox() { " `fuin sandbox fund` makes more." } else { "" };
-        let message = format!("The guardian's wallet {guardian} holds only {held}.{faucet}");
-        return Err(Error::new(Code::InsufficientFunds, message));
-    }
-    let action = format!("deposit {tokens} into vault {}", vault.address);
-    session.as_guardian(action, vault.address, &client.deposit(guardian, vault.address, tokens))
+    let (guardian, subject) = (vault.state.guardian, (vault.address, tokens.token.mint));
+    let call = Call::new("deposit", &(subject, tokens.units)).about(&subject).direction(&"in");
+    operator.once_as_guardian(call, || {
+        let held = client.balance(&guardian, tokens.token)?;
+        if held.units < tokens.units {
+            let has_faucet = operator.capabilities().simulated;
+            let faucet = if has_faucet { " `fuin sandbox fund` makes more." } else { "" };
+            let message = format!("The guardian's wallet {guardian} holds only {held}.{faucet}");
+            return Err(Error::new(Code::InsufficientFunds, message));
+        }
+        let action = format!("deposit {tokens} into vault {}", vault.address);
+        Ok(Change::new(action, vault.address, client.deposit(guardian, vault.address, tokens)))
+    })
 }
 
 /// Any token, listed or not, frozen or not.
-pub fn withdraw(session: &Session, args: WithdrawArgs) -> Result<Done> {
-    let (client, vault) = (session.client()?, session.vault()?);
-    let tokens = match args.amount.trim().split_once(char::is_whitespace) {
-        Some((all, asset)) if all.eq_ignore_ascii_case("all") => match session.token(asset)? {
-            sol if sol.is_sol() => vault.balance(sol),
-            token => client.balance(&vault.address, token)?,
-        },
-        _ => session.tokens(&args.amount)?,
+pub fn withdraw(operator: &Operator, args: WithdrawArgs) -> Result<Done> {
+    let (client, vault) = (operator.client()?, operator.vault()?);
+    let all = args.amount.trim().split_once(char::is_whitespace);
+    let all = all.filter(|(word, _)| word.eq_ignore_ascii_case("all")).map(|(_, asset)| asset);
+    let tokens = match all.map(|asset| operator.token(asset)).transpose()? {
+        Some(sol) if sol.is_sol() => vault.balance(sol),
+        Some(token) => client.balance(&vault.address, token)?,
+        None => operator.tokens(&args.amount)?,
     };
     let to =
-        given(args.to.as_deref()).map_or(Ok(vault.state.guardian), |to| session.address(to))?;
-    session.as_guardian(
-        format!("withdraw {tokens} to {to}"),
-        vault.address,
-        &client.withdraw(&vault, tokens, to)?,
-    )
+        given(args.to.as_deref()).map_or(Ok(vault.state.guardian), |to| operator.address(to))?;
+
+    let (subject, units) =
+        ((vault.address, tokens.token.mint), all.is_none().then_some(tokens.units));
+    let call = Call::new("withdraw", &(subject, units, to)).about(&subject).direction(&"out");
+    // Once more has come in, "all" means that too.
+    let stands = |_| Ok(all.is_none() || tokens.units == 0);
+    let withdrawal = || {
+        let (action, plan) =
+            (format!("withdraw {tokens} to {to}"), client.withdraw(&vault, tokens, to)?);
+        Ok((Change::new(action, vault.address, plan), ()))
+    };
+    Ok(operator.once_as_guardian_while(call, stands, withdrawal)?.0)
 }

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::settings::freeze_vault;
 use crate::balance;
-use fuin_session::{Done, Error, Result, Session, text::given};
+use fuin_session::{Done, Error, Operator, Result, Session, text::given};
 
 /// The most agents' wallets that are looked into. The rest are counted.
 const MAX_WALLETS: usize = 20;
@@ -30,7 +30,7 @@ pub struct Panic {
 }
 
 /// One failure does not stop the rest from being tried, but fails the whole.
-pub fn panic(session: &Session, args: PanicArgs) -> Result<Panic> {
+pub fn panic(session: &Operator, args: PanicArgs) -> Result<Panic> {
     let agent = given(args.agent.as_deref()).map(|text| session.address(text)).transpose()?;
     let vaults = session.vaults()?;
     if vaults.is_empty() {
@@ -61,7 +61,7 @@ pub fn panic(session: &Session, args: PanicArgs) -> Result<Panic> {
 }
 
 impl Panic {
-    fn revoke(&mut self, session: &Session, vaults: &[VaultView], agent: Pubkey) -> Result<()> {
+    fn revoke(&mut self, session: &Operator, vaults: &[VaultView], agent: Pubkey) -> Result<()> {
         let client = session.client()?;
         // Oldest first, so that a parent goes before it can derive again, and takes its children along.
         for intent in client.intents_of(&agent)? {
@@ -72,7 +72,7 @@ impl Panic {
                     return Ok(None);
                 }
                 let plan = client.control(Control::Revoke, vault.state.guardian, &context);
-                session.as_guardian(format!("revoke {intent}"), address, &plan).map(Some)
+                session.stop_as_guardian(format!("revoke {intent}"), address, &plan).map(Some)
             };
             if vaults.iter().any(|vault| vault.address == intent.state.vault) {
                 if let Some(outcome) = stop().transpose() {
@@ -116,7 +116,7 @@ impl Panic {
     /// Fee money and x402 draws have left the vault, so no freeze reaches them.
     fn look_into_wallets(
         &mut self,
-        session: &Session,
+        session: &Operator,
         vaults: &[VaultView],
         agent: Option<Pubkey>,
     ) -> Result<()> {

@@ -5,7 +5,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use crate::exchanges;
-use fuin_session::{Done, Result, Session};
+use fuin_session::{Done, Operator, Result};
 
 #[derive(Clone, Debug, Deserialize, JsonSchema)]
 pub struct ListingArgs {
@@ -23,32 +23,34 @@ pub struct FreezerArgs {
 }
 
 /// Stops every agent at once. The guardian signs, or the vault's freeze key in its place.
-pub fn freeze(session: &Session) -> Result<Done> {
+pub fn freeze(session: &Operator) -> Result<Done> {
     freeze_vault(session, &session.vault()?)
 }
 
-pub fn unfreeze(session: &Session) -> Result<Done> {
+pub fn unfreeze(session: &Operator) -> Result<Done> {
     configure(session, "unfreeze vault".into(), Guardian::unfreeze)
 }
 
-pub fn set_freezer(session: &Session, args: FreezerArgs) -> Result<Done> {
+pub fn set_freezer(session: &Operator, args: FreezerArgs) -> Result<Done> {
     let freezer = args.address.map(|text| session.address(&text)).transpose()?;
     let action = freezer
         .map_or("remove the freeze key of vault".into(), |key| format!("let {key} freeze vault"));
     configure(session, action, |guardian| guardian.set_freezer(freezer))
 }
 
-pub fn set_program(session: &Session, args: ListingArgs) -> Result<Done> {
+pub fn set_program(session: &Operator, args: ListingArgs) -> Result<Done> {
     let program = exchanges::parse(&args.address)?;
     let verb = if args.remove { "disallow" } else { "allow" };
     let action = format!("{verb} exchange {} in vault", exchanges::name(&program));
     configure(session, action, |guardian| guardian.set_program(program, !args.remove))
 }
 
-pub fn set_basket(session: &Session, args: ListingArgs) -> Result<Done> {
+pub fn set_basket(session: &Operator, args: ListingArgs) -> Result<Done> {
     // Anyone can launch a basket under any symbol, so where money is real only an address will do.
     let basket = match session.address(&args.address) {
-        Err(_) if session.is_sandbox() => crate::basket::find(session, &args.address)?.address,
+        Err(_) if session.capabilities().trusted_names => {
+            crate::basket::find(session, &args.address)?.address
+        }
         address => address?,
     };
     let action =
@@ -56,16 +58,16 @@ pub fn set_basket(session: &Session, args: ListingArgs) -> Result<Done> {
     configure(session, action, |guardian| guardian.set_basket(basket, !args.remove))
 }
 
-pub(super) fn freeze_vault(session: &Session, vault: &VaultView) -> Result<Done> {
+pub(super) fn freeze_vault(session: &Operator, vault: &VaultView) -> Result<Done> {
     let freezer = session.guardian().ok().filter(|key| *key == vault.state.freezer);
     let authority = freezer.unwrap_or(vault.state.guardian);
     let plan =
         Plan::new(authority, [session.client()?.programs().freeze(authority, vault.address)]);
-    session.as_guardian(format!("freeze vault {}", vault.address), vault.address, &plan)
+    session.stop_as_guardian(format!("freeze vault {}", vault.address), vault.address, &plan)
 }
 
 fn configure(
-    session: &Session,
+    session: &Operator,
     action: String,
     build: impl FnOnce(&Guardian) -> Instruction,
 ) -> Result<Done> {

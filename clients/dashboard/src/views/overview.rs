@@ -61,7 +61,7 @@ struct Program {
 
 pub fn overview(visit: &Visit, _: IgnoredAny) -> Result<Overview> {
     let session = &visit.session;
-    let (sandbox, own) = (session.is_sandbox(), visit.guardian.vaults()?);
+    let (sandbox, own) = (session.capabilities().local_guardian, visit.guardian.vaults()?);
     let vaults = own.iter().map(|vault| vault.address.to_string()).collect();
     let wanted = session.selected_vault();
     let chosen =

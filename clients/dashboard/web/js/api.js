@@ -39,16 +39,22 @@ export function takeToken() {
  * @template {keyof Calls} Name
  * @param {Name} name
  * @param {object} args
+ * @param {string} [idempotency_key] names an action, so that repeating it never repeats its effect
  * @returns {Promise<Calls[Name]>}
  */
-export async function call(name, args = {}) {
+export async function call(name, args = {}, idempotency_key) {
   const response = await fetch(`/api/${name}`, {
     method: "POST",
     headers: {
       authorization: `Bearer ${localStorage.getItem(TOKEN)}`,
       "content-type": "application/json",
     },
-    body: JSON.stringify({ vault: selection.vault, wallet: wallet.connected()?.address, args }),
+    body: JSON.stringify({
+      vault: selection.vault,
+      wallet: wallet.connected()?.address,
+      idempotency_key,
+      args,
+    }),
   }).catch(() => {
     const message = "The dashboard's server does not answer. Start it with `fuin dashboard`.";
     throw new Refusal({ code: "Offline", message });

@@ -153,6 +153,7 @@ export type Action = { action: string } & Record<string, unknown>;
 
 export interface Acted {
   address: string;
+  duplicate: boolean;
   unsigned: { transaction: string; last_valid_height: number } | null;
   chain: string;
 }

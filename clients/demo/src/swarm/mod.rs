@@ -12,7 +12,7 @@ use fuin_core::{
     intent::{self, ControlArgs, DeriveArgs, IntentTree, Predicate, SignArgs, Terms, TreeArgs},
     sandbox,
 };
-use fuin_session::{Acting, Key, Result, Session, Writes, journal::fresh_key};
+use fuin_session::{Acting, Key, Operator, Result, Session, Writes, journal::fresh_key};
 
 /// The demo has a vault and a guardian of its own, so it can touch nothing of the user's.
 const GUARDIAN: &str = "demo-guardian";
@@ -54,7 +54,7 @@ pub fn init_demo(session: &Session) -> Result<Swarm> {
     if !intent::tree(&guardian, TreeArgs { pda: None, live_only: true })?.intents.is_empty() {
         return state(session);
     }
-    let key = session.keys().get_or_create(Some(&session.agent()?.address()), ORCHESTRATOR)?;
+    let key = session.sub_agent_key(ORCHESTRATOR)?;
     sandbox::give_fee_money(session, key.address())?;
     let can = |names: &[&str]| Some(names.iter().map(|&name| name.into()).collect());
     let terms = Terms {
@@ -103,13 +103,13 @@ pub fn reset_demo(session: &Session) -> Result<Swarm> {
     state(session)
 }
 
-/// A session that signs as the demo's guardian, on the demo's vault.
-fn demo_guardian(session: &Session) -> Result<Session> {
+/// Signs as the demo's guardian, on the demo's vault.
+fn demo_guardian(session: &Session) -> Result<Operator> {
     session.sandbox()?;
     session.require_writes(Writes::Vault)?;
-    let key = session.keys().get_or_create(Some(&session.agent()?.address()), GUARDIAN)?;
+    let key = session.sub_agent_key(GUARDIAN)?;
     let (vault, _) = sandbox::first_vault(session, &key)?;
-    Ok(session.confined().with_agent(key).with_vault(Some(&vault.to_string())))
+    Operator::for_sandbox_agent(&session.with_agent(key).with_vault(Some(&vault.to_string())))
 }
 
 impl fmt::Display for Swarm {

@@ -1,66 +1,83 @@
 //! What makes two calls the same call.
 
+use fuin_sdk::Pubkey;
 use serde::Serialize;
-use serde_json::json;
-use sha2::{Digest as _, Sha256};
-use zeroize::Zeroizing;
 
-use crate::{Error, Key, Result, text::given};
+use crate::{Error, Result};
 
 const MAX_KEY_BYTES: usize = 200;
 
-pub type Digest = [u8; 32];
-
-/// One request to spend.
+/// One request to move money or to change a grant.
+#[derive(Clone)]
 pub struct Call {
-    what: Result<String>,
-    key: Option<String>,
-}
-
-/// A call as the journal sees it. Each part is hashed with a secret that only its signer has, so the
-/// file shows no argument, and no guess at one can be checked.
-pub struct Identity {
-    pub call: Digest,
-    pub key: Option<Digest>,
-    pub sealing_key: Zeroizing<Digest>,
+    pub(super) what: Result<String>,
+    pub(super) key: Option<String>,
+    pub(super) intent: Option<Pubkey>,
+    pub(super) subject: Option<Result<String>>,
+    pub(super) direction: Option<Result<String>>,
+    pub(super) has_duplicate_minute: bool,
 }
 
 impl Call {
     /// `arguments` is what the caller asked for, without the idempotency key. Leave out anything that
     /// is looked up and could change between a call and its retry, such as a quote.
     pub fn new(operation: &str, arguments: &impl Serialize) -> Self {
-        let what = serde_json::to_value(arguments).map_err(Error::internal).map(|mut arguments| {
-            arguments.sort_all_objects();
-            json!([operation, arguments]).to_string()
-        });
-        Self { what, key: None }
-    }
-
-    /// With an idempotency key a call is made once, however much later it is repeated.
-    pub fn key(self, key: Option<&str>) -> Self {
-        Self { key: given(key).map(Into::into), ..self }
-    }
-
-    pub(super) fn identify(self, signer: &Key, cluster: &str) -> Result<Identity> {
-        if self.key.as_ref().is_some_and(|key| key.len() > MAX_KEY_BYTES) {
-            return Err(Error::invalid(format!(
-                "An idempotency key has at most {MAX_KEY_BYTES} bytes."
-            )));
+        Self {
+            what: canonical(&(operation, arguments)),
+            key: None,
+            intent: None,
+            subject: None,
+            direction: None,
+            has_duplicate_minute: true,
         }
-        let secret = signer.derive_secret("fuin journal");
-        let hash = |part: &str, text: &str| -> Digest {
-            let message = json!([part, cluster, text]).to_string();
-            Sha256::new().chain_update(*secret).chain_update(message).finalize().into()
-        };
-        Ok(Identity {
-            call: hash("call", &self.what?),
-            key: self.key.map(|key| hash("key", &key)),
-            sealing_key: Zeroizing::new(hash("receipt", "")),
-        })
+    }
+
+    /// With an idempotency key a call is made once, however much later it is repeated. An empty key
+    /// is refused: it is usually a variable that was not set.
+    pub fn key(self, key: Option<&str>) -> Self {
+        Self { key: key.map(|key| key.trim().into()), ..self }
+    }
+
+    /// Names what the call changes. A different call about the same thing ends the duplicate minute,
+    /// so that shielding, unshielding and shielding again is three moves.
+    pub fn about(self, subject: &impl Serialize) -> Self {
+        Self { subject: Some(canonical(subject)), ..self }
+    }
+
+    /// Narrows [`about`](Self::about): calls in one direction, such as two withdrawals, do not end
+    /// each other's minute. A script that makes both can then be run again safely.
+    pub fn direction(self, direction: &impl Serialize) -> Self {
+        Self { direction: Some(canonical(direction)), ..self }
+    }
+
+    /// For a call whose answer goes stale: once that is delivered, a keyless repeat is a new call.
+    pub fn without_duplicate_minute(self) -> Self {
+        Self { has_duplicate_minute: false, ..self }
+    }
+
+    pub(super) fn checked_key(&self) -> Result<Option<&str>> {
+        self.key.as_deref().map(check_key).transpose()
     }
 }
 
-/// A key that no other call has, for a caller who means to repeat a payment.
+/// A key that no other call has.
 pub fn fresh_key() -> String {
     hex::encode(fuin_sdk::build::random::<16>())
+}
+
+fn check_key(key: &str) -> Result<&str> {
+    match key.len() {
+        0 => Err(Error::invalid(
+            "The idempotency key is empty, so nothing was sent. Give some text that names this one \
+             action, or leave the key out.",
+        )),
+        1..=MAX_KEY_BYTES => Ok(key),
+        _ => Err(Error::invalid(format!("An idempotency key has at most {MAX_KEY_BYTES} bytes."))),
+    }
+}
+
+fn canonical(value: &impl Serialize) -> Result<String> {
+    let mut value = serde_json::to_value(value).map_err(Error::internal)?;
+    value.sort_all_objects();
+    Ok(value.to_string())
 }

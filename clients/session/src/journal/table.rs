@@ -1,136 +1,143 @@
-//! The journal on disk: one row for each transaction that was about to be sent, or has landed.
+//! Opening the journal's database, and noticing when it is not whole.
 
 use std::{
-    path::Path,
+    path::{Path, PathBuf},
     sync::{Mutex, MutexGuard, PoisonError},
 };
 
-use fuin_sdk::chain::{Hash, RecentBlockhash};
-use rusqlite::{Connection, OptionalExtension, Row, TransactionBehavior::Immediate, params};
+use fuin_io::{
+    files,
+    sqlite::{self, DatabaseError, Fault},
+};
+use rusqlite::Connection;
 
-use super::call::{Digest, Identity};
-use crate::{Result, db};
+use super::{schema::SCHEMA, witness::Witness};
+use crate::{Code, Error, Result};
 
-const VERSION: u32 = 1;
+const FILE: &str = "journal.db";
 
-const SCHEMA: &str = "
-    CREATE TABLE entries (
-        signature BLOB PRIMARY KEY,
-        call BLOB NOT NULL,
-        key BLOB UNIQUE,
-        -- The signed bytes, until they land.
-        signed BLOB,
-        blockhash BLOB NOT NULL,
-        last_valid_height INTEGER NOT NULL,
-        receipt BLOB NOT NULL,
-        landed_at INTEGER
-    );
-    CREATE INDEX by_call ON entries (call, landed_at);
-    CREATE INDEX forgettable ON entries (landed_at) WHERE key IS NULL";
-
-/// How long a landed call without an idempotency key is kept. One with a key is kept for good.
-const KEEP_SECONDS: i64 = 86_400;
-
-pub struct Entry {
-    pub signature: [u8; 64],
-    pub call: Digest,
-    /// `None` once it has landed.
-    pub signed: Option<Vec<u8>>,
-    pub recent: RecentBlockhash,
-    /// Sealed.
-    pub receipt: Vec<u8>,
+pub struct Table {
+    pub(super) folder: PathBuf,
+    connection: Mutex<Connection>,
 }
 
-pub struct Table(Mutex<Connection>);
-
 impl Table {
-    pub fn open(folder: &Path) -> Result<Self> {
-        Ok(Self(Mutex::new(db::open(&folder.join("journal.db"), VERSION, SCHEMA)?)))
+    pub(crate) fn open(folder: &Path) -> Result<Self> {
+        let connection = sqlite::open(&folder.join(FILE), &SCHEMA).map_err(unusable)?.connection;
+        Ok(Self { folder: folder.into(), connection: Mutex::new(connection) })
     }
 
-    /// The entry that answers this call: the one with its key or, when it has none, an identical call
-    /// that is unsettled or landed after `since`.
-    pub fn find(&self, identity: &Identity, since: i64) -> Result<Option<Entry>> {
-        find(&self.connection(), identity, since)
-    }
-
-    /// Records `entry`, unless another process has just recorded the same call. Then it returns that
-    /// one's entry, and ours must never be sent.
-    pub fn claim(&self, identity: &Identity, since: i64, entry: &Entry) -> Result<Option<Entry>> {
-        let mut connection = self.connection();
-        let transaction = connection.transaction_with_behavior(Immediate)?;
-        if let Some(rival) = find(&transaction, identity, since)? {
-            return Ok(Some(rival));
+    /// The witness, if it shows that the database holds every entry that was ever made.
+    pub(super) fn verify(&self) -> Result<Witness> {
+        // Read first: another process may add an entry and raise the count at any moment.
+        let witness = Witness::read(&self.folder)?;
+        match (witness, self.state()?) {
+            (Some(witness), (Some(id), count)) if witness.id == id && witness.count <= count => {
+                Ok(witness)
+            }
+            _ => self.pair(),
         }
-        transaction.execute(
-            "DELETE FROM entries WHERE key IS NULL AND landed_at < ?1",
-            [since - KEEP_SECONDS],
-        )?;
-        transaction.execute(
-            "INSERT INTO entries VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, NULL)",
-            params![
-                entry.signature,
-                entry.call,
-                identity.key,
-                entry.signed,
-                entry.recent.blockhash.to_bytes(),
-                entry.recent.last_valid_height,
-                entry.receipt,
-            ],
-        )?;
-        transaction.commit()?;
-        Ok(None)
     }
 
-    pub fn mark_landed(&self, entry: &Entry, now: i64) -> Result<()> {
-        self.connection().execute(
-            "UPDATE entries SET signed = NULL, landed_at = ?2
-             WHERE signature = ?1 AND landed_at IS NULL",
-            params![entry.signature, now],
-        )?;
+    /// Gives a new database its witness. Each step may be repeated after a crash.
+    fn pair(&self) -> Result<Witness> {
+        let _turn = turn(&self.folder)?;
+        let (witness, (id, count)) = (Witness::read(&self.folder)?, self.state()?);
+        let witness = match witness {
+            Some(witness) if witness.count > count => {
+                let (missing, all) = (witness.count - count, witness.count);
+                return Err(lost(&self.folder, &format!("lacks {missing} of its {all} entries")));
+            }
+            Some(witness) if id.is_none_or(|id| id == witness.id) => witness,
+            None if id.is_none() => {
+                let witness = Witness::new(count);
+                witness.save(&self.folder)?;
+                witness
+            }
+            _ => return Err(lost(&self.folder, "has lost the idempotency.key that goes with it")),
+        };
+        self.adopt(&witness)?;
+        Ok(witness)
+    }
+
+    fn adopt(&self, witness: &Witness) -> Result<()> {
+        self.connection().execute("UPDATE witness SET id = ?1", [witness.id])?;
         Ok(())
     }
 
-    /// Drops an entry whose bytes can never land, which frees its call to be signed again. Returns
-    /// false, keeping it, if another process has seen it land.
-    pub fn forget(&self, entry: &Entry) -> Result<bool> {
+    /// The id of its witness, and how many entries it has ever held.
+    fn state(&self) -> Result<(Option<[u8; 16]>, i64)> {
+        let sql = "SELECT id, ifnull((SELECT seq FROM sqlite_sequence), 0) FROM witness";
         let connection = self.connection();
-        connection.execute(
-            "DELETE FROM entries WHERE signature = ?1 AND landed_at IS NULL",
-            [entry.signature],
-        )?;
-        let mut kept = connection
-            .prepare("SELECT 1 FROM entries WHERE signature = ?1 AND landed_at NOTNULL")?;
-        Ok(!kept.exists([entry.signature])?)
+        Ok(connection.prepare_cached(sql)?.query_row([], |row| Ok((row.get(0)?, row.get(1)?)))?)
     }
 
-    fn connection(&self) -> MutexGuard<'_, Connection> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    pub(super) fn connection(&self) -> MutexGuard<'_, Connection> {
+        self.connection.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 
-fn find(connection: &Connection, identity: &Identity, since: i64) -> Result<Option<Entry>> {
-    let found = match identity.key {
-        Some(key) => connection.query_row("SELECT * FROM entries WHERE key = ?1", [key], read),
-        None => connection.query_row(
-            "SELECT * FROM entries WHERE call = ?1 AND landed_at IS NULL
-             UNION ALL SELECT * FROM entries WHERE call = ?1 AND landed_at > ?2",
-            params![identity.call, since],
-            read,
-        ),
-    };
-    Ok(found.optional()?)
+/// Refuses with `JournalLost` unless the journal in `folder` is whole. It reads every page.
+pub fn check(folder: &Path) -> Result<()> {
+    let is_unused = !folder.join(FILE).exists() && Witness::read(folder)?.is_none();
+    if is_unused { Ok(()) } else { open_undamaged(folder)?.verify().map(drop) }
 }
 
-fn read(row: &Row) -> rusqlite::Result<Entry> {
-    Ok(Entry {
-        signature: row.get("signature")?,
-        call: row.get("call")?,
-        signed: row.get("signed")?,
-        recent: RecentBlockhash {
-            blockhash: Hash::new_from_array(row.get("blockhash")?),
-            last_valid_height: row.get("last_valid_height")?,
-        },
-        receipt: row.get("receipt")?,
-    })
+/// Carries on after `JournalLost`, with whatever entries are left. A damaged database is renamed, not
+/// deleted. Returns false, changing nothing, if the journal is whole.
+pub fn reset(folder: &Path) -> Result<bool> {
+    match check(folder) {
+        Err(error) if error.code == Code::JournalLost => {}
+        checked => return checked.map(|()| false),
+    }
+    let _turn = turn(folder)?;
+    if open_undamaged(folder).is_err_and(|error| error.code == Code::JournalLost) {
+        let now = jiff::Timestamp::now().as_second();
+        for suffix in ["-wal", "-shm", ""] {
+            let from = folder.join(format!("{FILE}{suffix}"));
+            if from.exists() {
+                std::fs::rename(&from, folder.join(format!("journal-damaged-{now}.db{suffix}")))
+                    .map_err(|cause| Error::io(&from, cause))?;
+            }
+        }
+    }
+    let table = Table::open(folder)?;
+    // A new id, so that a server that still has the old database open lets go of it.
+    let mut witness = Witness::new(table.state()?.1);
+    if let Some(old) = Witness::read(folder)? {
+        witness.secret = old.secret;
+    }
+    witness.save(folder)?;
+    table.adopt(&witness)?;
+    Ok(true)
+}
+
+fn turn(folder: &Path) -> Result<std::fs::File> {
+    Ok(files::lock(&folder.join("idempotency.lock"))?)
+}
+
+fn open_undamaged(folder: &Path) -> Result<Table> {
+    let table = Table::open(folder)?;
+    let checked = sqlite::check_integrity(&table.connection());
+    checked.map_err(|fault| unusable(DatabaseError { path: folder.join(FILE), fault }))?;
+    Ok(table)
+}
+
+/// A full disk or a newer format loses nothing, and must not lead anyone to a reset.
+fn unusable(error: DatabaseError) -> Error {
+    match error.fault {
+        Fault::Emptied => lost(files::folder_of(&error.path), "has been emptied"),
+        Fault::Foreign | Fault::Damaged(_) => lost(files::folder_of(&error.path), "is damaged"),
+        _ => error.into(),
+    }
+}
+
+fn lost(folder: &Path, how: &str) -> Error {
+    let message = format!(
+        "The journal {} {how}, so a repeated payment could not be told from a new one. Nothing was \
+         sent. Restore it and idempotency.key from a backup, or check the vault's history for what \
+         was paid and then reset the journal. Pausing, freezing and revoking still work.",
+        folder.join(FILE).display()
+    );
+    Error::new(Code::JournalLost, message)
 }

@@ -2,11 +2,12 @@
 
 use std::{path::Path, time::Duration};
 
-use fuin_sdk::{Keypair, Pubkey, Token};
+use fuin_sdk::{Keypair, Plan, Pubkey, Signed, Token};
+use serde_json::{Value, json};
 use tempfile::TempDir;
 
-use super::*;
-use crate::{Home, Key, Network};
+use super::{identity::Names, lookup::Lookup, *};
+use crate::{Code, Home, Key, Network, Result, Session};
 
 const LAMPORTS: u64 = 1_000_000;
 
@@ -18,32 +19,33 @@ struct Payer {
 
 impl Payer {
     fn new() -> Self {
-        let (home, key) = (tempfile::tempdir().unwrap(), Key::generate());
-        let session = Session::on(Home::at(home.path()), Network::Sandbox).unwrap();
-        session.sandbox().unwrap().fund(&key.address(), &Token::SOL.mint, 1_000_000_000).unwrap();
-        Self { session: session.with_agent(key), shop: Pubkey::new_unique(), home }
+        let home = tempfile::tempdir().unwrap();
+        let session = funded(&Session::on(Home::at(home.path()), Network::Sandbox).unwrap());
+        session.sandbox().unwrap().freeze_clock().unwrap();
+        Self { session, shop: Pubkey::new_unique(), home }
     }
 
-    fn plan(&self, lamports: u64) -> (Plan, serde_json::Value) {
-        let (client, from) = (self.session.client().unwrap(), self.session.agent().unwrap());
+    fn plan(&self, session: &Session, lamports: u64) -> (Plan, Value) {
+        let (client, from) = (session.client().unwrap(), session.agent().unwrap());
         let plan = client.deposit(from.address(), self.shop, Token::SOL.units(lamports));
-        (plan, serde_json::json!({ "label": "secret-label" }))
+        (plan, json!({ "label": "secret-label" }))
     }
 
-    fn pay(&self, key: Option<&str>) -> Result<Receipt<serde_json::Value>> {
-        self.session.once(call(key), || Ok(self.plan(LAMPORTS)))
+    fn pay(&self, key: Option<&str>) -> Result<Receipt<Value>> {
+        self.pay_in(&self.session, call(key))
+    }
+
+    fn pay_in(&self, session: &Session, call: Call) -> Result<Receipt<Value>> {
+        session.once(call, || Ok(self.plan(session, LAMPORTS)))
     }
 
     /// Signs and records the payment, and dies before sending it.
-    fn record(&self, lamports: u64) -> Entry {
-        let session = &self.session;
-        let identity =
-            call(None).identify(session.agent().unwrap(), &session.genesis().unwrap()).unwrap();
-        let entry = session
-            .entry(&identity, &Cipher::new(&identity.sealing_key), self.plan(lamports))
-            .unwrap();
-        assert!(session.journal().unwrap().claim(&identity, 0, &entry).unwrap().is_none());
-        entry
+    fn record(&self, lamports: u64) -> Signed {
+        let (session, (plan, details)) = (&self.session, self.plan(&self.session, lamports));
+        let mut lookup = Lookup::new(session, plan.payer, call(None)).unwrap();
+        let signed = session.sign_as_agent(&plan).unwrap();
+        assert!(!lookup.record(&signed, &details, None).unwrap().is_repeat);
+        signed
     }
 
     fn warp(&self, seconds: u64) {
@@ -55,44 +57,45 @@ impl Payer {
     }
 }
 
-fn call(key: Option<&str>) -> Call {
-    Call::new("pay", &"secret-argument").key(key)
+/// The same home, with a new key that holds 1 SOL.
+fn funded(session: &Session) -> Session {
+    let key = Key::generate();
+    session.sandbox().unwrap().fund(&key.address(), &Token::SOL.mint, 1_000 * LAMPORTS).unwrap();
+    session.with_agent(key)
 }
 
-fn signature(entry: &Entry) -> String {
-    Signature::from(entry.signature).to_string()
+fn call(key: Option<&str>) -> Call {
+    Call::new("pay", &"secret-argument").key(key)
 }
 
 #[test]
 fn bytes_that_were_recorded_but_not_sent_are_sent_as_they_are() {
     let payer = Payer::new();
-    let entry = payer.record(LAMPORTS);
+    let signed = payer.record(LAMPORTS);
 
-    assert_eq!(payer.pay(None).unwrap().signature, signature(&entry));
+    assert_eq!(payer.pay(None).unwrap().signature, signed.signature().to_string());
     assert_eq!(payer.paid(), 1);
 }
 
 #[test]
 fn a_landing_that_nobody_heard_of_is_found_however_much_later() {
     let payer = Payer::new();
-    let entry = payer.record(LAMPORTS);
-    let transaction = wincode::deserialize(entry.signed.as_ref().unwrap()).unwrap();
-    payer.session.chain().unwrap().send(&transaction, &entry.recent).unwrap();
+    let signature = payer.session.client().unwrap().submit(&payer.record(LAMPORTS)).unwrap();
     payer.warp(3600);
 
     let receipt = payer.pay(None).unwrap();
-    assert_eq!((receipt.signature, receipt.duplicate), (signature(&entry), true));
+    assert_eq!((receipt.signature, receipt.duplicate), (signature.to_string(), true));
     assert_eq!(payer.paid(), 1);
 }
 
 #[test]
 fn bytes_that_expired_are_signed_anew() {
     let payer = Payer::new();
-    let entry = payer.record(LAMPORTS);
+    let signed = payer.record(LAMPORTS);
     payer.warp(3600);
 
     let receipt = payer.pay(None).unwrap();
-    assert_ne!(receipt.signature, signature(&entry));
+    assert_ne!(receipt.signature, signed.signature().to_string());
     assert_eq!((receipt.duplicate, payer.paid()), (false, 1));
 }
 
@@ -100,7 +103,7 @@ fn bytes_that_expired_are_signed_anew() {
 fn bytes_that_failed_are_reported_once_and_free_the_call() {
     let payer = Payer::new();
     payer.record(600 * LAMPORTS);
-    payer.session.as_agent(&payer.plan(600 * LAMPORTS).0).unwrap();
+    payer.session.as_agent(&payer.plan(&payer.session, 600 * LAMPORTS).0).unwrap();
 
     assert!(payer.pay(None).is_err());
     assert_eq!(payer.paid(), 600);
@@ -122,9 +125,79 @@ fn threads_that_race_with_one_key_pay_once() {
 }
 
 #[test]
+fn the_minute_starts_only_when_the_outcome_is_delivered() {
+    let payer = Payer::new();
+    payer.pay_in(&payer.session.with_delivery().0, call(None)).unwrap();
+    payer.warp(400 * 86_400);
+    payer.pay(Some("another")).unwrap();
+    payer.warp(60);
+
+    let (session, delivery) = payer.session.with_delivery();
+    assert!(payer.pay_in(&session, call(None)).unwrap().duplicate);
+    delivery.confirm().unwrap();
+    payer.warp(59);
+    assert!(payer.pay(None).unwrap().duplicate);
+    payer.warp(1);
+    assert!(!payer.pay(None).unwrap().duplicate);
+    assert_eq!(payer.paid(), 3);
+}
+
+#[test]
+fn a_deliberate_repeat_takes_over_only_one_that_was_abandoned() {
+    let payer = Payer::new();
+    let again = || payer.pay_in(&payer.session.again(), call(None)).unwrap();
+    let (running, delivery) = payer.session.again().with_delivery();
+    let first = payer.pay_in(&running, call(None)).unwrap();
+
+    assert!(!again().duplicate);
+    drop((running, delivery));
+    assert_eq!(again().signature, first.signature);
+    assert!(!again().duplicate);
+    assert_eq!(payer.paid(), 3);
+}
+
+#[test]
+fn a_key_belongs_to_its_intent_and_to_no_other_signer() {
+    let (payer, intent) = (Payer::new(), Pubkey::new_unique());
+    let pay = |session: &Session, intent| {
+        let (plan, details) = payer.plan(session, LAMPORTS);
+        let draft = || Ok(Draft::new(plan.clone(), details.clone()).under(intent));
+        session.once::<Value, _>(call(Some("invoice-1")), draft).unwrap()
+    };
+    let first = pay(&payer.session, intent);
+
+    let successor = pay(&funded(&payer.session), intent);
+    assert_eq!((successor.signature, successor.details), (first.signature, first.details));
+    assert!(!pay(&funded(&payer.session), Pubkey::new_unique()).duplicate);
+    assert_eq!(payer.paid(), 2);
+}
+
+#[test]
+fn a_ticket_is_resumed_until_it_is_finished_or_released() {
+    let payer = Payer::new();
+    let take = || payer.session.ticket(call(None).without_duplicate_minute(), None).unwrap();
+    assert!(payer.session.earlier_ticket(call(None), None).unwrap().is_none());
+    let abandoned = take();
+    let id = abandoned.id();
+    payer.pay_in(&payer.session, abandoned.step("pay")).unwrap();
+    drop(abandoned);
+    payer.warp(3600);
+
+    let resumed = take();
+    assert_eq!((resumed.id(), resumed.is_repeat()), (id, true));
+    assert!(payer.pay_in(&payer.session, resumed.step("pay")).unwrap().duplicate);
+    resumed.finish();
+
+    let next = take();
+    assert!(next.id() != id && !next.is_repeat());
+    next.release().unwrap();
+    assert!(!take().is_repeat());
+}
+
+#[test]
 fn a_key_is_recalled_for_good_but_not_after_a_reset() {
     let payer = Payer::new();
-    let recall = || payer.session.recall::<serde_json::Value>("k").unwrap().map(|it| it.signature);
+    let recall = || payer.session.recall::<Value>("k").unwrap().map(|it| it.signature);
     assert_eq!(recall(), None);
 
     let first = payer.pay(Some("k")).unwrap().signature;
@@ -134,6 +207,20 @@ fn a_key_is_recalled_for_good_but_not_after_a_reset() {
 
     payer.session.sandbox().unwrap().reset().unwrap();
     assert_eq!(recall(), None);
+}
+
+#[test]
+fn a_server_moves_on_to_a_journal_that_was_reset_under_it() {
+    let payer = Payer::new();
+    payer.pay(Some("a")).unwrap();
+    fuin_io::sqlite::remove(&payer.home.path().join("journal.db")).unwrap();
+    assert_eq!(check(payer.home.path()).unwrap_err().code, Code::JournalLost);
+    assert!(reset(payer.home.path()).unwrap());
+
+    payer.pay(Some("b")).unwrap();
+    let other = Session::on(Home::at(payer.home.path()), Network::Sandbox).unwrap();
+    let other = other.with_agent(payer.session.agent().unwrap().clone());
+    assert!(payer.pay_in(&other, call(Some("b"))).unwrap().duplicate);
 }
 
 #[test]
@@ -151,13 +238,15 @@ fn no_key_argument_or_receipt_is_on_disk_in_the_clear() {
 fn a_journal_of_the_first_format_opens() {
     let fixture = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../migrations/fixtures/home-v1");
     let key = Key::parse(&Keypair::new_from_array([7; 32]).to_base58_string(), "").unwrap();
-    let identity = call(Some("invoice-1")).identify(&key, "devnet").unwrap();
+    let names = Names::in_format_1(&key, "devnet", &call(Some("invoice-1"))).unwrap();
     let folder = tempfile::tempdir().unwrap();
     std::fs::copy(fixture.join("journal.db"), folder.path().join("journal.db")).unwrap();
 
-    let entry = Table::open(folder.path()).unwrap().find(&identity, 0).unwrap().unwrap();
-    let found: Receipt<serde_json::Value> =
-        receipt(&Cipher::new(&identity.sealing_key), &entry, true).unwrap();
-    assert_eq!((entry.call, entry.signed), (identity.call, None));
-    assert_eq!(found.details["amount"], "5");
+    let table = Table::open(folder.path()).unwrap();
+    assert_eq!(table.verify().unwrap().count, 1);
+    let entry = entries::with_key(&table.connection(), &names.key.unwrap()).unwrap().remove(0);
+    let sent = entry.sent.unwrap();
+    let receipt = names.hasher.cipher().open(&sent.receipt, &sent.signature).unwrap();
+    assert_eq!((entry.call, entry.delivered, sent.pending), (names.call, true, None));
+    assert_eq!(serde_json::from_slice::<Value>(&receipt).unwrap()["amount"], "5");
 }

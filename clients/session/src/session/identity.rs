@@ -24,12 +24,6 @@ impl Session {
         self.agent.is_some()
     }
 
-    /// Acts as the key that `--key` names, or else as `DELEGATE_PRIVATE_KEY`, or else as nobody.
-    pub fn with_key(&self, key: Option<&str>) -> Result<Self> {
-        let key = key.map_or_else(Key::from_environment, |text| self.key(text).map(Some))?;
-        Ok(key.map_or_else(|| self.clone(), |key| self.with_agent(key)))
-    }
-
     /// Acts as one of the agent's sub-agents, by name or address. `None` is the agent itself.
     pub fn acting_as(&self, sub_agent: Option<&str>) -> Result<Self> {
         given(sub_agent)
@@ -44,7 +38,7 @@ impl Session {
     }
 
     /// A key to sign with: a name or a keypair file, or when confined, the agent or a sub-agent.
-    pub fn key(&self, text: &str) -> Result<Key> {
+    pub(crate) fn key(&self, text: &str) -> Result<Key> {
         refuse_secret(text)?;
         if !self.confined {
             return self.any_key(text)?.ok_or_else(|| {
@@ -86,6 +80,16 @@ impl Session {
                 format!("{} is neither a Solana address nor a key's name.{next}", quoted(text));
             Error::new(Code::InvalidAddress, message)
         })
+    }
+
+    /// The address of one of the user's named keys.
+    pub fn named_address(&self, name: &str) -> Result<Option<Pubkey>> {
+        Ok(self.keys().get(name)?.map(|key| key.address()))
+    }
+
+    /// The key of the agent's sub-agent `name`, which is made if there is none.
+    pub fn sub_agent_key(&self, name: &str) -> Result<Key> {
+        self.keys().get_or_create(Some(&self.agent()?.address()), name)
     }
 
     fn any_key(&self, text: &str) -> Result<Option<Key>> {

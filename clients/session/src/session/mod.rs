@@ -1,7 +1,7 @@
 //! Who acts, and where.
 
 mod connection;
-mod guardian;
+
 mod identity;
 mod lazy;
 mod select;
@@ -15,17 +15,22 @@ use std::{
 use connection::Connection;
 use fuin_sandbox::Sandbox;
 use fuin_sdk::{
-    Client,
+    Client, Pubkey,
     chain::{Chain, Cluster},
 };
-use guardian::Guardian;
-pub use guardian::{Done, SANDBOX_GUARDIAN, Unsigned};
+
 use lazy::Lazy;
 pub use select::Acting;
 
 use crate::{
-    Code, Error, Home, Key, Network, Result, Writes, config::Config, journal::Table, keys::Keys,
+    Capabilities, Code, Error, Home, Key, Network, Result, Writes,
+    config::Config,
+    journal::{Delivery, Table},
+    keys::Keys,
 };
+
+/// The name of the key that guards the sandbox's first vault.
+pub const SANDBOX_GUARDIAN: &str = "guardian";
 
 /// One step of a long operation.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -44,17 +49,20 @@ pub struct Caller {
     pub method: String,
 }
 
-/// Who acts and where. It is cheap to clone, and its clones share one chain, opened on first use.
+/// An agent, and where it acts. This is what a model's tools get: it signs only with its agent key and
+/// the sub-agent keys that this made, and never as the guardian. See [`Operator`](crate::Operator).
 ///
-/// A new session is the person at the machine: it may name any key or keypair file. Give a model
-/// only a [`confined`](Self::confined) one.
+/// It is cheap to clone, and its clones share one chain, opened on first use.
 #[derive(Clone)]
 pub struct Session {
     connection: Arc<Connection>,
     folder: Arc<PathBuf>,
     journal: Arc<Lazy<Arc<Table>>>,
     caller: Option<Arc<Caller>>,
-    guardian: Option<Guardian>,
+    delivery: Option<Delivery>,
+    again: bool,
+    /// Whose vaults to look for. It is only an address.
+    guardian: Option<Pubkey>,
     unsigned: bool,
     agent: Option<Key>,
     confined: bool,
@@ -86,10 +94,12 @@ impl Session {
             connection: Arc::new(Connection::new(home, config, network)),
             journal: Arc::default(),
             caller: None,
+            delivery: None,
+            again: false,
             guardian: None,
             unsigned: false,
             agent: None,
-            confined: false,
+            confined: true,
             writes: Writes::default(),
             vault: None,
             progress: None,
@@ -101,10 +111,48 @@ impl Session {
         Self { agent: Some(agent), ..self.clone() }
     }
 
-    /// Signs only with its agent key and the sub-agent keys that it made, and opens no file that an
-    /// argument names.
+    /// For a model: it opens no file that an argument names, and long lists are cut short. Only a
+    /// session that came from an [`Operator`](crate::Operator) is not confined already.
     pub fn confined(&self) -> Self {
         Self { confined: true, guardian: None, ..self.clone() }
+    }
+
+    /// Makes a keyless call again on purpose, though an identical one was answered within the minute.
+    /// Such a repeat that ended without an answer is still seen through by the next.
+    pub fn again(&self) -> Self {
+        Self { again: true, ..self.clone() }
+    }
+
+    pub fn is_again(&self) -> bool {
+        self.again
+    }
+
+    pub(crate) fn without_agent(self) -> Self {
+        Self { agent: None, ..self }
+    }
+
+    pub(crate) fn attended(self) -> Self {
+        Self { confined: false, ..self }
+    }
+
+    pub(crate) fn looking_as(&self, guardian: Pubkey) -> Self {
+        Self { guardian: Some(guardian), ..self.clone() }
+    }
+
+    pub(crate) fn named_guardian(&self) -> Option<Pubkey> {
+        self.guardian
+    }
+
+    pub(crate) fn without_signing(&self) -> Self {
+        Self { unsigned: true, ..self.clone() }
+    }
+
+    pub(crate) fn delivering_to(&self, delivery: Option<Delivery>) -> Self {
+        Self { delivery, ..self.clone() }
+    }
+
+    pub(crate) fn delivery(&self) -> Option<&Delivery> {
+        self.delivery.as_ref()
     }
 
     /// A confined session on the same chain, whose keys, journal and store are in `folder`. It has no
@@ -148,7 +196,7 @@ impl Session {
         self.caller.as_deref()
     }
 
-    pub fn keys(&self) -> Keys {
+    pub(crate) fn keys(&self) -> Keys {
         Keys::under(&self.folder)
     }
 
@@ -156,8 +204,8 @@ impl Session {
         &self.connection.network
     }
 
-    pub fn is_sandbox(&self) -> bool {
-        *self.network() == Network::Sandbox
+    pub fn capabilities(&self) -> Capabilities {
+        Capabilities::of(self.network())
     }
 
     /// The cluster's name, for output. It is safe to print.
@@ -182,7 +230,7 @@ impl Session {
 
     /// Names the ledger, whichever URL reaches it. A sandbox gets a new name when it is reset.
     pub fn genesis(&self) -> Result<String> {
-        if self.is_sandbox() {
+        if self.capabilities().simulated {
             return Ok(self.sandbox()?.genesis_hash()?.to_string());
         }
         Ok(match self.chain()?.cluster()? {
@@ -194,8 +242,8 @@ impl Session {
         })
     }
 
-    pub fn journal(&self) -> Result<Arc<Table>> {
-        self.journal.get(|| Table::open(&self.folder).map(Arc::new))
+    pub(crate) fn journal(&self) -> &Lazy<Arc<Table>> {
+        &self.journal
     }
 
     pub fn is_confined(&self) -> bool {

@@ -1,12 +1,15 @@
 //! Which vault, intent and token a caller means. The only one is the default; among several, nothing
 //! is guessed.
 
+use std::collections::BTreeMap;
+
 use fuin_sdk::{IntentContext, IntentView, Pubkey, Selector, Token, VaultView, presets};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Call, Code, Error, Result, Session,
+    Call, Code, Error, Result, SANDBOX_GUARDIAN, Session,
+    config::Config,
     text::{given, quoted},
 };
 
@@ -108,7 +111,7 @@ impl Session {
                 return Ok(own);
             }
         }
-        let named = self.guardian.as_ref().map(|_| self.guardian()).transpose()?;
+        let named = self.guardian;
         let mut guardians =
             if self.caller.is_some() { Vec::new() } else { self.known_guardians()? };
         guardians.extend(named.filter(|named| !guardians.contains(named)));
@@ -146,7 +149,8 @@ impl Session {
     pub fn refuse_guardian_key(&self) -> Result<()> {
         match &self.agent {
             Some(key)
-                if !self.is_sandbox() && !self.client()?.vaults(&key.address())?.is_empty() =>
+                if !self.capabilities().agent_may_guard
+                    && !self.client()?.vaults(&key.address())?.is_empty() =>
             {
                 Err(guardian_key_refused())
             }
@@ -155,7 +159,7 @@ impl Session {
     }
 
     pub fn no_vault(&self) -> Error {
-        let next = match (self.confined, self.is_sandbox()) {
+        let next = match (self.confined, self.capabilities().local_guardian) {
             (true, _) => {
                 "The guardian must issue this key a delegate, or name a vault with --vault."
             }
@@ -165,9 +169,21 @@ impl Session {
         Error::new(Code::NoVault, format!("No vault is known on {}. {next}", self.cluster()))
     }
 
+    /// The guardians whose vaults were created from this home, on this cluster. Only addresses are kept.
+    pub fn known_guardians(&self) -> Result<Vec<Pubkey>> {
+        if self.capabilities().local_guardian {
+            return Ok(self.named_address(SANDBOX_GUARDIAN)?.into_iter().collect());
+        }
+        // Read afresh, since a long-running dashboard may have created a vault meanwhile.
+        let config = Config::load(self.home())?;
+        let mut known: BTreeMap<String, Vec<String>> = config.section("guardians")?;
+        let here = known.remove(&self.cluster()).unwrap_or_default();
+        here.iter().map(|address| self.address(address)).collect()
+    }
+
     fn admit(&self, context: IntentContext) -> Result<IntentContext> {
         let guards = context.vault.state.guardian == context.agent();
-        if guards && self.confined && !self.is_sandbox() {
+        if guards && self.confined && !self.capabilities().agent_may_guard {
             return Err(guardian_key_refused());
         }
         Ok(context)

@@ -2,9 +2,9 @@
 
 use std::sync::Arc;
 
-use fuin_sdk::{Plan, Pubkey, Signature, Signed};
+use fuin_sdk::{Plan, Signature, Signed};
 
-use crate::{Done, Error, Result, Session, Writes, relay::Relayer};
+use crate::{Error, Result, Session, Writes, relay::Relayer};
 
 impl Session {
     /// Simulates `plan` and signs it with the agent key. A refusal comes back from here.
@@ -29,14 +29,5 @@ impl Session {
     /// [`once`](Self::once).
     pub fn as_agent(&self, plan: &Plan) -> Result<Signature> {
         Ok(self.client()?.submit(&self.sign_as_agent(plan)?)?)
-    }
-
-    /// For what either may do: signs as the agent if the session has one, or else as the guardian.
-    pub fn as_either(&self, action: String, subject: Pubkey, plan: &Plan) -> Result<Done> {
-        if !self.has_agent() {
-            return self.as_guardian(action, subject, plan);
-        }
-        let signature = Some(self.as_agent(plan)?.to_string());
-        Ok(Done { action, address: subject.to_string(), signature, unsigned: None })
     }
 }

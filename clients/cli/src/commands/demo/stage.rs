@@ -23,7 +23,8 @@ pub struct Stage {
 impl Stage {
     pub fn new(output: &Output) -> Result<Self> {
         let home = tempfile::tempdir().map_err(|cause| Error::io(&env::temp_dir(), cause))?;
-        let output = Output { cluster: Some("sandbox".into()), ..output.clone() };
+        let mut output = output.clone();
+        output.cluster = Some("sandbox".into());
         Ok(Self { home, output, acts: 0, steps: Vec::new() })
     }
 

@@ -1,7 +1,7 @@
-use fuin_session::{Error, Result, amounts, journal::fresh_key};
+use fuin_session::{Error, Result, amounts};
 
 use super::{KeyFlag, bps};
-use crate::context::Context;
+use crate::{context::Context, flags::OnceFlags};
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -28,6 +28,8 @@ pub enum Command {
         mutable_fee: bool,
         #[command(flatten)]
         key: KeyFlag,
+        #[command(flatten)]
+        once: OnceFlags,
     },
     /// Propose new assets. After 24 hours the same command applies them
     #[command(after_help = "Example:\n  fuin dtf assets BLUE ETH=60% SOL=40% --key alice")]
@@ -98,9 +100,8 @@ pub enum Command {
         /// The asset to buy
         #[arg(long = "for", value_name = "ASSET")]
         output: String,
-        /// Trade even if an identical trade landed within the last minute
-        #[arg(long)]
-        again: bool,
+        #[command(flatten)]
+        once: OnceFlags,
     },
 }
 
@@ -115,10 +116,20 @@ pub struct Managed {
 impl Command {
     pub fn run(self, cx: &Context) -> Result<()> {
         let confirm = |question, yes| {
-            if cx.session.is_sandbox() { Ok(()) } else { cx.confirm(question, yes) }
+            if cx.session.capabilities().play_money { Ok(()) } else { cx.confirm(question, yes) }
         };
         match self {
-            Self::Launch { symbol, assets, name, management_fee, exit_fee, mutable_fee, key } => {
+            Self::Launch {
+                symbol,
+                assets,
+                name,
+                management_fee,
+                exit_fee,
+                mutable_fee,
+                key,
+                once,
+            } => {
+                let (session, idempotency_key) = once.apply(&key.session(cx)?);
                 let args = fuin_baskets::LaunchArgs {
                     name: name.unwrap_or_else(|| symbol.clone()),
                     symbol,
@@ -126,9 +137,9 @@ impl Command {
                     management_fee_bps: management_fee,
                     exit_fee_bps: exit_fee,
                     fees_mutable: mutable_fee,
-                    idempotency_key: None,
+                    idempotency_key,
                 };
-                cx.print(&fuin_baskets::launch(&key.session(cx)?, args)?)
+                cx.print(&fuin_baskets::launch(&session, args)?)
             }
             Self::Assets { of, assets, yes, .. } => {
                 let (session, args) =
@@ -165,7 +176,8 @@ impl Command {
                 };
                 cx.print(&fuin_baskets::init_rebalancer(&of.key.session(cx)?, args)?)
             }
-            Self::Rebalance { of, amount, all, output, again } => {
+            Self::Rebalance { of, amount, all, output, once } => {
+                let (session, idempotency_key) = once.apply(&of.key.session(cx)?);
                 let (input_mint, amount_in) = match all {
                     Some(asset) => (asset, "all".into()),
                     None => in_base_units(cx, &amount.unwrap_or_default())?,
@@ -175,9 +187,9 @@ impl Command {
                     input_mint,
                     output_mint: output,
                     amount_in: amount_in.into(),
-                    idempotency_key: again.then(fresh_key),
+                    idempotency_key,
                 };
-                cx.print(&fuin_baskets::rebalance(&of.key.session(cx)?, args)?)
+                cx.print(&fuin_baskets::rebalance(&session, args)?)
             }
         }
     }

@@ -1,0 +1,179 @@
+//! Every command that moves money is killed, or meets a full disk, at a write. Repeated as it was, with
+//! no idempotency key, it has then happened exactly once.
+
+mod harness;
+
+use std::time::Duration;
+
+use fuin_demo::shop::Serving;
+use fuin_sdk::Pubkey;
+use fuin_session::{Home, Operator};
+use fuin_tests::cli::Cli;
+use harness::Crashes;
+
+const USDC: i64 = 1_000_000;
+
+fn home() -> Cli {
+    let fuin = crate::vault();
+    let terms = "--budget 9000USD --expires 3000d --can transfer,swap,pay,lp";
+    fuin.json(&format!("intent sign --agent bot {terms}"));
+    fuin.json("sandbox fund bot 100SOL");
+    fuin
+}
+
+fn operator(fuin: &Cli) -> Operator {
+    Operator::open(Home::at(fuin.home()), Some("sandbox")).unwrap()
+}
+
+/// Reads an owner's base units of a token. The owner `vault` is the vault.
+fn units(fuin: &Cli, owner: &str, asset: &str) -> impl Fn() -> i64 + use<> {
+    let operator = operator(fuin);
+    let owner: Pubkey = match owner {
+        "vault" => operator.vault().unwrap().address,
+        name => operator.address(name).unwrap(),
+    };
+    let (client, token) = (operator.client().unwrap(), operator.token(asset).unwrap());
+    move || client.balance(&owner, token).unwrap().units as i64
+}
+
+fn intents(fuin: &Cli) -> impl Fn() -> i64 + use<> {
+    let operator = operator(fuin);
+    move || operator.client().unwrap().tree(&operator.vault().unwrap()).unwrap().nodes.len() as i64
+}
+
+#[test]
+fn send() {
+    let fuin = home();
+    Crashes::new(&fuin).check("send 1USDC --to shop --key bot", USDC, units(&fuin, "shop", "USDC"));
+}
+
+#[test]
+fn send_again() {
+    let (fuin, line) = (home(), "send 1USDC --to shop --key bot --again");
+    Crashes::new(&fuin).check(line, USDC, units(&fuin, "shop", "USDC"));
+}
+
+#[test]
+fn swap() {
+    let (fuin, line) = (home(), "swap 1USDC --for SOL --key bot");
+    Crashes::new(&fuin).check(line, -USDC, units(&fuin, "vault", "USDC"));
+}
+
+#[test]
+fn deposit() {
+    let fuin = home();
+    fuin.json("sandbox fund guardian 5000USDC");
+    Crashes::new(&fuin).check("vault deposit 1USDC", USDC, units(&fuin, "vault", "USDC"));
+}
+
+#[test]
+fn withdraw() {
+    let fuin = home();
+    Crashes::new(&fuin).check("vault withdraw 1USDC --to shop", USDC, units(&fuin, "shop", "USDC"));
+}
+
+#[test]
+fn issue() {
+    let (fuin, line) = (home(), "delegate issue --agent shop --budget 1USD --expires 30d");
+    Crashes::new(&fuin).check(line, 1, intents(&fuin));
+}
+
+#[test]
+fn top_up() {
+    let fuin = home();
+    let left = || crate::remaining(&fuin, "bot").parse().unwrap();
+    Crashes::new(&fuin).check("intent update bot --top-up 1USD", 1, left);
+}
+
+#[test]
+fn derive() {
+    let (fuin, line) = (home(), "intent derive --key bot --agent scout --budget 1USD");
+    Crashes::new(&fuin).check(line, 1, intents(&fuin));
+}
+
+#[test]
+fn approve() {
+    let fuin = crate::delegate("--budget 100USD --approve-above 1USD");
+    let ask = || {
+        let request = fuin.field("request approval 2USDC --to shop --key bot", "address");
+        format!("request approve {request} --valid-for 7d")
+    };
+    let approved = || fuin.json("request list --all").to_string().matches("\"approved\"").count();
+    Crashes::new(&fuin).check_each(ask, 1, || approved() as i64);
+}
+
+#[test]
+fn x402_pay() {
+    let fuin = home();
+    let shop = Serving::start(&operator(&fuin), 0).unwrap();
+    let line = format!("x402 pay {}/weather --key bot", shop.url);
+    Crashes::new(&fuin).check(&line, -USDC / 100, units(&fuin, "vault", "USDC"));
+}
+
+/// Returns the mint of the basket's shares.
+fn list_basket(fuin: &Cli) -> String {
+    fuin.json("sandbox fund shop 100SOL");
+    let basket = fuin.json("dtf launch BLUE ETH=50% JUP=50% --key shop");
+    fuin.json("vault basket BLUE");
+    basket["shareMint"].as_str().unwrap().into()
+}
+
+#[test]
+fn basket_deposit() {
+    let fuin = home();
+    list_basket(&fuin);
+    let line = "dtf deposit BLUE 2USDC --key bot";
+    // Rounding may return a few base units.
+    let held = units(&fuin, "vault", "USDC");
+    Crashes::new(&fuin).check(line, -2, || (held() + USDC / 2) / USDC);
+}
+
+#[test]
+fn basket_redeem() {
+    let fuin = home();
+    let shares = list_basket(&fuin);
+    fuin.json("dtf deposit BLUE 3000USDC --key bot");
+    let line = "dtf redeem BLUE 1shares --key bot";
+    Crashes::new(&fuin).check(line, -1_000_000, units(&fuin, "vault", &shares));
+}
+
+#[test]
+fn strategy_create() {
+    let fuin = home();
+    let line = "strategy create dca fromAsset=USDC toAsset=SOL amountPerRun=1 --key bot --again";
+    let saved = || {
+        let page = fuin.json("strategy list --limit 1000");
+        page["strategies"].as_array().unwrap().len() as i64
+    };
+    Crashes::new(&fuin).check(line, 1, saved);
+}
+
+#[test]
+fn strategy_run() {
+    let fuin = home();
+    fuin.json(
+        "strategy create dca fromAsset=USDC toAsset=SOL amountPerRun=1 cadence=daily --key bot",
+    );
+    let next_day = || {
+        crate::sandbox(&fuin).warp(Duration::from_secs(86_400)).unwrap();
+        "strategy run --due".into()
+    };
+    Crashes::new(&fuin).check_each(next_day, -USDC, units(&fuin, "vault", "USDC"));
+}
+
+#[test]
+fn shield() {
+    let fuin = home();
+    let mint = fuin.field("wallet faucet --key bot", "mint");
+    let line = format!("wallet shield 1 {mint} --key bot");
+    Crashes::new(&fuin).check(&line, -1_000_000, units(&fuin, "bot", &mint));
+}
+
+#[test]
+fn unshield() {
+    let fuin = home();
+    let mint = fuin.field("wallet faucet --key bot", "mint");
+    fuin.json(&format!("wallet shield 1000 {mint} --key bot"));
+    let line = format!("wallet unshield 1 {mint} --key bot");
+    Crashes::new(&fuin).check(&line, 1_000_000, units(&fuin, "bot", &mint));
+}

@@ -1,0 +1,82 @@
+//! Whether the caller ever heard the outcome.
+
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use super::{Table, entries::Id, lease::Lease, witness::Witness};
+use crate::{Result, Session};
+
+/// The outcomes of one request, on their way to its caller.
+///
+/// Call [`confirm`](Self::confirm) once the reply of a request that succeeded has been written. After
+/// an error, a cancellation or a failed write, drop it: the next identical call then gets the same
+/// outcome, however much later.
+#[derive(Clone, Default)]
+pub struct Delivery(Arc<Mutex<Vec<Outcome>>>);
+
+struct Outcome {
+    /// For its clock. It has no delivery of its own, which would be a cycle.
+    session: Session,
+    table: Arc<Table>,
+    id: Id,
+    _lease: Option<Lease>,
+}
+
+impl Delivery {
+    /// Whether there is nothing to confirm, as after a request that only read.
+    pub fn is_empty(&self) -> bool {
+        self.outcomes().is_empty()
+    }
+
+    /// Blocks on the disk. If it fails, the next identical call is taken for a repeat, and says so.
+    pub fn confirm(&self) -> Result<()> {
+        std::mem::take(&mut *self.outcomes()).iter().try_for_each(Outcome::confirm)
+    }
+
+    fn outcomes(&self) -> MutexGuard<'_, Vec<Outcome>> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+impl Outcome {
+    fn confirm(&self) -> Result<()> {
+        self.table.mark_delivered(&self.id, self.session.journal_time()?)
+    }
+}
+
+impl Session {
+    /// A session for one request, and its delivery. In a session without one, an outcome counts as
+    /// delivered when it is returned.
+    pub fn with_delivery(&self) -> (Self, Delivery) {
+        let delivery = Delivery::default();
+        (self.delivering_to(Some(delivery.clone())), delivery)
+    }
+
+    pub(super) fn await_delivery(&self, table: &Arc<Table>, id: Id, _lease: Option<Lease>) {
+        let outcome =
+            Outcome { session: self.delivering_to(None), table: table.clone(), id, _lease };
+        if let Some(delivery) = self.delivery() {
+            delivery.outcomes().push(outcome);
+        } else if let Err(cause) = outcome.confirm() {
+            tracing::warn!("The journal could not record a delivery: {cause}");
+        }
+    }
+
+    /// A server keeps its database open, so it opens it afresh before calling it lost: it may have
+    /// been restored or reset.
+    pub(super) fn whole_journal(&self) -> Result<(Arc<Table>, Witness)> {
+        let verified = || {
+            let table = self.journal().get(|| Table::open(self.folder()).map(Arc::new))?;
+            Ok((table.clone(), table.verify().inspect_err(|_| self.journal().clear())?))
+        };
+        verified().or_else(|_: crate::Error| verified())
+    }
+
+    /// Warping the sandbox ends the duplicate minute, as waiting would.
+    pub fn journal_time(&self) -> Result<i64> {
+        if self.capabilities().simulated {
+            Ok(self.sandbox()?.now()?)
+        } else {
+            Ok(jiff::Timestamp::now().as_second())
+        }
+    }
+}
