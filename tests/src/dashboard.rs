@@ -37,9 +37,19 @@ impl Dashboard {
         headers: &[(&str, &str)],
         args: Value,
     ) -> Response {
+        self.send_body(method, path, headers, json!({ "args": args }))
+    }
+
+    fn send_body(
+        &self,
+        method: Method,
+        path: &str,
+        headers: &[(&str, &str)],
+        body: Value,
+    ) -> Response {
         let url: Url = format!("{}{path}", self.origin).parse().unwrap();
         let sent = self.http.send(method, &url, |request| {
-            let request = request.json(&json!({ "args": args }));
+            let request = request.json(&body);
             headers.iter().fold(request, |request, (name, value)| request.header(*name, *value))
         });
         sent.unwrap()
@@ -47,9 +57,14 @@ impl Dashboard {
 
     /// A call as the page makes it. A refusal is `{"error": {"code", "message"}}`.
     pub fn call(&self, name: &str, args: Value) -> Value {
+        self.call_with(name, json!({ "args": args }))
+    }
+
+    /// The same, given the whole body, which may also name a wallet and an idempotency key.
+    pub fn call_with(&self, name: &str, body: Value) -> Value {
         let headers =
             [("origin", &*self.origin), ("authorization", &format!("Bearer {}", self.token))];
-        self.send(Method::POST, &format!("/api/{name}"), &headers, args).json().unwrap()
+        self.send_body(Method::POST, &format!("/api/{name}"), &headers, body).json().unwrap()
     }
 }
 

@@ -2,6 +2,7 @@
 
 use std::process::Stdio;
 
+use fuin_tests::dashboard::Dashboard;
 use serde_json::json;
 
 use crate::{Agent, delegate, remaining, root, usdc, vault};
@@ -124,6 +125,20 @@ fn a_strategy_is_saved_once_and_a_keyed_turn_is_taken_once() {
     let keyed = format!("{DCA} --idempotency-key second");
     let second = fuin.field(&keyed, "id");
     assert!(second != id && fuin.field(&keyed, "id") == second);
+}
+
+#[test]
+fn the_page_makes_one_withdrawal_for_each_key() {
+    let fuin = vault();
+    let is_duplicate = |key| {
+        let args = json!({"action": "withdraw", "amount": "5 USDC", "to": "shop"});
+        let page = Dashboard::start(&fuin);
+        page.call_with("act", json!({"idempotency_key": key, "args": args}))["duplicate"] == true
+    };
+    assert_eq!(["a", "b"].map(is_duplicate), [false, false]);
+    fuin.json("sandbox warp 1d");
+    assert!(is_duplicate("a"));
+    assert_eq!(usdc(&fuin, "shop"), "10");
 }
 
 #[test]

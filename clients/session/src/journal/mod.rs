@@ -12,6 +12,8 @@
 mod call;
 mod delivery;
 mod entries;
+#[cfg(test)]
+mod format_tests;
 mod identity;
 mod lease;
 mod lookup;

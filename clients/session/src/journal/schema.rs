@@ -14,10 +14,15 @@ const FORMAT_1: &str = "
         last_valid_height INTEGER NOT NULL,
         receipt BLOB NOT NULL,
         landed_at INTEGER
-    );";
+    );
+    CREATE INDEX by_call ON entries (call, landed_at);
+    CREATE INDEX forgettable ON entries (landed_at) WHERE key IS NULL";
 
 /// Calls are kept apart from transactions, so that several calls can share one.
 const FORMAT_2: &str = "
+    DROP INDEX by_call;
+    DROP INDEX forgettable;
+
     CREATE TABLE calls (
         -- Never reused, so the highest so far shows whether entries have been lost.
         number INTEGER PRIMARY KEY AUTOINCREMENT,

@@ -1,13 +1,13 @@
 //! A process may die between any two steps. Each test stops there, and repeats the call.
 
-use std::{path::Path, time::Duration};
+use std::time::Duration;
 
-use fuin_sdk::{Keypair, Plan, Pubkey, Signed, Token};
+use fuin_sdk::{Plan, Pubkey, Signed, Token};
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
-use super::{identity::Names, lookup::Lookup, *};
-use crate::{Code, Home, Key, Network, Result, Session};
+use super::{lookup::Lookup, *};
+use crate::{Code, Home, Key, Network, Operator, Result, Session};
 
 const LAMPORTS: u64 = 1_000_000;
 
@@ -195,6 +195,24 @@ fn a_ticket_is_resumed_until_it_is_finished_or_released() {
 }
 
 #[test]
+fn what_a_wallet_signs_twice_under_one_key_is_sent_once() {
+    let payer = Payer::new();
+    let wallet = payer.session.agent().unwrap().address().to_string();
+    let operator = Operator::on(Home::at(payer.home.path()), Network::Sandbox).unwrap();
+    let operator = operator.with_guardian(Some(&wallet)).unwrap().with_idempotency_key(Some("k"));
+    let submit = || {
+        let signed = payer.session.sign_as_agent(&payer.plan(&payer.session, LAMPORTS).0).unwrap();
+        operator.submit_once(call(None), payer.shop, signed).unwrap().signature
+    };
+    assert!(operator.submitted(call(None)).unwrap().is_none());
+
+    let first = submit();
+    assert_eq!(submit(), first);
+    assert_eq!(operator.submitted(call(None)).unwrap().unwrap().signature, first);
+    assert_eq!(payer.paid(), 1);
+}
+
+#[test]
 fn a_key_is_recalled_for_good_but_not_after_a_reset() {
     let payer = Payer::new();
     let recall = || payer.session.recall::<Value>("k").unwrap().map(|it| it.signature);
@@ -232,21 +250,4 @@ fn no_key_argument_or_receipt_is_on_disk_in_the_clear() {
         let bytes = std::fs::read(payer.home.path().join(file)).unwrap();
         assert!(!bytes.windows(7).any(|window| window == b"secret-"), "{file}");
     }
-}
-
-#[test]
-fn a_journal_of_the_first_format_opens() {
-    let fixture = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../migrations/fixtures/home-v1");
-    let key = Key::parse(&Keypair::new_from_array([7; 32]).to_base58_string(), "").unwrap();
-    let names = Names::in_format_1(&key, "devnet", &call(Some("invoice-1"))).unwrap();
-    let folder = tempfile::tempdir().unwrap();
-    std::fs::copy(fixture.join("journal.db"), folder.path().join("journal.db")).unwrap();
-
-    let table = Table::open(folder.path()).unwrap();
-    assert_eq!(table.verify().unwrap().count, 1);
-    let entry = entries::with_key(&table.connection(), &names.key.unwrap()).unwrap().remove(0);
-    let sent = entry.sent.unwrap();
-    let receipt = names.hasher.cipher().open(&sent.receipt, &sent.signature).unwrap();
-    assert_eq!((entry.call, entry.delivered, sent.pending), (names.call, true, None));
-    assert_eq!(serde_json::from_slice::<Value>(&receipt).unwrap()["amount"], "5");
 }

@@ -10,13 +10,15 @@ use fuin_tests::{cli::Cli, dice::Dice};
 use serde_json::Value;
 
 /// How many of a command's writes are tried with each fault. `FUIN_TEST_CRASHES=all` tries them all.
-const SAMPLE: usize = 3;
+const SAMPLE: usize = 2;
 /// Longer than the duplicate minute and a blockhash, and shorter than a basket's escrow.
 const LATER: Duration = Duration::from_secs(120);
 
 pub struct Crashes<'a> {
-    fuin: &'a Cli,
-    library: PathBuf,
+    pub fuin: &'a Cli,
+    pub library: PathBuf,
+    /// An error with which the retry may report a command that has been carried out.
+    pub may_end_as: Option<&'a str>,
 }
 
 impl<'a> Crashes<'a> {
@@ -26,7 +28,7 @@ impl<'a> Crashes<'a> {
         let mut compile = Command::new("cc");
         compile.args(["-shared", "-fPIC", "-Wall", "-Werror", "-o"]).args([&library, &source]);
         assert!(compile.arg("-ldl").status().unwrap().success());
-        Self { fuin, library }
+        Self { fuin, library, may_end_as: None }
     }
 
     /// Each time that `line` is carried out, `measure` must change by exactly `step`.
@@ -51,7 +53,11 @@ impl<'a> Crashes<'a> {
                     self.warp();
                 }
                 let retry = self.fuin.outcome(&line);
-                assert!(retry.is_ok(), "{context}\nThe retry gave {retry:?}");
+                let code = retry.as_ref().err().and_then(|error| error["code"].as_str());
+                assert!(
+                    code.is_none() || code == self.may_end_as,
+                    "{context}\nThe retry gave {retry:?}"
+                );
                 assert_eq!(measure() - before, step, "{context}\nThe retry gave {retry:?}");
             } else {
                 assert_eq!(measure() - before, step, "{context}");

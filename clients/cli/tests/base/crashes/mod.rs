@@ -3,7 +3,7 @@
 
 mod harness;
 
-use std::time::Duration;
+use std::{cell::Cell, time::Duration};
 
 use fuin_demo::shop::Serving;
 use fuin_sdk::Pubkey;
@@ -106,8 +106,13 @@ fn approve() {
 fn x402_pay() {
     let fuin = home();
     let shop = Serving::start(&operator(&fuin), 0).unwrap();
-    let line = format!("x402 pay {}/weather --key bot", shop.url);
-    Crashes::new(&fuin).check(&line, -USDC / 100, units(&fuin, "vault", "USDC"));
+    // A seller need not serve one payment twice, and then that call stays as it ended.
+    let round = Cell::new(0);
+    let next = || {
+        format!("x402 pay {}/weather?round={} --key bot", shop.url, round.replace(round.get() + 1))
+    };
+    let crashes = Crashes { may_end_as: Some("PaidButNotServed"), ..Crashes::new(&fuin) };
+    crashes.check_each(next, -USDC / 100, units(&fuin, "vault", "USDC"));
 }
 
 /// Returns the mint of the basket's shares.
@@ -122,6 +127,7 @@ fn list_basket(fuin: &Cli) -> String {
 fn basket_deposit() {
     let fuin = home();
     list_basket(&fuin);
+    fuin.json("dtf deposit BLUE 10USDC --key bot");
     let line = "dtf deposit BLUE 2USDC --key bot";
     // Rounding may return a few base units.
     let held = units(&fuin, "vault", "USDC");
@@ -142,7 +148,7 @@ fn strategy_create() {
     let fuin = home();
     let line = "strategy create dca fromAsset=USDC toAsset=SOL amountPerRun=1 --key bot --again";
     let saved = || {
-        let page = fuin.json("strategy list --limit 1000");
+        let page = fuin.json("strategy list --limit 500");
         page["strategies"].as_array().unwrap().len() as i64
     };
     Crashes::new(&fuin).check(line, 1, saved);
