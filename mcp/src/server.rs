@@ -6,7 +6,7 @@ use std::{
     time::Instant,
 };
 
-use fuin_session::{Code, Error, Progress, Untrusted, Writes};
+use fuin_session::{Code, Delivery, Error, Progress, Untrusted, Writes};
 use rmcp::{
     ErrorData, RoleServer, ServerHandler,
     model::{
@@ -120,7 +120,8 @@ impl Server {
 
         let (report, reports) = mpsc::unbounded_channel();
         let finished = report.clone();
-        let session = caller.session.with_progress(move |step| drop(report.send(Some(step))));
+        let (session, delivery) = caller.session.with_delivery();
+        let session = session.with_progress(move |step| drop(report.send(Some(step))));
         let run = async {
             let result = blocking(move || {
                 let _turn = turn;
@@ -132,13 +133,24 @@ impl Server {
         };
         let result = tokio::join!(run, relay_progress(reports, context)).0?;
         if result.is_error != Some(true)
+            && !delivery.is_empty()
             && let Some(hooks) = revision::extension::<Hooks>(context)
         {
-            let recorded = lane.begin_delivery();
-            hooks.add(Box::new(move || drop(recorded)));
+            let guards = (lane.begin_delivery(), self.shared.running.subscribe());
+            hooks.add(Box::new(move || record_delivery(delivery, guards)));
         }
         Ok(result.into())
     }
+}
+
+/// `guards` hold back the caller's next call, and the server's exit, until it is on record.
+fn record_delivery(delivery: Delivery, guards: impl Send + 'static) {
+    tokio::task::spawn_blocking(move || {
+        if let Err(error) = delivery.confirm() {
+            tracing::warn!(%error, "the next identical call will be taken for a retry");
+        }
+        drop(guards);
+    });
 }
 
 /// Passes on each step up to the `None` that ends them, so that all precede the result.

@@ -2,8 +2,10 @@
 
 mod bad_input;
 mod confirmation;
+mod delivery;
 mod guardian_key;
 mod hosting;
+mod in_process;
 mod intents;
 mod mounts;
 mod oidc;

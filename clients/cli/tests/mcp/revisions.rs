@@ -1,19 +1,18 @@
 //! Clients of older revisions, and clients that accept only one form of reply.
 
-use std::{fmt, thread};
+use std::fmt;
 
-use fuin_markets::http::{Http, Method, Response, Url};
-use fuin_mcp::{
-    Admission, Attachment, Client, HttpServer, ProtocolVersion, Resource, Tool, Toolbox, Toolset,
-};
-use fuin_session::{Error, Home, Key, Session};
+use fuin_mcp::{Attachment, Client, ProtocolVersion, Resource, Tool, Toolset};
+use fuin_session::{Error, Session};
 use fuin_tests::{
     cli::Cli,
-    wire::{Wire, call, initialize, request},
+    wire::{Wire, call, request},
 };
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
+
+use crate::in_process::{Url, host, post, session};
 
 #[derive(Deserialize, Serialize, JsonSchema)]
 struct Order {
@@ -46,29 +45,7 @@ fn shop(fuin: &Cli) -> Url {
             _ => Err(Error::invalid("There is no such part.")),
         }
     });
-    let session = Session::open(Home::at(fuin.home()), Some("sandbox")).unwrap();
-    let toolbox =
-        Toolbox::with_toolsets(session.with_agent(Key::generate()), vec![toolset]).unwrap();
-    let server = HttpServer::bind(toolbox, ([127, 0, 0, 1], 0).into(), Admission::Anyone).unwrap();
-    let url = server.url().clone();
-    thread::spawn(move || server.serve_until(std::future::pending()));
-    url
-}
-
-fn post(url: &Url, headers: &[(&str, &str)], body: &Value) -> Response {
-    let sent = Http::default().send(Method::POST, url, |request| {
-        headers
-            .iter()
-            .fold(request, |request, (name, value)| request.header(*name, *value))
-            .json(body)
-    });
-    sent.unwrap()
-}
-
-fn session(url: &Url, version: &str) -> String {
-    let opened = post(url, &[("mcp-protocol-version", "2025-11-25")], &initialize(version));
-    assert_eq!(opened.json::<Value>().unwrap()["result"]["protocolVersion"], version);
-    opened.header("mcp-session-id").unwrap().into()
+    host(fuin, toolset)
 }
 
 #[test]
