@@ -99,6 +99,8 @@ codes! {
         PaymentRejected: "The seller did not accept the payment",
         SettlementPending: "The seller has not seen the payment confirmed",
         PaidButNotServed: "The seller took the payment and did not answer",
+        SignInRefused: "The seller's sign-in is not safe to sign, or it took none of the agent's keys",
+        PaymentLedgerLost: "The record of payments, x402.db, is gone",
         AlreadyPaid: "The call was paid for, and its answer is no longer kept",
     }
     "Baskets" {

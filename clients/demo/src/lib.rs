@@ -1,4 +1,4 @@
-//! Things to try on the sandbox: a shop that sells over x402, and a swarm of agents.
+//! Things to try on the sandbox: a shop that sells over x402 and MPP, and a swarm of agents.
 
 pub mod shop;
 pub mod swarm;

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 
-use fuin_markets::http::{self, Http};
+use fuin_io::http::Http;
 use fuin_sdk::amount::format_usd;
 use fuin_x402::{Offer, catalogue::Resource, evm};
 use schemars::JsonSchema;
@@ -11,7 +11,13 @@ use serde_json::Value;
 use sha2::{Digest, Sha256};
 use url::Url;
 
-use super::{PayArgs, PayReply, discover::face_value, pay, quote::Buyer, settings::Settings};
+use crate::{
+    PayArgs, PayReply,
+    discover::face_value,
+    pay,
+    quote::{Buyer, Seller},
+    settings::Settings,
+};
 use fuin_session::{Acting, Decimal, Error, Result, Session, Untrusted, Writes, files};
 
 /// Leaves room for a suffix within the 64 characters that model providers allow.
@@ -23,7 +29,7 @@ pub struct Listed {
     pub description: String,
     /// The mode that paying for it needs.
     pub writes: Writes,
-    resource: Resource,
+    pub(crate) resource: Resource,
 }
 
 #[derive(Debug, Default, Deserialize, JsonSchema)]
@@ -51,7 +57,8 @@ pub fn catalogue(session: &Session) -> Result<Vec<Listed>> {
 
     let cluster = session.chain()?.cluster()?;
     let listed = resources.into_iter().filter_map(|resource| {
-        let buyer = Buyer { session, intent: None, local_seller: http::is_loopback(&resource.url) };
+        let seller = &Seller::listed_at(Some(&resource.url));
+        let buyer = Buyer { session, intent: None, seller };
         let from_vault = |offer: &&Offer| {
             offer.scheme == "exact"
                 && offer.network.is_solana()

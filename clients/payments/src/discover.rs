@@ -8,7 +8,11 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::{fetch::request, quote::Buyer, settings::Settings};
+use crate::{
+    fetch::request,
+    quote::{Buyer, Seller},
+    settings::Settings,
+};
 use fuin_session::{Error, Result, Session, Untrusted, Writes};
 
 #[derive(Debug, Default, Deserialize, JsonSchema)]
@@ -20,6 +24,9 @@ pub struct DiscoverArgs {
     pub body: Option<Value>,
     /// The intent that would pay, when the agent holds several.
     pub intent: Option<String>,
+    /// Ask as this sub-agent.
+    #[serde(rename = "as")]
+    pub sub_agent: Option<String>,
 }
 
 #[derive(Debug, Serialize, JsonSchema)]
@@ -31,6 +38,8 @@ pub struct Discovery {
     pub x402_version: Option<u8>,
     pub description: Option<Untrusted>,
     pub accepts: Vec<OfferView>,
+    /// It also serves a wallet that signs in, which `pay_x402` tries first.
+    pub sign_in: bool,
     /// Always false.
     pub signed: bool,
 }
@@ -51,6 +60,7 @@ pub struct OfferView {
 }
 
 pub fn discover(session: &Session, args: DiscoverArgs) -> Result<Discovery> {
+    let session = &session.acting_as(args.sub_agent.as_deref())?;
     let request = request(&args.url, args.method.as_deref(), args.body.as_ref(), &BTreeMap::new())?;
     if !["GET", "POST"].contains(&request.method()) {
         return Err(Error::invalid("A price is asked with GET or POST."));
@@ -61,11 +71,12 @@ pub fn discover(session: &Session, args: DiscoverArgs) -> Result<Discovery> {
     }
     let settings = Settings::load(session)?;
     let mut fetcher = settings.fetcher();
-    let asked = fetcher.fetch(request)?;
-    let challenge = (asked.status() == 402).then(|| Challenge::from_response(&asked.response));
+    let mut asked = fetcher.fetch(request)?;
+    let challenge = (asked.status == 402).then(|| Challenge::from_response(&asked.terms()));
     let challenge = challenge.transpose()?;
 
-    let buyer = Buyer { session, intent: args.intent.as_deref(), local_seller: asked.loopback };
+    let seller = &Seller::at(&asked);
+    let buyer = Buyer { session, intent: args.intent.as_deref(), seller };
     let view = |offer: &Offer| {
         let price = buyer.quote(offer).map(|quote| quote.price.usd());
         let usd = price.as_ref().ok().copied().or_else(|| face_value(offer));
@@ -85,19 +96,21 @@ pub fn discover(session: &Session, args: DiscoverArgs) -> Result<Discovery> {
     };
     let description = challenge.as_ref().and_then(Challenge::description);
     Ok(Discovery {
-        status: asked.status(),
+        status: asked.status.as_u16(),
         payment_required: challenge.is_some(),
-        x402_version: challenge.as_ref().map(|challenge| challenge.version),
+        x402_version: challenge.as_ref().and_then(|challenge| challenge.version),
         description: description.map(|text| Untrusted::line(text, 300)),
         accepts: challenge.iter().flat_map(|challenge| &challenge.offers).map(view).collect(),
+        sign_in: challenge.as_ref().is_some_and(|challenge| challenge.sign_in().is_some()),
         signed: false,
     })
 }
 
 /// The price of an offer in a well-known dollar token, all of which have six decimals.
-pub(super) fn face_value(offer: &Offer) -> Option<Usd> {
+pub fn face_value(offer: &Offer) -> Option<Usd> {
     let is_dollar = match offer.network.evm_chain_id() {
-        Some(chain) => offer.asset.parse() == Ok(Usdc::on(chain)?.address),
+        Some(chain) => Usdc::on(chain)?.is_named(&offer.asset),
+        None if offer.asset.eq_ignore_ascii_case(presets::USDC.symbol) => true,
         None => presets::by_mint(&offer.asset.parse().ok()?)?.face_value.is_some(),
     };
     is_dollar.then_some(Usd(offer.amount))
@@ -111,6 +124,9 @@ impl fmt::Display for Discovery {
         write!(f, "It asks for payment. Nothing was signed.")?;
         if let Some(description) = &self.description {
             write!(f, " The seller's untrusted description: {description}")?;
+        }
+        if self.sign_in {
+            write!(f, "\n- A sign-in, from a wallet that it knows.")?;
         }
         for OfferView { scheme, network, amount, asset, pay_to, usd, obstacle } in &self.accepts {
             let price = usd

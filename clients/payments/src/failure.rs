@@ -1,9 +1,9 @@
 //! Errors for a call that has signed a payment. Each says where the money is.
 
+use fuin_session::{Code, Error, Untrusted};
 use fuin_x402::{Challenge, Receipt};
 
-use super::entry::{Entry, Stage};
-use fuin_session::{Code, Error, Untrusted};
+use crate::ledger::{Entry, Stage};
 
 /// The refusal for a seller that answered a payment by asking again.
 pub fn asked_again(entry: &Entry, receipt: Option<&Receipt>, terms: Option<&Challenge>) -> Error {
@@ -13,12 +13,11 @@ pub fn asked_again(entry: &Entry, receipt: Option<&Receipt>, terms: Option<&Chal
     let why = format!("The seller asked for payment again{}.", reason.unwrap_or_default());
     match entry.stage {
         Stage::Settled { .. } => unserved(Code::PaidButNotServed, &why, entry),
-        _ if receipt.is_some_and(Receipt::is_pending) => unserved(
-            Code::SettlementPending,
-            "The seller has not seen the payment confirmed.",
-            entry,
-        ),
-        _ if entry.draw.is_none() => {
+        _ if receipt.is_some_and(Receipt::is_pending) => {
+            let why = "The seller has not seen the payment confirmed.";
+            unserved(Code::SettlementPending, why, entry)
+        }
+        _ if !entry.is_on_solana() => {
             let why = format!("{why} Check that {} holds enough USDC.", entry.payer);
             unserved(Code::PaymentRejected, &why, entry)
         }
@@ -36,13 +35,16 @@ pub fn unserved(code: Code, why: &str, entry: &Entry) -> Error {
 }
 
 pub fn what_a_retry_does(entry: &Entry) -> &'static str {
-    const AGAIN: &str = "To pay again, give a new idempotency_key (in the CLI, add --again).";
     match entry.stage {
-        _ if entry.answer.is_some() => AGAIN,
-        Stage::Drawing(_) | Stage::Sent { .. } => {
+        _ if entry.answered => "To pay again, give a new idempotency key.",
+        Stage::Drawing | Stage::Sent { .. } => {
             "The same call again sends the same payment, so it cannot pay twice."
         }
-        Stage::Settled { .. } | Stage::Unknown => AGAIN,
-        Stage::Unspent | Stage::Returning(_) | Stage::Closed => "It is safe to call again.",
+        Stage::Settled { .. } => {
+            "The same call again asks for the answer and pays nothing. To pay again, give a new \
+             idempotency key."
+        }
+        Stage::Unknown => "To pay again, give a new idempotency key.",
+        Stage::Closed => "It is safe to call again.",
     }
 }

@@ -1,34 +1,24 @@
 //! `pay_x402`: fetches a URL, and pays if it asks.
 
-use std::{collections::BTreeMap, fmt};
+use std::{collections::BTreeMap, path::Path, time::Duration};
 
-use base64::{Engine, prelude::BASE64_STANDARD};
-use fuin_x402::{Challenge, Fetched, Receipt, Request};
+use fuin_sdk::Usd;
+use fuin_session::{Acting, Decimal, Result, Session, text::given};
+use fuin_x402::{Challenge, Fetched, Fetcher, Receipt, Request};
 use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::{
-    entry::{Entry, PaymentView},
-    failure::{asked_again, unserved, what_a_retry_does},
-    purchase::Turn,
-    quote::Buyer,
+use crate::{
+    answer::{self, Answer, FileSink, Received, Sink},
+    failure::{asked_again, unserved},
+    ledger::{CallId, Ledger},
+    purchase::Purchase,
+    quote::Seller,
+    reply::PayReply,
     settings::max_usd,
+    sign_in,
 };
-use fuin_session::{Acting, Code, Decimal, Error, Result, Session, Untrusted, text::given};
-
-const MAX_BODY_CHARS: usize = 1 << 20;
-/// Of the body, in a reply's short text.
-const SHOWN_CHARS: usize = 4_000;
-const BINARY_TYPES: [&str; 7] = [
-    "image/",
-    "audio/",
-    "video/",
-    "application/gzip",
-    "application/octet-stream",
-    "application/pdf",
-    "application/zip",
-];
 
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
@@ -40,7 +30,7 @@ pub struct PayArgs {
     pub body: Option<Value>,
     #[serde(default)]
     pub headers: BTreeMap<String, String>,
-    /// The most to pay, in dollars: 0.10 by default. The operator's ceiling applies if it is lower.
+    /// The most to pay, in dollars: 0.10 by default.
     pub max_usd: Option<Decimal>,
     /// Makes a status of 400 or above an error, not a reply.
     #[serde(default)]
@@ -49,77 +39,156 @@ pub struct PayArgs {
     pub acting: Acting,
 }
 
-/// What a server sent.
-#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "camelCase")]
-pub struct Answer {
-    /// The HTTP status.
-    pub status: u16,
-    pub content_type: Option<Untrusted>,
-    /// Null when the content is binary.
-    pub body: Option<Untrusted>,
-    /// The content, when it is an image, sound, video, PDF or archive.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub body_base64: Option<String>,
-}
-
-#[derive(Debug, Serialize, JsonSchema)]
-pub struct PayReply {
-    #[serde(flatten)]
-    pub answer: Answer,
-    /// Null when this call has never been asked to pay.
-    pub payment: Option<PaymentView>,
-    /// The transaction that paid the seller, once it is known.
-    pub signature: Option<String>,
-    /// This is the answer to an earlier call, and nothing was paid now.
-    pub duplicate: bool,
-    /// What calling again would do, when that needs saying.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub note: Option<&'static str>,
+/// A request, and on what conditions it may be paid for.
+pub struct Order<'a> {
+    pub request: Request,
+    /// What makes two requests the same call. The maximum is left out: raising it after a failure
+    /// must not make a second payment.
+    pub identity: Value,
+    pub acting: &'a Acting,
+    pub max: Usd,
+    pub fail_on_http_error: bool,
 }
 
 pub fn pay(session: &Session, args: PayArgs) -> Result<PayReply> {
-    let request = request(&args.url, args.method.as_deref(), args.body.as_ref(), &args.headers)?;
-    let max = max_usd(args.max_usd.as_ref())?;
-    let Acting { intent, idempotency_key, sub_agent } = &args.acting;
-    let (session, intent) =
-        (&session.acting_as(given(sub_agent.as_deref()))?, given(intent.as_deref()));
-    // The maximum is left out: raising it after a failure must not make a second payment.
-    let call = json!([request.method(), request.url(), args.body, args.headers, intent]);
-    let turn = Turn::begin(session, call, idempotency_key.as_deref())?;
-    if let Some((entry, answer)) = turn.answered()? {
-        let answer = Answer::deserialize(answer).map_err(Error::internal)?;
-        return Ok(PayReply::new(answer, Some(entry), true));
-    }
-
-    let mut fetcher = turn.books.settings.fetcher();
-    let asked = fetcher.fetch(request)?;
-    if asked.status() != 402 {
-        return PayReply::new(Answer::read(&asked), turn.earlier.as_ref(), false).checked(&args);
-    }
-    fetcher.require_authentic(&asked)?;
-    let challenge = Challenge::from_response(&asked.response)?;
-    let buyer = Buyer { session, intent, local_seller: asked.loopback };
-    let (mut entry, payment) = turn.payment(&challenge, buyer, max)?;
-
-    session.progress(0, None, "Paying the seller");
-    let paid = fetcher.send(asked.request, Some(&payment));
-    let receipt = paid.as_ref().ok().and_then(|paid| Receipt::from_response(&paid.response));
-    let last = paid.and_then(|paid| fetcher.follow(paid));
-    let answer = last.as_ref().map(Answer::read);
-    let served = answer.as_ref().ok().filter(|answer| answer.status < 400);
-    turn.conclude(&mut entry, receipt.as_ref(), served.map(|answer| json!(answer)))?;
-
-    let answer =
-        answer.map_err(|cause| unserved(Code::named(cause.code()), &cause.to_string(), &entry))?;
-    if answer.status == 402 {
-        let terms = last.and_then(|last| Challenge::from_response(&last.response)).ok();
-        return Err(asked_again(&entry, receipt.as_ref(), terms.as_ref()));
-    }
-    PayReply::new(answer, Some(&entry), false).checked(&args)
+    args.order()?.place(session, None)
 }
 
-pub(super) fn request(
+/// Writes the answer's body to `output` as it arrives. An error status leaves the file alone.
+pub fn pay_to_file(session: &Session, args: PayArgs, output: &Path) -> Result<PayReply> {
+    let (order, mut file) = (args.order()?, FileSink::open(output)?);
+    let reply = order.place(session, Some(&mut file))?;
+    Ok(PayReply { output: file.written(), ..reply })
+}
+
+impl PayArgs {
+    fn order(&self) -> Result<Order<'_>> {
+        let Self { url, method, body, headers, acting, .. } = self;
+        let request = request(url, method.as_deref(), body.as_ref(), headers)?;
+        let intent = given(acting.intent.as_deref());
+        Ok(Order {
+            identity: json!([request.method(), request.url(), body, headers, intent]),
+            request,
+            acting,
+            max: max_usd(self.max_usd.as_ref())?,
+            fail_on_http_error: self.fail_on_http_error,
+        })
+    }
+}
+
+impl Order<'_> {
+    pub fn place(self, session: &Session, sink: Option<&mut (dyn Sink + '_)>) -> Result<PayReply> {
+        Purchase::run(session, self.identity, self.acting, |purchase| {
+            let reply = exchange(purchase, self.request, self.max, sink)?;
+            if self.fail_on_http_error && reply.answer.status >= 400 {
+                purchase.report_as_final();
+                return Err(reply.into_error());
+            }
+            Ok(reply)
+        })
+    }
+}
+
+fn exchange(
+    purchase: &mut Purchase,
+    request: Request,
+    max: Usd,
+    sink: Option<&mut (dyn Sink + '_)>,
+) -> Result<PayReply> {
+    if let Some(saved) = purchase.earlier_answer()? {
+        let answer = named(answer::replay(saved, sink)?, Some(purchase.name));
+        return Ok(PayReply::new(answer, purchase.entry.as_ref(), true));
+    }
+    let mut fetcher = purchase.payer.settings.fetcher();
+    let (mut asked, challenge) = sign_in::ask(purchase.session(), &mut fetcher, request)?;
+    match challenge {
+        Some(challenge) => pay_for(purchase, &mut fetcher, asked, &challenge, max, sink),
+        // A seller that was paid and failed to answer may now serve the call without asking.
+        None if purchase.is_paid() && asked.status.as_u16() < 400 => {
+            deliver(purchase, asked, None, sink)
+        }
+        None => {
+            let (name, ledger) = (fuin_io::random(), &purchase.payer.ledger);
+            let Received { answer, saved } = receive(ledger, &mut asked, sink, &name, false)?;
+            let answer = named(answer?, saved.then_some(name));
+            Ok(PayReply::new(answer, purchase.entry.as_ref(), false))
+        }
+    }
+}
+
+fn pay_for(
+    purchase: &mut Purchase,
+    fetcher: &mut Fetcher,
+    asked: Fetched,
+    challenge: &Challenge,
+    max: Usd,
+    sink: Option<&mut (dyn Sink + '_)>,
+) -> Result<PayReply> {
+    let payment = purchase.payment(challenge, &Seller::at(&asked), max)?;
+    let longest = challenge.offers.iter().map(|offer| offer.timeout_secs).max();
+    fetcher.wait_at_least(Duration::from_secs(longest.unwrap_or_default()));
+
+    purchase.session().progress(0, None, "Paying the seller");
+    let paid = purchase.while_drawing_ahead(|| fetcher.send(asked.request, Some(payment.header())));
+    let receipt = paid.as_ref().ok().and_then(|paid| Receipt::from_headers(&paid.headers));
+    match paid.and_then(|paid| fetcher.follow(paid)) {
+        Ok(mut again) if again.status == 402 => {
+            let terms = Challenge::from_response(&again.terms()).ok();
+            let entry = purchase.conclude(receipt.as_ref(), false);
+            Err(asked_again(entry, receipt.as_ref(), terms.as_ref()))
+        }
+        Ok(answered) => deliver(purchase, answered, receipt.as_ref(), sink),
+        Err(cause) => {
+            let cause = fuin_session::Error::from(cause);
+            Err(unserved(cause.code, &cause.message, purchase.conclude(receipt.as_ref(), false)))
+        }
+    }
+}
+
+/// Reads the answer to a payment.
+fn deliver(
+    purchase: &mut Purchase,
+    mut answered: Fetched,
+    receipt: Option<&Receipt>,
+    sink: Option<&mut (dyn Sink + '_)>,
+) -> Result<PayReply> {
+    let is_final = match answered.status.as_u16() {
+        ..400 => true,
+        408 | 425 | 429 | 500.. => false,
+        // Such as a search that was charged for and found nothing.
+        _ => receipt.is_some_and(|receipt| receipt.success),
+    };
+    let name = if is_final { purchase.name } else { fuin_io::random() };
+    let received = receive(&purchase.payer.ledger, &mut answered, sink, &name, is_final);
+    let Received { answer, saved } =
+        received.unwrap_or_else(|cause| Received { answer: Err(cause), saved: false });
+    let entry = purchase.conclude(receipt, is_final && (saved || answer.is_ok()));
+    match answer {
+        Ok(answer) => Ok(PayReply::new(named(answer, saved.then_some(name)), Some(entry), false)),
+        Err(mut cause) if saved && is_final => {
+            let kept = "The answer is saved, and the same call again gives it at no charge.";
+            cause.message = format!("{} {} {kept}", cause.message, entry.view());
+            Err(cause)
+        }
+        Err(cause) => Err(unserved(cause.code, &cause.message, entry)),
+    }
+}
+
+fn receive(
+    ledger: &Ledger,
+    fetched: &mut Fetched,
+    sink: Option<&mut (dyn Sink + '_)>,
+    name: &CallId,
+    paid: bool,
+) -> Result<Received> {
+    answer::receive(fetched, sink, paid, |head| ledger.save_answer(name, head, paid))
+}
+
+fn named(answer: Answer, name: Option<CallId>) -> Answer {
+    Answer { saved_as: name.map(hex::encode), ..answer }
+}
+
+pub fn request(
     url: &str,
     method: Option<&str>,
     body: Option<&Value>,
@@ -139,57 +208,4 @@ pub(super) fn request(
         text.into(),
         if is_json { "application/json" } else { "text/plain; charset=utf-8" },
     )?)
-}
-
-impl Answer {
-    fn read(fetched: &Fetched) -> Self {
-        let (response, kind) = (&fetched.response, fetched.response.header("content-type"));
-        let lowered = kind.unwrap_or_default().to_ascii_lowercase();
-        let binary = BINARY_TYPES.iter().any(|prefix| lowered.starts_with(prefix));
-        Self {
-            status: fetched.status(),
-            content_type: kind.map(|kind| Untrusted::line(kind, 100)),
-            body: (!binary).then(|| Untrusted::body(&response.text(), MAX_BODY_CHARS)),
-            body_base64: binary.then(|| BASE64_STANDARD.encode(&response.body)),
-        }
-    }
-}
-
-impl PayReply {
-    fn new(answer: Answer, entry: Option<&Entry>, duplicate: bool) -> Self {
-        let payment = entry.map(Entry::view);
-        let signature = payment.as_ref().and_then(|payment| payment.transaction.clone());
-        let note = entry.filter(|_| duplicate || answer.status >= 400).map(what_a_retry_does);
-        Self { answer, payment, signature, duplicate, note }
-    }
-
-    fn checked(self, args: &PayArgs) -> Result<Self> {
-        if args.fail_on_http_error && self.answer.status >= 400 {
-            return Err(Error {
-                signature: self.signature.clone(),
-                ..Error::new(Code::HttpError, self)
-            });
-        }
-        Ok(self)
-    }
-
-    /// The status and the money, without the body.
-    pub fn summary(&self) -> String {
-        let again = if self.duplicate { " A duplicate of an earlier call:" } else { "" };
-        let money =
-            self.payment.as_ref().map_or("No payment was asked.".into(), ToString::to_string);
-        let note = self.note.map(|note| format!(" {note}")).unwrap_or_default();
-        format!("HTTP {}.{again} {money}{note}", self.answer.status)
-    }
-}
-
-impl fmt::Display for PayReply {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let shown =
-            self.answer.body.as_ref().map(|body| Untrusted::body(body.as_str(), SHOWN_CHARS));
-        match shown {
-            Some(body) => write!(f, "{}\nUntrusted body: {body}", self.summary()),
-            None => write!(f, "{}\nThe content is binary: see bodyBase64.", self.summary()),
-        }
-    }
 }

@@ -1,129 +1,150 @@
 //! A new payment: where its money comes from, and its first lines in the ledger.
 
-use fuin_sdk::{FuinError::*, IntentContext, TokenAmount, Usd};
-use fuin_x402::{Challenge, evm, solana};
+use fuin_sdk::{FuinError::*, Signed, TokenAmount, Usd};
+use fuin_session::{Code, Error, Result};
+use fuin_x402::{Challenge, evm};
 
-use super::{
-    entry::{Draw, Entry, Stage, Trace},
-    now,
+use crate::{
+    ledger::{CallId, Draw, DrawStage, Entry, Price, Stage, Trace},
     payer::base_key,
-    purchase::Turn,
-    quote::{Quote, Source, draw_action},
-    recovery::{PaymentLedger, in_passing},
+    quote::{FromVault, Quote, Source},
+    recovery::{Payer, in_passing},
+    wall_clock,
 };
-use fuin_session::Result;
 
-impl Turn<'_> {
-    pub fn new_payment(&self, challenge: &Challenge, quote: Quote, max: Usd) -> Result<Entry> {
-        let PaymentLedger { settings, ledger, session, .. } = &self.books;
-        settings.require_price(quote.price.usd(), max)?;
-        ledger.require_room(quote.price.usd(), settings.per_day)?;
+impl Payer {
+    /// Signs a payment for `quote`, and records it.
+    pub fn fund(
+        &self,
+        call: &CallId,
+        challenge: &Challenge,
+        quote: &Quote,
+        max: Usd,
+    ) -> Result<Entry> {
+        self.settings.require_price(quote.price.usd(), max)?;
+        self.ledger.require_room(quote.price.usd(), self.settings.per_day)?;
+        let session = &self.ledger.session;
+        let sent = |payload, trace| Stage::Sent {
+            payment: challenge.payment(quote.offer, payload),
+            trace,
+        };
         match &quote.source {
-            Source::Vault { bill, context, tokens } => {
-                let sign = || self.sign_transfer(challenge, &quote, bill, tokens);
-                match self.reuse(&quote, context, tokens, sign)? {
-                    Some(entry) => Ok(entry),
-                    None => {
-                        let mut entry = self.draw(&quote, context, tokens)?;
-                        session.progress(0, None, "Signing the payment");
-                        self.books.advance(&mut entry, sign()?).map(|()| entry)
-                    }
-                }
+            Source::Vault(vault, bill) => self.pay_from_draw(call, &quote.price, vault, || {
+                let (agent, recent) =
+                    (session.agent()?.signer(), session.chain()?.recent_blockhash()?);
+                let (payload, trace) = bill.sign(&vault.token, agent, recent)?;
+                Ok(sent(payload, Trace::Solana(trace)))
+            }),
+            Source::Base(bill) => {
+                let key: evm::Payer = base_key(session)?;
+                let (payload, trace) = key.authorize(bill, wall_clock().unsigned_abs())?;
+                let stage = sent(payload, Trace::Base(trace));
+                let mut entry = Entry::new(quote.price.clone(), key.address(), stage);
+                self.ledger.atomically(|| self.add(call, &mut entry)).map(|()| entry)
             }
-            Source::Base(bill) => self.authorize(challenge, &quote, bill, &base_key(session)?),
         }
     }
 
-    fn authorize(
+    /// Takes the price from money that the agent holds already, or else draws exactly that much.
+    fn pay_from_draw(
         &self,
-        challenge: &Challenge,
-        quote: &Quote,
-        bill: &evm::Bill,
-        payer: &evm::Payer,
+        call: &CallId,
+        price: &Price,
+        vault: &FromVault,
+        sign: impl Fn() -> Result<Stage>,
     ) -> Result<Entry> {
-        let (payload, trace) = payer.authorize(bill, now().unsigned_abs())?;
-        let payment = challenge.payment(quote.offer, payload);
-        let stage = Stage::Sent { payment, trace: Trace::Base(trace) };
-        let mut entry = Entry::new(quote.price.clone(), payer.address(), None, stage);
-        self.add(&mut entry, None).map(|_| entry)
+        let (ledger, agent) = (&self.ledger, vault.context.agent());
+        for draw in self.usable_draws(price, vault)? {
+            let mut entry = Entry::new(price.clone(), agent, sign()?);
+            entry.draw = Some(draw.share(true));
+            let taken = ledger.atomically(|| match ledger.take(draw.id, price.units)? {
+                true => self.add(call, &mut entry).map(|()| true),
+                false => Ok(false),
+            });
+            if taken? {
+                return Ok(entry);
+            }
+        }
+
+        let tokens = vault.token.units(price.units);
+        ledger.session.progress(0, None, format!("Drawing {tokens} from the vault"));
+        let (mut draw, signed) = self.sign_draw(price.clone(), vault)?;
+        let mut entry = Entry::new(price.clone(), agent, Stage::Drawing);
+        ledger.atomically(|| {
+            ledger.add_draw(&mut draw)?;
+            entry.draw = Some(draw.share(false));
+            self.add(call, &mut entry)
+        })?;
+        if let Err(failure) = ledger.session.client()?.submit(&signed) {
+            // A failed draw should stop counting against the ceiling now. If not, it will later.
+            in_passing(self.refresh(&mut entry));
+            return Err(failure.into());
+        }
+        ledger.session.progress(0, None, "Signing the payment");
+        let stage = sign()?;
+        let saved = ledger.atomically(|| {
+            self.record_status(&mut draw, true)?;
+            ledger.try_change(&mut entry, |entry| entry.stage = stage)
+        })?;
+        let message = "The draw was recovered while this call was paying. Call again.";
+        saved.then_some(entry).ok_or_else(|| Error::new(Code::PaymentRejected, message))
     }
 
-    fn sign_transfer(
-        &self,
-        challenge: &Challenge,
-        quote: &Quote,
-        bill: &solana::Bill,
-        tokens: &TokenAmount,
-    ) -> Result<Stage> {
-        let session = self.books.session;
-        let (agent, recent) = (session.agent()?.signer(), session.chain()?.recent_blockhash()?);
-        let (payload, trace) = bill.sign(&tokens.token, agent, recent)?;
-        Ok(Stage::Sent {
-            payment: challenge.payment(quote.offer, payload),
-            trace: Trace::Solana(trace),
-        })
-    }
-
-    fn draw(&self, quote: &Quote, context: &IntentContext, tokens: &TokenAmount) -> Result<Entry> {
-        let (session, client) = (self.books.session, self.books.session.client()?);
-        session.progress(0, None, format!("Drawing {tokens} from the vault"));
-        let signed = session.sign_as_agent(&client.draw_payment(context, *tokens)?.plan)?;
+    /// A draw of `price` that has been signed, and neither recorded nor sent.
+    pub fn sign_draw(&self, price: Price, vault: &FromVault) -> Result<(Draw, Signed)> {
+        let (session, context) = (&self.ledger.session, &vault.context);
+        let spending = session.client()?.draw_payment(context, vault.token.units(price.units))?;
+        let signed = session.sign_as_agent(&spending.plan)?;
         let draw = Draw {
             vault: context.vault.address,
             intent: context.intent().address,
-            mint: tokens.token.mint,
+            mint: vault.token.mint,
             signature: signed.signature().to_string(),
-            reused: false,
+            payer: context.agent().to_string(),
+            price,
+            url: vault.seller.url.clone(),
+            ahead: false,
+            stage: DrawStage::Sending(signed.clone().into()),
+            unspent: 0,
+            id: 0,
+            revision: 0,
+            touched_at: 0,
         };
-        let stage = Stage::Drawing(signed.clone().into());
-        let mut entry = Entry::new(quote.price.clone(), context.agent(), Some(draw), stage);
-        self.add(&mut entry, None)?;
-        match client.submit(&signed) {
-            Ok(_) => Ok(entry),
-            // A failed draw should stop counting against the ceiling now. If not, it will later.
-            Err(failure) => self.books.refresh(&mut entry).and(Err(failure.into())),
-        }
+        Ok((draw, signed))
     }
 
-    /// Pays from a draw that was never spent. The amount must be the same, since two draws put
-    /// together would pass the intent's cap for one action.
-    fn reuse(
-        &self,
-        quote: &Quote,
-        context: &IntentContext,
-        tokens: &TokenAmount,
-        sign: impl Fn() -> Result<Stage>,
-    ) -> Result<Option<Entry>> {
-        let PaymentLedger { session, ledger, owner, .. } = &self.books;
-        let wanted = (context.intent().address, tokens.token.mint, tokens.units);
-        for mut old in ledger.unspent(owner)? {
-            let fits = |draw: &Draw| (draw.intent, draw.mint, old.price.units) == wanted;
-            let Some(draw) = old.draw.clone().filter(fits) else { continue };
-            let held = session.client()?.balance(&context.agent(), tokens.token)?;
-            if held.units < tokens.units || !still_allowed(context, tokens) {
-                in_passing(self.books.give_back(&mut old));
+    /// The draws that could pay `price` now: those drawn ahead for this seller, and any of exactly
+    /// this price that a payment left behind.
+    fn usable_draws(&self, price: &Price, vault: &FromVault) -> Result<Vec<Draw>> {
+        let mut usable = Vec::new();
+        for mut draw in self.ledger.open_draws()? {
+            let fits = draw.unspent == price.units || (draw.ahead && draw.unspent > price.units);
+            if !fits || !vault.is_source_of(&draw, price) {
                 continue;
             }
-            let draw = Some(Draw { reused: true, ..draw });
-            let mut entry = Entry::new(quote.price.clone(), context.agent(), draw, sign()?);
-            old.stage = Stage::Closed;
-            if self.add(&mut entry, Some(&mut old))? {
-                return Ok(Some(entry));
+            if matches!(draw.stage, DrawStage::Sending(_)) {
+                self.refresh_draw(&mut draw, true)?;
+            }
+            let (tokens, agent) = (vault.token.units(price.units), vault.context.agent());
+            if self.ledger.session.client()?.balance(&agent, vault.token)?.units < price.units {
+                in_passing(self.give_back(&mut draw));
+            } else if still_allowed(vault, tokens, draw.ahead) {
+                usable.push(draw);
+            } else if !vault.context.liveness_findings(0).is_empty() {
+                in_passing(self.give_back(&mut draw));
             }
         }
-        Ok(None)
+        Ok(usable)
     }
 
-    fn add(&self, entry: &mut Entry, replaces: Option<&mut Entry>) -> Result<bool> {
-        let PaymentLedger { session, ledger, settings, owner } = &self.books;
-        entry.touched_at = session.journal_time()?;
-        let owner = if entry.draw.is_some() { owner } else { "" };
-        ledger.add(entry, (&self.identity, owner), settings.per_day, replaces)
+    fn add(&self, call: &CallId, entry: &mut Entry) -> Result<()> {
+        self.ledger.add(call, entry, self.settings.per_day)
     }
 }
 
-/// A reused draw has been charged already, but every other rule of the guardian's still applies.
-fn still_allowed(context: &IntentContext, tokens: &TokenAmount) -> bool {
+/// Drawn money has been charged already, but every other rule of the guardian's still applies. A draw
+/// for one call brings its own use and its own approval, and one made `ahead` brings neither.
+pub fn still_allowed(vault: &FromVault, tokens: TokenAmount, ahead: bool) -> bool {
     let charged = [
         MaxUsesExceeded,
         IntentBudgetExceeded,
@@ -131,5 +152,6 @@ fn still_allowed(context: &IntentContext, tokens: &TokenAmount) -> bool {
         AssetDailyCapExceeded,
         InsufficientFunds,
     ];
-    context.findings(draw_action(tokens), true).iter().all(|it| charged.contains(&it.error))
+    !(ahead && vault.counts_uses())
+        && vault.findings(tokens.units, !ahead).iter().all(|it| charged.contains(&it.error))
 }

@@ -6,18 +6,18 @@ use fuin_sdk::Usd;
 use fuin_store::MasterKey;
 use fuin_x402::{
     Network,
-    evm::{Payer, Usdc},
+    evm::{self, Usdc},
 };
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::{
-    entry::{Entry, PaymentStatus, PaymentView, Stage},
-    ledger,
-    recovery::{PaymentLedger, in_passing},
+use fuin_session::{Result, Session, Writes};
+
+use crate::{
+    ledger::{Ledger, PaymentStatus, PaymentView, Stage},
+    recovery::{Payer, in_passing},
     settings::Settings,
 };
-use fuin_session::{Result, Session, Writes};
 
 #[derive(Debug, Serialize, JsonSchema)]
 pub struct BasePayer {
@@ -39,7 +39,7 @@ pub struct PayerInfo {
     pub base: BasePayer,
     pub max_per_call_usd: String,
     pub max_per_day_usd: String,
-    /// Pending payments included. The day is UTC's.
+    /// By this agent in this UTC day, pending payments included.
     pub spent_today_usd: String,
     /// Payments that may still settle, and drawn money that waits to be reused or returned.
     pub unfinished: Vec<PaymentView>,
@@ -55,8 +55,8 @@ pub struct Recovered {
     pub pending: Vec<PaymentView>,
 }
 
-pub(super) fn base_key(session: &Session) -> Result<Payer> {
-    Ok(Payer::from_secret(&MasterKey::open(session.folder())?.payer_secret())?)
+pub fn base_key(session: &Session) -> Result<evm::Payer> {
+    Ok(evm::Payer::from_secret(&MasterKey::open(session.folder())?.payer_secret())?)
 }
 
 /// The key that pays on Base, made on first use.
@@ -78,13 +78,17 @@ pub fn base_payer(session: &Session) -> Result<BasePayer> {
 
 pub fn payer_info(session: &Session) -> Result<PayerInfo> {
     let (mut spent, mut unfinished) = (Usd(0), Vec::new());
-    if ledger::exists(session.folder()) {
-        let books = PaymentLedger::open(session)?;
-        for (identity, mut entry) in books.ledger.unfinished(&books.owner)? {
-            in_passing(books.recover(&identity, &mut entry, false));
-            unfinished.extend(is_unfinished(&entry).then(|| entry.view()));
+    if Ledger::exists(session) {
+        let payer = Payer::open(session, session)?;
+        for mut entry in payer.ledger.unfinished()? {
+            if !matches!(entry.stage, Stage::Drawing) {
+                in_passing(payer.refresh(&mut entry));
+            }
+            unfinished.extend(entry.is_unfinished().then(|| entry.view()));
         }
-        spent = books.ledger.spent_today()?;
+        let draws = payer.ledger.open_draws()?;
+        unfinished.extend(draws.iter().filter(|draw| draw.unspent > 0).map(|draw| draw.view()));
+        spent = payer.ledger.spent_today()?;
     }
     let settings = Settings::load(session)?;
     Ok(PayerInfo {
@@ -104,24 +108,26 @@ pub fn recover(session: &Session) -> Result<Recovered> {
     let mut recovered = Recovered { returned: vec![], settled: vec![], pending: vec![] };
     let mut seen = HashSet::new();
     for key in session.family()? {
-        let session = session.with_agent(key);
-        let books = PaymentLedger::open(&session)?;
-        for (identity, mut entry) in books.ledger.unfinished(&books.owner)? {
-            let list = match books.recover(&identity, &mut entry, true)? {
-                true => &mut recovered.returned,
-                false if matches!(entry.stage, Stage::Settled { .. }) => &mut recovered.settled,
-                false if is_unfinished(&entry) => &mut recovered.pending,
-                false => continue,
-            };
-            // Every key sees the payments on Base.
-            list.extend(seen.insert(entry.id).then(|| entry.view()));
+        let payer = Payer::open(&session.with_agent(key), session)?;
+        // Every key sees the payments on Base.
+        for mut entry in payer.ledger.unfinished()?.into_iter().filter(|it| seen.insert(it.id)) {
+            payer.refresh(&mut entry)?;
+            match entry.view() {
+                view if view.status == PaymentStatus::Settled => recovered.settled.push(view),
+                view if entry.is_unfinished() => recovered.pending.push(view),
+                _ => {}
+            }
+        }
+        for mut draw in payer.ledger.open_draws()? {
+            let view = draw.view();
+            if payer.give_back(&mut draw)? {
+                recovered.returned.push(view);
+            } else if draw.unspent > 0 && draw.is_on_its_way() {
+                recovered.pending.push(PaymentView { status: PaymentStatus::Pending, ..view });
+            }
         }
     }
     Ok(recovered)
-}
-
-fn is_unfinished(entry: &Entry) -> bool {
-    !matches!(entry.stage, Stage::Settled { .. } | Stage::Unknown | Stage::Closed)
 }
 
 fn dollars(usd: Usd) -> String {
@@ -145,7 +151,8 @@ impl fmt::Display for PayerInfo {
         write!(f, "\nCeilings in USD: {call} a call and {day} a day, of which {spent} is spent.")?;
         self.unfinished.iter().try_for_each(|payment| match payment.status {
             PaymentStatus::Unpaid => {
-                write!(f, "\n{payment} The agent holds it, to reuse or recover.")
+                let PaymentView { amount, asset, pay_to, .. } = payment;
+                write!(f, "\nThe agent holds {amount} {asset} for {pay_to}, to use or recover.")
             }
             _ => write!(f, "\n{payment}"),
         })

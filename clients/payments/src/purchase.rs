@@ -1,146 +1,195 @@
 //! One call's payment: made at most once, however often the call is repeated.
 
-use std::{fs::File, thread, time::Duration};
+use std::{thread, time::Duration};
 
-use fuin_sdk::Usd;
+use fuin_sdk::{Signed, Usd};
+use fuin_session::{Acting, Call, Code, Error, Result, Session, Writes, text::given};
 use fuin_x402::{Challenge, Payment, Receipt, evm};
-use serde_json::{Value, json};
-use sha2::{Digest, Sha256};
+use serde_json::Value;
 
-use super::{
-    entry::{Entry, Stage, Trace},
+use crate::{
+    answer::SealedReader,
     failure::unserved,
-    ledger::Identity,
-    quote::Buyer,
-    recovery::PaymentLedger,
+    ledger::{CallId, Entry, Stage, Trace},
+    quote::{Buyer, Seller},
+    recovery::{Payer, in_passing},
 };
-use fuin_session::{Code, Error, Result, Session, Writes, journal::DUPLICATE_SECONDS, text::given};
 
 /// A node may be a little behind the facilitator's, so a seller's word earns a few more looks.
 const LOOKS_AT_A_RECEIPT: u32 = 4;
 const LOOK_PAUSE: Duration = Duration::from_millis(400);
 
-pub struct Turn<'a> {
-    pub books: PaymentLedger<'a>,
-    pub identity: Identity,
-    /// The payment that this call has made before, while that still binds it.
-    pub earlier: Option<Entry>,
-    _lock: File,
+pub struct Purchase<'a> {
+    pub payer: Payer,
+    /// What its payment and its answer are kept under.
+    pub name: CallId,
+    /// The payment that binds this call, from this run or an earlier one.
+    pub entry: Option<Entry>,
+    acting: &'a Acting,
+    /// A draw for later calls, which is in the ledger and has not been sent.
+    ahead: Option<Signed>,
+    ends_in_error: bool,
 }
 
-impl<'a> Turn<'a> {
-    /// Waits for any other run of the same call, and finds out what became of the last.
-    pub fn begin(session: &'a Session, mut call: Value, key: Option<&str>) -> Result<Self> {
-        session.require_writes(Writes::Vault)?;
-        let books = PaymentLedger::open(session)?;
-        books.tidy()?;
+impl<'a> Purchase<'a> {
+    /// Runs `steps` once any other run of the same call has ended, and tells the journal the outcome.
+    pub fn run<T>(
+        agent: &Session,
+        mut identity: Value,
+        acting: &'a Acting,
+        steps: impl FnOnce(&mut Self) -> Result<T>,
+    ) -> Result<T> {
+        agent.require_writes(Writes::Vault)?;
+        let session = agent.acting_as(acting.sub_agent.as_deref())?;
+        let (payer, key) = (Payer::open(&session, agent)?, acting.idempotency_key.as_deref());
+        payer.tidy()?;
 
-        call.sort_all_objects();
-        let hash = |part: Value| Sha256::digest(json!([books.owner, part]).to_string()).into();
-        let call = hash(json!({"call": call}));
-        let name = given(key).map_or(call, |key| hash(json!({"key": key})));
-        let identity = Identity { name, call };
-        let _lock = books.ledger.lock(&identity)?;
+        identity.sort_all_objects();
+        let call = Call::new("pay_x402", &identity).key(key).without_duplicate_minute();
+        let intent = || session.intent(given(acting.intent.as_deref())).ok();
+        let intent = key.and_then(|_| intent()).map(|held| held.intent().address);
+        let ticket = session.ticket(call, intent)?;
+        let (name, entry, ahead) = (ticket.id(), None, None);
+        let mut purchase = Self { payer, name, entry, acting, ahead, ends_in_error: false };
+        purchase.resume(&identity)?;
+        if ticket.was_delivered() && purchase.entry.is_none() {
+            let message = "This call was paid for and answered, and x402.db has lost its record. \
+                           To pay again, give a new idempotency key.";
+            return Err(Error::new(Code::AlreadyPaid, message));
+        }
 
-        let mut turn = Self { books, identity, earlier: None, _lock };
-        turn.earlier = turn.binding_entry()?;
-        Ok(turn)
+        let outcome = steps(&mut purchase);
+        let binding = purchase.entry.as_ref().filter(|entry| binds(entry));
+        match binding.map(|entry| entry.answered) {
+            None => in_passing(ticket.release()),
+            Some(_) if purchase.ends_in_error && key.is_none() => in_passing(ticket.release()),
+            Some(true) if outcome.is_ok() => ticket.finish(),
+            // The next identical call gets the same name, and carries on from the ledger.
+            Some(_) => drop(ticket),
+        }
+        purchase.payer.keep_tidy(agent);
+        outcome
     }
 
-    fn binding_entry(&self) -> Result<Option<Entry>> {
-        let Some((made_by, mut entry)) = self.books.ledger.latest(&self.identity)? else {
+    pub fn session(&self) -> &Session {
+        &self.payer.ledger.session
+    }
+
+    /// Finds out what became of the last run of this call.
+    fn resume(&mut self, identity: &Value) -> Result<()> {
+        let (ledger, key) = (&self.payer.ledger, self.acting.idempotency_key.as_deref());
+        let mut found = ledger.latest(&self.name)?;
+        if found.is_none()
+            && let Some((name, entry)) = ledger.version_1_payment(identity, key)?
+        {
+            if entry.answered {
+                self.name = name;
+            } else {
+                ledger.rename(&entry, &self.name)?;
+            }
+            found = Some(entry);
+        }
+        let Some(mut entry) = found else { return Ok(()) };
+        if matches!(entry.stage, Stage::Drawing) {
+            self.payer.finish_drawing(&mut entry)?;
+        } else if entry.answered || ledger.saved_answer(&self.name)?.is_some() {
+            // What was bought is not withheld because a node is down.
+            in_passing(self.payer.refresh(&mut entry));
+            in_passing(self.payer.mark_answered(&mut entry));
+        } else {
+            self.payer.refresh(&mut entry)?;
+        }
+        self.entry = Some(entry).filter(binds);
+        Ok(())
+    }
+
+    pub fn is_paid(&self) -> bool {
+        self.entry.as_ref().is_some_and(|entry| matches!(entry.stage, Stage::Settled { .. }))
+    }
+
+    /// The answer to an earlier run, if the seller gave one: then this run is a duplicate.
+    pub fn earlier_answer(&mut self) -> Result<Option<SealedReader>> {
+        let Some(entry) = self.entry.as_ref().filter(|entry| entry.answered) else {
             return Ok(None);
         };
-        if let Stage::Drawing(draw) = &entry.stage {
-            // The process that signed it may have died before sending it.
-            let signed = draw.signed();
-            self.books.session.chain()?.send(&signed.transaction, &signed.recent)?;
-        }
-        self.books.refresh(&mut entry)?;
-
-        let keyed = self.identity.name != self.identity.call;
-        let recent =
-            keyed || entry.touched_at > self.books.session.journal_time()? - DUPLICATE_SECONDS;
-        let binds = match entry.stage {
-            _ if entry.answer.is_some() => recent,
-            Stage::Drawing(_) | Stage::Sent { .. } => true,
-            Stage::Settled { .. } | Stage::Unknown => recent,
-            Stage::Unspent | Stage::Returning(_) | Stage::Closed => false,
-        };
-        if binds && made_by != self.identity {
-            let message = "This idempotency_key was used for a different request. Use a new one.";
-            return Err(Error::new(Code::IdempotencyKeyReused, message));
-        }
-        Ok(binds.then_some(entry))
+        let saved = self.payer.ledger.saved_answer(&self.name)?;
+        self.ends_in_error = saved.is_none();
+        let why = "This call's answer is no longer kept.";
+        saved.map(Some).ok_or_else(|| unserved(Code::AlreadyPaid, why, entry))
     }
 
-    /// The earlier payment, if the seller served it: then the call is a duplicate.
-    pub fn answered(&self) -> Result<Option<(&Entry, &Value)>> {
-        match self.earlier.as_ref().and_then(|entry| Some((entry, entry.answer.as_ref()?))) {
-            Some((entry, Value::Null)) => Err(unserved(
-                Code::AlreadyPaid,
-                "This call's answer is too old to have been kept.",
-                entry,
-            )),
-            answered => Ok(answered),
-        }
+    /// Says that the error about to be returned is the answer itself, so that a keyless call does not
+    /// get it again.
+    pub fn report_as_final(&mut self) {
+        self.ends_in_error = self.entry.as_ref().is_some_and(|entry| entry.answered);
     }
 
     /// The payment to hand to the seller: the earlier one again, or else a new one, journalled.
-    pub fn payment(
-        &self,
-        challenge: &Challenge,
-        buyer: Buyer,
-        max: Usd,
-    ) -> Result<(Entry, Payment)> {
-        let entry = match &self.earlier {
-            Some(entry) if challenge.offers.iter().any(|it| entry.price.is_asked_by(it)) => {
-                entry.clone()
-            }
-            Some(entry) => {
+    pub fn payment(&mut self, challenge: &Challenge, seller: &Seller, max: Usd) -> Result<Payment> {
+        if let Some(entry) = &self.entry {
+            if !challenge.offers.iter().any(|offer| entry.price.is_asked_by(offer)) {
                 let why = "The seller's terms have changed since this call was first made.";
                 return Err(unserved(Code::TermsChanged, why, entry));
             }
-            None => self.new_payment(challenge, buyer.choose(challenge)?, max)?,
-        };
-        match entry.payment().cloned() {
-            Some(payment) => Ok((entry, payment)),
-            None => Err(unserved(Code::OutcomeUnknown, "This call was tried before.", &entry)),
+        } else {
+            // An answer that could not be encrypted would be lost, so that is found out first.
+            self.payer.ledger.answer_secret()?;
+            let intent = given(self.acting.intent.as_deref());
+            let quote = Buyer { session: self.session(), intent, seller }.choose(challenge)?;
+            let funded = self.payer.fund(&self.name, challenge, &quote, max);
+            // A failure may leave a draw on its way, which the next run must find.
+            self.entry = funded.clone().ok().or(self.payer.ledger.latest(&self.name)?);
+            funded?;
+            self.ahead = self.payer.draw_ahead(&quote).inspect_err(warn).ok().flatten();
         }
+        let entry = self.entry.as_ref().expect("a payment was just found or made");
+        let unknown = || unserved(Code::OutcomeUnknown, "This call was tried before.", entry);
+        entry.payment().cloned().ok_or_else(unknown)
     }
 
-    /// Records what came back, and asks the chain where the money is.
-    pub fn conclude(
-        &self,
-        entry: &mut Entry,
-        receipt: Option<&Receipt>,
-        served: Option<Value>,
-    ) -> Result<()> {
+    /// Runs `exchange` while the draw for later calls lands, so that no call waits for it.
+    pub fn while_drawing_ahead<T>(&mut self, exchange: impl FnOnce() -> T) -> T {
+        let Some(draw) = self.ahead.take() else { return exchange() };
+        let session = self.session();
+        thread::scope(|scope| {
+            scope.spawn(|| in_passing(session.client().and_then(|it| Ok(it.submit(&draw)?))));
+            exchange()
+        })
+    }
+
+    /// Records what came back, and asks the chain where the money is. It cannot fail, since what was
+    /// bought must arrive whatever becomes of the ledger or the node: the entry then stays pending.
+    pub fn conclude(&mut self, receipt: Option<&Receipt>, answered: bool) -> &Entry {
+        let entry = self.entry.as_mut().expect("only a call that has paid is concluded");
         let claimed = receipt.filter(|receipt| receipt.success);
-        let mut stage = entry.stage.clone();
         // On Base nothing is left to recover, and a payment counts whether or not it settled.
-        if let (Stage::Sent { payment, trace: Trace::Base(_) }, Some(receipt)) = (&stage, claimed) {
+        if let (Stage::Sent { payment, trace: Trace::Base(_) }, Some(receipt)) =
+            (&entry.stage, claimed)
+        {
             let hash = receipt.transaction.as_ref().and_then(|id| id.parse::<evm::B256>().ok());
-            stage = Stage::Settled {
-                payment: payment.clone(),
-                transaction: hash.map(|it| it.to_string()),
-            };
-        }
-        if served.is_some() {
-            (entry.answer, entry.touched_at) = (served, self.books.session.journal_time()?);
-            self.books.advance(entry, stage)?;
-        } else if claimed.is_some() {
-            self.books.advance(entry, stage)?;
+            let (payment, transaction) = (Some(payment.clone()), hash.map(|it| it.to_string()));
+            let settled = |entry: &mut Entry| entry.stage = Stage::Settled { payment, transaction };
+            in_passing(self.payer.ledger.try_change(entry, settled));
         }
         for look in 1..=LOOKS_AT_A_RECEIPT {
-            // What was bought is not withheld because a node is down: the entry stays pending.
-            let open =
-                self.books.refresh(entry).is_ok() && matches!(entry.stage, Stage::Sent { .. });
+            let open = self.payer.refresh(entry).is_ok() && entry.is_unfinished();
             if !open || claimed.is_none() || look == LOOKS_AT_A_RECEIPT {
                 break;
             }
             thread::sleep(LOOK_PAUSE);
         }
-        Ok(())
+        if answered {
+            in_passing(self.payer.mark_answered(entry));
+        }
+        entry
     }
+}
+
+/// Whether a repeat of the call must not pay anew.
+fn binds(entry: &Entry) -> bool {
+    entry.answered || !matches!(entry.stage, Stage::Closed)
+}
+
+fn warn(error: &Error) {
+    tracing::warn!(code = %error.code, "no money could be drawn ahead");
 }

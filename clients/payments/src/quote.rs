@@ -1,25 +1,36 @@
 //! Which of a seller's offers can be paid, and for how many dollars. Nothing here signs.
 
+use fuin_io::http::{self, Url};
 use fuin_sdk::{
-    IntentContext, TokenAmount, Usd,
+    IntentContext, Pubkey, Refusal, Token, Usd,
     chain::Cluster,
     program::{
         policy::{Action, Purpose, Spend},
-        state::UNIT_USD,
+        state::{NO_LIMIT, UNIT_USD},
     },
 };
-use fuin_x402::{Challenge, Network, Offer, evm, solana};
-
-use super::entry::Price;
 use fuin_session::{Code, Error, Result, Session, Writes};
+use fuin_x402::{Challenge, Fetched, Network, Offer, evm, solana};
+
+use crate::ledger::{Draw, Price};
+
+/// Where terms came from.
+#[derive(Clone)]
+pub struct Seller {
+    /// Without its query. `None` for a program on this machine.
+    pub url: Option<String>,
+    /// With its port, if that is not the usual one. Empty for a program on this machine.
+    pub host: String,
+    /// It runs on this machine.
+    pub local: bool,
+}
 
 /// What the caller knows beyond the terms.
 #[derive(Clone, Copy)]
 pub struct Buyer<'a> {
     pub session: &'a Session,
     pub intent: Option<&'a str>,
-    /// The seller runs on this machine.
-    pub local_seller: bool,
+    pub seller: &'a Seller,
 }
 
 pub struct Quote<'a> {
@@ -29,12 +40,52 @@ pub struct Quote<'a> {
 }
 
 pub enum Source {
-    Vault { bill: solana::Bill, context: Box<IntentContext>, tokens: TokenAmount },
+    Vault(Box<FromVault>, solana::Bill),
     Base(evm::Bill),
 }
 
-pub fn draw_action(tokens: &TokenAmount) -> Action<'_> {
-    Action { mint: &tokens.token.mint, amount: tokens.units, purpose: Purpose::Payment }
+/// The intent that pays, and in which token.
+pub struct FromVault {
+    pub context: IntentContext,
+    pub token: Token,
+    pub seller: Seller,
+}
+
+impl Seller {
+    pub fn at(asked: &Fetched) -> Self {
+        Self { local: asked.loopback, ..Self::listed_at(Some(asked.request.url())) }
+    }
+
+    /// Going by its address alone, with nothing resolved.
+    pub fn listed_at(url: Option<&Url>) -> Self {
+        Self {
+            url: url.map(|url| format!("{}{}", url.origin().ascii_serialization(), url.path())),
+            host: url.map(http::host).unwrap_or_default(),
+            local: url.is_none_or(http::is_loopback),
+        }
+    }
+}
+
+impl FromVault {
+    /// Every rule that a draw of `units` would break now.
+    pub fn findings(&self, units: u64, approved: bool) -> Vec<Refusal> {
+        self.context.findings(self.action(units), approved)
+    }
+
+    /// Whether each call must be a draw of its own, for the program to count.
+    pub fn counts_uses(&self) -> bool {
+        self.context.levels().any(|(_, intent)| intent.state.limits.max_uses != NO_LIMIT)
+    }
+
+    /// Whether `draw` is this intent's, in this token, for the seller that asks `price`.
+    pub fn is_source_of(&self, draw: &Draw, price: &Price) -> bool {
+        (draw.intent, draw.mint, &draw.price.pay_to)
+            == (self.context.intent().address, self.token.mint, &price.pay_to)
+    }
+
+    fn action(&self, amount: u64) -> Action<'_> {
+        Action { mint: &self.token.mint, amount, purpose: Purpose::Payment }
+    }
 }
 
 impl Buyer<'_> {
@@ -79,26 +130,46 @@ impl Buyer<'_> {
     }
 
     fn on_solana<'a>(&self, offer: &'a Offer) -> Result<Quote<'a>> {
-        let (session, client) = (self.session, self.session.client()?);
-        self.require_network(&offer.network, client.chain().cluster()?)?;
-        let bill = solana::Bill::read(offer, &session.agent()?.address())?;
-        let context = Box::new(session.intent(self.intent)?);
-        let vault = &context.vault;
-        let tokens = vault.token(&offer.asset)?.units(bill.amount);
-        if tokens.token.is_sol() || vault.after_fee(tokens) != tokens {
-            return Err(unpayable("the asset is wrapped SOL or has a transfer fee".into()));
+        let session = self.session;
+        self.require_network(&offer.network, session.chain()?.cluster()?)?;
+        let agent = session.agent()?.address();
+        let bill = solana::Bill::read(offer, &agent)?;
+        let (vault, price) = self.vault_price(offer)?;
+        bill.require_fits(&vault.token, &agent)?;
+        let unopened = bill.splits.iter().filter(|split| !split.opens_account);
+        let payees = [bill.pay_to].into_iter().chain(unopened.map(|split| split.recipient));
+        self.require_accounts(vault.token, payees.collect())?;
+        Ok(Quote { offer, price, source: Source::Vault(Box::new(vault), bill) })
+    }
+
+    fn vault_price(&self, offer: &Offer) -> Result<(FromVault, Price)> {
+        let context = self.session.intent(self.intent)?;
+        let from = FromVault {
+            token: context.vault.token(&offer.asset)?,
+            context,
+            seller: self.seller.clone(),
+        };
+        let (vault, token) = (&from.context.vault, from.token);
+        if token.is_sol() || vault.after_fee(token.units(offer.amount)).units != offer.amount {
+            return Err(unpayable("the asset is SOL or has a transfer fee".into()));
         }
         // The ceilings are in dollars even where the intent's budget is not.
-        let usd = Spend::value(draw_action(&tokens), &vault.state, UNIT_USD, vault.now(), vault)
-            .map_err(|error| fuin_sdk::Error::Refused(error.into()))?;
-        let account = tokens.token.account_of(&bill.pay_to);
-        let payee = client.snapshot([account])?;
-        if payee.get(&account).is_none_or(|account| account.owner != tokens.token.program) {
-            let (pay_to, symbol) = (bill.pay_to, tokens.token.symbol());
-            return Err(unpayable(format!("the payee {pay_to} has no {symbol} account")));
-        }
-        let price = price(offer, tokens.token.decimals, tokens.token.symbol(), Usd(usd.value));
-        Ok(Quote { offer, price, source: Source::Vault { bill, context, tokens } })
+        let usd =
+            Spend::value(from.action(offer.amount), &vault.state, UNIT_USD, vault.now(), vault)
+                .map_err(|error| fuin_sdk::Error::Refused(error.into()))?
+                .value;
+        Ok((from, price(offer, token.decimals, token.symbol(), Usd(usd))))
+    }
+
+    fn require_accounts(&self, token: Token, payees: Vec<Pubkey>) -> Result<()> {
+        let found =
+            self.session.client()?.snapshot(payees.iter().map(|it| token.account_of(it)))?;
+        let lacks_one = |payee: &&Pubkey| {
+            found.get(&token.account_of(payee)).is_none_or(|it| it.owner != token.program)
+        };
+        payees.iter().find(lacks_one).map_or(Ok(()), |payee| {
+            Err(unpayable(format!("the payee {payee} has no {} account", token.symbol())))
+        })
     }
 
     /// The official facilitator knows only the public clusters' names, so a seller on this machine
@@ -106,7 +177,7 @@ impl Buyer<'_> {
     pub fn require_network(&self, asked: &Network, cluster: Cluster) -> Result<()> {
         let (ours, testing) =
             (Network::of(cluster), matches!(cluster, Cluster::Sandbox | Cluster::Other(_)));
-        if *asked == ours || (testing && self.local_seller) {
+        if *asked == ours || (testing && self.seller.local) {
             return Ok(());
         }
         Err(unpayable(format!("the seller wants payment on {asked}, and the vault is on {ours}")))

@@ -1,139 +1,192 @@
-//! Follows payments to their end, whatever became of the call that made them.
+//! Follows draws and payments to their end, whatever became of the call that made them.
+
+use std::{collections::BTreeSet, path::PathBuf, sync::Mutex, thread, time::Duration};
 
 use fuin_sdk::{Plan, chain::TransactionStatus};
+use fuin_session::{Error, Result, Session};
 use fuin_x402::Settlement;
 
-use super::{
-    entry::{Entry, Stage, Trace},
-    ledger::{Identity, Ledger},
-    now,
+use crate::{
+    ledger::{Draw, DrawStage, Entry, Ledger, Stage, Trace},
     settings::Settings,
+    wall_clock,
 };
-use fuin_session::{Error, Result, Session};
 
 /// Money that goes back to the vault does not go back to the budget, so it first waits this long
 /// for a payment that can use it.
-const REUSE_SECONDS: i64 = 3_600;
+const IDLE_SECONDS: i64 = 3_600;
+/// A call that has not signed its payment this long after its draw has died.
+const ABANDONED_SECONDS: i64 = 120;
+const TIDY_PAUSE: Duration = Duration::from_secs(60);
 
-/// One user's ledger, seen by one agent on one cluster.
-pub struct PaymentLedger<'a> {
-    pub session: &'a Session,
-    pub settings: Settings,
+/// One key's payments, under the operator's settings.
+pub struct Payer {
     pub ledger: Ledger,
-    /// Whose draws these are.
-    pub owner: String,
+    pub settings: Settings,
 }
 
-/// For recovery that is done on the way to something else. The entry stays open if it fails.
-pub fn in_passing(recovery: Result<bool>) {
+/// For recovery that is done on the way to something else. If it fails, it is tried again later.
+pub fn in_passing<T>(recovery: Result<T>) {
     if let Err(error) = recovery {
-        tracing::warn!(code = %error.code, "an earlier x402 payment could not be followed up");
+        tracing::warn!(code = %error.code, "an x402 payment could not be followed up");
     }
 }
 
-impl<'a> PaymentLedger<'a> {
-    pub fn open(session: &'a Session) -> Result<Self> {
-        let agent = session.agent().map(|key| key.address().to_string()).unwrap_or_default();
-        let (settings, owner) =
-            (Settings::load(session)?, format!("{} {agent}", session.genesis()?));
-        Ok(Self { session, settings, ledger: Ledger::open(session.folder())?, owner })
+impl Payer {
+    pub fn open(session: &Session, agent: &Session) -> Result<Self> {
+        Ok(Self { settings: Settings::load(session)?, ledger: Ledger::open(session, agent)? })
     }
 
     /// A bounded share of the work of recovery, which each payment does on the way.
     pub fn tidy(&self) -> Result<()> {
-        let unspent_before = self.session.journal_time()? - REUSE_SECONDS;
-        for (identity, mut entry) in self.ledger.some_unfinished(&self.owner, unspent_before)? {
-            let overdue = matches!(entry.stage, Stage::Unspent);
-            in_passing(self.recover(&identity, &mut entry, overdue));
+        let now = self.ledger.now()?;
+        for mut entry in self.ledger.some_unfinished()? {
+            if !matches!(entry.stage, Stage::Drawing) || entry.touched_at < now - ABANDONED_SECONDS
+            {
+                in_passing(self.refresh(&mut entry));
+            }
+        }
+        let is_idle = |draw: &Draw| draw.touched_at < now - IDLE_SECONDS;
+        for mut draw in self.ledger.open_draws()?.into_iter().filter(is_idle).take(3) {
+            in_passing(self.give_back(&mut draw));
         }
         Ok(())
     }
 
-    /// Brings an entry up to date, unless a call is at work on it. Returns whether it sent unspent
-    /// money back, which it does only if `give_back` is set.
-    pub fn recover(&self, identity: &Identity, entry: &mut Entry, give_back: bool) -> Result<bool> {
-        let Some(_turn) = self.ledger.try_lock(identity)? else { return Ok(false) };
-        self.refresh(entry)?;
-        if give_back && matches!(entry.stage, Stage::Unspent) {
-            self.give_back(entry)
-        } else {
-            Ok(false)
+    /// Goes on tidying in the background until nothing is left, so that a server returns idle money
+    /// and deletes old answers with no further call.
+    pub fn keep_tidy(&self, agent: &Session) {
+        static RUNNING: Mutex<BTreeSet<(PathBuf, String)>> = Mutex::new(BTreeSet::new());
+        let running = || RUNNING.lock().unwrap_or_else(|poisoned| poisoned.into_inner());
+        let name = (agent.folder().to_owned(), self.ledger.owner().to_owned());
+        if !running().insert(name.clone()) {
+            return;
         }
+        // The thread outlives the request, so it lets go of that request's listeners.
+        let detached = |session: &Session| session.with_progress(drop).with_delivery().0;
+        let [session, agent] = [&self.ledger.session, agent].map(detached);
+        let has_more = move || {
+            let payer = Self::open(&session, &agent)?;
+            payer.tidy()?;
+            let Self { ledger, .. } = &payer;
+            let at_rest = ledger.some_unfinished()?.is_empty() && ledger.open_draws()?.is_empty();
+            Ok::<_, Error>(!at_rest || ledger.has_answers()?)
+        };
+        thread::spawn(move || {
+            thread::sleep(TIDY_PAUSE);
+            while name.0.exists() && has_more().unwrap_or(true) {
+                thread::sleep(TIDY_PAUSE);
+            }
+            running().remove(&name);
+        });
     }
 
-    /// Moves an entry on as far as the chain gives proof. The caller holds its lock.
+    /// Moves a payment on as far as the chain gives proof.
     pub fn refresh(&self, entry: &mut Entry) -> Result<()> {
-        let next = match &entry.stage {
-            Stage::Drawing(sent) | Stage::Returning(sent) => {
-                let (signed, drawing) = (sent.signed(), matches!(entry.stage, Stage::Drawing(_)));
-                match self.session.chain()?.status(&signed.signature(), &signed.recent)? {
-                    TransactionStatus::Unknown => return Ok(()),
-                    // The agent holds the money after a draw that landed, or a return that did not.
-                    status if matches!(status, TransactionStatus::Landed { .. }) == drawing => {
-                        Stage::Unspent
-                    }
-                    _ => Stage::Closed,
+        let next = match (&entry.stage, &entry.draw) {
+            (Stage::Drawing, Some(share)) => {
+                let mut draw = self.ledger.draw(share.id)?;
+                self.refresh_draw(&mut draw, false)?;
+                if matches!(draw.stage, DrawStage::Sending(_)) {
+                    return Ok(());
                 }
+                Stage::Closed
             }
-            Stage::Sent { payment, trace } => match self.settlement(trace)? {
+            (Stage::Sent { payment, trace }, _) => match self.settlement(trace)? {
                 Some(Settlement::Settled(transaction)) => {
-                    Stage::Settled { payment: payment.clone(), transaction }
+                    Stage::Settled { payment: Some(payment.clone()), transaction }
                 }
                 Some(Settlement::Open) => return Ok(()),
-                Some(Settlement::Lapsed) if entry.draw.is_some() => Stage::Unspent,
                 Some(Settlement::Lapsed) => Stage::Closed,
                 None => Stage::Unknown,
             },
             _ => return Ok(()),
         };
-        self.try_advance(entry, next).map(drop)
+        self.ledger.try_change(entry, |entry| entry.stage = next).map(drop)
+    }
+
+    /// Sees through the draw of a call that died, and frees the money for its retry to take.
+    pub fn finish_drawing(&self, entry: &mut Entry) -> Result<()> {
+        if let Some(share) = &entry.draw {
+            self.refresh_draw(&mut self.ledger.draw(share.id)?, true)?;
+        }
+        self.refresh(entry)
+    }
+
+    /// The copy in hand is marked even if the ledger cannot be written.
+    pub fn mark_answered(&self, entry: &mut Entry) -> Result<()> {
+        let mut saved = Ok(true);
+        while !entry.answered && saved.is_ok() {
+            saved = self.ledger.try_change(entry, |entry| entry.answered = true);
+        }
+        entry.answered = true;
+        saved.map(drop)
     }
 
     /// `None` when it can no longer settle, and nothing can tell whether it did.
     fn settlement(&self, trace: &Trace) -> Result<Option<Settlement>> {
         let trace = match trace {
-            Trace::Solana(trace) => return Ok(Some(trace.settlement(&*self.session.chain()?)?)),
+            Trace::Solana(trace) => {
+                return Ok(Some(trace.settlement(&*self.ledger.session.chain()?)?));
+            }
             Trace::Base(trace) => trace,
         };
         let node = self.settings.base_node.as_ref();
         let known = node.map(|node| node.settlement(trace)).transpose()?.flatten();
-        Ok(known.or((trace.valid_before > now().unsigned_abs()).then_some(Settlement::Open)))
+        let may_settle = trace.valid_before > wall_clock().unsigned_abs();
+        Ok(known.or(may_settle.then_some(Settlement::Open)))
     }
 
-    /// Sends unspent money back to its vault. Returns false if it is no longer there to send.
-    pub fn give_back(&self, entry: &mut Entry) -> Result<bool> {
-        let Some(draw) = entry.draw.clone() else { return Ok(false) };
-        let (client, agent) = (self.session.client()?, self.session.agent()?.address());
-        let tokens = client.token(draw.mint)?.units(entry.price.units);
-        if client.balance(&agent, tokens.token)?.units < tokens.units {
-            return self.try_advance(entry, Stage::Closed).map(|_| false);
+    /// Records the status of a draw's transaction. With `send` it is sent first, since the process that
+    /// signed it may have died before doing so.
+    pub fn refresh_draw(&self, draw: &mut Draw, send: bool) -> Result<()> {
+        let (DrawStage::Sending(sent) | DrawStage::Returning { sent, .. }) = &draw.stage else {
+            return Ok(());
+        };
+        let (signed, chain) = (sent.signed(), self.ledger.session.chain()?);
+        let status = match send {
+            true => chain.send(&signed.transaction, &signed.recent)?,
+            false => chain.status(&signed.signature(), &signed.recent)?,
+        };
+        match status {
+            TransactionStatus::Unknown => Ok(()),
+            status => self.record_status(draw, matches!(status, TransactionStatus::Landed { .. })),
         }
-        let [source, destination] =
-            [agent, draw.vault].map(|owner| tokens.token.account_of(&owner));
-        let plan = Plan::new(agent, [tokens.transfer(&source, &destination, &agent)]);
-        let signed = self.session.sign_as_agent(&plan)?;
-        if !self.try_advance(entry, Stage::Returning(signed.clone().into()))? {
+    }
+
+    pub fn record_status(&self, draw: &mut Draw, landed: bool) -> Result<()> {
+        let (stage, returned) = match draw.stage {
+            DrawStage::Sending(_) if !landed => (DrawStage::Failed, 0),
+            DrawStage::Returning { units, .. } if landed => (DrawStage::Held, units),
+            _ => (DrawStage::Held, 0),
+        };
+        let unspent = draw.unspent - returned;
+        self.ledger.try_save_draw(draw, stage, unspent).map(drop)
+    }
+
+    /// Sends what a draw has unspent back to its vault. Returns whether it did.
+    pub fn give_back(&self, draw: &mut Draw) -> Result<bool> {
+        let was_returning = matches!(draw.stage, DrawStage::Returning { .. });
+        self.refresh_draw(draw, was_returning)?;
+        if !matches!(draw.stage, DrawStage::Held) || draw.unspent == 0 {
+            return Ok(was_returning && draw.unspent == 0);
+        }
+        let session = &self.ledger.session;
+        let (client, agent) = (session.client()?, session.agent()?.address());
+        let token = client.token(draw.mint)?;
+        let (unspent, units) =
+            (draw.unspent, draw.unspent.min(client.balance(&agent, token)?.units));
+        if units == 0 {
+            return self.ledger.try_save_draw(draw, DrawStage::Held, 0).map(|_| false);
+        }
+        let [source, destination] = [agent, draw.vault].map(|owner| token.account_of(&owner));
+        let transfer = token.units(units).transfer(&source, &destination, &agent);
+        let signed = session.sign_as_agent(&Plan::unique(agent, [transfer]))?;
+        let returning = DrawStage::Returning { sent: signed.clone().into(), units: unspent };
+        if !self.ledger.try_save_draw(draw, returning, unspent)? {
             return Ok(false);
         }
         client.submit(&signed)?;
-        self.try_advance(entry, Stage::Closed).map(|_| true)
-    }
-
-    /// Records the next stage of an entry whose lock the caller holds.
-    pub fn advance(&self, entry: &mut Entry, stage: Stage) -> Result<()> {
-        let saved = self.try_advance(entry, stage)?;
-        saved.then_some(()).ok_or_else(|| Error::internal("A payment changed while it was locked."))
-    }
-
-    /// Returns false if another process got there first.
-    fn try_advance(&self, entry: &mut Entry, stage: Stage) -> Result<bool> {
-        let now = self.session.journal_time()?;
-        let touched_at = if entry.answer.is_none() { now } else { entry.touched_at };
-        let mut next = Entry { stage, touched_at, ..entry.clone() };
-        let saved = self.ledger.try_save(&mut next)?;
-        if saved {
-            *entry = next;
-        }
-        Ok(saved)
+        self.record_status(draw, true).map(|()| true)
     }
 }

@@ -1,7 +1,7 @@
 //! The operator's settings: `[x402]` in the config, and the variables that override it.
 
 use fuin_sdk::{Amount, Usd, amount::format_usd};
-use fuin_x402::{Fetcher, Reach, evm::Node};
+use fuin_x402::{AddressFilter, Fetcher, evm::Node};
 use serde::Deserialize;
 use url::Url;
 
@@ -10,14 +10,17 @@ use fuin_session::{Code, Decimal, Error, Result, Session, config::Config};
 const DEFAULT_MAX: Usd = Usd(100_000);
 const DEFAULT_PER_CALL: Usd = Usd(1_000_000);
 const DEFAULT_PER_DAY: Usd = Usd(10_000_000);
+const DEFAULT_DRAW_AHEAD: Usd = Usd(250_000);
 
 pub struct Settings {
     pub per_call: Usd,
     pub per_day: Usd,
+    /// The most that one intent may hold for calls that have not been made.
+    pub draw_ahead: Usd,
     /// A URL or a file.
     pub catalogue: Option<String>,
     pub base_node: Option<Node>,
-    reach: Reach,
+    filter: AddressFilter,
 }
 
 #[derive(Default, Deserialize)]
@@ -25,6 +28,7 @@ pub struct Settings {
 struct Written {
     max_per_call: Option<Decimal>,
     max_per_day: Option<Decimal>,
+    draw_ahead: Option<Decimal>,
     allow_hosts: Vec<String>,
     catalogue: Option<String>,
     base_rpc_url: Option<String>,
@@ -61,14 +65,20 @@ impl Settings {
                 DEFAULT_PER_CALL,
             )?,
             per_day: ceiling("FUIN_X402_MAX_PER_DAY", "max_per_day", per_day, DEFAULT_PER_DAY)?,
+            draw_ahead: ceiling(
+                "FUIN_X402_DRAW_AHEAD",
+                "draw_ahead",
+                written.draw_ahead,
+                DEFAULT_DRAW_AHEAD,
+            )?,
             catalogue: variable("FUIN_X402_CATALOGUE").or(written.catalogue),
             base_node: node.map(Node::new),
-            reach: Reach { loopback: session.capabilities().loopback_sellers, hosts },
+            filter: AddressFilter { loopback: session.capabilities().loopback_sellers, hosts },
         })
     }
 
     pub fn fetcher(&self) -> Fetcher {
-        Fetcher::new(self.reach.clone())
+        Fetcher::new(self.filter.clone())
     }
 
     /// A caller's `max` can only lower the operator's ceiling.
@@ -107,4 +117,15 @@ pub fn max_usd(given: Option<&Decimal>) -> Result<Usd> {
 
 fn invalid(setting: &str, variable: &str, form: &str) -> Error {
     Error::new(Code::InvalidConfig, format!("{setting} under [x402], or {variable}, takes {form}."))
+}
+
+/// The ceilings, for a guardian who is granting the right to pay. They bind beside the grant's limits.
+pub fn ceilings_note(session: &Session) -> Result<String> {
+    let Settings { per_call, per_day, .. } = Settings::load(session)?;
+    let shown = |usd: Usd| if usd.0 == u64::MAX { "any amount".into() } else { format_usd(usd) };
+    let [per_call, per_day] = [per_call, per_day].map(shown);
+    Ok(format!(
+        "On this machine an agent pays APIs up to {per_call} a call and {per_day} a day. Those \
+         ceilings are max_per_call and max_per_day under [x402] in the config."
+    ))
 }

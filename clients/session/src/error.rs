@@ -137,6 +137,6 @@ impl From<fuin_store::Error> for Error {
 
 impl From<fuin_x402::Error> for Error {
     fn from(cause: fuin_x402::Error) -> Self {
-        Self::new(Code::named(cause.code()), cause)
+        Self::new(cause.code(), cause)
     }
 }

@@ -1,14 +1,13 @@
 //! A list of paid resources, in the form of a facilitator's `GET /discovery/resources`.
 
-use fuin_markets::http::{Http, Url};
+use fuin_io::http::{Http, Url};
 use serde_json::Value;
 
 use crate::wire::body_json;
 use crate::{Challenge, Error, Request};
 
-/// Each becomes a tool, and a model cannot choose well among more.
-pub const MAX_RESOURCES: usize = 200;
-const MAX_PAGES: usize = 20;
+pub const MAX_RESOURCES: usize = 5_000;
+const MAX_PAGES: usize = 250;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Resource {
@@ -68,8 +67,9 @@ impl Resource {
             return None;
         }
         let terms = Challenge::from_json(item.clone()).ok()?;
+        terms.offers.first()?;
         let input = match terms.version {
-            1 => &item["accepts"][0]["outputSchema"]["input"],
+            Some(1) => &item["accepts"][0]["outputSchema"]["input"],
             _ => &item["extensions"]["bazaar"]["info"]["input"],
         };
         let body = input.get("body").or(input.get("bodyFields")).cloned().unwrap_or_default();

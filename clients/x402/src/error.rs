@@ -1,12 +1,15 @@
-use fuin_markets::http::HttpError;
+use fuin_codes::Code;
+use fuin_io::http::HttpError;
 
 /// Why terms could not be read, a payment could not be made, or a URL could not be fetched.
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
-    #[error("The server's payment terms are not valid x402: {0}.")]
+    #[error("The server's payment terms cannot be read: {0}.")]
     InvalidTerms(String),
     #[error("These terms cannot be paid: {0}.")]
     Unpayable(String),
+    #[error("The server's request for a sign-in was refused: {0}.")]
+    SignInRefused(String),
     #[error("The request cannot be sent: {0}.")]
     InvalidRequest(String),
     #[error(
@@ -28,18 +31,19 @@ pub enum Error {
 
 impl Error {
     /// A name that stays the same across releases.
-    pub fn code(&self) -> &'static str {
+    pub fn code(&self) -> Code {
         match self {
-            Self::InvalidTerms(_) => "InvalidPaymentTerms",
-            Self::Unpayable(_) => "UnsupportedPaymentTerms",
-            Self::InvalidRequest(_) => "InvalidRequest",
-            Self::AddressRefused { .. } => "AddressRefused",
-            Self::RedirectRefused(_) => "RedirectRefused",
-            Self::Http(HttpError::TooLarge { .. }) => "ResponseTooLarge",
-            Self::Http(_) => "RequestFailed",
-            Self::Node(_) => "ChainUnavailable",
-            Self::InvalidCatalogue(_) => "InvalidCatalogue",
-            Self::Signing(_) => "SigningFailed",
+            Self::InvalidTerms(_) => Code::InvalidPaymentTerms,
+            Self::Unpayable(_) => Code::UnsupportedPaymentTerms,
+            Self::SignInRefused(_) => Code::SignInRefused,
+            Self::InvalidRequest(_) => Code::InvalidRequest,
+            Self::AddressRefused { .. } => Code::AddressRefused,
+            Self::RedirectRefused(_) => Code::RedirectRefused,
+            Self::Http(HttpError::TooLarge { .. }) => Code::ResponseTooLarge,
+            Self::Http(_) => Code::RequestFailed,
+            Self::Node(_) => Code::ChainUnavailable,
+            Self::InvalidCatalogue(_) => Code::InvalidCatalogue,
+            Self::Signing(_) => Code::SigningFailed,
         }
     }
 }

@@ -1,7 +1,7 @@
-//! HTTP 402 payments (x402 versions 1 and 2, scheme `exact`) on Solana and Base.
+//! HTTP 402 payments: x402 on Solana and Base, and the Machine Payments Protocol (MPP) on Solana.
 //!
 //! This crate reads terms, signs payments, finds out whether they settled, and fetches URLs that an
-//! agent chose. It keeps no state and sets no limits: `fuin-core` does both.
+//! agent chose. It keeps no state and sets no limits: `fuin-payments` does both.
 //!
 //! ```
 //! use fuin_x402::{Challenge, evm};
@@ -32,16 +32,16 @@ mod error;
 pub mod evm;
 mod fetch;
 mod network;
+pub mod sign_in;
 pub mod solana;
 mod terms;
-mod till;
 pub mod wire;
 
 pub use error::Error;
-pub use fetch::{Fetched, Fetcher, Reach, Request};
+pub use fetch::{AddressFilter, Fetched, Fetcher, MAX_ANSWER_BYTES, MAX_REQUEST_BYTES, Request};
 pub use network::Network;
-pub use terms::{Challenge, Offer};
-pub use till::Till;
+pub use sign_in::SignIn;
+pub use terms::{Challenge, Offer, Split};
 pub use wire::{Payment, Receipt};
 
 /// What the chain says of a signed payment.
@@ -53,10 +53,4 @@ pub enum Settlement {
     Open,
     /// Proven: it never moved, and never can.
     Lapsed,
-}
-
-fn random() -> Result<[u8; 32], Error> {
-    let mut bytes = [0; 32];
-    getrandom::fill(&mut bytes).map_err(error::signing)?;
-    Ok(bytes)
 }

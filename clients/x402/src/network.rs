@@ -19,14 +19,33 @@ const NAMES: [(&str, &str); 5] = [
     ("solana-testnet", TESTNET),
 ];
 
+/// Other names that sellers write.
+const ALIASES: [(&str, &str); 8] = [
+    ("base-mainnet", BASE),
+    ("solana-mainnet", MAINNET),
+    ("solana-mainnet-beta", MAINNET),
+    ("solana:mainnet", MAINNET),
+    ("solana:mainnet-beta", MAINNET),
+    ("solana:devnet", DEVNET),
+    ("solana:testnet", TESTNET),
+    ("solana:sandbox", SANDBOX),
+];
+
 /// A network's CAIP-2 id, or the seller's own name for one that Fuin does not know.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Network(String);
 
 impl Network {
     pub fn new(name_or_id: &str) -> Self {
-        let known = NAMES.iter().find(|(name, _)| *name == name_or_id);
-        Self(known.map_or(name_or_id, |(_, id)| id).to_owned())
+        let mut names = NAMES.iter().chain(&ALIASES);
+        if let Some((_, id)) = names.find(|(name, _)| name.eq_ignore_ascii_case(name_or_id)) {
+            return Self((*id).to_owned());
+        }
+        // CAIP-2 keeps 32 characters of a genesis hash, and some sellers write all of it.
+        Self(match name_or_id.split_once(':') {
+            Some((namespace, id)) => format!("{}:{id:.32}", namespace.to_ascii_lowercase()),
+            None => name_or_id.to_owned(),
+        })
     }
 
     pub fn of(cluster: Cluster) -> Self {

@@ -1,9 +1,9 @@
 //! How payments and receipts travel: as JSON, in base64 inside a header.
 
 use base64::Engine;
-use base64::alphabet::STANDARD;
+use base64::alphabet::{STANDARD, URL_SAFE};
 use base64::engine::{DecodePaddingMode, GeneralPurpose, GeneralPurposeConfig};
-use fuin_markets::http::Response;
+use fuin_io::http::{Response, header::HeaderMap};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -12,18 +12,26 @@ pub const TERMS_HEADER: &str = "payment-required";
 /// By protocol version: 1, then 2.
 pub const PAYMENT_HEADERS: [&str; 2] = ["x-payment", "payment-signature"];
 pub const RECEIPT_HEADERS: [&str; 2] = ["x-payment-response", "payment-response"];
+pub const MPP_RECEIPT_HEADER: &str = "payment-receipt";
 
-pub(crate) const BASE64: GeneralPurpose = GeneralPurpose::new(
-    &STANDARD,
-    GeneralPurposeConfig::new().with_decode_padding_mode(DecodePaddingMode::Indifferent),
-);
+const ANY_PADDING: GeneralPurposeConfig =
+    GeneralPurposeConfig::new().with_decode_padding_mode(DecodePaddingMode::Indifferent);
+pub const BASE64: GeneralPurpose = GeneralPurpose::new(&STANDARD, ANY_PADDING);
+const BASE64_URL: GeneralPurpose = GeneralPurpose::new(&URL_SAFE, ANY_PADDING);
 
 pub fn encode_header(value: &Value) -> String {
     BASE64.encode(value.to_string())
 }
 
+/// Reads JSON in either alphabet of base64, or as it is.
 pub fn decode_header<T: DeserializeOwned>(header: &[u8]) -> Result<T, String> {
-    let json = BASE64.decode(header.trim_ascii()).map_err(|_| "the header is not base64")?;
+    let header = header.trim_ascii();
+    let json = if header.starts_with(b"{") {
+        header.to_vec()
+    } else {
+        let decoded = BASE64.decode(header).or_else(|_| BASE64_URL.decode(header));
+        decoded.map_err(|_| "the header is not base64")?
+    };
     serde_json::from_slice(&json).map_err(|error| format!("the header's JSON is wrong ({error})"))
 }
 
@@ -39,6 +47,12 @@ pub struct Payment(pub(crate) Value);
 impl Payment {
     /// The header that carries it over HTTP.
     pub fn header(&self) -> (&'static str, String) {
+        if self.0.get("challenge").is_some() {
+            let credential = mpp::base64url_encode(self.0.to_string().as_bytes());
+            let apart = self.0["challenge"]["header"].is_string();
+            let name = if apart { "payment-authorization" } else { "authorization" };
+            return (name, format!("{} {credential}", mpp::PAYMENT_SCHEME));
+        }
         let [v1, v2] = PAYMENT_HEADERS;
         (if self.0["x402Version"] == 1 { v1 } else { v2 }, encode_header(&self.0))
     }
@@ -63,8 +77,14 @@ pub struct Receipt {
 
 impl Receipt {
     /// `None` when the response has none that can be read, which says nothing about the money.
-    pub fn from_response(response: &Response) -> Option<Self> {
-        let header = RECEIPT_HEADERS.iter().rev().find_map(|name| response.headers.get(*name))?;
+    pub fn from_headers(headers: &HeaderMap) -> Option<Self> {
+        if let Some(header) = headers.get(MPP_RECEIPT_HEADER) {
+            let receipt: Value = decode_header(header.as_bytes()).ok()?;
+            let transaction = receipt["reference"].as_str().map(str::to_owned);
+            let success = receipt["status"] == "success";
+            return Some(Self { success, transaction, ..Self::default() });
+        }
+        let header = RECEIPT_HEADERS.iter().rev().find_map(|name| headers.get(*name))?;
         decode_header(header.as_bytes()).ok()
     }
 

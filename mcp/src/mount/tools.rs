@@ -2,8 +2,7 @@
 
 use std::sync::Arc;
 
-use fuin_markets::http::is_loopback;
-use fuin_payments::Purchase;
+use fuin_payments::ToolPurchase;
 use fuin_session::{Code, Error, Session, Untrusted, Writes};
 use rmcp::model::{
     self, CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock,
@@ -77,10 +76,10 @@ impl Mounted {
     ) -> Result<CallToolResult, Error> {
         let result = self.forward(session, call, None)?;
         let Some(terms) = payment_terms(&result) else { return Ok(self.mark_untrusted(result)) };
-        let purchase = Purchase {
+        let purchase = ToolPurchase {
             terms,
             request: json!({"mount": self.name, "tool": call.name, "arguments": call.arguments}),
-            local_seller: self.settings.url.as_ref().is_none_or(|url| is_loopback(&url.0)),
+            url: self.settings.url.as_ref().map(|url| &url.0),
             max_usd: self.settings.max_usd.as_ref(),
             idempotency_key: None,
         };

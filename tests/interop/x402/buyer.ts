@@ -61,7 +61,8 @@ export async function buyEverything(
     console.log(`ok: ${what}`);
   };
 
-  for (const what of ["/weather", "/v1", "/memo", '/upfront --body {"sky":"clear"}']) {
+  const keyed = "/weather --idempotency-key first";
+  for (const what of [keyed, "/v1", "/memo", '/upfront --body {"sky":"clear"}']) {
     const reply = await pay(what);
     assert.equal(reply.body?.untrusted, '{"sky":"clear"}');
     assert.equal(reply.payment?.status, "settled");
@@ -69,8 +70,8 @@ export async function buyEverything(
     await expectSales(1n, `${what} is paid for`);
   }
 
-  assert.equal((await pay("/weather")).duplicate, true);
-  await expectSales(0n, "a repeated call pays nothing");
+  assert.equal((await pay(keyed)).duplicate, true);
+  await expectSales(0n, "a call repeated with its key pays nothing");
 
   const dear = await buyer.attempt(`x402 pay ${shop}/weather --again --max 0.005USD ${flags}`);
   assert.equal(dear.error?.code, "PriceAboveMax");

@@ -105,7 +105,11 @@ impl Root {
             budget: self.budget.into(),
             terms: self.terms.terms(levels)?,
         };
-        guardian.consent(cx, intent::preview(&session, args.clone())?)?;
+        let can_pay =
+            args.terms.permissions.iter().flatten().any(|it| it.trim().eq_ignore_ascii_case("pay"));
+        let mut preview = intent::preview(&session, args.clone())?;
+        preview.rules.extend(can_pay.then(|| fuin_payments::ceilings_note(&session)).transpose()?);
+        guardian.consent(cx, preview)?;
         let granted = intent::sign(&session, args)?;
 
         let server = Server::new(&pinned(&session, &granted.preview.vault), Some(&self.agent));

@@ -17,6 +17,7 @@ mod journal;
 mod key;
 mod mcp;
 mod panic;
+mod proxy;
 mod relay;
 mod request;
 mod sandbox;
@@ -95,6 +96,9 @@ pub enum Command {
     #[command(subcommand)]
     X402(x402::Command),
 
+    /// Serve a local endpoint through which any HTTP client pays for APIs
+    Proxy(proxy::Args),
+
     /// Add Fuin's MCP server to a client's config
     Install(install::Args),
 
@@ -161,6 +165,7 @@ impl Command {
 
             Self::Agent(args) => args.run(cx),
             Self::X402(command) => command.run(cx),
+            Self::Proxy(args) => args.run(cx),
 
             Self::Install(args) => args.run(cx),
             Self::Doctor(args) => args.run(cx),

@@ -1,10 +1,11 @@
-use fuin_demo::shop::Shop;
-use fuin_payments::{DiscoverArgs, PayArgs};
-use fuin_sdk::Amount;
-use fuin_session::{Acting, Code, Error, Result, Writes, journal};
+use std::path::PathBuf;
 
-use crate::context::Context;
-use fuin_demo::shop::Serving;
+use fuin_demo::shop::{self, Pricing, Scheme, Serving, Shop};
+use fuin_payments::{Answer, DiscoverArgs, PayArgs, PayReply};
+use fuin_sdk::{Amount, Usd, amount::format_usd};
+use fuin_session::{Acting, Code, Decimal, Error, Result, Writes};
+
+use crate::{context::Context, flags::OnceFlags};
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -12,11 +13,21 @@ pub enum Command {
     #[command(after_help = "Examples:
   fuin x402 pay https://api.example.com/weather --key bot
   fuin x402 pay https://api.example.com/search --key bot --body '{\"q\":\"rain\"}' --max 0.25USD
+  fuin x402 pay https://api.example.com/report.xlsx --key bot --output report.xlsx
   fuin x402 pay https://base.example.com/quote --writes all")]
     Pay(Pay),
 
     /// Show what a URL costs, without paying
     Quote(Call),
+
+    /// Write a saved answer to a file
+    Answer {
+        /// The reply's savedAs
+        id: String,
+        /// The file to write
+        #[arg(long, short, value_name = "FILE")]
+        output: PathBuf,
+    },
 
     /// Show who pays, the ceilings, and unfinished payments
     Payer(Agent),
@@ -28,6 +39,12 @@ pub enum Command {
     Shop {
         #[arg(long, default_value_t = 4021)]
         port: u16,
+        /// One price for everything, such as 0.001USD
+        #[arg(long, value_name = "AMT", value_parser = shop::price)]
+        price: Option<Usd>,
+        /// How it is paid: exact or charge
+        #[arg(long, default_value_t)]
+        scheme: Scheme,
     },
 }
 
@@ -72,12 +89,11 @@ pub struct Pay {
     /// Exit with an error on a status of 400 or above
     #[arg(long)]
     fail: bool,
-    /// Calls with one key pay once, however much later they come
-    #[arg(long, value_name = "TEXT")]
-    idempotency_key: Option<String>,
-    /// Pay even if the same call was just made
-    #[arg(long, conflicts_with = "idempotency_key")]
-    again: bool,
+    /// Write the answer's bytes to this file as they arrive, up to 1 GB
+    #[arg(long, short, value_name = "FILE")]
+    output: Option<PathBuf>,
+    #[command(flatten)]
+    once: OnceFlags,
 }
 
 impl Command {
@@ -86,23 +102,36 @@ impl Command {
         match self {
             Self::Pay(pay) => {
                 let session = session(&pay.call.agent)?.with_writes(pay.call.writes);
-                let reply = fuin_payments::pay(&session, pay.arguments()?)?;
-                let body = reply.answer.body.as_ref().map(|body| body.as_str());
-                let body = body.unwrap_or("The content is binary. --json gives it as bodyBase64.");
-                cx.print_as(&reply, format!("{}\n\n{body}", reply.summary()))
+                let (session, key) = pay.once.apply(&session);
+                let reply = match (pay.output.clone(), pay.arguments(key)?) {
+                    (Some(file), args) => fuin_payments::pay_to_file(&session, args, &file)?,
+                    (None, args) => fuin_payments::pay(&session, args)?,
+                };
+                cx.print_as(&reply, format!("{}\n\n{}", reply.summary(), body(&reply)))
             }
             Self::Quote(Call { resource: url, agent, intent, method, body, writes }) => {
-                let args = DiscoverArgs { url, method, body: body.map(Into::into), intent };
+                let args = DiscoverArgs {
+                    url,
+                    method,
+                    body: body.map(Into::into),
+                    intent,
+                    sub_agent: None,
+                };
                 cx.print(&fuin_payments::discover(&session(&agent)?.with_writes(writes), args)?)
             }
             Self::Payer(agent) => cx.print(&fuin_payments::payer_info(&session(&agent)?)?),
             Self::Recover(agent) => cx.print(&fuin_payments::recover(&session(&agent)?)?),
-            Self::Shop { port } => {
-                let shop = Serving::start(&cx.session, port)?;
+            Self::Answer { id, output } => {
+                cx.print(&fuin_payments::export_answer(&cx.session, &id, &output)?)
+            }
+            Self::Shop { port, price, scheme } => {
+                let pricing = Pricing { price, scheme };
+                let shop = Serving::start(&cx.session, port, pricing)?;
                 let (url, catalogue) = (&shop.url, Shop::CATALOGUE);
+                let item = |(path, usd)| format!("{url}{path} for {}", format_usd(usd));
+                let items = pricing.prices().map(item).collect::<Vec<_>>().join(" and ");
                 let text = format!(
-                    "Selling {url}/weather for $0.01 and {url}/forecast for $0.50.\n\
-                     Its catalogue is {url}{catalogue}. Ctrl-C closes the shop."
+                    "Selling {items}.\nIts catalogue is {url}{catalogue}. Ctrl-C closes the shop."
                 );
                 cx.print_as(&serde_json::json!({"url": url}), text)?;
                 shop.until_interrupted()
@@ -112,24 +141,41 @@ impl Command {
 }
 
 impl Pay {
-    fn arguments(self) -> Result<PayArgs> {
-        if let Amount::Token { .. } = self.max.parse().map_err(fuin_sdk::Error::from)? {
-            return Err(Error::new(Code::InvalidAmount, "--max is in dollars, such as 0.25USD."));
-        }
+    fn arguments(self, idempotency_key: Option<String>) -> Result<PayArgs> {
         let headers = self.headers.iter().map(|header| {
             let pair = header.split_once(':').map(|(name, value)| (name.into(), value.into()));
             pair.ok_or_else(|| Error::invalid("Write a header as \"Name: value\"."))
         });
         let Call { resource: url, intent, method, body, .. } = self.call;
-        let idempotency_key = self.again.then(journal::fresh_key).or(self.idempotency_key);
         Ok(PayArgs {
             url,
             method,
             body: body.map(Into::into),
             headers: headers.collect::<Result<_>>()?,
-            max_usd: Some(self.max.into()),
+            max_usd: Some(max_usd(self.max)?),
             fail_on_http_error: self.fail,
             acting: Acting { intent, idempotency_key, sub_agent: None },
         })
+    }
+}
+
+pub fn max_usd(max: String) -> Result<Decimal> {
+    if let Amount::Token { .. } = max.parse().map_err(fuin_sdk::Error::from)? {
+        return Err(Error::new(Code::InvalidAmount, "--max is in dollars, such as 0.25USD."));
+    }
+    Ok(max.into())
+}
+
+/// The body, or where to find it.
+fn body(reply: &PayReply) -> String {
+    let Answer { size, body, saved_as, .. } = &reply.answer;
+    match (&reply.output, body, saved_as) {
+        (Some(file), ..) => format!("Wrote {size} bytes to {}.", file.display()),
+        (_, Some(body), _) => body.as_str().to_owned(),
+        (.., Some(id)) => format!(
+            "The answer's {size} bytes are kept for a day. To write them to a file:\n  \
+             fuin x402 answer {id} --output FILE"
+        ),
+        _ => format!("The answer is {size} bytes of binary content. --output FILE saves it."),
     }
 }

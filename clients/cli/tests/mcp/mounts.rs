@@ -3,6 +3,7 @@ use std::sync::{
     atomic::{AtomicBool, Ordering::SeqCst},
 };
 
+use fuin_demo::shop::Facilitator;
 use fuin_sdk::{Keypair, Signer, chain::Cluster};
 use fuin_session::{Home, Session};
 use fuin_tests::{
@@ -10,7 +11,7 @@ use fuin_tests::{
     server::{Reply, Server},
     wire::{Wire, call, request},
 };
-use fuin_x402::{Network, Till};
+use fuin_x402::Network;
 use serde_json::{Value, json};
 
 use crate::{agent, configure, eventually, sandbox, usdc, user};
@@ -178,7 +179,7 @@ fn a_mounted_tool_is_paid_under_the_callers_limits() {
     let fee_payer = Keypair::new();
     fuin.json(&format!("sandbox fund {} 1SOL", fee_payer.pubkey()));
     fuin.json("sandbox fund shop 1USDC");
-    let till = Till::new(session.sandbox().unwrap(), network, token, shop, fee_payer);
+    let till = Facilitator::new(session.sandbox().unwrap(), network, token, shop, fee_payer);
     let feed = upstream(move |params| {
         let price = params["arguments"]["micro_usd"].as_u64().unwrap_or_default();
         Some(match &params["_meta"]["x402/payment"] {
@@ -206,7 +207,6 @@ fn a_mounted_tool_is_paid_under_the_callers_limits() {
     let search = |micro_usd: u64| member.call("feed_web_search", json!({"micro_usd": micro_usd}));
 
     assert_eq!(search(400_000)["payment"]["status"], "settled");
-    assert_eq!(search(400_000)["duplicate"], true);
     assert_eq!(search(600_000)["error"]["code"], "PriceAboveMax");
     assert_eq!(search(350_000)["error"]["code"], "IntentBudgetExceeded");
     assert_eq!(

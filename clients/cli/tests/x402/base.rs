@@ -99,7 +99,7 @@ fn a_node_frees_the_ceiling_of_an_authorization_that_lapsed_unused() {
 fn a_refusal_by_the_vault_does_not_fall_back_to_base() {
     let scene = Scene::new();
     scene.grant(5).sign().pause_by(scene.world.guardian).assert_ok();
-    let on_solana = Seller::honest(&scene).till.terms("/", "", CENT)["accepts"][0].take();
+    let on_solana = Seller::honest(&scene).facilitator.terms("/", "", CENT)["accepts"][0].take();
     let server = seller(vec![offer(), on_solana], settled());
 
     scene.fuin.refused(&format!("x402 pay {} --writes all", server.url()), "DelegateInactive");

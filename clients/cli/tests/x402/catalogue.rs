@@ -11,7 +11,7 @@ use crate::scene::Scene;
 use crate::seller::{CENT, Seller};
 
 fn listing(seller: &Seller, path: &str) -> Value {
-    let mut item = seller.till.terms("", "", CENT);
+    let mut item = seller.facilitator.terms("", "", CENT);
     item["resource"] = json!(seller.url(path));
     item
 }
@@ -56,7 +56,7 @@ fn a_file_lists_only_what_can_be_paid_under_names_that_differ() {
     let scene = Scene::new();
     let seller = Seller::honest(&scene);
     let mut metered = listing(&seller, "metered");
-    metered["accepts"][0]["scheme"] = json!("upto");
+    metered["accepts"][0]["scheme"] = json!("barter");
     let items =
         json!([listing(&seller, "a-b"), listing(&seller, "a_b"), listing(&seller, "a_b"), metered]);
     scene.fuin.write("fuin/apis.json", format!("\u{feff}{items}\r\n"));
@@ -85,4 +85,21 @@ fn the_sample_shop_sells_through_its_own_catalogue() {
 
     assert_eq!(outcomes[0].data["payment"]["status"], "settled", "{}", outcomes[0].text);
     assert_eq!(outcomes[1].code(), Some("PriceAboveMax"));
+}
+
+#[test]
+fn a_large_catalogue_is_searched_with_one_tool() {
+    let scene = Scene::new();
+    let seller = Seller::honest(&scene);
+    let mut items: Vec<_> = (0..300).map(|n| listing(&seller, &format!("news/{n}"))).collect();
+    items[250]["description"] = json!("Tide tables");
+    scene.fuin.write("fuin/apis.json", json!(items).to_string());
+    scene.configure("catalogue = \"apis.json\"");
+    let mut mcp = scene.mcp("");
+
+    let found = mcp.ok("x402_search", json!({"query": "TIDE news"}));
+
+    assert!(listed(&mut mcp).is_empty());
+    assert_eq!((&found["total"], found["resources"].as_array().unwrap().len()), (&json!(300), 10));
+    assert_eq!(found["resources"][0]["url"]["untrusted"], seller.url("news/250"));
 }

@@ -31,7 +31,7 @@ fn a_model_can_lower_the_operators_ceiling_and_never_raise_it() {
 fn five_hundred_calls_from_four_processes_stop_at_the_daily_ceiling() {
     let scene = Scene::new();
     scene.grant(5_000).sign();
-    scene.configure("max_per_day = \"0.255 usd\"");
+    scene.configure("max_per_day = \"0.255 usd\"\ndraw_ahead = \"0USD\"");
     let seller = Seller::honest(&scene);
 
     thread::scope(|scope| {
@@ -53,10 +53,32 @@ fn five_hundred_calls_from_four_processes_stop_at_the_daily_ceiling() {
 
     assert_eq!(seller.payments().len(), 25);
     scene.assert_money("0.25", "0", "0.25");
-    scene.world.warp(2 * fuin_tests::world::DAY);
     let message =
         scene.fuin.refused(&format!("x402 pay {}", seller.url("a")), "DailyCeilingExceeded");
     assert!(message.contains("$0.005 of $0.255 is left until 00:00 UTC"), "{message}");
+}
+
+#[test]
+fn the_daily_ceiling_is_each_agents_own_with_its_sub_agents_and_follows_the_sandboxs_clock() {
+    let scene = Scene::new();
+    for line in ["init", "key new a", "key new b"] {
+        scene.fuin.json(line);
+    }
+    scene.configure("max_per_day = \"0.01USD\"");
+    let grant = |key| format!("intent sign --agent {key} --budget 5USD --expires 9d --can pay");
+    ["a", "b"].map(|key| scene.fuin.json(&grant(key)));
+    let seller = Seller::honest(&scene);
+    let pay = |key: &str| format!("x402 pay {} --key {key}", seller.url("a"));
+
+    scene.fuin.json(&pay("a"));
+    scene.fuin.refused(&pay("a"), "DailyCeilingExceeded");
+    scene.fuin.json("intent derive --key a --agent scout --budget 1USD");
+    let as_scout = json!({"url": seller.url("a"), "as": "scout"});
+    scene.mcp("--key a").refused("pay_x402", as_scout, "DailyCeilingExceeded");
+    scene.fuin.json(&pay("b"));
+
+    scene.world.warp(fuin_tests::world::DAY);
+    scene.fuin.json(&pay("a"));
 }
 
 #[test]
@@ -64,7 +86,7 @@ fn one_call_made_by_many_processes_at_once_pays_once() {
     let scene = Scene::new();
     scene.grant(5).sign();
     let seller = Seller::honest(&scene);
-    let pay = || scene.fuin.json(&format!("x402 pay {}", seller.url("a")));
+    let pay = || scene.fuin.json(&format!("x402 pay {} --idempotency-key k", seller.url("a")));
 
     let replies =
         thread::scope(|scope| [(); 6].map(|()| scope.spawn(pay)).map(|it| it.join().unwrap()));

@@ -1,10 +1,15 @@
 mod agent;
 mod agreement;
+mod answers;
 mod base;
 mod catalogue;
 mod ceilings;
+mod draw_ahead;
 mod guard;
 mod paying;
+mod proxy;
 mod recovery;
+mod repeats;
 mod scene;
+mod schemes;
 mod seller;

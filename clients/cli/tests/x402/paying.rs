@@ -1,4 +1,4 @@
-use fuin_payments::{Purchase, pay_terms};
+use fuin_payments::{ToolPurchase, pay_terms};
 use fuin_sdk::program::state::{Ask, CAN_TRANSFER};
 use fuin_tests::server::{Reply, Server};
 use fuin_tests::world::*;
@@ -30,17 +30,17 @@ fn a_call_is_paid_from_the_vault_and_charged_to_the_budget() {
 }
 
 #[test]
-fn a_repeat_returns_the_first_answer_and_a_new_key_pays_again() {
+fn a_key_returns_the_first_answer_and_any_other_call_pays_again() {
     let scene = Scene::new();
     scene.grant(5).sign();
     let seller = Seller::honest(&scene);
     let mut mcp = scene.mcp("");
     let call = |key: Option<&str>| json!({"url": seller.url("a"), "idempotency_key": key});
 
-    let (first, repeat) = (mcp.ok("pay_x402", call(None)), mcp.ok("pay_x402", call(None)));
+    let [first, repeat] = [(); 2].map(|()| mcp.ok("pay_x402", call(Some("one"))));
     assert_eq!((&first["duplicate"], &repeat["duplicate"]), (&json!(false), &json!(true)));
     assert_eq!((&first["signature"], &first["body"]), (&repeat["signature"], &repeat["body"]));
-    mcp.ok("pay_x402", call(Some("one")));
+    mcp.ok("pay_x402", call(Some("two")));
     scene.assert_money("0.02", "0", "0.02");
 
     scene.world.warp(HOUR);
@@ -87,12 +87,12 @@ fn a_price_above_the_threshold_is_paid_once_the_guardian_approves() {
 fn terms_are_checked_before_anything_is_drawn() {
     let scene = Scene::new();
     scene.grant(5).sign();
-    let sound = Seller::honest(&scene).till.terms("/", "Goods", CENT);
+    let sound = Seller::honest(&scene).facilitator.terms("/", "Goods", CENT);
     let stranger = scene.world.key().to_string();
     let with_fee = scene.world.token_with_fee(100).mint.to_string();
 
     for (field, value, code) in [
-        ("scheme", json!("upto"), "UnsupportedPaymentTerms"),
+        ("scheme", json!("barter"), "UnsupportedPaymentTerms"),
         ("network", json!("eip155:1"), "UnsupportedPaymentTerms"),
         ("asset", json!(stranger), "AssetNotListed"),
         ("asset", json!(SOL.mint.to_string()), "UnsupportedPaymentTerms"),
@@ -131,18 +131,20 @@ fn a_free_url_costs_nothing_and_its_content_stays_data() {
 fn terms_from_an_mcp_tool_are_paid_once_under_the_same_limits() {
     let scene = Scene::new();
     scene.grant(5).sign();
-    let (till, session) = (Seller::honest(&scene).till, scene.session(scene.agent));
+    let (facilitator, session) = (Seller::honest(&scene).facilitator, scene.session(scene.agent));
+    let url = "https://tools.example/".parse().unwrap();
     let buy = |terms: Value| {
+        let idempotency_key = (terms["accepts"][0]["amount"] == "10000").then_some("k");
         let request = json!(["search", terms["accepts"][0]["amount"]]);
         let purchase =
-            Purchase { terms, request, local_seller: false, max_usd: None, idempotency_key: None };
+            ToolPurchase { terms, request, url: Some(&url), max_usd: None, idempotency_key };
         pay_terms(&session, purchase, |payment| {
             Ok(
-                json!({"content": [], "_meta": {"x402/payment-response": till.settle(payment, CENT)}}),
+                json!({"content": [], "_meta": {"x402/payment-response": facilitator.settle(payment, CENT)}}),
             )
         })
     };
-    let terms = |price| till.terms("mcp://tool/search", "Search", price);
+    let terms = |price| facilitator.terms("mcp://tool/search", "Search", price);
     let mut on_mainnet = terms(2 * CENT);
     on_mainnet["accepts"][0]["network"] = json!("solana");
 

@@ -116,7 +116,7 @@ fn money_for_a_pending_settlement_is_neither_reused_nor_returned() {
     scene.fuin.json(&pay_line(&Seller::honest(&scene), "b"));
     scene.assert_money("0.02", "0.01", "0.01");
 
-    assert!(slow.till.settle(&slow.payments()[0], CENT).success);
+    assert!(slow.facilitator.settle(&slow.payments()[0], CENT).success);
     scene.let_payments_lapse();
     assert_eq!(scene.fuin.json("x402 recover")["settled"][0]["amount"], "0.01");
     assert_eq!(slow.distinct_payments(), 1);
@@ -133,7 +133,7 @@ fn a_receipt_is_not_believed_and_what_is_never_collected_goes_back() {
     scene.let_payments_lapse();
     scene.fuin.json("x402 recover");
 
-    assert!(!seller.till.settle(&seller.payments()[0], CENT).success);
+    assert!(!seller.facilitator.settle(&seller.payments()[0], CENT).success);
     assert_eq!(scene.fuin.field("x402 payer", "spentTodayUsd"), "0");
     scene.assert_money("0", "0", "0");
 }
@@ -200,6 +200,7 @@ fn calls_killed_at_random_moments_and_repeated_pay_once_each() {
     let scene = Scene::new();
     let grant = scene.grant(5).sign();
     let seller = Seller::honest(&scene);
+    scene.configure("draw_ahead = \"0USD\"");
     let line = |call: u32| pay_line(&seller, &format!("a --idempotency-key {call}"));
     let started = Instant::now();
     scene.fuin.json(&line(0));

@@ -4,11 +4,12 @@ use std::collections::HashSet;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
+use fuin_demo::shop::Facilitator;
 use fuin_sdk::chain::Cluster;
 use fuin_tests::server::{Reply, Server};
 use fuin_tests::world::USDC;
+use fuin_x402::Network;
 use fuin_x402::wire::{decode_header, encode_header};
-use fuin_x402::{Network, Till};
 use serde_json::{Value, json};
 
 use crate::scene::Scene;
@@ -18,14 +19,14 @@ pub const CENT: u64 = 10_000;
 /// Asks a cent, or the base units in `?price=`.
 pub struct Seller {
     pub server: Server,
-    pub till: Arc<Till>,
+    pub facilitator: Arc<Facilitator>,
 }
 
 /// A request that carries a payment.
 pub struct Visit<'a> {
     /// How many such requests came before.
     pub earlier: usize,
-    till: &'a Till,
+    facilitator: &'a Facilitator,
     payment: Value,
     price: u64,
 }
@@ -39,9 +40,14 @@ impl Seller {
         let world = &scene.world;
         world.open(world.shop(), USDC);
         let (network, fee_payer) = (Network::of(Cluster::Sandbox), world.keypair(world.key()));
-        let till =
-            Arc::new(Till::new(world.sandbox.clone(), network, USDC, world.shop(), fee_payer));
-        let (shared, visits) = (till.clone(), AtomicUsize::new(0));
+        let facilitator = Arc::new(Facilitator::new(
+            world.sandbox.clone(),
+            network,
+            USDC,
+            world.shop(),
+            fee_payer,
+        ));
+        let (shared, visits) = (facilitator.clone(), AtomicUsize::new(0));
         let server = Server::start(move |request| {
             let price = request.query.get("price").map_or(CENT, |price| price.parse().unwrap());
             let Some(header) = request.header("payment-signature") else {
@@ -50,12 +56,12 @@ impl Seller {
             let payment = decode_header(header.as_bytes()).unwrap();
             answer(Visit {
                 earlier: visits.fetch_add(1, Ordering::SeqCst),
-                till: &shared,
+                facilitator: &shared,
                 payment,
                 price,
             })
         });
-        Self { server, till }
+        Self { server, facilitator }
     }
 
     pub fn url(&self, path: impl std::fmt::Display) -> String {
@@ -75,7 +81,7 @@ impl Seller {
 impl Visit<'_> {
     /// Settles the payment, and gives `reply` if that worked.
     pub fn collect(&self, reply: Reply) -> Reply {
-        let receipt = self.till.settle(&self.payment, self.price);
+        let receipt = self.facilitator.settle(&self.payment, self.price);
         with_receipt(
             if receipt.success { reply } else { Reply::json(402, json!({})) },
             json!(receipt),
@@ -83,7 +89,7 @@ impl Visit<'_> {
     }
 
     pub fn ask_again(&self) -> Reply {
-        demand(self.till.terms("/", "Goods", self.price))
+        demand(self.facilitator.terms("/", "Goods", self.price))
     }
 }
 

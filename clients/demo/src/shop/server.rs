@@ -2,7 +2,7 @@
 
 use std::{net::Ipv4Addr, sync::Arc};
 
-use crate::shop::{Sale, Shop};
+use crate::shop::{Pricing, Sale, Shop};
 use axum::{
     Json, Router,
     http::{HeaderMap, StatusCode, Uri},
@@ -19,18 +19,17 @@ pub struct Serving {
 
 impl Serving {
     /// Port 0 is any free one.
-    pub fn start(session: &Session, port: u16) -> Result<Self> {
+    pub fn start(session: &Session, port: u16, pricing: Pricing) -> Result<Self> {
         let failed =
             |cause| Error::new(Code::Io, format!("The shop cannot listen on port {port}: {cause}"));
         let runtime = Runtime::new().map_err(failed)?;
         let listener =
             runtime.block_on(TcpListener::bind((Ipv4Addr::LOCALHOST, port))).map_err(failed)?;
         let url = format!("http://{}", listener.local_addr().map_err(failed)?);
-        let shop = Arc::new(Shop::open(session, &url)?);
+        let shop = Arc::new(Shop::open(session, &url, pricing)?);
         let answer = move |uri: Uri, headers: HeaderMap| async move {
-            let payment = headers.get("payment-signature").map(|value| value.as_bytes());
             let Sale { status, header, body } =
-                tokio::task::block_in_place(|| shop.answer(uri.path(), payment));
+                tokio::task::block_in_place(|| shop.answer(&uri, &headers));
             (StatusCode::from_u16(status).unwrap_or_default(), AppendHeaders(header), Json(body))
         };
         runtime.spawn(async { axum::serve(listener, Router::new().fallback(answer)).await });

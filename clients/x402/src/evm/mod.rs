@@ -3,7 +3,7 @@
 mod node;
 
 pub use alloy_primitives::{Address, B256};
-use alloy_primitives::{Signature, U256, address};
+use alloy_primitives::{Signature, U256, address, eip191_hash_message};
 use alloy_sol_types::{SolStruct, eip712_domain, sol};
 use k256::ecdsa::SigningKey;
 pub use node::Node;
@@ -53,6 +53,11 @@ impl Usdc {
     pub fn on(chain_id: u64) -> Option<Self> {
         [Self::BASE, Self::BASE_SEPOLIA].into_iter().find(|usdc| usdc.chain_id == chain_id)
     }
+
+    /// Whether an offer's `asset` is this token's address or symbol.
+    pub fn is_named(&self, asset: &str) -> bool {
+        asset.eq_ignore_ascii_case("USDC") || asset.parse() == Ok(self.address)
+    }
 }
 
 /// An offer whose scheme, network, asset and payee have been checked.
@@ -67,12 +72,12 @@ pub struct Bill {
 
 impl Bill {
     pub fn read(offer: &Offer) -> Result<Self, Error> {
-        offer.require_exact()?;
+        offer.require_single_transfer()?;
         let Offer { network, asset, .. } = offer;
         let token = network.evm_chain_id().and_then(Usdc::on).ok_or_else(|| {
             Error::Unpayable(format!("the network is {network}, not Solana or Base"))
         })?;
-        if terms::address::<Address>("asset", Some(asset))? != token.address {
+        if !token.is_named(asset) {
             return Err(Error::Unpayable(format!("the asset {asset} is not USDC on {network}")));
         }
         if offer.extra("assetTransferMethod").is_some_and(|method| method != "eip3009") {
@@ -110,13 +115,23 @@ impl Payer {
         Address::from_private_key(&self.0)
     }
 
+    /// An EIP-191 signature, which no contract takes for an authorization.
+    pub(crate) fn sign_text(&self, text: &str) -> Result<String, Error> {
+        self.sign(eip191_hash_message(text))
+    }
+
+    fn sign(&self, digest: B256) -> Result<String, Error> {
+        let signed = self.0.sign_prehash_recoverable(digest.as_slice()).map_err(signing)?;
+        Ok(Signature::from(signed).to_string())
+    }
+
     /// Signs for `bill` at `now`, in Unix seconds, and returns the payment's payload.
     pub fn authorize(&self, bill: &Bill, now: u64) -> Result<(Value, Trace), Error> {
         let trace = Trace {
             chain_id: bill.token.chain_id,
             token: bill.token.address,
             payer: self.address(),
-            nonce: crate::random()?.into(),
+            nonce: fuin_io::random::<32>().into(),
             valid_before: now.saturating_add(bill.valid_secs),
         };
         let transfer = TransferWithAuthorization {
@@ -134,10 +149,8 @@ impl Payer {
             chain_id: bill.token.chain_id,
             verifying_contract: bill.token.address,
         };
-        let digest = transfer.eip712_signing_hash(&domain);
-        let signed = self.0.sign_prehash_recoverable(digest.as_slice()).map_err(signing)?;
         let payload = json!({
-            "signature": Signature::from(signed).to_string(),
+            "signature": self.sign(transfer.eip712_signing_hash(&domain))?,
             "authorization": {
                 "from": transfer.from.to_string(),
                 "to": transfer.to.to_string(),

@@ -1,6 +1,6 @@
 use alloy_primitives::{Address, Bytes, U64};
 use alloy_sol_types::{SolCall, sol};
-use fuin_markets::http::{Http, Method, Url};
+use fuin_io::http::{Http, Method, Url};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};

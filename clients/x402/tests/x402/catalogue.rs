@@ -1,4 +1,4 @@
-use fuin_markets::http::Http;
+use fuin_io::http::Http;
 use fuin_tests::server::{Reply, Server};
 use fuin_x402::catalogue::{self, MAX_RESOURCES, Resource};
 use serde_json::{Value, json};

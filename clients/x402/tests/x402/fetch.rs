@@ -1,20 +1,22 @@
 //! Every name here is answered by an injected resolver, and every address is a server of the test's.
 
+use std::io::Read;
 use std::net::Ipv4Addr;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Duration;
 
-use fuin_markets::http::{HttpError, Limits};
+use fuin_io::http::{HttpError, Limits};
 use fuin_tests::server::{Reply, Server};
-use fuin_x402::{Challenge, Error, Fetched, Fetcher, Reach, Request};
+use fuin_x402::{AddressFilter, Challenge, Error, Fetched, Fetcher, Request};
 use serde_json::json;
 
 use crate::{base_offer, v2};
 
 fn fetcher(loopback: bool, hosts: &[&str]) -> Fetcher {
     let hosts = hosts.iter().map(|host| host.to_string()).collect();
-    Fetcher::new(Reach { loopback, hosts }).with_resolver(|_| Ok(vec![Ipv4Addr::LOCALHOST.into()]))
+    Fetcher::new(AddressFilter { loopback, hosts })
+        .with_resolver(|_| Ok(vec![Ipv4Addr::LOCALHOST.into()]))
 }
 
 fn named(server: &Server, name: &str) -> String {
@@ -23,6 +25,14 @@ fn named(server: &Server, name: &str) -> String {
 
 fn get(fetcher: &mut Fetcher, url: &str) -> Result<Fetched, Error> {
     fetcher.fetch(Request::new("get", url)?)
+}
+
+fn body(mut fetched: Fetched) -> Result<Vec<u8>, Error> {
+    let (mut whole, mut buffer) = (Vec::new(), [0; 64]);
+    while let count @ 1.. = fetched.read(&mut buffer)? {
+        whole.extend_from_slice(&buffer[..count]);
+    }
+    Ok(whole)
 }
 
 fn open_server() -> Server {
@@ -38,7 +48,7 @@ fn loopback_is_refused_however_it_is_written() {
     let server = open_server();
     for host in ["127.0.0.1", "127.1", "0x7f000001", "2130706433", "[::ffff:7f00:1]", "shop.test"] {
         let refusal = get(&mut fetcher(false, &[]), &named(&server, host)).unwrap_err();
-        assert_eq!(refusal.code(), "AddressRefused", "{host}");
+        assert_eq!(refusal.code().as_str(), "AddressRefused", "{host}");
     }
     assert!(server.requests().is_empty());
 }
@@ -48,8 +58,8 @@ fn the_sandbox_and_the_operator_can_each_allow_loopback() {
     let server = open_server();
     for mut fetcher in [fetcher(true, &[]), fetcher(false, &["shop.test"])] {
         assert_eq!(
-            get(&mut fetcher, &named(&server, "shop.test")).unwrap().response.text(),
-            "hello"
+            body(get(&mut fetcher, &named(&server, "shop.test")).unwrap()).unwrap(),
+            b"hello"
         );
     }
 }
@@ -60,7 +70,7 @@ fn an_allowed_host_cannot_redirect_to_one_that_is_not() {
     for target in [inner.url(), named(&inner, "inner.test")] {
         let shop = redirect(302, target);
         let refusal = get(&mut fetcher(false, &["shop.test"]), &named(&shop, "shop.test"));
-        assert_eq!(refusal.unwrap_err().code(), "AddressRefused");
+        assert_eq!(refusal.unwrap_err().code().as_str(), "AddressRefused");
     }
     assert!(inner.requests().is_empty());
 }
@@ -89,7 +99,8 @@ fn a_redirect_to_another_origin_carries_the_body_but_no_credential_or_payment() 
     let request = Request::new("POST", &shop.url()).unwrap().header("X-Api-Key", "mine").unwrap();
     let mut fetcher = fetcher(true, &[]);
 
-    let paid = fetcher.send(request.body(b"hi".into(), "text/plain").unwrap(), Some(&payment));
+    let paid =
+        fetcher.send(request.body(b"hi".into(), "text/plain").unwrap(), Some(payment.header()));
     fetcher.follow(paid.unwrap()).unwrap();
 
     let (first, second) = (&shop.requests()[0], &other.requests()[0]);
@@ -103,20 +114,51 @@ fn redirects_must_end_and_stay_on_http() {
     for (location, requests) in [("/again", 6), ("ftp://127.0.0.1/", 1)] {
         let shop = redirect(302, location.into());
         let refusal = get(&mut fetcher(true, &[]), &shop.url()).unwrap_err();
-        assert_eq!((refusal.code(), shop.requests().len()), ("RedirectRefused", requests));
+        assert_eq!((refusal.code().as_str(), shop.requests().len()), ("RedirectRefused", requests));
     }
 }
 
 #[test]
-fn a_large_or_slow_body_is_cut_off() {
-    let slow = Reply::text(200, [b'x'; 90]).trickle(Duration::from_secs(1));
-    let server = Server::script([Reply::text(200, [b'x'; 101]), slow]);
+fn a_large_or_silent_body_is_cut_off() {
+    let endless = Reply::text(200, [b'x'; 101]).trickle(Duration::ZERO);
+    let silent = Reply::text(200, "x").trickle(Duration::from_secs(60));
+    let server = Server::script([Reply::text(200, [b'x'; 101]), endless, silent]);
     let limits = Limits { time: Duration::from_secs(2), body_bytes: 100 };
     let mut fetcher = fetcher(true, &[]).with_limits(limits);
+    let mut refusal = || get(&mut fetcher, &server.url()).and_then(body).unwrap_err();
 
-    assert_eq!(get(&mut fetcher, &server.url()).unwrap_err().code(), "ResponseTooLarge");
-    let slow = get(&mut fetcher, &server.url());
-    assert!(matches!(slow, Err(Error::Http(HttpError::TimedOut { .. }))), "{slow:?}");
+    assert_eq!(refusal().code().as_str(), "ResponseTooLarge");
+    assert_eq!(refusal().code().as_str(), "ResponseTooLarge");
+    assert!(matches!(refusal(), Error::Http(HttpError::TimedOut { .. })));
+}
+
+#[test]
+fn a_seller_is_waited_for_as_long_as_its_terms_say() {
+    let server = Server::start(|_| Reply::text(200, "x").trickle(Duration::from_millis(200)));
+    let limits = Limits { time: Duration::from_millis(1), body_bytes: 100 };
+    let mut fetcher = fetcher(true, &[]).with_limits(limits);
+
+    fetcher.wait_at_least(Duration::from_secs(60));
+
+    assert_eq!(get(&mut fetcher, &server.url()).and_then(body).unwrap(), b"x");
+}
+
+#[test]
+fn a_compressed_body_is_decompressed_within_the_limit() {
+    let gzip = |bytes: &[u8]| {
+        let mut packed = Vec::new();
+        flate2::read::GzEncoder::new(bytes, Default::default()).read_to_end(&mut packed).unwrap();
+        Reply::text(200, packed).header("content-encoding", "GZIP")
+    };
+    let server = Server::script([gzip(b"hello"), gzip(&[0; 1_001])]);
+    let limits = Limits { body_bytes: 1_000, ..Limits::default() };
+    let mut fetcher = fetcher(true, &[]).with_limits(limits);
+
+    let small = get(&mut fetcher, &server.url()).unwrap();
+    assert_eq!(small.header("content-encoding").or(small.header("content-length")), None);
+    assert_eq!(body(small).unwrap(), b"hello");
+    let large = get(&mut fetcher, &server.url()).and_then(body);
+    assert_eq!(large.unwrap_err().code().as_str(), "ResponseTooLarge");
 }
 
 #[test]
@@ -132,7 +174,7 @@ fn a_request_cannot_choose_its_own_transport_or_payment() {
         request().header("X-Note", "one\r\nX-Other: two"),
         request().body(vec![1], "text/plain"),
     ] {
-        assert_eq!(refused.unwrap_err().code(), "InvalidRequest");
+        assert_eq!(refused.unwrap_err().code().as_str(), "InvalidRequest");
     }
 }
 
@@ -156,8 +198,14 @@ fn a_proxy_carries_public_names_that_do_not_resolve_here() {
     let mut fetcher = fetcher(false, &[]).with_resolver(|_| Ok(vec![]));
 
     let fetched = get(&mut fetcher, "http://shop.test/").unwrap();
-    assert_eq!(fetcher.require_authentic(&fetched).unwrap_err().code(), "UnsupportedPaymentTerms");
-    assert_eq!(get(&mut fetcher, "http://db.internal/").unwrap_err().code(), "AddressRefused");
+    assert_eq!(
+        fetcher.require_authentic(&fetched).unwrap_err().code().as_str(),
+        "UnsupportedPaymentTerms"
+    );
+    assert_eq!(
+        get(&mut fetcher, "http://db.internal/").unwrap_err().code().as_str(),
+        "AddressRefused"
+    );
     let direct = get(&mut fetcher, "http://direct.test/").unwrap_err();
     assert!(direct.to_string().contains("does not resolve"), "{direct}");
 }

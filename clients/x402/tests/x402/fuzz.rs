@@ -47,12 +47,14 @@ fn check(read: Result<Challenge, fuin_x402::Error>, sent: &Value) {
         Ok(challenge) => challenge,
         Err(error) => return assert!(!error.to_string().contains(char::is_control)),
     };
-    let field = if challenge.version == 1 { "maxAmountRequired" } else { "amount" };
+    let entries = sent["accepts"].as_array().cloned().unwrap_or(vec![sent["accepts"].clone()]);
     for offer in &challenge.offers {
-        let written = sent["accepts"].as_array().unwrap().iter().any(|entry| {
-            let digits = entry[field].as_str().unwrap_or("?").trim_start_matches('0');
-            entry["payTo"] == offer.pay_to
-                && digits == offer.amount.to_string().trim_start_matches('0')
+        let written = entries.iter().any(|entry| {
+            let is_amount = |field| {
+                entry[field].to_string().trim_matches(['"', ' ']).parse() == Ok(offer.amount)
+            };
+            entry["payTo"].as_str().map(str::trim) == Some(&offer.pay_to)
+                && ["amount", "maxAmountRequired"].into_iter().any(is_amount)
         });
         assert!(written, "{offer:?} is not in {sent}");
         challenge.payment(offer, Value::Null).header();
@@ -89,7 +91,7 @@ proptest! {
         }
         let header = encode_header(&terms);
         check(Challenge::from_response(&response(Some(("payment-required", &header)), "")), &terms);
-        Receipt::from_response(&response(Some(("payment-response", &header)), ""));
+        Receipt::from_headers(&response(Some(("payment-response", &header)), "").headers);
         prop_assert!(catalogue::read(&json!([terms])).is_ok());
     }
 

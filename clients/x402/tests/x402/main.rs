@@ -1,10 +1,12 @@
 mod catalogue;
 mod fetch;
 mod fuzz;
+mod mpp;
+mod sign_in;
 mod signing;
 mod terms;
 
-use fuin_markets::http::{Response, StatusCode, header::HeaderMap};
+use fuin_io::http::{Response, StatusCode, header::HeaderMap};
 use fuin_sdk::Pubkey;
 use fuin_x402::evm::Usdc;
 use serde_json::{Value, json};

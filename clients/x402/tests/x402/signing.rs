@@ -74,7 +74,7 @@ fn a_solana_payment_leaves_the_fee_payers_signature_empty_and_uses_our_blockhash
     terms["extra"]["memo"] = json!("order 7");
     terms["extra"]["recentBlockhash"] = json!(Hash::new_from_array([8; 32]).to_string());
     let bill = solana::Bill::read(&offer(terms), &agent.pubkey()).unwrap();
-    let token = Token { mint: bill.mint, program: TOKEN_PROGRAM, decimals: 6 };
+    let token = Token { mint: Keypair::new().pubkey(), program: TOKEN_PROGRAM, decimals: 6 };
     let recent =
         RecentBlockhash { blockhash: Hash::new_from_array([9; 32]), last_valid_height: 150 };
     let sign = || -> VersionedTransaction {

@@ -7,7 +7,11 @@ use fuin_demo::shop::Serving;
 pub fn play(stage: &mut Stage) -> Result<()> {
     stage.act("An agent pays for an API")?;
 
-    let shop = Serving::start(&Session::open(Home::at(stage.home()), Some("sandbox"))?, 0)?;
+    let shop = Serving::start(
+        &Session::open(Home::at(stage.home()), Some("sandbox"))?,
+        0,
+        Default::default(),
+    )?;
     let call = |item| json!({ "url": format!("{}/{item}", shop.url) });
 
     stage.step(

@@ -105,7 +105,7 @@ fn approve() {
 #[test]
 fn x402_pay() {
     let fuin = home();
-    let shop = Serving::start(&operator(&fuin), 0).unwrap();
+    let shop = Serving::start(&operator(&fuin), 0, Default::default()).unwrap();
     // A seller need not serve one payment twice, and then that call stays as it ended.
     let round = Cell::new(0);
     let next = || {

@@ -5,14 +5,11 @@ use std::sync::{Arc, Mutex, PoisonError};
 use base64::Engine;
 use fuin_sdk::chain::{Chain, RecentBlockhash, TransactionStatus};
 use fuin_sdk::{Keypair, Pubkey, Signer, Token, VersionedTransaction};
+use fuin_x402::{Network, Receipt, solana::MEMO_PROGRAM, wire::BASE64};
 use serde_json::{Value, json};
 
-use crate::solana::MEMO_PROGRAM;
-use crate::wire::BASE64;
-use crate::{Network, Receipt};
-
 /// Names a price and collects it, as a seller and its facilitator in one.
-pub struct Till {
+pub struct Facilitator {
     chain: Arc<dyn Chain>,
     network: Network,
     token: Token,
@@ -21,7 +18,7 @@ pub struct Till {
     fee_payer: Mutex<Keypair>,
 }
 
-impl Till {
+impl Facilitator {
     /// `pay_to` must have its token account already, and `fee_payer` some SOL.
     pub fn new(
         chain: Arc<dyn Chain>,
@@ -48,6 +45,23 @@ impl Till {
                 "maxTimeoutSeconds": 60,
                 "extra": {"feePayer": fee_payer.to_string()},
             }],
+        })
+    }
+
+    /// The request of an MPP charge for `amount` base units.
+    pub fn charge(&self, amount: u64) -> Value {
+        let fee_payer = self.fee_payer.lock().unwrap_or_else(PoisonError::into_inner).pubkey();
+        json!({
+            "amount": amount.to_string(),
+            "currency": self.token.mint.to_string(),
+            "recipient": self.pay_to.to_string(),
+            "methodDetails": {
+                "network": self.network.id().trim_start_matches("solana:"),
+                "decimals": self.token.decimals,
+                "tokenProgram": self.token.program.to_string(),
+                "feePayer": true,
+                "feePayerKey": fee_payer.to_string(),
+            },
         })
     }
 
@@ -100,7 +114,10 @@ impl Till {
     ) -> Option<Pubkey> {
         let (keys, instructions) =
             (sent.message.static_account_keys(), sent.message.instructions());
-        let (&[first, payer, ..], [_, _, transfer, _]) = (keys, instructions) else { return None };
+        let (&[first, payer, ..], [_, _, transfer] | [_, _, transfer, _]) = (keys, instructions)
+        else {
+            return None;
+        };
         let key = |index: &u8| keys.get(usize::from(*index));
         let budget = solana_compute_budget_interface::ID;
         let programs = [budget, budget, self.token.program, MEMO_PROGRAM];

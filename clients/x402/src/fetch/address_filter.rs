@@ -13,13 +13,13 @@ const RESERVED: &str = "a reserved address";
 
 /// The public internet, and whatever the operator adds.
 #[derive(Clone, Debug, Default)]
-pub struct Reach {
+pub struct AddressFilter {
     pub loopback: bool,
     /// Each is `host` or `host:port`, and is allowed wherever it resolves to.
     pub hosts: Vec<String>,
 }
 
-impl Reach {
+impl AddressFilter {
     /// Whether the operator listed this URL's host.
     pub fn lists(&self, url: &Url) -> bool {
         let host = url.host_str().unwrap_or_default().trim_end_matches('.');
@@ -112,7 +112,7 @@ mod tests {
     fn one_private_address_among_public_ones_refuses_the_host() {
         let url = "https://shop.example/".parse().unwrap();
         let addresses = ["11.0.0.1".parse().unwrap(), "10.0.0.1".parse().unwrap()];
-        let sandbox = Reach { loopback: true, hosts: vec![] };
+        let sandbox = AddressFilter { loopback: true, hosts: vec![] };
 
         assert!(sandbox.check(&url, &addresses[..1]).is_ok());
         let refusal = sandbox.check(&url, &addresses).unwrap_err();
@@ -122,8 +122,8 @@ mod tests {
     #[test]
     fn a_listed_host_matches_whole_and_in_any_case() {
         let hosts = vec![" Shop.Example ".to_owned(), "api.example:8443".to_owned()];
-        let reach = Reach { loopback: false, hosts };
-        let lists = |url: &str| reach.lists(&url.parse().unwrap());
+        let filter = AddressFilter { loopback: false, hosts };
+        let lists = |url: &str| filter.lists(&url.parse().unwrap());
 
         assert!(lists("http://SHOP.example:81/") && lists("https://api.example:8443/"));
         assert!(!lists("https://api.example/") && !lists("https://my.shop.example/"));

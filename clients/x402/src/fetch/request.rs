@@ -1,15 +1,15 @@
-//! A request that has been checked, and what came back.
+//! A request that has been checked.
 
-use fuin_markets::http::header::{ACCEPT, CONTENT_TYPE, HeaderMap, HeaderName, HeaderValue};
-use fuin_markets::http::{Method, Response, Url};
+use fuin_io::http::header::{ACCEPT, CONTENT_TYPE, HeaderMap, HeaderName, HeaderValue};
+use fuin_io::http::{Method, Url};
 
 use crate::Error;
 use crate::wire::PAYMENT_HEADERS;
 
-const MAX_BODY_BYTES: usize = 1 << 20;
+pub const MAX_REQUEST_BYTES: usize = 32 << 20;
 const MAX_URL_BYTES: usize = 8 << 10;
 const MAX_HEADER_BYTES: usize = 16 << 10;
-const MAX_HEADERS: usize = 32;
+const MAX_HEADERS: usize = 64;
 
 const METHODS: [Method; 6] =
     [Method::GET, Method::POST, Method::PUT, Method::PATCH, Method::DELETE, Method::HEAD];
@@ -48,7 +48,7 @@ impl Request {
             return Err(invalid(format!("the {name} header is set by Fuin alone")));
         }
         if self.headers.len() >= MAX_HEADERS || value.len() > MAX_HEADER_BYTES {
-            return Err(invalid("it has more than 32 headers, or one over 16 KiB"));
+            return Err(invalid("it has more than 64 headers, or one over 16 KiB"));
         }
         let value = HeaderValue::try_from(value.trim())
             .map_err(|_| invalid(format!("the {name} header holds a control character")))?;
@@ -58,8 +58,8 @@ impl Request {
 
     /// `content_type` applies unless a header has set one.
     pub fn body(mut self, body: Vec<u8>, content_type: &'static str) -> Result<Self, Error> {
-        if body.len() > MAX_BODY_BYTES {
-            return Err(invalid("its body is over 1 MiB"));
+        if body.len() > MAX_REQUEST_BYTES {
+            return Err(invalid("its body is over 32 MiB"));
         }
         if [Method::GET, Method::HEAD].contains(&self.method) {
             return Err(invalid(format!("a {} request has no body; use POST", self.method)));
@@ -76,31 +76,16 @@ impl Request {
     pub fn url(&self) -> &Url {
         &self.url
     }
-}
 
-#[derive(Clone, Debug)]
-pub struct Fetched {
-    /// The request that was answered, which after a redirect is not the first.
-    pub request: Request,
-    pub response: Response,
-    /// The server is on this machine.
-    pub loopback: bool,
-}
-
-impl Fetched {
-    pub fn status(&self) -> u16 {
-        self.response.status.as_u16()
-    }
-
-    /// The request that a browser would make next.
-    pub(super) fn redirect(&self) -> Result<Option<Request>, Error> {
-        let status = self.status();
-        let (301..=303 | 307 | 308, Some(location)) = (status, self.response.header("location"))
-        else {
-            return Ok(None);
-        };
+    /// The request that a browser would make next, after this answer.
+    pub(super) fn redirected(
+        &self,
+        status: u16,
+        location: Option<&str>,
+    ) -> Result<Option<Self>, Error> {
+        let (301..=303 | 307 | 308, Some(location)) = (status, location) else { return Ok(None) };
         let refused = |why: &str| Error::RedirectRefused(why.to_owned());
-        let (from, mut next) = (&self.request.url, self.request.clone());
+        let (from, mut next) = (&self.url, self.clone());
         let to = from.join(location).map_err(|_| refused("its location is not a URL"))?;
         next.url = plain(to).map_err(refused)?;
         if from.scheme() == "https" && next.url.scheme() != "https" {

@@ -2,32 +2,29 @@
 
 use std::fmt;
 
-use fuin_sdk::{
-    Pubkey, Signed, Usd, VersionedTransaction, amount::format_units, chain::RecentBlockhash,
-};
+use fuin_sdk::{Usd, amount::format_units};
 use fuin_x402::{Network, Offer, Payment, evm, solana};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Entry {
     pub price: Price,
     pub payer: String,
-    /// `None` on Base.
-    pub draw: Option<Draw>,
+    /// `None` when the money does not pass through the agent's account.
+    pub draw: Option<Share>,
     pub stage: Stage,
-    /// What the seller served. It becomes null once it is too old to keep.
-    #[serde(skip)]
-    pub answer: Option<Value>,
-    /// When it was answered or, lacking an answer, last changed. By the journal's clock.
-    #[serde(skip)]
-    pub touched_at: i64,
+    /// The seller gave its final answer, so there is nothing more to ask for.
+    #[serde(default)]
+    pub answered: bool,
     #[serde(skip)]
     pub id: i64,
     /// How often the row has changed, so that a stale copy cannot overwrite it.
     #[serde(skip)]
     pub revision: i64,
+    /// By the cluster's clock.
+    #[serde(skip)]
+    pub touched_at: i64,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -41,37 +38,27 @@ pub struct Price {
     pub micro_usd: u64,
 }
 
-/// Money that left a vault for this payment, or for an earlier one that never settled.
+/// The draw that a payment's money was taken from.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Draw {
-    pub vault: Pubkey,
-    pub intent: Pubkey,
-    pub mint: Pubkey,
+pub struct Share {
+    pub id: i64,
     pub signature: String,
+    /// The draw was made before this call.
     pub reused: bool,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(tag = "name", rename_all = "lowercase")]
 pub enum Stage {
-    /// The draw may have been sent. No payment has left this machine.
-    Drawing(InFlight),
+    /// Its money is set aside. No payment has left this machine.
+    Drawing,
     /// The seller may hold the payment.
-    Sent {
-        payment: Payment,
-        trace: Trace,
-    },
-    /// The payment is kept, since a seller that failed after taking it may honour it later.
-    Settled {
-        payment: Payment,
-        transaction: Option<String>,
-    },
+    Sent { payment: Payment, trace: Trace },
+    /// The payment is kept until the seller answers, since one that failed may honour it later.
+    Settled { payment: Option<Payment>, transaction: Option<String> },
     /// A Base authorization that has run out, with no node to say whether it was used.
     Unknown,
-    /// The drawn money is in the agent's account, and no payment can take it.
-    Unspent,
-    Returning(InFlight),
-    /// Nothing was paid, and nothing is left over.
+    /// Nothing was paid, and nothing can be.
     Closed,
 }
 
@@ -80,27 +67,6 @@ pub enum Stage {
 pub enum Trace {
     Solana(solana::Trace),
     Base(evm::Trace),
-}
-
-/// A signed transaction of the agent's own.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct InFlight {
-    transaction: VersionedTransaction,
-    last_valid_height: u64,
-}
-
-impl From<Signed> for InFlight {
-    fn from(Signed { transaction, recent }: Signed) -> Self {
-        Self { transaction, last_valid_height: recent.last_valid_height }
-    }
-}
-
-impl InFlight {
-    pub fn signed(&self) -> Signed {
-        let blockhash = *self.transaction.message.recent_blockhash();
-        let recent = RecentBlockhash { blockhash, last_valid_height: self.last_valid_height };
-        Signed { transaction: self.transaction.clone(), recent }
-    }
 }
 
 impl Price {
@@ -112,40 +78,69 @@ impl Price {
         (offer.network.id(), &offer.asset, &offer.pay_to, offer.amount)
             == (&self.network, &self.asset, &self.pay_to, self.units)
     }
+
+    /// Another amount of the same asset, at the same rate.
+    pub fn scaled(&self, units: u64) -> Self {
+        let worth = u128::from(self.micro_usd) * u128::from(units);
+        let micro_usd = worth.div_ceil(self.units.max(1).into()).try_into().unwrap_or(u64::MAX);
+        Self { units, micro_usd, ..self.clone() }
+    }
+
+    pub fn view(&self, status: PaymentStatus, payer: &str) -> PaymentView {
+        PaymentView {
+            status,
+            amount: format_units(self.units, self.decimals),
+            asset: self.symbol.clone(),
+            usd: format_units(self.micro_usd, Usd::DECIMALS),
+            network: Network::new(&self.network).to_string(),
+            payer: payer.to_owned(),
+            pay_to: self.pay_to.clone(),
+            transaction: None,
+            draw: None,
+            reused_draw: false,
+        }
+    }
 }
 
 impl Entry {
-    pub fn new(price: Price, payer: impl ToString, draw: Option<Draw>, stage: Stage) -> Self {
+    pub fn new(price: Price, payer: impl ToString, stage: Stage) -> Self {
         let payer = payer.to_string();
-        Self { price, payer, draw, stage, answer: None, touched_at: 0, id: 0, revision: 0 }
+        Self { price, payer, draw: None, stage, answered: false, id: 0, revision: 0, touched_at: 0 }
     }
 
     pub fn payment(&self) -> Option<&Payment> {
         match &self.stage {
-            Stage::Sent { payment, .. } | Stage::Settled { payment, .. } => Some(payment),
+            Stage::Sent { payment, .. } => Some(payment),
+            Stage::Settled { payment, .. } => payment.as_ref(),
             _ => None,
         }
+    }
+
+    pub fn is_on_solana(&self) -> bool {
+        Network::new(&self.price.network).is_solana()
+    }
+
+    pub fn is_unfinished(&self) -> bool {
+        matches!(self.stage, Stage::Drawing | Stage::Sent { .. })
+    }
+
+    /// The base units that it holds of its draw.
+    pub fn units_taken(&self) -> u64 {
+        if matches!(self.stage, Stage::Closed) { 0 } else { self.price.units }
     }
 
     pub fn view(&self) -> PaymentView {
         let (status, transaction) = match &self.stage {
             Stage::Settled { transaction, .. } => (PaymentStatus::Settled, transaction.clone()),
-            Stage::Drawing(_) | Stage::Sent { .. } => (PaymentStatus::Pending, None),
+            Stage::Drawing | Stage::Sent { .. } => (PaymentStatus::Pending, None),
             Stage::Unknown => (PaymentStatus::Unknown, None),
-            Stage::Unspent | Stage::Returning(_) | Stage::Closed => (PaymentStatus::Unpaid, None),
+            Stage::Closed => (PaymentStatus::Unpaid, None),
         };
-        let price = &self.price;
         PaymentView {
-            status,
-            amount: format_units(price.units, price.decimals),
-            asset: price.symbol.clone(),
-            usd: format_units(price.micro_usd, Usd::DECIMALS),
-            network: Network::new(&price.network).to_string(),
-            payer: self.payer.clone(),
-            pay_to: price.pay_to.clone(),
             transaction,
             draw: self.draw.as_ref().map(|draw| draw.signature.clone()),
             reused_draw: self.draw.as_ref().is_some_and(|draw| draw.reused),
+            ..self.price.view(status, &self.payer)
         }
     }
 }
@@ -178,7 +173,7 @@ pub struct PaymentView {
     pub transaction: Option<String>,
     /// The transaction that took the money from the vault. Null on Base.
     pub draw: Option<String>,
-    /// The draw was left over from a payment that never settled, so the budget was not charged again.
+    /// The money had been drawn before this call, so the budget was not charged again.
     pub reused_draw: bool,
 }
 

@@ -1,0 +1,86 @@
+use std::io::Read;
+use std::time::Duration;
+
+use fuin_io::http::{Http, Method, Response};
+use fuin_payments::proxy::{Options, Proxy};
+use fuin_tests::server::Reply;
+use serde_json::{Value, json};
+
+use crate::scene::Scene;
+use crate::seller::Seller;
+
+fn start(scene: &Scene, upstream: Option<String>) -> Proxy {
+    scene.grant(5).sign();
+    Proxy::start(&scene.session(scene.agent), Options { upstream, ..Options::default() }).unwrap()
+}
+
+fn post(url: &str, header: (&str, &str)) -> Response {
+    let url = url.parse().unwrap();
+    let send = Http::default()
+        .send(Method::POST, &url, |it| it.header(header.0, header.1).json(&json!({"q": 1})));
+    send.unwrap()
+}
+
+#[test]
+fn a_client_pays_with_only_another_base_url() {
+    let scene = Scene::new();
+    let seller =
+        Seller::new(&scene, |it| it.collect(Reply::text(201, "made").header("x-job", "7")));
+    let proxy = start(&scene, Some(seller.url("v1/")));
+
+    let url = format!("{}/{}/chat?x=a%20b", proxy.url, proxy.token());
+    let replies = [(); 2].map(|()| post(&url, ("authorization", "Bearer theirs")));
+
+    for reply in replies {
+        assert_eq!(
+            (reply.status.as_u16(), reply.header("x-job"), &*reply.text()),
+            (201, Some("7"), "made")
+        );
+    }
+    let paid = seller.server.requests().pop().unwrap();
+    assert_eq!((&*paid.path, &*paid.query["x"], paid.json()), ("/v1/chat", "a b", json!({"q": 1})));
+    assert_eq!(paid.header("authorization"), Some("Bearer theirs"));
+    scene.assert_money("0.02", "0", "0.02");
+}
+
+#[test]
+fn the_token_is_needed_and_never_reaches_the_seller() {
+    let scene = Scene::new();
+    let (seller, proxy) = (Seller::honest(&scene), start(&scene, None));
+    let url = format!("{}/{}", proxy.url, seller.url("a"));
+
+    assert_eq!(post(&url, ("authorization", "Bearer guess")).status, 401);
+    assert!(seller.server.requests().is_empty());
+    assert_eq!(post(&url, ("authorization", &format!("Bearer {}", proxy.token()))).text(), "goods");
+
+    assert!(seller.server.requests().iter().all(|it| it.header("authorization").is_none()));
+}
+
+#[test]
+fn a_refusal_is_a_402_with_its_cause_and_a_key_pays_once() {
+    let scene = Scene::new();
+    let (seller, proxy) = (Seller::honest(&scene), start(&scene, None));
+    let url = |path| format!("{}/{}/{}", proxy.url, proxy.token(), seller.url(path));
+
+    let dear = post(&url("?price=200000"), ("accept", "*/*"));
+    assert_eq!(dear.status, 402);
+    assert_eq!(dear.json::<Value>().unwrap()["error"]["code"], "PriceAboveMax");
+    (0..2).for_each(|_| assert_eq!(post(&url("a"), ("idempotency-key", "k")).text(), "goods"));
+
+    scene.assert_money("0.01", "0", "0.01");
+}
+
+#[test]
+fn an_answer_is_passed_on_before_it_has_ended() {
+    let scene = Scene::new();
+    let endless = Reply::text(200, vec![b'x'; 100_000]).trickle(Duration::from_millis(50));
+    let seller = Seller::new(&scene, move |visit| visit.collect(endless.clone()));
+    let proxy = start(&scene, Some(seller.url("")));
+
+    let url = format!("{}/{}/stream", proxy.url, proxy.token()).parse().unwrap();
+    let mut reply = Http::default().stream(Method::GET, &url, |it| it).unwrap();
+
+    let mut first = [0; 2];
+    reply.body.read_exact(&mut first).unwrap();
+    assert_eq!(&first, b"xx");
+}

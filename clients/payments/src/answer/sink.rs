@@ -1,0 +1,75 @@
+//! Where an answer goes as it arrives, when it is not wanted in the reply.
+
+use std::{
+    fs::File,
+    io::Write,
+    path::{Path, PathBuf},
+};
+
+use fuin_io::files::{Draft, FileError};
+use fuin_session::{Error, Result};
+
+use super::Head;
+
+pub trait Sink {
+    /// Returns whether it takes this answer. One that it leaves goes into the reply.
+    fn begin(&mut self, head: &Head) -> Result<bool>;
+
+    fn write(&mut self, bytes: &[u8]) -> Result<()>;
+
+    /// The whole body has been written.
+    fn finish(&mut self) -> Result<()>;
+}
+
+/// A file that is replaced only by a whole answer, and never by an error page.
+pub struct FileSink<'a> {
+    path: &'a Path,
+    target: Option<Target<'a>>,
+}
+
+enum Target<'a> {
+    Draft(Draft<'a>),
+    /// A pipe or a device, which must not be replaced.
+    Stream(File),
+}
+
+impl<'a> FileSink<'a> {
+    /// Fails now, before anything is paid, if the file cannot be written.
+    pub fn open(path: &'a Path) -> Result<Self> {
+        let target = match path.metadata() {
+            Ok(found) if found.is_dir() => return Err(Error::io(path, "it is a folder.")),
+            Ok(found) if !found.is_file() => {
+                Target::Stream(File::options().write(true).open(path).map_err(FileError::at(path))?)
+            }
+            _ => Target::Draft(Draft::new(path, &[])?),
+        };
+        Ok(Self { path, target: Some(target) })
+    }
+
+    /// Where the answer was written, once it has been.
+    pub fn written(&self) -> Option<PathBuf> {
+        self.target.is_none().then(|| self.path.into())
+    }
+}
+
+impl Sink for FileSink<'_> {
+    fn begin(&mut self, head: &Head) -> Result<bool> {
+        Ok(head.status < 400)
+    }
+
+    fn write(&mut self, bytes: &[u8]) -> Result<()> {
+        let written = match &mut self.target {
+            Some(Target::Draft(draft)) => draft.write_all(bytes),
+            Some(Target::Stream(file)) => file.write_all(bytes),
+            None => Ok(()),
+        };
+        Ok(written.map_err(FileError::at(self.path))?)
+    }
+
+    fn finish(&mut self) -> Result<()> {
+        match self.target.take() {
+            Some(Target::Draft(draft)) => Ok(draft.replace()?),
+            _ => Ok(()),
+        }
+    }
+}
