@@ -2,7 +2,7 @@
 
 use std::{collections::BTreeMap, num::NonZeroU32, time::Duration};
 
-use fuin_markets::http::is_loopback;
+use fuin_io::http::is_loopback;
 use fuin_session::{Code, Decimal, Error, Session, Writes};
 use serde::{Deserialize, Deserializer, de::Error as _};
 use url::Url;

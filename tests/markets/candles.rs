@@ -75,7 +75,7 @@ fn geckoterminal_is_paged_backwards_whether_or_not_pages_overlap() {
         });
         let gecko = GeckoTerminal::new(Endpoint::keyless(server.url()));
 
-        let candles = gecko.candles(&POOL, Some(&MINT), &span(2_500)).unwrap();
+        let candles = gecko.candles(&POOL, Some(&MINT), &span(2_500)).unwrap().candles;
 
         assert_eq!(indexes(&candles), Vec::from_iter(100..2_600));
         let requests = server.requests();
@@ -92,7 +92,21 @@ fn a_young_pool_gives_the_whole_candles_that_it_has() {
     let server = Server::script([rows(page), rows(json!([]))]);
     let gecko = GeckoTerminal::new(Endpoint::keyless(server.url()));
 
-    assert_eq!(indexes(&gecko.candles(&POOL, None, &span(10)).unwrap()), [109]);
+    assert_eq!(indexes(&gecko.candles(&POOL, None, &span(10)).unwrap().candles), [109]);
+}
+
+#[test]
+fn geckoterminal_keeps_what_it_has_fetched_when_it_reaches_the_end_of_free_history() {
+    let too_old = Reply::json(401, json!({"errors": [{"title": "Only the past 180 days"}]}));
+    let server =
+        Server::script([rows(json!([[109 * STEP, 1, 1, 1, 1, 1]])), too_old.clone(), too_old]);
+    let gecko = GeckoTerminal::new(Endpoint::keyless(server.url()));
+
+    let fetched = gecko.candles(&POOL, None, &span(10)).unwrap();
+
+    assert_eq!((indexes(&fetched.candles), fetched.cut_short), (vec![109], true));
+    let refused = Problem::Refused { status: 401, reason: "Only the past 180 days".into() };
+    assert_eq!(gecko.candles(&POOL, None, &span(10)).unwrap_err().problem, refused);
 }
 
 #[test]
@@ -114,7 +128,10 @@ fn a_span_that_is_backwards_huge_or_in_milliseconds_is_refused_without_asking() 
     let in_milliseconds = Span { from: 1_700_000_000_000, to: 1_700_000_060_000, ..span(1) };
 
     for span in [span(0), span(5_001), in_milliseconds] {
-        assert_eq!(gecko.candles(&POOL, None, &span).unwrap_err().code(), "InvalidArgument");
+        assert_eq!(
+            gecko.candles(&POOL, None, &span).unwrap_err().code().as_str(),
+            "InvalidArgument"
+        );
     }
     assert!(server.requests().is_empty());
 }

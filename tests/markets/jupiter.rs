@@ -186,7 +186,7 @@ fn each_failure_has_its_own_code() {
         (Reply::json(200, build(&poor, &[])), "SwapBelowFloor"),
     ];
     for (reply, code) in replies {
-        assert_eq!(ask(&world, reply).unwrap_err().code(), code);
+        assert_eq!(ask(&world, reply).unwrap_err().code().as_str(), code);
     }
 }
 

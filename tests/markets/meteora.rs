@@ -64,5 +64,5 @@ fn the_walk_goes_on_into_the_bitmaps_extension() {
 
 #[test]
 fn a_side_with_no_liquidity_has_no_route() {
-    assert_eq!(arrays(&pool(0, &[5]), [SOL, USDC]).unwrap_err().code(), "NoRoute");
+    assert_eq!(arrays(&pool(0, &[5]), [SOL, USDC]).unwrap_err().code().as_str(), "NoRoute");
 }

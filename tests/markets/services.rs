@@ -25,7 +25,7 @@ fn clients() -> [(Ask, Value); 4] {
             json!({"success": true, "data": {"items": []}}),
         ),
         (
-            |at| Ok(GeckoTerminal::new(at).candles(&ANY, None, &SPAN)?.len()),
+            |at| Ok(GeckoTerminal::new(at).candles(&ANY, None, &SPAN)?.candles.len()),
             json!({"data": {"attributes": {"ohlcv_list": []}}}),
         ),
     ]
@@ -90,6 +90,9 @@ fn a_refusal_keeps_its_reason_but_not_our_key_or_terminal_controls() {
 #[test]
 fn a_url_without_its_scheme_is_named_as_the_fault() {
     for (ask, _) in clients() {
-        assert_eq!(ask(Endpoint::keyless("no-scheme")).unwrap_err().code(), "InvalidConfig");
+        assert_eq!(
+            ask(Endpoint::keyless("no-scheme")).unwrap_err().code().as_str(),
+            "InvalidConfig"
+        );
     }
 }

@@ -105,7 +105,7 @@ fn a_route_that_cannot_fit_is_refused_before_anything_is_signed() {
 
     let error = swap(&world, &bot, &padded(|_| 40), (usdc(10), SOL)).unwrap_err();
 
-    assert_eq!(error.code(), "TransactionTooLarge");
+    assert_eq!(error.code().as_str(), "TransactionTooLarge");
     assert_eq!((world.balance(bot.agent, SOL), bot.remaining()), (fees, usd(100)));
 }
 
@@ -120,7 +120,7 @@ fn a_route_that_dips_into_the_agents_own_tokens_is_refused_in_rehearsal() {
 
     let error = swap(&world, &bot, &greedy, (usdc(10), SOL)).unwrap_err();
 
-    assert_eq!(error.code(), "UnsafeRoute");
+    assert_eq!(error.code().as_str(), "UnsafeRoute");
     assert_eq!((world.balance(bot.agent, USDC), bot.remaining()), (usdc(5), usd(100)));
 }
 
@@ -131,7 +131,7 @@ fn a_pool_that_pays_under_the_oracle_floor_is_refused_with_both_amounts() {
 
     let error = swap(&world, &bot, &MockAmm::default(), (usdc(100), SOL)).unwrap_err();
 
-    assert_eq!(error.code(), "SwapBelowFloor");
+    assert_eq!(error.code().as_str(), "SwapBelowFloor");
     let message = error.to_string();
     assert!(
         message.contains("at least 0.9999 SOL") && message.contains("pays 0.9994"),
@@ -171,7 +171,7 @@ fn a_route_that_names_fuins_program_or_an_intent_is_refused_before_signing() {
             route
         });
         assert_eq!(
-            swap(&world, &bot, &grasping, (usdc(100), SOL)).unwrap_err().code(),
+            swap(&world, &bot, &grasping, (usdc(100), SOL)).unwrap_err().code().as_str(),
             "UnsafeRoute"
         );
     }

@@ -5,7 +5,7 @@ use std::{
     process::{Child, Stdio},
 };
 
-use fuin_markets::http::{Http, Method, Response, Url};
+use fuin_io::http::{Http, Method, Response, Url};
 use serde_json::{Value, json};
 
 use crate::cli::Cli;

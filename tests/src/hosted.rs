@@ -6,7 +6,7 @@ use std::{
     process::{Child, Stdio},
 };
 
-use fuin_markets::http::{Http, Method, RequestBuilder, Response, Url};
+use fuin_io::http::{Http, Method, RequestBuilder, Response, Url};
 use serde_json::{Value, json};
 
 use crate::cli::Cli;

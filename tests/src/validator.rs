@@ -6,7 +6,7 @@ use std::path::Path;
 use std::process::{Child, Command, Stdio};
 use std::time::Duration;
 
-use fuin_markets::http::{Http, Method};
+use fuin_io::http::{Http, Method};
 use fuin_sdk::chain::rpc::Rpc;
 use fuin_sdk::{Programs, Pubkey, presets};
 use serde_json::{Value, json};

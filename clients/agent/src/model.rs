@@ -1,24 +1,29 @@
 //! A chat model behind an OpenAI-compatible `/chat/completions`.
 
-use std::{path::Path, time::Duration};
+use std::{path::Path, sync::OnceLock, time::Duration};
 
-use fuin_markets::http::{self, Http, Limits, Method, Response, Url};
+use fuin_io::files;
+use fuin_io::http::{self, Http, Limits, Method, Response, Url};
+use fuin_io::retry::{Backoff, Retry};
 use serde_json::{Value, json};
 use zeroize::Zeroizing;
 
 use super::ToolSpec;
-use fuin_session::{Code, Error, Result, Untrusted, files};
+use fuin_session::{Code, Error, Result, Untrusted};
 
 /// A local model on a small machine can take minutes over one reply.
 const LIMITS: Limits = Limits { time: Duration::from_secs(300), body_bytes: 4 << 20 };
-const RETRIES: u32 = 3;
 const LONGEST_PAUSE: Duration = Duration::from_secs(30);
+const BACKOFF: Backoff = Backoff::new(Duration::from_secs(1), LONGEST_PAUSE).at_most(3);
+/// More than a token of JSON or English holds, so that a length in tokens is not overstated.
+const BYTES_A_TOKEN: u64 = 5;
 
 pub struct Model {
     pub(super) name: String,
     pub(super) key: Option<Zeroizing<String>>,
     url: Url,
     http: Http,
+    reasoning_effort: OnceLock<String>,
 }
 
 /// One reply of the model.
@@ -39,6 +44,7 @@ pub(super) struct ToolCall {
 impl Model {
     /// Reads `LLM_BASE_URL` and `LLM_MODEL`. The key is in `key_file`, or else `LLM_API_KEY`, or else
     /// the file that `LLM_API_KEY_FILE` names. A local model may need none.
+    /// `LLM_REASONING_EFFORT` is passed on if it is set.
     pub fn from_environment(key_file: Option<&Path>) -> Result<Self> {
         let variable = |name| std::env::var(name).ok().filter(|text| !text.trim().is_empty());
         let required = |name, example| {
@@ -55,13 +61,15 @@ impl Model {
             (None, None, Some(path)) => Some(from_file(Path::new(path.trim()))?),
             (None, key, _) => key,
         };
-        Self::new(&base, &name, key.map(Zeroizing::new).as_deref().map(|key| key.trim()))
+        let model =
+            Self::new(&base, &name, key.map(Zeroizing::new).as_deref().map(|key| key.trim()))?;
+        let effort = variable("LLM_REASONING_EFFORT").map(|effort| effort.trim().to_lowercase());
+        Ok(Self { reasoning_effort: effort.map(OnceLock::from).unwrap_or_default(), ..model })
     }
 
     pub fn new(base_url: &str, name: &str, key: Option<&str>) -> Result<Self> {
-        let url = Url::parse(base_url).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
-        let mut url =
-            url.ok_or_else(|| unconfigured("LLM_BASE_URL must start with https:// or http://."))?;
+        let mut url = http::parse_url(base_url)
+            .ok_or_else(|| unconfigured("LLM_BASE_URL must start with https:// or http://."))?;
         let base = url.path().trim_end_matches('/').trim_end_matches("/chat/completions");
         url.set_path(&format!("{base}/chat/completions"));
         if let Some(key) = key {
@@ -73,7 +81,13 @@ impl Model {
             }
         }
         let key = key.map(|key| Zeroizing::new(key.to_owned()));
-        Ok(Self { name: name.trim().to_owned(), key, url, http: Http::new(LIMITS) })
+        Ok(Self {
+            name: name.trim().to_owned(),
+            key,
+            url,
+            http: Http::new(LIMITS),
+            reasoning_effort: OnceLock::new(),
+        })
     }
 
     pub(super) fn reply(&self, messages: &[Value], tools: &[ToolSpec]) -> Result<Turn> {
@@ -82,8 +96,19 @@ impl Model {
         if !tools.is_empty() {
             request["tools"] = tools.iter().map(function).collect();
         }
+        if let Some(effort) = self.reasoning_effort.get() {
+            request["reasoning_effort"] = effort.as_str().into();
+        }
         let response = self.post(&request)?;
+        // Some of OpenAI's models take tools here only with reasoning off, and say so.
+        let wants_none = response.status == 400 && response.text().contains("reasoning_effort");
+        if wants_none && self.reasoning_effort.set("none".into()).is_ok() {
+            return self.reply(messages, tools);
+        }
         let mut body: Value = response.json().unwrap_or_default();
+        if body["system_fingerprint"] == "fp_ollama" {
+            self.check_ollama_context(&request, &body)?;
+        }
         match body.pointer_mut("/choices/0/message").filter(|message| message.is_object()) {
             Some(message) if response.status.is_success() => {
                 Ok(Turn::read(message.take(), messages.len()))
@@ -93,24 +118,43 @@ impl Model {
     }
 
     fn post(&self, body: &Value) -> Result<Response> {
-        let mut retries = 0;
-        loop {
-            let sent = self.http.send(Method::POST, &self.url, |request| match &self.key {
+        let send = || {
+            self.http.send(Method::POST, &self.url, |request| match &self.key {
                 Some(key) => request.bearer_auth(key.as_str()).json(body),
                 None => request.json(body),
-            });
-            let response = sent.map_err(|cause| {
-                Error::new(Code::ModelFailed, format!("The model gave no answer: {cause}."))
-            })?;
-            let busy = response.status == 429 || response.status.is_server_error();
-            if !busy || retries == RETRIES {
-                return Ok(response);
-            }
-            let asked = response.header("retry-after").and_then(|secs| secs.trim().parse().ok());
-            std::thread::sleep(
-                Duration::from_secs(asked.unwrap_or(1 << retries)).min(LONGEST_PAUSE),
-            );
-            retries += 1;
+            })
+        };
+        let sent = BACKOFF.run(send, |sent| {
+            sent.as_ref().map_or(Retry::No, |it| it.retry().at_most(LONGEST_PAUSE))
+        });
+        sent.map_err(|cause| {
+            Error::new(Code::ModelFailed, format!("The model gave no answer: {cause}."))
+        })
+    }
+
+    /// Ollama cuts a prompt to its context without a word, and the model then acts on a part of it.
+    fn check_ollama_context(&self, request: &Value, reply: &Value) -> Result<()> {
+        let loaded = || {
+            let running: Value =
+                self.http.get(&self.url.join("../../api/ps").ok()?).ok()?.json().ok()?;
+            let names = [self.name.clone(), format!("{}:latest", self.name)];
+            let mut models = running["models"].as_array()?.iter();
+            models.find(|it| names.iter().any(|name| it["name"] == **name))?["context_length"]
+                .as_u64()
+        };
+        let counted = reply["usage"]["prompt_tokens"].as_u64().unwrap_or_default();
+        let needed = counted.max(request.to_string().len() as u64 / BYTES_A_TOKEN);
+        match loaded() {
+            Some(context) if needed >= context => Err(Error::new(
+                Code::ModelFailed,
+                format!(
+                    "Ollama's context of {context} tokens is too small for this prompt, so the \
+                     model's reply was not used. Restart Ollama with OLLAMA_CONTEXT_LENGTH={}, or \
+                     give the model fewer tools.",
+                    needed.saturating_mul(2).next_power_of_two()
+                ),
+            )),
+            _ => Ok(()),
         }
     }
 

@@ -6,7 +6,8 @@ use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::redact::{REMOVED, Secrets};
-use fuin_session::{Error, Result, files};
+use fuin_io::files;
+use fuin_session::{Error, Result};
 
 const VERSION: u32 = 1;
 
@@ -57,6 +58,6 @@ impl Trajectory {
     pub fn save(&self, path: &Path, secrets: &Secrets) -> Result<()> {
         let mut record = serde_json::to_value(self).map_err(Error::internal)?;
         secrets.scrub(&mut record);
-        files::replace(path, format!("{record:#}\n").as_bytes())
+        Ok(files::replace(path, format!("{record:#}\n").as_bytes())?)
     }
 }

@@ -60,7 +60,7 @@ fn explain(basket: &BasketView, trade: &Trade, error: RouteError) -> Error {
         RouteError::BelowMinimum { expected, .. } => {
             factory.show(trade.floor.token.units(expected))
         }
-        _ if error.is_slippage() || error.code() == code => "less".into(),
+        _ if error.is_slippage() || error.code().as_str() == code => "less".into(),
         _ => return error.into(),
     };
     let (input, floor) = (factory.show(trade.input), factory.show(trade.floor));

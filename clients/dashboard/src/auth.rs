@@ -11,7 +11,7 @@ use axum::{
     middleware::Next,
     response::Response,
 };
-use fuin_session::{Code, Error, Result};
+use fuin_session::{Code, Error};
 use subtle::ConstantTimeEq;
 
 use crate::api::refusal;
@@ -36,10 +36,8 @@ pub struct Auth {
 }
 
 impl Auth {
-    pub fn new(port: u16) -> Result<Self> {
-        let mut secret = [0; 32];
-        getrandom::fill(&mut secret).map_err(Error::internal)?;
-        Ok(Self { port, token: hex::encode(secret) })
+    pub fn new(port: u16) -> Self {
+        Self { port, token: hex::encode(fuin_io::random::<32>()) }
     }
 
     /// A browser never sends what follows `#` to any server.

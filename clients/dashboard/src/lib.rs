@@ -62,7 +62,7 @@ impl Dashboard {
             )
         })?;
         let port = listener.local_addr().map_err(Error::internal)?.port();
-        Ok(Self { listener, auth: Arc::new(Auth::new(port)?), operator })
+        Ok(Self { listener, auth: Arc::new(Auth::new(port)), operator })
     }
 
     /// The link to open. Whoever has it can do all that the page can.

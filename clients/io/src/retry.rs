@@ -13,6 +13,16 @@ pub enum Retry {
     After(Duration),
 }
 
+impl Retry {
+    /// Shortens a wait that the server asked for, for a caller that would rather ask early than give up.
+    pub fn at_most(self, longest: Duration) -> Self {
+        match self {
+            Self::After(asked) => Self::After(asked.min(longest)),
+            other => other,
+        }
+    }
+}
+
 /// How long to pause between attempts, and when to give up.
 #[derive(Clone, Copy, Debug)]
 pub struct Backoff {

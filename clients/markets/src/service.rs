@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use fuin_codes::Code;
 use fuin_io::http::header::HeaderValue;
 use fuin_io::http::{Http, HttpError, Method, Response, StatusCode, Url};
 use fuin_io::retry::{Backoff, Retry};
@@ -172,14 +173,14 @@ pub enum Problem {
 
 impl ServiceError {
     /// A stable name for scripts.
-    pub fn code(&self) -> &'static str {
+    pub fn code(&self) -> Code {
         match self.problem {
-            Problem::BadSetting(_) => "InvalidConfig",
-            Problem::BadQuery(_) => "InvalidArgument",
-            Problem::Http(_) => "ServiceUnreachable",
-            Problem::RateLimited { .. } => "RateLimited",
-            Problem::Refused { .. } => "ServiceRefused",
-            Problem::Malformed(_) => "MalformedReply",
+            Problem::BadSetting(_) => Code::InvalidConfig,
+            Problem::BadQuery(_) => Code::InvalidArgument,
+            Problem::Http(_) => Code::ServiceUnreachable,
+            Problem::RateLimited { .. } => Code::RateLimited,
+            Problem::Refused { .. } => Code::ServiceRefused,
+            Problem::Malformed(_) => Code::MalformedReply,
         }
     }
 }

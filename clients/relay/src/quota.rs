@@ -9,10 +9,11 @@ use fuin_sdk::{Pubkey, Signature, Token, text::span};
 use rusqlite::{Connection, TransactionBehavior, params};
 
 use super::refuse;
-use fuin_session::{Code, Result, db};
+use fuin_io::sqlite::{self, Migration, Schema};
+use fuin_session::{Code, Result};
 
-const VERSION: u32 = 1;
-const SCHEMA: &str = "
+const SCHEMA: Schema = Schema::new(&[Migration::Sql(TABLES)]);
+const TABLES: &str = "
     CREATE TABLE signed (signature TEXT PRIMARY KEY, day INTEGER NOT NULL);
     CREATE INDEX signed_by_day ON signed (day);
     CREATE TABLE totals (vault TEXT, day INTEGER, lamports INTEGER NOT NULL, PRIMARY KEY (vault, day))";
@@ -25,7 +26,7 @@ pub struct Quota {
 
 impl Quota {
     pub fn open(path: &Path, lamports_a_day: u64) -> Result<Self> {
-        Ok(Self { database: Mutex::new(db::open(path, VERSION, SCHEMA)?), lamports_a_day })
+        Ok(Self { database: Mutex::new(sqlite::open(path, &SCHEMA)?.connection), lamports_a_day })
     }
 
     /// Counts a fee against the vault, whether or not the transaction is ever sent. Asking again for

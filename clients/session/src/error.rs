@@ -116,7 +116,7 @@ impl From<rusqlite::Error> for Error {
 
 impl From<ServiceError> for Error {
     fn from(cause: ServiceError) -> Self {
-        Self::new(Code::named(cause.code()), cause)
+        Self::new(cause.code(), cause)
     }
 }
 
@@ -124,7 +124,7 @@ impl From<RouteError> for Error {
     fn from(cause: RouteError) -> Self {
         match cause {
             RouteError::Sdk(cause) => cause.into(),
-            cause => Self::new(Code::named(cause.code()), cause),
+            cause => Self::new(cause.code(), cause),
         }
     }
 }

@@ -5,7 +5,7 @@ use std::{
     time::{Duration, Instant},
 };
 
-use fuin_markets::http::{Http, Limits};
+use fuin_io::http::{Http, Limits};
 use fuin_session::{Code, Error};
 use jsonwebtoken::{
     AlgorithmFamily, DecodingKey, Validation,

@@ -35,7 +35,7 @@ pub fn serve_bridge(url: &str, token: Option<String>, toolsets: Option<&str>) ->
     if let Some(toolsets) = toolsets {
         url.query_pairs_mut().append_pair("tools", toolsets);
     }
-    let label = format!("The server at {}", fuin_markets::http::host(&url));
+    let label = format!("The server at {}", fuin_io::http::host(&url));
     let bridge =
         Bridge(Upstream::new(label, Endpoint::Http { url, token }, TIMEOUT, MAX_REPLY_BYTES));
     stdio::run(stdio::answer(bridge))

@@ -2,7 +2,7 @@
 
 use std::{collections::BTreeMap, ffi::OsString, fmt::Display, time::Duration};
 
-use fuin_markets::http::{self, root_cause};
+use fuin_io::http::{self, root_cause};
 use fuin_session::{Code, Error};
 use rmcp::{
     ClientHandler, Peer, RoleClient, ServiceError,

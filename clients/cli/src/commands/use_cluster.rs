@@ -6,12 +6,16 @@ use crate::output::Output;
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   fuin use devnet --program ADDR
-  fuin use 'https://rpc.example.com/?api-key=KEY'
+  fuin use 'https://rpc.example.com/?api-key=KEY' --fallback mainnet
   fuin use sandbox
   fuin use                  Show the current choice")]
 pub struct Args {
     /// sandbox, devnet, mainnet, testnet, localhost or a URL
     cluster: Option<String>,
+
+    /// A second endpoint of the same cluster, for what the first fails or refuses; or none
+    #[arg(long, value_name = "URL")]
+    fallback: Option<String>,
 
     /// Where the fuin program is deployed on that cluster
     #[arg(long, value_name = "ADDR")]
@@ -27,6 +31,7 @@ impl Args {
     pub fn run(&self, url: Option<String>, output: &Output) -> Result<()> {
         let args = cluster::ChooseArgs {
             cluster: self.cluster.clone().or(url),
+            fallback: self.fallback.clone(),
             program: self.program.clone(),
             dtf_program: self.dtf_program.clone(),
         };

@@ -1,3 +1,5 @@
+use fuin_common::pyth::{PUSH_ORACLES, push_account};
+use fuin_sdk::presets::{Preset, RAY, SOL};
 use fuin_sdk::{
     Keypair, Prepared, Signer,
     chain::{Chain, rpc::decode},
@@ -146,4 +148,28 @@ fn a_panic_that_could_not_stop_something_fails_and_says_so() {
     let address = fuin.field("init", "vault");
     let message = fuin.refused(&format!("panic --guardian bot --vault {address}"), "NotGuardian");
     assert!(message.contains("NOT frozen"), "{message}");
+}
+
+#[test]
+fn a_feed_that_nobody_updates_is_not_listed_and_doctor_says_so() {
+    let fuin = delegate("--budget 1000USD");
+    fuin.json("sandbox price RAY $2");
+    let chain = sandbox(&fuin);
+    // An account that is set by hand stops following the clock.
+    let pushed = |preset: Preset| PUSH_ORACLES.map(|oracle| push_account(&oracle, &preset.feed_id));
+    for address in [RAY, SOL].into_iter().flat_map(pushed) {
+        let account = chain.accounts(&[address]).unwrap().remove(0).unwrap();
+        chain.set_account(&address, &account).unwrap();
+    }
+    fuin.json("sandbox warp 8d");
+
+    assert!(
+        fuin.refused("vault asset RAY", "InvalidArgument").contains("Nobody has updated RAY's")
+    );
+    fuin.json("vault asset RAY --feed none");
+    let report = String::from_utf8(fuin.command("doctor").output().unwrap().stdout).unwrap();
+    assert!(
+        report.contains("Nobody has updated SOL's") && !report.contains("--max-age"),
+        "{report}"
+    );
 }

@@ -7,7 +7,7 @@ use std::{
     time::Duration,
 };
 
-use fuin_markets::http::{Http, Method};
+use fuin_io::http::{Http, Method};
 use fuin_sdk::chain::rpc;
 use fuin_tests::{
     dice::Dice,

@@ -36,3 +36,28 @@ fn it_mends_a_misspelt_cluster_and_says_when_the_environment_wins() {
     fuin.set_env("SOLANA_RPC_URL", "testnet");
     assert_eq!(fuin.field("use devnet", "overridden_by"), "testnet");
 }
+
+#[test]
+fn a_fallback_answers_for_its_own_cluster_only_and_its_key_is_never_shown() {
+    use fuin_tests::server::{Reply, Server};
+
+    let refusing = || Server::start(|_| Reply::text(403, "No credit left"));
+    let (first, other) = (refusing(), refusing());
+    let second = Server::start(|_| Reply::text(403, "Nor here"));
+    let fuin = cli!();
+    let said = fuin.text(&format!("use {} --fallback {}/hunter2", first.url(), second.url()));
+    assert!(said.contains(&second.url()["http://".len()..]) && !said.contains("hunter2"), "{said}");
+    let asked = |url: String| {
+        let before = second.requests().len();
+        fuin.refused(
+            &format!("vault show --vault {} --url {url}", fuin_sdk::program::ID),
+            "ChainUnavailable",
+        );
+        second.requests().len() > before
+    };
+
+    assert!(asked(first.url()));
+    assert!(!asked(other.url()));
+    assert!(fuin.json("use --fallback none")["fallback"].is_null());
+    assert!(!asked(first.url()));
+}

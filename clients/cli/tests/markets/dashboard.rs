@@ -1,6 +1,6 @@
 //! The dashboard's server. `cargo xtask interop dashboard` drives its page in a browser.
 
-use fuin_markets::http::Method;
+use fuin_io::http::Method;
 use fuin_tests::dashboard::Dashboard;
 use serde_json::{Value, json};
 

@@ -2,7 +2,7 @@
 
 use std::{io::Write, thread};
 
-use fuin_markets::http::Method;
+use fuin_io::http::Method;
 use fuin_tests::{
     hosted::Hosted,
     wire::{Wire, call, request},

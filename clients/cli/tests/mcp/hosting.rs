@@ -1,4 +1,4 @@
-use fuin_markets::http::Method;
+use fuin_io::http::Method;
 use fuin_mcp::Client;
 use fuin_tests::hosted::{Hosted, Visitor};
 use serde_json::{Value, json};

@@ -2,8 +2,8 @@
 
 use std::thread;
 
-pub use fuin_markets::http::Url;
-use fuin_markets::http::{Http, Method, Response};
+pub use fuin_io::http::Url;
+use fuin_io::http::{Http, Method, Response};
 use fuin_mcp::{Admission, HttpServer, Toolbox, Toolset};
 use fuin_session::{Home, Key, Session};
 use fuin_tests::{cli::Cli, wire::initialize};

@@ -22,7 +22,7 @@ use std::{
     time::{Duration, Instant},
 };
 
-use fuin_markets::http::Response;
+use fuin_io::http::Response;
 use fuin_mcp::{Client, ProtocolVersion};
 use fuin_tests::cli::Cli;
 use serde_json::Value;

@@ -4,7 +4,7 @@ use std::{
 };
 
 use base64::prelude::{BASE64_URL_SAFE_NO_PAD as BASE64, Engine};
-use fuin_markets::http::Response;
+use fuin_io::http::Response;
 use fuin_sdk::{Keypair, Signer};
 use fuin_tests::{
     cli::Cli,

@@ -1,4 +1,4 @@
-use fuin_markets::http::Response;
+use fuin_io::http::Response;
 use fuin_sdk::{Keypair, Signer};
 use fuin_tests::{cli::Cli, hosted::Hosted};
 use serde_json::{Value, json};

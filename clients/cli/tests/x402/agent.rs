@@ -187,3 +187,33 @@ fn what_cannot_work_is_refused_before_the_model_is_asked() {
 
     assert!(model.requests().is_empty());
 }
+
+#[test]
+fn a_model_that_takes_tools_only_without_reasoning_is_asked_that_way() {
+    let mut scene = Scene::new();
+    let refusal =
+        Reply::json(400, json!({"error": {"message": "Set reasoning_effort to 'none'."}}));
+    let model = model(&mut scene, [refusal, says("Hello.")]);
+
+    assert_eq!(scene.fuin.json("agent Hi")["answer"], "Hello.");
+
+    let efforts: Vec<_> =
+        model.requests().iter().map(|it| it.json()["reasoning_effort"].clone()).collect();
+    assert_eq!(efforts, [Value::Null, json!("none")]);
+}
+
+#[test]
+fn a_reply_to_a_prompt_that_ollama_cut_is_not_used() {
+    let mut scene = Scene::new();
+    let reply =
+        json!({"system_fingerprint": "fp_ollama", "choices": [{"message": {"content": "Hello."}}]});
+    let context = |tokens: u32| {
+        let running = json!({"models": [{"name": "scripted:latest", "context_length": tokens}]});
+        [Reply::json(200, reply.clone()), Reply::json(200, running)]
+    };
+    let model = model(&mut scene, [context(512), context(1 << 20)].concat());
+
+    scene.fuin.refused("agent Hi", "ModelFailed");
+    assert_eq!(model.requests()[1].path, "/api/ps");
+    assert_eq!(scene.fuin.json("agent Hi")["answer"], "Hello.");
+}

@@ -13,6 +13,8 @@ use fuin_session::{Code, Error, Home, Network, Result, config::Config, text::quo
 pub struct ChooseArgs {
     /// A cluster's name or URL. Without it, the choice stays as it is.
     pub cluster: Option<String>,
+    /// The name or URL of a second endpoint of that cluster, or "none".
+    pub fallback: Option<String>,
     /// The address of the `fuin` program there.
     pub program: Option<String>,
     /// The address of the `dtf` program there.
@@ -22,6 +24,7 @@ pub struct ChooseArgs {
 #[derive(Debug, Serialize, JsonSchema)]
 pub struct Chosen {
     pub cluster: String,
+    pub fallback: Option<String>,
     pub program: Option<String>,
     pub dtf_program: Option<String>,
     /// The cluster that `SOLANA_RPC_URL` puts in its place for now.
@@ -43,15 +46,25 @@ pub fn choose(home: &Home, args: ChooseArgs) -> Result<Chosen> {
     if network == Network::Sandbox && !ids.is_empty() {
         return Err(Error::invalid("The sandbox runs its own programs. Name a cluster for these."));
     }
+    let fallback =
+        args.fallback.as_deref().map(|text| second_endpoint(&network, text)).transpose()?;
 
-    if args.cluster.is_some() || !ids.is_empty() {
-        // Indexing into `programs` would panic if it were anything but tables.
+    if args.cluster.is_some() || fallback.is_some() || !ids.is_empty() {
+        // Indexing into `programs` or `rpc` would panic if it were anything but tables.
         config.programs(&network)?;
+        if fallback.is_some() {
+            config.fallback(&network)?;
+        }
         config = Config::edit(home, |file| {
             file["cluster"] = value(match &network {
                 Network::Rpc(url) if name.parse().as_ref() != Ok(&network) => url.as_str(),
                 _ => &name,
             });
+            if let Some(second) = fallback {
+                file["rpc"].or_insert(toml_edit::table())["fallback"]
+                    .or_insert(toml_edit::table())[&name] =
+                    second.map_or(toml_edit::Item::None, value);
+            }
             for (program, id) in ids {
                 let mut heading = toml_edit::Table::new();
                 heading.set_implicit(true);
@@ -65,15 +78,30 @@ pub fn choose(home: &Home, args: ChooseArgs) -> Result<Chosen> {
     let forced = env::var("SOLANA_RPC_URL").ok().and_then(|text| text.parse::<Network>().ok());
     Ok(Chosen {
         cluster: name,
+        // A fault in `[rpc]` must not keep a user from leaving a cluster.
+        fallback: config.fallback(&network).ok().flatten().map(|second| second.name()),
         program: ids.fuin.map(|id| id.to_string()),
         dtf_program: ids.dtf.map(|id| id.to_string()),
         overridden_by: forced.filter(|forced| *forced != network).map(|forced| forced.name()),
     })
 }
 
+fn second_endpoint(first: &Network, text: &str) -> Result<Option<String>> {
+    if text.trim().eq_ignore_ascii_case("none") {
+        return Ok(None);
+    }
+    match (first, text.parse()?) {
+        (Network::Rpc(_), Network::Rpc(url)) => Ok(Some(url.into())),
+        _ => Err(Error::invalid("The sandbox neither has a fallback nor can be one.")),
+    }
+}
+
 impl fmt::Display for Chosen {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         writeln!(f, "Commands use {}. `fuin doctor` checks it.", self.cluster)?;
+        if let Some(second) = &self.fallback {
+            writeln!(f, "What it fails or refuses goes to {second}.")?;
+        }
         for (name, id) in [("fuin", &self.program), ("dtf", &self.dtf_program)] {
             if let Some(id) = id {
                 writeln!(f, "The {name} program is at {id}.")?;

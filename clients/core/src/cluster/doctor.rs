@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use fuin_markets::http::is_loopback;
+use fuin_io::http::is_loopback;
 use fuin_sdk::{
     Client, FuinError, Pubkey, Token, VaultView,
     amount::format_usd,
@@ -22,7 +22,7 @@ pub fn doctor(session: &Operator, key: Option<&str>) -> Report {
     let mut report = Report::default();
     let keys = keys(session, key, &mut report);
     if let Err(error) = on_chain(session, &keys, &mut report) {
-        let fix = "Check the URL and your connection, or choose another cluster with `fuin use`.";
+        let fix = "Mend what the endpoint says, or give `fuin use` another URL or a --fallback.";
         let fix =
             if error.code == Code::ChainUnavailable { fix } else { "Mend that, and ask again." };
         report.problem("cluster", error.message, fix);
@@ -235,13 +235,15 @@ fn vaults(session: &Session, mut held: BTreeSet<Pubkey>, report: &mut Report) ->
             report.ok("vault", format!("{address} holds {}.", holdings.join(", ")));
         }
         for asset in vault.state.listed().iter().filter(|it| it.enabled != 0 && it.has_feed()) {
-            price(vault, asset, report);
+            let dormant =
+                session.client()?.dormant_since(&asset.feed_id, Some(asset.price_account))?;
+            price(vault, asset, dormant, report);
         }
     }
     Ok(())
 }
 
-fn price(vault: &VaultView, asset: &Asset, report: &mut Report) {
+fn price(vault: &VaultView, asset: &Asset, dormant_since: Option<i64>, report: &mut Report) {
     let (token, limit) = (Token::from(asset), span(asset.max_age_seconds.into()));
     let (symbol, mint) = (token.symbol(), token.mint);
     let relist = format!("fuin vault asset {mint} --vault {}", vault.address);
@@ -251,6 +253,13 @@ fn price(vault: &VaultView, asset: &Asset, report: &mut Report) {
             let at = one.map(|usd| format!(", at {}", format_usd(usd))).unwrap_or_default();
             return report.ok("price", format!("{symbol} has a price newer than {limit}{at}."));
         }
+        Err(FuinError::StalePrice) if let Some(time) = dormant_since => (
+            format!(
+                "Nobody has updated {symbol}'s feed since {}",
+                fuin_session::text::timestamp(time)
+            ),
+            format!("Bind a live feed, or none: {relist} --feed SYMBOL_OR_ID"),
+        ),
         Err(FuinError::StalePrice) => (
             format!("{symbol}'s price is older than the {limit} that the vault accepts"),
             format!("Wait for Pyth to publish, or accept older prices: {relist} --max-age DUR"),

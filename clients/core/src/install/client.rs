@@ -75,7 +75,10 @@ impl Client {
                  --global, or give the entry from --dry-run to `claude mcp add-json --scope user`.",
             )),
             Self::ClaudeCode => Ok(".mcp.json".into()),
-            Self::ClaudeDesktop => under(dirs::config_dir(), "Claude/claude_desktop_config.json"),
+            Self::ClaudeDesktop => {
+                let packaged = dirs::data_local_dir().and_then(|local| packaged_claude(&local));
+                under(packaged.or_else(dirs::config_dir), "Claude/claude_desktop_config.json")
+            }
             Self::Cursor => either(".cursor/mcp.json"),
             Self::Vscode if global => under(dirs::config_dir(), "Code/User/mcp.json"),
             Self::Vscode => Ok(".vscode/mcp.json".into()),
@@ -89,6 +92,12 @@ impl Client {
     }
 }
 
+/// What Claude Desktop sees as its roaming folder when Windows installed it as an MSIX package.
+fn packaged_claude(local: &std::path::Path) -> Option<PathBuf> {
+    let roaming = local.join("Packages/Claude_pzs8sxrjxfjjc/LocalCache/Roaming");
+    roaming.join("Claude").is_dir().then_some(roaming)
+}
+
 /// `vscode`, `vs-code` and `VS Code` are one client.
 impl FromStr for Client {
     type Err = Error;
@@ -100,5 +109,20 @@ impl FromStr for Client {
             let known = "claude-code, claude-desktop, cursor, vscode, codex, cline or continue";
             Error::invalid(format!("{} is not a client. Choose {known}.", quoted(text)))
         })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_packaged_claude_desktop_has_a_config_folder_of_its_own() {
+        let local = tempfile::tempdir().unwrap();
+        assert_eq!(packaged_claude(local.path()), None);
+
+        let roaming = local.path().join("Packages/Claude_pzs8sxrjxfjjc/LocalCache/Roaming");
+        std::fs::create_dir_all(roaming.join("Claude")).unwrap();
+        assert_eq!(packaged_claude(local.path()), Some(roaming));
     }
 }

@@ -38,6 +38,8 @@ pub struct Candles {
     pub interval: Interval,
     /// In dollars, oldest first. An interval with no trades has no candle.
     pub candles: Vec<Candle>,
+    /// The provider serves nothing older than these, though more was asked for.
+    pub cut_short: bool,
 }
 
 pub fn candles(session: &Session, args: CandlesArgs) -> Result<Candles> {
@@ -49,6 +51,12 @@ pub fn candles(session: &Session, args: CandlesArgs) -> Result<Candles> {
 
     let mint = given(args.token.as_deref()).map(mainnet_mint).transpose()?;
     let mut pool = given(args.pool_address.as_deref()).map(|it| session.address(it)).transpose()?;
+    let mut cut_short = false;
+    let mut from_pool = |pool: &Pubkey| -> Result<_> {
+        let fetched = DATA.geckoterminal.candles(pool, mint.as_ref(), &span)?;
+        cut_short = fetched.cut_short && fetched.candles.len() < limit;
+        Ok(("GeckoTerminal", fetched.candles))
+    };
     let (provider, mut candles) = match (mint, pool) {
         (None, None) => return Err(Error::invalid("Give a token or a pool_address.")),
         (Some(mint), None) if DATA.birdeye.has_key() => {
@@ -58,15 +66,13 @@ pub fn candles(session: &Session, args: CandlesArgs) -> Result<Candles> {
             let unknown =
                 || Error::new(Code::NotFound, format!("GeckoTerminal has no pool for {mint}."));
             let top = pool.insert(DATA.geckoterminal.top_pool(&mint)?.ok_or_else(unknown)?);
-            ("GeckoTerminal", DATA.geckoterminal.candles(top, Some(&mint), &span)?)
+            from_pool(top)?
         }
-        (mint, Some(pool)) => {
-            ("GeckoTerminal", DATA.geckoterminal.candles(&pool, mint.as_ref(), &span)?)
-        }
+        (_, Some(pool)) => from_pool(&pool)?,
     };
     candles.drain(..candles.len().saturating_sub(limit));
     let [mint, pool_address] = [mint, pool].map(|address| address.map(|it| it.to_string()));
-    Ok(Candles { provider, mint, pool_address, interval, candles })
+    Ok(Candles { provider, mint, pool_address, interval, candles, cut_short })
 }
 
 /// The services know mainnet alone, whichever cluster the session is on.
@@ -82,6 +88,13 @@ fn mainnet_mint(text: &str) -> Result<Pubkey> {
 
 impl fmt::Display for Candles {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if self.cut_short {
+            writeln!(
+                f,
+                "{} serves only the last 180 days, so older candles are missing.",
+                self.provider
+            )?;
+        }
         let (Some(first), Some(last)) = (self.candles.first(), self.candles.last()) else {
             return write!(f, "{} has no trades in that time.", self.provider);
         };

@@ -109,6 +109,19 @@ pub fn set_asset(session: &Operator, args: AssetArgs) -> Result<Done> {
             }
         };
     }
+    // A feed that the vault has already is left alone, so that its other settings can still change.
+    let bound = vault.asset(&token.mint).map(|asset| asset.feed_id);
+    if let Some(feed) =
+        listing.feed.filter(|feed| Some(feed.id) != bound && listing.fixed_price.is_none())
+        && let Some(time) = client.dormant_since(&feed.id, listing.price_account)?
+    {
+        return Err(Error::invalid(format!(
+            "Nobody has updated {}'s Pyth feed since {}, so it cannot price a spend. Name another \
+             feed, or the feed \"none\" to list it for budgets in the token itself.",
+            token.symbol(),
+            fuin_session::text::timestamp(time)
+        )));
+    }
     let unpriced = listing.feed.is_none() && listing.fixed_price.is_none();
     let caveat =
         if unpriced { ", with no price, so only a budget in this token can spend it" } else { "" };

@@ -6,7 +6,8 @@ use std::{
     time::Duration,
 };
 
-use fuin_markets::http::{self, Http, Method, Url};
+use fuin_io::http::{self, Http, HttpError, Method, Response, Url};
+use fuin_io::retry::{Backoff, Retry};
 use serde_json::json;
 
 use super::Event;
@@ -14,8 +15,8 @@ use fuin_session::{Error, Result};
 
 /// How many events wait for an endpoint that is down, before watching itself waits.
 const BACKLOG: usize = 10_000;
-const FIRST_PAUSE: Duration = Duration::from_millis(500);
 const LONGEST_PAUSE: Duration = Duration::from_secs(60);
+const BACKOFF: Backoff = Backoff::new(Duration::from_millis(500), LONGEST_PAUSE);
 
 pub struct Webhook {
     queue: SyncSender<Event>,
@@ -24,9 +25,8 @@ pub struct Webhook {
 impl Webhook {
     /// `trouble` hears of each failure. It is told only the host, since such URLs are secrets.
     pub fn start(url: &str, trouble: impl Fn(String) + Send + 'static) -> Result<Self> {
-        let url =
-            Url::parse(url.trim()).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
-        let url = url.ok_or_else(|| Error::invalid("The webhook must be an http or https URL."))?;
+        let url = http::parse_url(url)
+            .ok_or_else(|| Error::invalid("The webhook must be an http or https URL."))?;
         let (queue, events) = sync_channel(BACKLOG);
         thread::spawn(move || {
             let http = Http::default();
@@ -43,23 +43,21 @@ impl Webhook {
 fn deliver(http: &Http, url: &Url, event: &Event, trouble: &impl Fn(String)) {
     // Chat services show `text`.
     let body = json!({ "text": format!("{event} (vault {}, {})", event.vault, event.cluster), "event": event });
-    let (host, mut pause) = (http::host(url), FIRST_PAUSE);
-    loop {
-        let cause = match http.send(Method::POST, url, |post| post.json(&body)) {
-            Ok(reply) if reply.status.is_success() => return,
-            Ok(reply) if matches!(reply.status.as_u16(), 408 | 429 | 500..) => {
-                format!("HTTP {}", reply.status)
-            }
-            Ok(reply) => {
-                let (status, signature) = (reply.status, &event.entry.signature);
-                return trouble(format!(
-                    "The webhook at {host} refused {signature} with HTTP {status}, so it is skipped."
-                ));
-            }
-            Err(cause) => cause.to_string(),
+    let (host, signature) = (http::host(url), &event.entry.signature);
+    let judge = |outcome: &Result<Response, HttpError>| {
+        let (retry, cause) = match outcome {
+            Ok(reply) if reply.status.is_success() => return Retry::No,
+            Ok(reply) => (reply.retry(), format!("HTTP {}", reply.status)),
+            Err(cause) => (cause.retry(), cause.to_string()),
         };
-        trouble(format!("The webhook at {host} failed: {cause}. Trying again."));
-        thread::sleep(pause);
-        pause = LONGEST_PAUSE.min(pause * 2);
-    }
+        trouble(match retry {
+            Retry::No => {
+                format!("The webhook at {host} refused {signature} with {cause}, so it is skipped.")
+            }
+            _ => format!("The webhook at {host} failed: {cause}. Trying again."),
+        });
+        retry.at_most(LONGEST_PAUSE)
+    };
+    // `judge` has reported any failure.
+    let _ = BACKOFF.run(|| http.send(Method::POST, url, |post| post.json(&body)), judge);
 }

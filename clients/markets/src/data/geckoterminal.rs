@@ -12,6 +12,14 @@ const MAX_PAGES: usize = 30;
 
 pub struct GeckoTerminal(Service);
 
+#[derive(Debug)]
+pub struct PoolCandles {
+    /// Oldest first. An interval with no trades has no candle.
+    pub candles: Vec<Candle>,
+    /// The span starts further back than the public API serves, which is 180 days.
+    pub cut_short: bool,
+}
+
 impl GeckoTerminal {
     pub fn new(endpoint: Endpoint) -> Self {
         Self(Service::new("GeckoTerminal", endpoint))
@@ -29,14 +37,13 @@ impl GeckoTerminal {
         Ok(pools.data.first().map(|pool| pool.attributes.address))
     }
 
-    /// The price of `mint` in `pool`, or else of the pool's base token, oldest first. An interval
-    /// with no trades has no candle.
+    /// The price of `mint` in `pool`, or else of the pool's base token.
     pub fn candles(
         &self,
         pool: &Pubkey,
         mint: Option<&Pubkey>,
         span: &Span,
-    ) -> Result<Vec<Candle>, ServiceError> {
+    ) -> Result<PoolCandles, ServiceError> {
         span.check(&self.0)?;
         let (count, unit) = span.interval.parts();
         let unit = match unit {
@@ -57,13 +64,20 @@ impl GeckoTerminal {
                 ("currency", "usd".to_owned()),
                 ("token", mint.map_or_else(|| "base".to_owned(), Pubkey::to_string)),
             ];
-            let page: Document<Resource<Rows>> = self.0.get(&path, &query)?;
+            let page: Document<Resource<Rows>> = match self.0.get(&path, &query) {
+                Err(ServiceError { problem: Problem::Refused { status: 401, .. }, .. })
+                    if before <= span.to =>
+                {
+                    return Ok(PoolCandles { candles: span.tidy(candles), cut_short: true });
+                }
+                page => page?,
+            };
             let rows = page.data.attributes.ohlcv_list;
             let oldest = rows.iter().map(|row| row.0).min();
             candles.extend(rows.into_iter().filter_map(Row::candle));
             match oldest {
                 Some(oldest) if (span.from + step..before).contains(&oldest) => before = oldest,
-                _ => return Ok(span.tidy(candles)),
+                _ => return Ok(PoolCandles { candles: span.tidy(candles), cut_short: false }),
             }
         }
         Err(self.0.malformed("its pages of candles do not end"))

@@ -14,7 +14,7 @@ pub use birdeye::Birdeye;
 pub use candles::{Candle, Interval, MAX_CANDLES, Span};
 pub use dexscreener::{DexScreener, TokenMarket};
 pub use figure::Figure;
-pub use geckoterminal::GeckoTerminal;
+pub use geckoterminal::{GeckoTerminal, PoolCandles};
 pub use tokens::{JupiterTokens, Token};
 
 use crate::Endpoint;

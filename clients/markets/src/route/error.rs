@@ -1,3 +1,4 @@
+use fuin_codes::Code;
 use fuin_sdk::Pubkey;
 
 use crate::ServiceError;
@@ -23,15 +24,14 @@ pub enum RouteError {
 
 impl RouteError {
     /// A stable name for scripts.
-    pub fn code(&self) -> String {
+    pub fn code(&self) -> Code {
         match self {
-            Self::NoRoute { .. } => "NoRoute",
-            Self::BelowMinimum { .. } => "SwapBelowFloor",
-            Self::NotAPool(_) | Self::WrongPool { .. } => "InvalidPool",
-            Self::Unsafe(_) => "UnsafeRoute",
+            Self::NoRoute { .. } => Code::NoRoute,
+            Self::BelowMinimum { .. } => Code::named(fuin_sdk::FuinError::SwapBelowFloor.name()),
+            Self::NotAPool(_) | Self::WrongPool { .. } => Code::InvalidPool,
+            Self::Unsafe(_) => Code::UnsafeRoute,
             Self::Service(error) => error.code(),
-            Self::Sdk(error) => return error.code(),
+            Self::Sdk(error) => Code::named(error.code()),
         }
-        .to_owned()
     }
 }

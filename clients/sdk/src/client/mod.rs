@@ -3,6 +3,7 @@
 //! Methods that change something return an unsigned [`Plan`], which [`Client::execute`] signs and
 //! sends. They do not judge it: the program does, when it is simulated before signing.
 
+mod feeds;
 mod intents;
 mod lookup_table;
 mod read;

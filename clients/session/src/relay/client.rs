@@ -2,7 +2,7 @@
 
 use std::sync::OnceLock;
 
-use fuin_markets::http::{self, Http, Method, Url};
+use fuin_io::http::{self, Http, Method, Url};
 use fuin_sdk::{
     Client, Instruction, Plan, Pubkey, Signature, Signed, Signer,
     chain::{Executed, rpc},

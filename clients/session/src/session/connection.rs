@@ -1,18 +1,18 @@
-use std::sync::Arc;
+use std::{collections::BTreeMap, sync::Arc};
 
 use fuin_sandbox::Sandbox;
 use fuin_sdk::{
     Client, Programs,
     chain::{
         Chain,
-        rpc::{DEFAULT_MAX_PRIORITY_FEE, Rpc},
+        rpc::{DEFAULT_MAX_PRIORITY_FEE, DEFAULT_MIN_PRIORITY_FEE, Rpc},
     },
 };
 use serde::Deserialize;
 use url::Url;
 
 use super::lazy::Lazy;
-use crate::{Home, Network, Result, config::Config, files, relay::Relayer};
+use crate::{Code, Error, Home, Network, Result, config::Config, files, relay::Relayer};
 
 /// What every session of one process shares.
 pub(super) struct Connection {
@@ -65,10 +65,34 @@ impl Connection {
 struct RpcSettings {
     /// In micro-lamports for each compute unit.
     max_priority_fee: Option<u64>,
+    min_priority_fee: Option<u64>,
+    /// A second endpoint for each cluster, by [`Network::name`].
+    #[serde(default)]
+    fallback: BTreeMap<String, String>,
+}
+
+impl Config {
+    /// Each cluster has its own, so that a local validator which is down never gives way to mainnet.
+    pub fn fallback(&self, network: &Network) -> Result<Option<Network>> {
+        let name = network.name();
+        let endpoint = |text: String| match text.parse() {
+            Ok(second @ Network::Rpc(_)) => Ok(second),
+            _ => Err(Error::new(
+                Code::InvalidConfig,
+                format!("In the config, rpc.fallback.{name} is not an endpoint's name or URL."),
+            )),
+        };
+        self.section::<RpcSettings>("rpc")?.fallback.remove(&name).map(endpoint).transpose()
+    }
 }
 
 fn connect(config: &Config, url: &Url) -> Result<Rpc> {
     let settings: RpcSettings = config.section("rpc")?;
-    let cap = settings.max_priority_fee.unwrap_or(DEFAULT_MAX_PRIORITY_FEE);
-    Ok(Rpc::new(url.as_str())?.with_max_priority_fee(cap))
+    let rpc = Rpc::new(url.as_str())?
+        .with_min_priority_fee(settings.min_priority_fee.unwrap_or(DEFAULT_MIN_PRIORITY_FEE))
+        .with_max_priority_fee(settings.max_priority_fee.unwrap_or(DEFAULT_MAX_PRIORITY_FEE));
+    match config.fallback(&Network::Rpc(url.clone()))? {
+        Some(Network::Rpc(second)) => Ok(rpc.with_fallback(second.as_str())?),
+        _ => Ok(rpc),
+    }
 }
