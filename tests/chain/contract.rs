@@ -252,7 +252,8 @@ fn a_record_holds_inner_instructions_and_looked_up_accounts(net: &Net) {
     let signature = net.run(&Plan { lookup_tables, ..Plan::new(payer, [open.clone()]) });
 
     let record = net.chain().transaction(&signature).unwrap().unwrap();
-    let [_budget, top, inner @ ..] = &record.instructions[..] else { panic!("{record:?}") };
+    let budget = record.instructions.iter().take_while(|it| it.program != open.program_id).count();
+    let [top, inner @ ..] = &record.instructions[budget..] else { panic!("{record:?}") };
     assert!(top.accounts.iter().eq(open.accounts.iter().map(|meta| &meta.pubkey)));
     assert_eq!((top.program, top.stack_height, record.fee_payer), (open.program_id, 1, payer));
     assert!(inner.iter().all(|it| it.stack_height == 2));

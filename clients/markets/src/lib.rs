@@ -1,7 +1,7 @@
 //! Swap routes, and token and price data.
 //!
 //! A [`route`] is one exchange's instructions for one order, and a [`trade`] fits it into a vault's
-//! swap. [`data`] reads public market services, and [`http`] is how all of Fuin calls out.
+//! swap. [`data`] reads public market services.
 //!
 //! ```
 //! use fuin_markets::route::{Exchange, MockAmm, Order};
@@ -17,7 +17,6 @@
 //! ```
 
 pub mod data;
-pub use fuin_io::http;
 pub mod route;
 mod service;
 pub mod trade;

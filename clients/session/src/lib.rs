@@ -17,7 +17,6 @@
 pub mod amounts;
 mod capabilities;
 pub mod config;
-pub mod db;
 mod decimal;
 pub mod duration;
 mod error;
