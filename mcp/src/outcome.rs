@@ -1,6 +1,6 @@
 //! Tool results, as they are written and as they are read back.
 
-use fuin_session::{Error, Session, text::printable};
+use fuin_session::{Error, Session, text::escaped};
 use rmcp::model::{CallToolResult, ContentBlock};
 use serde_json::{Value, json};
 
@@ -8,7 +8,7 @@ pub(crate) fn reply(session: &Session, text: String, mut data: Value) -> CallToo
     if let Value::Object(fields) = &mut data {
         fields.insert("cluster".into(), session.cluster().into());
     }
-    let text = format!("[{}] {}", session.cluster(), printable(&text).trim_end());
+    let text = format!("[{}] {}", session.cluster(), escaped(text.trim_end()));
     let mut result = CallToolResult::success(vec![ContentBlock::text(text)]);
     result.structured_content = Some(data);
     result

@@ -5,7 +5,7 @@ use std::{
     sync::{Arc, OnceLock},
 };
 
-use fuin_session::{Error, Session, Writes};
+use fuin_session::{Error, Session, Writes, secrets};
 use rmcp::model::{self, CallToolResult, JsonObject, MetaObject, ToolAnnotations};
 use schemars::JsonSchema;
 use serde::{Serialize, de::DeserializeOwned};
@@ -283,7 +283,7 @@ impl Tool {
     ) -> Result<Option<String>, Error> {
         self.question
             .as_ref()
-            .map(|question| question(&self.acting(session)?, self.normalize(arguments.clone())?))
+            .map(|question| self.handle(question, session, arguments.clone()))
             .transpose()
     }
 
@@ -292,7 +292,27 @@ impl Tool {
         session: &Session,
         arguments: JsonObject,
     ) -> Result<CallToolResult, Error> {
-        (self.run)(&self.acting(session)?, self.normalize(arguments)?)
+        self.handle(&self.run, session, arguments)
+    }
+
+    /// A key in an argument could reach the chain, a seller or a mounted server. Only the encrypted
+    /// store may be given one.
+    fn handle<T>(
+        &self,
+        handler: &Handler<T>,
+        session: &Session,
+        arguments: JsonObject,
+    ) -> Result<T, Error> {
+        let given = serde_json::Value::Object(arguments.clone());
+        if !self.is_private {
+            secrets::refuse_within(&given)?;
+        }
+        let outcome =
+            self.acting(session).and_then(|session| handler(&session, self.normalize(arguments)?));
+        outcome.map_err(|error| Error {
+            message: secrets::redact(&error.message, &given.to_string()),
+            ..error
+        })
     }
 
     fn acting(&self, session: &Session) -> Result<Session, Error> {

@@ -31,7 +31,7 @@ fn the_tree_shows_what_ancestors_leave_and_exposure_counts_each_root_once() {
         (revoked.intent, None, Status::Revoked, 0),
     ];
     assert_eq!(shown, expected);
-    assert_eq!(tree.exposure(&world.view()), Some(dollars(usd(230))));
+    assert_eq!(tree.exposure(&world.view()), Some(fuin_sdk::Limit::Of(dollars(usd(230)))));
 }
 
 #[test]

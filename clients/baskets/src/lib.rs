@@ -1,6 +1,7 @@
 //! Basket funds. Arguments and replies keep the names that DFM's users know, so in them `vault` is a
 //! basket, and `user` is whoever owns the shares: a wallet, or a Fuin vault.
 
+mod amounts;
 mod crank;
 mod describe;
 mod driver;
@@ -26,7 +27,6 @@ pub use fuin_core::basket::find as basket;
 pub use fuin_sdk::text::percent;
 use fuin_sdk::{
     Instruction, Plan, Pubkey, TokenAmount,
-    amount::parse_units,
     dtf::{BasketView, FactoryView},
 };
 pub use holder::{Portfolio, PortfolioArgs, Whoami, WhoamiArgs, portfolio, whoami};
@@ -41,7 +41,7 @@ pub use status::{Status, StatusArgs, status};
 pub use steer::{CancelArgs, Cancelled, LoosenArgs, Loosened, cancel, loosen, recall};
 
 use fuin_core::swap::Quantity;
-use fuin_session::{Code, Decimal, Error, Result, Session, Writes, text::quoted};
+use fuin_session::{Code, Error, Result, Session, Writes};
 
 /// As [`basket`], for a call that moves money or power. A stranger's basket can bear any symbol, so
 /// off the sandbox only an address will do.
@@ -65,16 +65,6 @@ fn own_key(session: &Session) -> Result<Pubkey> {
 
 fn send(session: &Session, instructions: impl IntoIterator<Item = Instruction>) -> Result<String> {
     Ok(session.as_agent(&Plan::new(session.agent()?.address(), instructions))?.to_string())
-}
-
-fn base_units(field: &str, amount: &Decimal) -> Result<u64> {
-    parse_units(amount.as_str(), 0).map_err(|_| {
-        let message = format!(
-            "{} is not a whole number of base units. `{field}` is raw: 12 USDC is \"12000000\".",
-            quoted(amount.as_str())
-        );
-        Error::new(Code::InvalidAmount, message)
-    })
 }
 
 fn quantity(factory: &FactoryView, tokens: TokenAmount) -> Quantity {

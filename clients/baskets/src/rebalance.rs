@@ -9,7 +9,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    Changed, base_units, manage::changed, own_key, percent, quantity, send, trade, trusted_basket,
+    Changed, amounts, manage::changed, own_key, percent, quantity, send, trade, trusted_basket,
 };
 use fuin_core::swap::Quantity;
 use fuin_session::{Call, Decimal, Error, Receipt, Result, Session, text::given};
@@ -38,7 +38,7 @@ pub struct RebalanceArgs {
     pub input_mint: String,
     /// The target asset to buy: its mint or symbol.
     pub output_mint: String,
-    /// In the input's base units, or "all".
+    /// Such as "1.5 ETH" or "all"; a bare number is base units.
     pub amount_in: Decimal,
     /// Any text that names this one trade. Without one, an identical call within a minute is a duplicate.
     #[serde(rename = "idempotency_key", skip_serializing)]
@@ -84,7 +84,9 @@ pub fn rebalance(session: &Session, args: RebalanceArgs) -> Result<Receipt<Rebal
         let mint = |text| Ok::<_, Error>(basket.factory.find(text)?.mint);
         let (input, output) = (mint(&args.input_mint)?, mint(&args.output_mint)?);
         let all = args.amount_in.as_str().eq_ignore_ascii_case("all");
-        let amount = (!all).then(|| base_units("amountIn", &args.amount_in)).transpose()?;
+        let amount = (!all)
+            .then(|| amounts::token(&basket, &input, "amountIn", &args.amount_in))
+            .transpose()?;
 
         if let Some(apply) = basket.apply_due_assets() {
             send(session, [apply])?;

@@ -1,5 +1,6 @@
 //! The `fuin` command. It only parses, calls `fuin_core` and presents.
 
+mod command_line;
 mod commands;
 mod context;
 mod flags;
@@ -7,7 +8,7 @@ mod output;
 
 use std::process::ExitCode;
 
-use clap::Parser;
+use clap::{CommandFactory, FromArgMatches, Parser};
 use commands::Command;
 use context::Context;
 use fuin_session::{Code, Error, Home, Operator, Result};
@@ -47,12 +48,19 @@ Examples:
 State lives in FUIN_HOME, or else in the platform's data folder.";
 
 fn main() -> ExitCode {
-    let cli = match Cli::try_parse() {
-        Ok(cli) => cli,
+    if let Err(refusal) = fuin_session::secrets::refuse(&command_line::arguments()) {
+        Output::new(asks_for_json()).error(&refusal);
+        return ExitCode::FAILURE;
+    }
+    let parsed = Cli::command().try_get_matches().and_then(|matches| {
+        Ok((Cli::from_arg_matches(&matches)?, command_line::stops_agents(&matches)))
+    });
+    let (cli, stopping) = match parsed {
+        Ok(parsed) => parsed,
         Err(usage) => return report_usage(&usage),
     };
     let mut output = Output::new(cli.json);
-    match run(cli, &mut output) {
+    match run(cli, stopping, &mut output) {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => {
             output.error(&error);
@@ -61,7 +69,7 @@ fn main() -> ExitCode {
     }
 }
 
-fn run(cli: Cli, output: &mut Output) -> Result<()> {
+fn run(cli: Cli, stopping: bool, output: &mut Output) -> Result<()> {
     // These must work whatever state the home is in.
     match &cli.command {
         Command::Completions(args) => return args.run(output),
@@ -69,8 +77,8 @@ fn run(cli: Cli, output: &mut Output) -> Result<()> {
         Command::Use(args) => return args.run(cli.url, output),
         _ => {}
     }
-    let operator =
-        Operator::open(Home::locate()?, cli.url.as_deref())?.with_vault(cli.vault.as_deref());
+    let open = if stopping { Operator::open_to_stop } else { Operator::open };
+    let operator = open(Home::locate()?, cli.url.as_deref())?.with_vault(cli.vault.as_deref());
     output.cluster = Some(operator.cluster());
     if cli.command.is_server() {
         return cli.command.run(&Context::new(operator, output.clone()));
@@ -88,13 +96,18 @@ fn run(cli: Cli, output: &mut Output) -> Result<()> {
     Ok(())
 }
 
-/// Prints help, the version or a usage error. The line did not parse, so `--json` is looked for here.
+/// For a line that was not parsed.
+fn asks_for_json() -> bool {
+    std::env::args_os().take_while(|word| word != "--").any(|word| word == "--json")
+}
+
+/// Prints help, the version or a usage error.
 fn report_usage(usage: &clap::Error) -> ExitCode {
-    if !std::env::args_os().take_while(|word| word != "--").any(|word| word == "--json") {
+    let (output, text) = (Output::new(asks_for_json()), usage.render().to_string());
+    // Clap prints in colour, but repeats whatever it did not understand.
+    if !output.json && command_line::redact(&text) == text {
         usage.exit();
     }
-    let output = Output::new(true);
-    let text = usage.render().to_string();
     if usage.use_stderr() {
         output.error(&Error::new(Code::Usage, text.trim().trim_start_matches("error: ")));
         return ExitCode::from(2);

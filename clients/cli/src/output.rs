@@ -10,7 +10,10 @@ use std::{
 };
 
 use comfy_table::{Table, presets};
-use fuin_session::{Code, Error, Result, text::printable};
+use fuin_session::{
+    Code, Dollars, Error, Result,
+    text::{escaped, printable},
+};
 use serde::Serialize;
 use serde_json::{Value, json};
 
@@ -34,7 +37,7 @@ impl Output {
         let (has_signature, is_duplicate) =
             (value["signature"].is_string(), value["duplicate"] == true);
         let written = if self.json {
-            self.raw(&format!("{}\n", self.with_cluster(value)))
+            self.raw(&format!("{}\n", escaped(&self.with_cluster(value).to_string())))
         } else {
             self.raw(&format!("{}\n{}", text.trim_end(), self.cluster_line()))
         };
@@ -84,7 +87,8 @@ impl Output {
     }
 
     pub fn error(&self, error: &Error) {
-        let mut error = error.clone();
+        let mut error =
+            Error { message: crate::command_line::redact(&error.message), ..error.clone() };
         if error.code == Code::JournalLost {
             error.message += " `fuin history` shows the history, and `fuin journal reset` resets.";
         }
@@ -136,11 +140,7 @@ pub fn table<const N: usize>(
     if table.is_empty() { empty.into() } else { table.trim_fmt() }
 }
 
-/// A reply's dollars for a table, cut to whole cents. `None` is a blank cell.
-pub fn usd(number: Option<&str>) -> String {
-    let cents = |number: &str| {
-        let (whole, fraction) = number.split_once('.').unwrap_or((number, ""));
-        format!("${whole}.{fraction:0<2.2}")
-    };
-    number.map(cents).unwrap_or_default()
+/// Dollars for a table, cut to whole cents. `None` is a blank cell.
+pub fn usd(dollars: Option<Dollars>) -> String {
+    dollars.map(|it| it.whole_cents().to_string()).unwrap_or_default()
 }

@@ -1,13 +1,13 @@
 //! What an address holds.
 
-use std::{collections::BTreeMap, fmt};
+use std::fmt;
 
-use fuin_sdk::{Pubkey, Token, TokenAmount, Usd, VaultView, token::TokenAccount};
+use fuin_sdk::{Holding, Pubkey, Token, TokenAmount, VaultView, presets, token::TokenAccount};
+use fuin_session::{Dollars, Result, Session, text::given};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::unit::Unit;
-use fuin_session::{Result, Session, amounts::dollars, text::given};
+use crate::holdings::{self, Holdings, Shares};
 
 /// Anyone can send an address any number of worthless tokens.
 const MAX_UNKNOWN_TOKENS: usize = 50;
@@ -27,8 +27,13 @@ pub struct Balance {
     /// In whole tokens. A vault's SOL leaves out its rent.
     pub amount: String,
     pub base_units: String,
-    /// For an asset that the vault prices.
-    pub usd: Option<String>,
+    /// For an asset that the vault prices, and for its basket shares.
+    pub usd: Option<Dollars>,
+    /// The basket, if these are its shares.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub basket: Option<String>,
+    #[serde(skip)]
+    holding: Holding,
 }
 
 #[derive(Clone, Debug, Serialize, JsonSchema)]
@@ -38,7 +43,7 @@ pub struct Balances {
     pub amount: Option<String>,
     pub balances: Vec<Balance>,
     /// For a vault, the worth of those that have a price.
-    pub total_usd: Option<String>,
+    pub total_usd: Option<Dollars>,
 }
 
 pub fn of(session: &Session, args: Args) -> Result<Balances> {
@@ -54,50 +59,50 @@ pub fn of(session: &Session, args: Args) -> Result<Balances> {
         }
     };
     let asset = given(args.asset.as_deref()).map(|asset| session.token(asset)).transpose()?;
-    let held = match (asset, &vault) {
-        (Some(token), Some(vault)) if token.is_sol() => vec![vault.balance(token)],
-        (Some(token), _) => vec![one(session, address, token)?],
-        (None, _) => all(session, address, vault.as_ref())?,
+    let balances = match (asset, &vault) {
+        (Some(token), Some(vault)) if token.is_sol() || vault.asset(&token.mint).is_some() => {
+            let tokens = vault.balance(token);
+            vec![Balance::new(&Holding { tokens, usd: vault.worth(tokens) })]
+        }
+        (Some(token), Some(vault)) => {
+            let held =
+                in_vault(session, vault)?.into_iter().find(|it| it.mint == token.mint.to_string());
+            vec![held.map_or_else(|| one(session, address, token).map(Balance::unpriced), Ok)?]
+        }
+        (Some(token), None) => vec![Balance::unpriced(one(session, address, token)?)],
+        (None, Some(vault)) => in_vault(session, vault)?,
+        (None, None) => in_wallet(session, address)?.into_iter().map(Balance::unpriced).collect(),
     };
-    let worth = |tokens: &TokenAmount| vault.as_ref()?.worth(*tokens);
-    let total = held.iter().filter_map(worth).fold(0, |sum: u64, usd| sum.saturating_add(usd.0));
     Ok(Balances {
         address: address.to_string(),
-        amount: asset.map(|_| held[0].number()),
-        balances: held.iter().map(|tokens| Balance::new(*tokens, worth(tokens))).collect(),
-        total_usd: vault.is_some().then(|| dollars(Usd(total))),
+        amount: asset.map(|_| balances[0].amount.clone()),
+        total_usd: vault.map(|_| holdings::total(balances.iter().map(|it| &it.holding))),
+        balances,
     })
 }
 
-/// SOL, a vault's listed assets, and whatever else the address has some of.
-pub(crate) fn all(
-    session: &Session,
-    owner: Pubkey,
-    vault: Option<&VaultView>,
-) -> Result<Vec<TokenAmount>> {
+fn in_vault(session: &Session, vault: &VaultView) -> Result<Vec<Balance>> {
+    let Holdings { assets, shares, unlisted } = Holdings::of(session, vault)?;
+    let priced = assets.iter().map(Balance::new).chain(shares.iter().map(Balance::of_shares));
+    Ok(priced.chain(bounded(session, unlisted).map(Balance::unpriced)).collect())
+}
+
+/// SOL, wrapped or not, and whatever else the address has some of.
+pub(crate) fn in_wallet(session: &Session, owner: Pubkey) -> Result<Vec<TokenAmount>> {
     let client = session.client()?;
-    let mut held: Vec<TokenAmount> = match vault {
-        Some(vault) => vault.holdings().iter().map(|holding| holding.tokens).collect(),
-        None => vec![client.balance(&owner, Token::SOL)?],
-    };
-    let mut others = BTreeMap::new();
-    for (_, tokens) in client.token_accounts(&owner)? {
-        let counted =
-            vault.is_some_and(|it| tokens.token.is_sol() || it.asset(&tokens.token.mint).is_some());
-        if tokens.units > 0 && !counted {
-            let sum = if tokens.token.is_sol() {
-                &mut held[0]
-            } else {
-                others.entry(tokens.token.mint).or_insert(tokens.token.units(0))
-            };
-            sum.units = sum.units.saturating_add(tokens.units);
-        }
-    }
+    let accounts = client.token_accounts(&owner)?.into_iter().map(|(_, tokens)| tokens);
+    let held = holdings::merged(accounts.chain([client.balance(&owner, Token::SOL)?]));
+    let (sol, others): (Vec<_>, _) = held.into_iter().partition(|it| it.token.is_sol());
+    let sol = sol.first().copied().unwrap_or(Token::SOL.units(0));
+    Ok([sol].into_iter().chain(bounded(session, others)).collect())
+}
+
+/// Well-known tokens first, and for a model only so many of the rest.
+fn bounded(session: &Session, held: Vec<TokenAmount>) -> impl Iterator<Item = TokenAmount> {
     let (known, unknown): (Vec<_>, Vec<_>) =
-        others.into_values().partition(|it| fuin_sdk::presets::by_mint(&it.token.mint).is_some());
+        held.into_iter().partition(|it| presets::by_mint(&it.token.mint).is_some());
     let limit = if session.is_confined() { MAX_UNKNOWN_TOKENS } else { usize::MAX };
-    held.extend(known.into_iter().chain(unknown.into_iter().take(limit)));
-    Ok(held)
+    known.into_iter().chain(unknown.into_iter().take(limit))
 }
 
 /// A token account's own balance, or else that of the address's associated account.
@@ -111,21 +116,34 @@ fn one(session: &Session, address: Pubkey, token: Token) -> Result<TokenAmount> 
 }
 
 impl Balance {
-    pub fn new(tokens: TokenAmount, usd: Option<Usd>) -> Self {
+    pub fn new(holding: &Holding) -> Self {
+        let Holding { tokens, usd } = *holding;
         Self {
             asset: tokens.token.symbol(),
             mint: tokens.token.mint.to_string(),
             amount: tokens.number(),
             base_units: tokens.units.to_string(),
-            usd: usd.map(dollars),
+            usd: usd.map(Dollars),
+            basket: None,
+            holding: *holding,
         }
+    }
+
+    /// Anyone can give a basket any symbol, so "shares" keeps one from passing for a token.
+    pub fn of_shares(Shares { basket, symbol, holding }: &Shares) -> Self {
+        let (asset, basket) = (format!("{symbol} shares"), Some(basket.to_string()));
+        Self { asset, basket, ..Self::new(holding) }
+    }
+
+    fn unpriced(tokens: TokenAmount) -> Self {
+        Self::new(&Holding { tokens, usd: None })
     }
 }
 
 impl fmt::Display for Balance {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{} {}", self.amount, self.asset)?;
-        self.usd.iter().try_for_each(|usd| write!(f, " ({})", Unit::label(usd, "USD")))
+        self.usd.iter().try_for_each(|usd| write!(f, " ({usd})"))
     }
 }
 

@@ -12,7 +12,7 @@ use crate::{
     install::{Client, Server},
     sandbox,
 };
-use fuin_session::{Error, Home, Key, Network, Operator, Result, config::Config, keys::Keys};
+use fuin_session::{Error, Home, Key, Operator, Result, keys::Keys};
 
 #[derive(Debug, Deserialize, JsonSchema)]
 pub struct NewArgs {
@@ -60,27 +60,8 @@ pub fn hand_off(session: &Operator, name: &str, folder: &Path) -> Result<HandedO
     let home = Home::at(std::path::absolute(folder).map_err(|cause| Error::io(folder, cause))?);
     check_hand_off(home.path(), Some(&key))?;
 
-    let (cluster, ids) = (session.network(), session.config().programs(session.network())?);
-    let sandbox = session.config().sandbox_file()?;
-    Config::edit(&home, |config| {
-        let table = toml_edit::table;
-        match cluster {
-            Network::Rpc(url) => config["cluster"] = toml_edit::value(url.as_str()),
-            Network::Sandbox => {
-                config["cluster"] = toml_edit::value("sandbox");
-                config.entry("sandbox").or_insert(table())["file"] =
-                    toml_edit::value(&*sandbox.to_string_lossy());
-            }
-        }
-        for (program, id) in [("fuin", ids.fuin), ("dtf", ids.dtf)] {
-            if let Some(id) = id {
-                let programs = config.entry("programs").or_insert(table());
-                programs[&cluster.name()].or_insert(table())[program] =
-                    toml_edit::value(id.to_string());
-            }
-        }
-        Ok(())
-    })?;
+    let cluster = session.network();
+    session.config().hand_off(&home, cluster)?;
     let name = key.name().unwrap_or("agent").to_owned();
     Keys::under(home.path()).save(&name, &key)?;
     let there = Operator::on(home.clone(), cluster.clone())?.with_vault(session.selected_vault());

@@ -8,7 +8,9 @@ use std::{
 };
 
 pub use fuin_store::MAX_BODY_BYTES;
-use fuin_store::{Content, KeyExport, MasterKey, Merged, Record, Store, WrappedKey};
+use fuin_store::{
+    Content, Exported, KeyExport, MasterKey, Merged, Record, Rotated, Store, WrappedKey,
+};
 use serde::Serialize;
 use zeroize::Zeroizing;
 
@@ -35,8 +37,8 @@ pub enum Done {
     Purged { purged: usize },
     BackedUp { backup: PathBuf, fingerprint: String },
     KeyImported { fingerprint: String, retired: Option<PathBuf> },
-    Rotated { fingerprint: String, records: usize },
-    Exported { copy: PathBuf, fingerprint: String, records: usize },
+    Rotated { fingerprint: String, records: usize, retired: PathBuf },
+    Exported { copy: PathBuf, fingerprint: String, records: usize, users: usize },
     Imported { added: usize, replaced: usize, kept: usize, paused: usize },
 }
 
@@ -95,18 +97,13 @@ pub fn import_key(
 
 pub fn rotate(session: &Session) -> Result<Done> {
     let mut store = open(session)?;
-    let records = store.rotate()?;
-    Ok(Done::Rotated { fingerprint: store.master_key()?.fingerprint(), records })
+    let Rotated { records, retired } = store.rotate()?;
+    Ok(Done::Rotated { fingerprint: store.master_key()?.fingerprint(), records, retired })
 }
 
 pub fn export(session: &Session, file: &Path) -> Result<Done> {
-    let mut store = open(session)?;
-    let records = store.export(file)?;
-    Ok(Done::Exported {
-        copy: file.into(),
-        fingerprint: store.master_key()?.fingerprint(),
-        records,
-    })
+    let Exported { records, nested: users, fingerprint } = open(session)?.export(file)?;
+    Ok(Done::Exported { copy: file.into(), fingerprint, records, users })
 }
 
 /// `key_file` holds the key that the copy was made under, when that is not the current one.
@@ -163,15 +160,18 @@ impl fmt::Display for Done {
                  payer holds money.",
                 retired.display()
             ),
-            Self::Rotated { fingerprint, records } => write!(
+            Self::Rotated { fingerprint, records, retired } => write!(
                 f,
                 "The master key is now {fingerprint}, and the Base payer is unchanged. Records \
                  moved: {records}.\nOlder backups no longer open this store. Make a new one with \
-                 `fuin store backup FILE`."
+                 `fuin store backup FILE`.\nThe old key is in {}. Copies that were exported before \
+                 now need it, so delete it only with them.",
+                retired.display()
             ),
-            Self::Exported { copy, fingerprint, records } => write!(
+            Self::Exported { copy, fingerprint, records, users } => write!(
                 f,
-                "Wrote {}, which opens only with master key {fingerprint}. Records: {records}.",
+                "Wrote {}, which opens only with master key {fingerprint}. Records: {records}. Hosted \
+                 users' stores: {users}.",
                 copy.display()
             ),
             Self::Imported { added, replaced, kept, paused } => {

@@ -2,14 +2,12 @@
 
 use std::fmt;
 
-use fuin_sdk::{
-    Client, IntentContext, Pubkey, Spending, TokenAmount, VaultView, amount::parse_units, presets,
-};
+use fuin_sdk::{Client, IntentContext, Limit, Pubkey, Spending, TokenAmount};
+use fuin_session::{Acting, Decimal, Draft, Number, Quantity, Receipt, Result, Session};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::unit::Unit;
-use fuin_session::{Acting, Code, Decimal, Draft, Error, Receipt, Result, Session, amounts};
+use crate::{recipient::Recipient, unit::Unit};
 
 #[derive(Debug, Deserialize, JsonSchema)]
 pub struct SendArgs {
@@ -37,7 +35,7 @@ pub struct SplArgs {
     pub mint: String,
     /// The recipient's wallet address, or a token account for this mint.
     pub destination: String,
-    /// In base units: 1500000 is 1.5 USDC. Give this or amount_ui.
+    /// Such as "1.5 USDC"; a bare number is base units. Give this or amount_ui.
     pub amount: Option<Decimal>,
     /// In whole tokens, such as "1.5". Give this or amount.
     pub amount_ui: Option<Decimal>,
@@ -61,28 +59,20 @@ pub struct Sent {
     /// What the budget counts in: USD, or a token.
     pub unit: String,
     /// What the budget was charged, at the prices read when it was signed.
-    pub charged: String,
+    pub charged: Number,
     /// What that left of the budget, not counting other spends made at the same moment.
-    pub remaining: Option<String>,
-}
-
-/// How much of a token, before its decimals are known.
-#[derive(Debug, Serialize)]
-pub enum Quantity {
-    Whole(String),
-    BaseUnits(u64),
+    pub remaining: Option<Number>,
 }
 
 type Build = fn(&Client, &IntentContext, TokenAmount, Pubkey) -> fuin_sdk::Result<Spending>;
 
 pub fn send(session: &Session, args: SendArgs) -> Result<Receipt<Sent>> {
-    let (number, asset) = amounts::of_token(&args.amount)?;
-    pay(session, &asset, Quantity::Whole(number), &args.destination, &args.acting, Client::transfer)
+    pay(session, Quantity::named(&args.amount)?, &args.destination, &args.acting, Client::transfer)
 }
 
 pub fn sol(session: &Session, args: SolArgs) -> Result<Receipt<Sent>> {
-    let quantity = Quantity::whole(&args.amount_sol, "SOL")?;
-    pay(session, "SOL", quantity, &args.destination, &args.acting, Client::transfer)
+    let quantity = Quantity::whole(&args.amount_sol, &["SOL"])?;
+    pay(session, quantity, &args.destination, &args.acting, Client::transfer)
 }
 
 pub fn spl(session: &Session, args: SplArgs) -> Result<Receipt<Sent>> {
@@ -95,26 +85,28 @@ pub fn verified_spl(session: &Session, args: SplArgs) -> Result<Receipt<Sent>> {
 }
 
 fn pay_tokens(session: &Session, args: SplArgs, build: Build) -> Result<Receipt<Sent>> {
-    let quantity = Quantity::either(("amount", args.amount), args.amount_ui, &args.mint)?;
-    pay(session, &args.mint, quantity, &args.destination, &args.acting, build)
+    let quantity =
+        Quantity::either(("amount", args.amount.as_ref()), args.amount_ui.as_ref(), &args.mint)?;
+    pay(session, quantity, &args.destination, &args.acting, build)
 }
 
 fn pay(
     session: &Session,
-    asset: &str,
     quantity: Quantity,
     destination: &str,
     acting: &Acting,
     build: Build,
 ) -> Result<Receipt<Sent>> {
-    let to = session.address(destination)?;
-    let (session, call) = acting.begin(session, "transfer", &(quantity.spelling(asset)?, to))?;
-    session.once(call, || {
+    let recipient = Recipient::read(session, destination)?;
+    let to = recipient.address;
+    let (session, call) = acting.begin(session, "transfer", &(quantity.spelling()?, to))?;
+    let receipt = session.once(call, || {
         let context = session.intent_to_pay(acting.intent.as_deref(), to)?;
-        let tokens = quantity.of(&context.vault, asset)?;
+        let tokens = quantity.of(&context.vault)?;
+        recipient.check_for(&session, &context)?;
         let Spending { plan, sent, net, value } = build(&session.client()?, &context, tokens, to)?;
         let (unit, charged) = (Unit::of(&context.vault, context.intent()), value.unwrap_or(0));
-        let left = unit.limit(context.intent().state.limits.budget);
+        let left = Limit::new(context.remaining()).less(charged).bound();
         let details = Sent {
             asset: sent.token.symbol(),
             mint: sent.token.mint.to_string(),
@@ -125,78 +117,13 @@ fn pay(
             vault: context.vault.address.to_string(),
             intent: context.intent().address.to_string(),
             unit: unit.name(),
-            charged: unit.number(charged),
-            remaining: left.map(|_| unit.number(context.remaining().saturating_sub(charged))),
+            charged: unit.money(charged).number(),
+            remaining: left.map(|left| unit.money(left).number()),
         };
         Ok(Draft::new(plan, details).under(context.intent().address))
-    })
-}
-
-impl Quantity {
-    /// Exactly one of a field in base units, given with its name, and `amount_ui`.
-    pub fn either(
-        (field, base_units): (&str, Option<Decimal>),
-        amount_ui: Option<Decimal>,
-        asset: &str,
-    ) -> Result<Self> {
-        let given = |amount: Option<Decimal>| amount.filter(|it| !it.as_str().is_empty());
-        match (given(base_units), given(amount_ui)) {
-            (None, Some(whole)) => Self::whole(&whole, asset),
-            (Some(units), None) if !units.as_str().contains('.') => {
-                Ok(Self::BaseUnits(parse_units(units.as_str(), 0)?))
-            }
-            (Some(_), None) => Err(Error::new(
-                Code::InvalidAmount,
-                format!(
-                    "{field} counts base units, so it has no point. For whole tokens use amount_ui."
-                ),
-            )),
-            _ => Err(Error::invalid(format!(
-                "Give exactly one of {field} (base units) and amount_ui (whole tokens)."
-            ))),
-        }
-    }
-
-    /// A number of whole tokens, which may repeat its asset: `1.5` or `1.5 SOL`.
-    fn whole(amount: &Decimal, asset: &str) -> Result<Self> {
-        match amounts::of_token(amount.as_str()) {
-            Ok((number, unit)) if canonical(&unit) == canonical(asset) => Ok(Self::Whole(number)),
-            Ok((_, unit)) => {
-                let message = format!("The amount is in {unit}, but the asset is another.");
-                Err(Error::new(Code::InvalidAmount, message))
-            }
-            Err(_) => Ok(Self::Whole(amount.to_string())),
-        }
-    }
-
-    /// That much of one of the vault's listed assets.
-    pub fn of(&self, vault: &VaultView, asset: &str) -> Result<TokenAmount> {
-        let token = vault.token(asset)?;
-        match self {
-            Self::Whole(number) => Ok(token.whole(number)?),
-            Self::BaseUnits(units) => Ok(token.units(*units)),
-        }
-    }
-
-    /// One spelling for each amount, so that `5 usdc` is a duplicate of `5.0USDC`.
-    pub fn spelling(&self, asset: &str) -> Result<String> {
-        let asset = canonical(asset);
-        Ok(match (self, presets::by_symbol(&asset)) {
-            (Self::BaseUnits(units), _) => format!("{units} units of {asset}"),
-            (Self::Whole(number), Some(preset)) => {
-                format!("{} units of {asset}", parse_units(number, preset.decimals)?)
-            }
-            (Self::Whole(number), None) if number.contains('.') => {
-                format!("{} {asset}", number.trim_end_matches('0').trim_end_matches('.'))
-            }
-            (Self::Whole(number), None) => format!("{number} {asset}"),
-        })
-    }
-}
-
-fn canonical(asset: &str) -> String {
-    let by_mint = || presets::by_mint(&asset.trim().parse().ok()?);
-    presets::by_symbol(asset).or_else(by_mint).map_or(asset.trim(), |preset| preset.symbol).into()
+    })?;
+    recipient.remember(&session);
+    Ok(receipt)
 }
 
 impl fmt::Display for Sent {
@@ -207,7 +134,7 @@ impl fmt::Display for Sent {
             write!(f, ", of which {net} arrived after the token's fee")?;
         }
         match &self.remaining {
-            Some(left) => write!(f, ". {} of the budget is left.", Unit::label(left, unit)),
+            Some(left) => write!(f, ". {} of the budget is left.", left.with_unit(unit)),
             None => write!(f, "."),
         }
     }

@@ -1,10 +1,7 @@
 //! The unit in which a tree of intents counts.
 
-use fuin_sdk::{
-    IntentView, Token, TokenAmount, Usd, VaultView,
-    amount::{format_units, format_usd, parse_units},
-    program::state::NO_LIMIT,
-};
+use fuin_sdk::{IntentView, Limit, Token, TokenAmount, Tree, Usd, VaultView};
+use fuin_session::{Dollars, Money};
 
 /// What a tree counts in: one token, or else dollars.
 #[derive(Clone, Copy, Debug)]
@@ -22,34 +19,32 @@ impl Unit {
     }
 
     pub fn name(self) -> String {
-        self.0.map_or("USD".into(), |token| token.symbol())
+        self.0.map_or(Money::USD.into(), |token| token.symbol())
     }
 
-    /// In whole units.
-    pub fn number(self, value: u64) -> String {
-        format_units(value, self.0.map_or(Usd::DECIMALS, |token| token.decimals))
+    pub fn money(self, value: u64) -> Money {
+        self.0.map_or(Money::Usd(Usd(value)), |token| Money::Token(token.units(value)))
     }
 
-    pub fn limit(self, value: u64) -> Option<String> {
-        (value != NO_LIMIT).then(|| self.number(value))
-    }
-
-    /// A reply's number with its unit, for people: `$4.00` or `1.5 SOL`.
-    pub fn label(number: &str, unit: &str) -> String {
-        match parse_units(number, Usd::DECIMALS) {
-            Ok(micros) if unit == "USD" => format_usd(Usd(micros)),
-            _ => format!("{number} {unit}"),
-        }
+    /// A budget or cap, or what is left of one.
+    pub fn limit(self, value: u64) -> Limit<Money> {
+        Limit::new(value).map(|value| self.money(value))
     }
 }
 
-pub(crate) fn exposure_in_words(usd: Option<&str>) -> String {
-    // An unlimited budget is stored as the largest number, less whatever it has spent.
-    match usd {
-        Some(usd) if usd.split('.').next().is_some_and(|whole| whole.len() < 14) => {
-            format!("Agents can still spend at most {}.", Unit::label(usd, "USD"))
+/// The most that a vault's agents could still spend. `None` if a budget's token has no price.
+pub type Exposure = Option<Limit<Dollars>>;
+
+pub(crate) fn exposure(vault: &VaultView, tree: &Tree) -> Exposure {
+    tree.exposure(vault).map(|most| most.map(Dollars))
+}
+
+pub(crate) fn exposure_in_words(exposure: Exposure) -> String {
+    match exposure {
+        Some(Limit::Of(most)) => format!("Agents can still spend at most {most}."),
+        Some(Limit::Unlimited) => "Agents can still spend without limit.".into(),
+        None => {
+            "What agents can still spend has no dollar value: a budget's token has no price.".into()
         }
-        Some(_) => "Agents can still spend without limit.".into(),
-        None => "What agents can still spend has no dollar value: a budget is unlimited, or its token has no price.".into(),
     }
 }

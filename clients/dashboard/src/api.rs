@@ -10,7 +10,7 @@ use axum::{
     response::{IntoResponse, Response},
 };
 use fuin_sdk::Pubkey;
-use fuin_session::{Code, Error, Operator, Result};
+use fuin_session::{Code, Error, Operator, Result, secrets};
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use serde_json::{Value, json};
 
@@ -99,7 +99,12 @@ pub async fn answer(
     Path(name): Path<String>,
     body: Bytes,
 ) -> Response {
-    match tokio::task::spawn_blocking(move || api.call(&name, &body)).await {
+    let call = move || {
+        let given = String::from_utf8_lossy(&body);
+        let outcome = secrets::refuse(&given).and_then(|()| api.call(&name, &body));
+        outcome.map_err(|error| Error { message: secrets::redact(&error.message, &given), ..error })
+    };
+    match tokio::task::spawn_blocking(call).await {
         Ok(Ok(reply)) => Json(reply).into_response(),
         Ok(Err(error)) => refusal(StatusCode::UNPROCESSABLE_ENTITY, error),
         Err(panic) => refusal(StatusCode::INTERNAL_SERVER_ERROR, Error::internal(panic)),

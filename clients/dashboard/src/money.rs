@@ -1,15 +1,9 @@
 //! Amounts as the page shows them: grouped in thousands, with dollars to the cent.
 
-use fuin_sdk::{
-    Rounding, TokenAmount, Usd, VaultView, amount::format_usd, program::state::NO_LIMIT,
-};
+use fuin_sdk::{Limit, Rounding, TokenAmount, Usd, VaultView, amount::format_usd};
+use fuin_session::Dollars;
 
-const CENT: u64 = 10_000;
-
-/// An unlimited budget is the largest number, less whatever it has spent.
-pub fn is_unlimited(value: u64) -> bool {
-    value > NO_LIMIT / 2
-}
+const CENT: u64 = Dollars::CENT.0;
 
 /// Less than a cent is shown exactly, so that something never reads as nothing.
 pub fn dollars(Usd(micros): Usd, rounding: Rounding) -> String {
@@ -32,7 +26,7 @@ pub fn number(tokens: TokenAmount) -> String {
 /// A value in a tree's unit.
 pub fn in_unit(vault: &VaultView, unit: u8, value: u64, rounding: Rounding) -> String {
     match vault.unit_token(unit) {
-        _ if is_unlimited(value) => "Unlimited".into(),
+        _ if Limit::new(value).is_unlimited() => "Unlimited".into(),
         Some(token) => format!("{} {}", number(token.units(value)), token.symbol()),
         None => dollars(Usd(value), rounding),
     }

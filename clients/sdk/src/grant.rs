@@ -108,8 +108,8 @@ impl Grant {
     pub fn for_update(&self, vault: &VaultView, root: &IntentView) -> Result<Terms> {
         let mut terms = self.within(root.state.limits.terms(), &root.state, vault)?;
         if let Some(top_up) = &self.top_up {
-            // A tightened budget may stand below what is committed, and that gap must not eat the top-up.
-            terms.budget = terms.budget.max(root.state.committed).saturating_add(in_unit(
+            // A tightened budget may stand below what is spent, and that gap must not eat the top-up.
+            terms.budget = terms.budget.max(root.state.spent).saturating_add(in_unit(
                 top_up,
                 root.state.unit,
                 vault,

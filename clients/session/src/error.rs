@@ -131,7 +131,7 @@ impl From<RouteError> for Error {
 
 impl From<fuin_store::Error> for Error {
     fn from(cause: fuin_store::Error) -> Self {
-        Self::new(Code::named(cause.code()), cause)
+        Self::new(cause.code(), cause)
     }
 }
 

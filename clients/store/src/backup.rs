@@ -5,12 +5,12 @@ use std::path::Path;
 use base64::prelude::{BASE64_STANDARD, Engine};
 use serde::{Deserialize, Serialize};
 use sha2::Sha256;
-use zeroize::Zeroizing;
 
-use crate::cipher::{Cipher, NONCE_BYTES, random};
-use crate::files::{self, Draft};
-use crate::key::{KeyFile, parse_versioned};
+use crate::cipher::{Cipher, NONCE_BYTES};
+use crate::key::{KeyFile, parse_versioned, read_key_file};
 use crate::{Error, MasterKey, Result, Secret};
+use fuin_io::files::Draft;
+use fuin_io::random;
 
 const ITERATIONS: u32 = 600_000;
 /// A file must not be able to keep us busy for hours.
@@ -25,7 +25,7 @@ pub enum KeyExport {
 
 impl KeyExport {
     pub fn read(path: &Path) -> Result<Self> {
-        let bytes = files::read_key_file(path)?;
+        let bytes = read_key_file(path)?;
         match parse_versioned::<Stored>(&bytes, path) {
             Ok(stored) => stored
                 .decode()
@@ -48,23 +48,17 @@ impl WrappedKey {
         if passphrase.chars().count() < MIN_PASSPHRASE_CHARS {
             return Err(Error::WeakPassphrase(MIN_PASSPHRASE_CHARS));
         }
-        let payer = key.payer.as_ref().map_or(&[][..], |payer| &payer[..]);
-        let plaintext = Zeroizing::new([&key.root[..], payer].concat());
-        let salt = random::<16>()?.to_vec();
-        let sealed = stretch(passphrase, &salt, ITERATIONS).seal(&plaintext, &[])?;
+        let salt = random::<16>().to_vec();
+        let sealed = stretch(passphrase, &salt, ITERATIONS).seal(&key.to_bytes(), &[]);
         Ok(Self { salt, iterations: ITERATIONS, sealed })
     }
 
     pub fn open(&self, passphrase: &str) -> Result<MasterKey> {
         let cipher = stretch(passphrase, &self.salt, self.iterations);
         let plaintext = cipher.open(&self.sealed, &[]).ok_or(Error::WrongPassphrase)?;
-        match plaintext.as_chunks::<32>() {
-            ([root], []) => Ok(MasterKey { root: Secret::new(*root), payer: None }),
-            ([root, payer], []) => {
-                Ok(MasterKey { root: Secret::new(*root), payer: Some(Secret::new(*payer)) })
-            }
-            _ => Err(Error::Invalid("The backup opens, but what it holds is not a key.".into())),
-        }
+        MasterKey::from_bytes(&plaintext).ok_or_else(|| {
+            Error::Invalid("The backup opens, but what it holds is not a key.".into())
+        })
     }
 
     /// Writes a new file. An older backup is never overwritten.
@@ -77,7 +71,8 @@ impl WrappedKey {
             iterations: self.iterations,
             version: 1,
         };
-        Draft::new(path, &serde_json::to_vec_pretty(&stored).expect("strings serialize"))?.create()
+        let text = serde_json::to_vec_pretty(&stored).expect("strings serialize");
+        Ok(Draft::new(path, &text)?.create()?)
     }
 }
 

@@ -8,22 +8,22 @@
 use aes_gcm::aes::Aes256;
 use aes_gcm::aes::cipher::{BlockCipherEncrypt, KeyInit};
 
-use crate::cipher::random;
+use crate::MasterKey;
 use crate::tags::{MAX_TAGS, fold};
-use crate::{MasterKey, Result};
+use fuin_io::random;
 
 const SALT_BYTES: usize = 16;
 const BYTES: usize = SALT_BYTES + 2 * MAX_TAGS;
 
 pub type Marks = [u8; BYTES];
 
-pub fn new<'a>(master: &MasterKey, tags: impl Iterator<Item = &'a str>) -> Result<Marks> {
-    let mut marks: Marks = random()?;
+pub fn new<'a>(master: &MasterKey, tags: impl Iterator<Item = &'a str>) -> Marks {
+    let mut marks: Marks = random();
     for (slot, tag) in tags.take(MAX_TAGS).enumerate() {
         let mark = Marker::new(master, &fold(tag)).mark(&marks);
         marks[SALT_BYTES..].as_chunks_mut().0[slot] = mark;
     }
-    Ok(marks)
+    marks
 }
 
 /// One tag's key.

@@ -2,9 +2,8 @@
 
 use aes_gcm::Aes256Gcm;
 use aes_gcm::aead::{Aead, KeyInit, Payload};
+use fuin_io::random;
 use zeroize::Zeroizing;
-
-use crate::{Error, Result};
 
 pub const NONCE_BYTES: usize = 12;
 
@@ -16,13 +15,13 @@ impl Cipher {
         Self(Aes256Gcm::new(key.into()))
     }
 
-    pub fn seal(&self, plaintext: &[u8], aad: &[u8]) -> Result<Vec<u8>> {
-        let nonce = random::<NONCE_BYTES>()?;
+    pub fn seal(&self, plaintext: &[u8], aad: &[u8]) -> Vec<u8> {
+        let nonce = random::<NONCE_BYTES>();
         let ciphertext = self
             .0
             .encrypt(&nonce.into(), Payload { msg: plaintext, aad })
             .expect("AES-GCM refuses only messages of 64 GB and more");
-        Ok([&nonce[..], &ciphertext].concat())
+        [&nonce[..], &ciphertext].concat()
     }
 
     /// `None` when the key, the associated data or any byte differs from what was sealed.
@@ -30,10 +29,4 @@ impl Cipher {
         let (nonce, msg) = sealed.split_first_chunk::<NONCE_BYTES>()?;
         self.0.decrypt(nonce.into(), Payload { msg, aad }).ok().map(Zeroizing::new)
     }
-}
-
-pub fn random<const N: usize>() -> Result<[u8; N]> {
-    let mut bytes = [0; N];
-    getrandom::fill(&mut bytes).map_err(Error::Random)?;
-    Ok(bytes)
 }

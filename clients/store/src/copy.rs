@@ -2,12 +2,26 @@
 
 use std::path::Path;
 
+use fuin_io::files::Draft;
 use rusqlite::OpenFlags;
 
-use crate::files::Draft;
-use crate::key::KeyFile;
+use crate::database::{self, COPY, STORE};
+use crate::key::{KeyFile, Unlocked};
 use crate::sealed::Sealed;
-use crate::{Content, Entry, Error, MasterKey, Record, Result, Store, database};
+use crate::{Content, Entry, Error, MasterKey, Record, Result, Store, nested, retired};
+
+const READ_ONLY: OpenFlags = OpenFlags::SQLITE_OPEN_READ_ONLY;
+
+/// What a copy holds.
+#[derive(Debug, PartialEq, Eq)]
+pub struct Exported {
+    /// Of every store in it, deleted ones included.
+    pub records: usize,
+    /// How many nested stores.
+    pub nested: usize,
+    /// Of the master key that opens it.
+    pub fingerprint: String,
+}
 
 /// What an import did with the copy's records.
 #[derive(Debug, Default, PartialEq, Eq)]
@@ -20,24 +34,36 @@ pub struct Merged {
 }
 
 impl Store {
-    /// Writes a consistent copy to a new file, and counts its records, deleted ones included.
-    pub fn export(&mut self, path: &Path) -> Result<usize> {
+    /// Writes a consistent copy of this store, and of each one under `users`, to a new file.
+    pub fn export(&mut self, path: &Path) -> Result<Exported> {
         if path.exists() {
             return Err(Error::FileExists(path.into()));
         }
         let draft = Draft::new(path, &[])?;
-        let name = std::path::absolute(&draft.path).map_err(Error::io(path))?;
-        let source = database::open(&database::path(&self.folder), READ_ONLY)?;
+        let name = std::path::absolute(draft.path()).map_err(Error::io(path))?;
+        let source = database::open(&database::path(&self.folder), &STORE, READ_ONLY)?;
         source.execute("VACUUM INTO CAST(? AS TEXT)", [name.as_os_str().as_encoded_bytes()])?;
-        let copy = database::open(&draft.path, READ_ONLY)?;
-        let count = copy.query_row("SELECT count(*) FROM records", [], |row| row.get(0))?;
+
+        let mut copy = database::open(draft.path(), &COPY, OpenFlags::SQLITE_OPEN_READ_WRITE)?;
+        let fingerprint = database::fingerprint(&copy)?;
+        let mut records = copy.query_row("SELECT count(*) FROM records", [], |row| row.get(0))?;
+        let names = nested::names(&self.folder)?;
+        if !names.is_empty() {
+            COPY.migrate(&mut copy).map_err(Error::database(path))?;
+            let host = retired::find(&self.folder, &fingerprint)?;
+            let transaction = copy.transaction()?;
+            for name in &names {
+                records += nested::export(&transaction, &self.folder, name, &host)?;
+            }
+            transaction.commit()?;
+        }
         drop(copy);
         draft.create()?;
-        Ok(count)
+        Ok(Exported { records, nested: names.len(), fingerprint })
     }
 
-    /// Merges a copy into this store: all of it, or nothing if any record fails to decrypt. `key`
-    /// opens a copy that was made under another master key, such as the one before a rotation.
+    /// Merges a copy into this store and those under `users`, or nothing if any record fails to
+    /// decrypt. `key` opens a copy that none of this folder's keys, current or former, was used for.
     /// `admit` gives the content to keep for each record that is taken.
     pub fn import(
         &mut self,
@@ -49,16 +75,42 @@ impl Store {
         if path.canonicalize().map_err(Error::io(path))? == own {
             return Err(Error::Invalid("That file is this store itself, not a copy.".into()));
         }
-        let mut copy = database::open(path, READ_ONLY)?;
+        let mut copy = database::open(path, &COPY, READ_ONLY)?;
         let copy = copy.transaction()?;
-        let key = KeyFile::settled(key.map_or_else(|| self.master_key(), Ok)?);
-        let theirs = key.select(&database::fingerprint(&copy)?)?.clone().into();
+        let fingerprint = database::fingerprint(&copy)?;
+        let theirs: Unlocked = match key {
+            Some(key) => KeyFile::settled(key).select(&fingerprint)?.clone().into(),
+            None => retired::find(&self.folder, &fingerprint)?.into(),
+        };
+        let has_nested = COPY.version_of(&copy).map_err(Error::database(path))? > STORE.version();
+        let stores = if has_nested { nested::verified(&copy, &theirs.master)? } else { Vec::new() };
 
+        let mut merged = Merged::default();
+        let mut statement = copy.prepare(&database::select_sealed("ORDER BY seq"))?;
+        self.merge(statement.query_map([], database::sealed)?, &theirs, &mut admit, &mut merged)?;
+        for (name, theirs) in stores {
+            let mut statement = nested::records(&copy)?;
+            let records = statement.query_map([&name], database::sealed)?;
+            nested::restore(&self.folder, &name, &theirs.master)?.merge(
+                records,
+                &theirs,
+                &mut admit,
+                &mut merged,
+            )?;
+        }
+        Ok(merged)
+    }
+
+    fn merge(
+        &mut self,
+        records: impl Iterator<Item = rusqlite::Result<Sealed>>,
+        theirs: &Unlocked,
+        admit: &mut impl FnMut(Record) -> Result<Content>,
+        merged: &mut Merged,
+    ) -> Result<()> {
         self.write(|db, ours| {
-            let mut merged = Merged::default();
-            let mut statement = copy.prepare(&database::select_sealed("ORDER BY seq"))?;
-            for sealed in statement.query_map([], database::sealed)? {
-                let record = sealed?.open(&theirs).map_err(Error::in_copy)?;
+            for sealed in records {
+                let record = sealed?.open(theirs).map_err(Error::in_copy)?;
                 match database::read(db, &record.entry.id)?.map(|here| here.open(ours)) {
                     Some(Ok(here)) if here.entry.revision >= record.entry.revision => {
                         merged.kept += 1;
@@ -71,9 +123,7 @@ impl Store {
                 let entry = Entry { size: content.body().len() as u32, ..entry };
                 database::write(db, &Sealed::new(ours, entry, &content)?)?;
             }
-            Ok(merged)
+            Ok(())
         })
     }
 }
-
-const READ_ONLY: OpenFlags = OpenFlags::SQLITE_OPEN_READ_ONLY;

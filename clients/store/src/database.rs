@@ -1,19 +1,24 @@
 //! The SQLite file: its schema, and rows in and out. Nothing here sees plaintext.
 
 use std::path::{Path, PathBuf};
-use std::time::Duration;
 
-use rusqlite::{Connection, ErrorCode, OpenFlags, OptionalExtension, Row, params};
+use fuin_io::files::Draft;
+use fuin_io::sqlite::{BUSY_TIMEOUT, Fault, Migration, Schema};
+use rusqlite::{Connection, OpenFlags, OptionalExtension, Row, params};
 
-use crate::files::Draft;
 use crate::sealed::Sealed;
 use crate::{Entry, Error, Kind, Result};
 
+/// The version of a record's encryption, which its associated data names.
 pub const VERSION: u32 = 1;
-const APPLICATION_ID: i32 = i32::from_be_bytes(*b"FUIS");
+
+pub const STORE: Schema = Schema::new(&[TABLES]).with_application_id(*b"FUIS");
+/// A copy that holds nested stores has format 2, so that a release which would skip them refuses it.
+pub const COPY: Schema = Schema::new(&[TABLES, NESTED_TABLES]).with_application_id(*b"FUIS");
 
 /// Bodies have a table of their own, so that a scan of the heads reads few pages.
-const SCHEMA: &str = "
+const TABLES: Migration = Migration::Sql(
+    "
     CREATE TABLE master_key (fingerprint TEXT NOT NULL) STRICT;
     CREATE TABLE records (
         seq INTEGER PRIMARY KEY,
@@ -27,7 +32,27 @@ const SCHEMA: &str = "
         head BLOB NOT NULL
     ) STRICT;
     CREATE INDEX records_by_kind ON records (kind, deleted);
-    CREATE TABLE bodies (seq INTEGER PRIMARY KEY, body BLOB NOT NULL) STRICT;";
+    CREATE TABLE bodies (seq INTEGER PRIMARY KEY, body BLOB NOT NULL) STRICT;",
+);
+
+const NESTED_TABLES: Migration = Migration::Sql(
+    "
+    CREATE TABLE nested_stores (name TEXT PRIMARY KEY, sealed_key BLOB NOT NULL) STRICT;
+    CREATE TABLE nested_records (
+        seq INTEGER PRIMARY KEY,
+        store TEXT NOT NULL,
+        id TEXT NOT NULL,
+        kind INTEGER NOT NULL,
+        revision INTEGER NOT NULL,
+        size INTEGER NOT NULL,
+        created_at INTEGER NOT NULL,
+        updated_at INTEGER NOT NULL,
+        deleted INTEGER NOT NULL,
+        head BLOB NOT NULL,
+        body BLOB NOT NULL
+    ) STRICT;
+    CREATE INDEX nested_records_by_store ON nested_records (store);",
+);
 
 /// The columns that [`entry`], [`head`] and [`seq`] read.
 pub const COLUMNS: &str = "id, kind, revision, size, created_at, updated_at, deleted, head, seq";
@@ -39,32 +64,25 @@ pub fn path(folder: &Path) -> PathBuf {
 /// Builds an empty store aside and moves it into place, so that nobody opens half of one.
 pub fn create(path: &Path, fingerprint: &str) -> Result<()> {
     let draft = Draft::new(path, &[])?;
-    let db = Connection::open(&draft.path)?;
-    db.execute_batch(&format!(
-        "PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; PRAGMA auto_vacuum = FULL;
-         PRAGMA application_id = {APPLICATION_ID}; PRAGMA user_version = {VERSION}; {SCHEMA}"
-    ))?;
+    let mut db = Connection::open(draft.path())?;
+    db.execute_batch(
+        "PRAGMA journal_mode = MEMORY; PRAGMA synchronous = OFF; PRAGMA auto_vacuum = FULL;",
+    )?;
+    STORE.migrate(&mut db).map_err(Error::database(path))?;
     db.execute("INSERT INTO master_key VALUES (?)", [fingerprint])?;
     drop(db);
-    draft.create()
+    Ok(draft.create()?)
 }
 
-pub fn open(path: &Path, flags: OpenFlags) -> Result<Connection> {
+/// With a rollback journal, since a write-ahead log would keep what a purge has overwritten.
+pub fn open(path: &Path, schema: &Schema, flags: OpenFlags) -> Result<Connection> {
     path.metadata().map_err(Error::io(path))?;
     let db = Connection::open_with_flags(path, flags | OpenFlags::SQLITE_OPEN_NO_MUTEX)?;
-    db.busy_timeout(Duration::from_secs(60))?;
-    match db.pragma_query_value(None, "application_id", |row| row.get(0)) {
-        Ok(APPLICATION_ID) => {}
-        Err(error) if error.sqlite_error_code() != Some(ErrorCode::NotADatabase) => {
-            return Err(error.into());
-        }
-        _ => return Err(Error::NotAStore(path.into())),
+    db.busy_timeout(BUSY_TIMEOUT)?;
+    if schema.version_of(&db).map_err(Error::database(path))? == 0 {
+        return Err(Error::database(path)(Fault::Emptied));
     }
-    let found = db.pragma_query_value(None, "user_version", |row| row.get(0))?;
-    if found > VERSION {
-        return Err(Error::NewerFormat { path: path.into(), found, known: VERSION });
-    }
-    // A rotation discards the old key after its commit, so a commit must outlast a power cut.
+    // The key file drops the old key after a rotation commits, so that must outlast a power cut.
     db.execute_batch(
         "PRAGMA synchronous = EXTRA; PRAGMA secure_delete = ON; PRAGMA trusted_schema = OFF;",
     )?;

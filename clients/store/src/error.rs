@@ -1,6 +1,10 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
+use fuin_codes::Code;
+use fuin_io::files::FileError;
+use fuin_io::sqlite::Fault;
+
 pub type Result<T> = std::result::Result<T, Error>;
 
 /// No message repeats a label, a tag, a body or a key, so any of them may be logged.
@@ -58,30 +62,28 @@ pub enum Error {
     Io { path: PathBuf, source: io::Error },
     #[error("The store's database failed: {0}")]
     Database(#[from] rusqlite::Error),
-    #[error("The operating system gave no random bytes: {0}")]
-    Random(getrandom::Error),
 }
 
 impl Error {
-    /// A name that scripts can rely on. docs/store.md lists each with its fix.
-    pub fn code(&self) -> &'static str {
+    /// A name that scripts can rely on.
+    pub fn code(&self) -> Code {
         match self {
-            Self::KeyExposed { .. } => "MasterKeyExposed",
-            Self::KeyMissing(_) => "MasterKeyMissing",
-            Self::KeyMalformed { .. } => "MasterKeyMalformed",
-            Self::KeyExists(_) => "MasterKeyExists",
-            Self::WrongKey { .. } => "WrongMasterKey",
-            Self::WrongPassphrase => "WrongPassphrase",
-            Self::WeakPassphrase(_) => "WeakPassphrase",
-            Self::NotFound { .. } => "RecordNotFound",
-            Self::Damaged(_) | Self::DamagedCopy(_) => "DecryptionFailed",
-            Self::Conflict(_) => "RecordConflict",
-            Self::TooLarge { .. } => "RecordTooLarge",
-            Self::Invalid(_) => "InvalidRecord",
-            Self::NewerFormat { .. } => "NewerFormat",
-            Self::NotAStore(_) => "NotAStore",
-            Self::FileExists(_) => "FileExists",
-            Self::Io { .. } | Self::Database(_) | Self::Random(_) => "StoreFailed",
+            Self::KeyExposed { .. } => Code::MasterKeyExposed,
+            Self::KeyMissing(_) => Code::MasterKeyMissing,
+            Self::KeyMalformed { .. } => Code::MasterKeyMalformed,
+            Self::KeyExists(_) => Code::MasterKeyExists,
+            Self::WrongKey { .. } => Code::WrongMasterKey,
+            Self::WrongPassphrase => Code::WrongPassphrase,
+            Self::WeakPassphrase(_) => Code::WeakPassphrase,
+            Self::NotFound { .. } => Code::RecordNotFound,
+            Self::Damaged(_) | Self::DamagedCopy(_) => Code::DecryptionFailed,
+            Self::Conflict(_) => Code::RecordConflict,
+            Self::TooLarge { .. } => Code::RecordTooLarge,
+            Self::Invalid(_) => Code::InvalidRecord,
+            Self::NewerFormat { .. } => Code::NewerFormat,
+            Self::NotAStore(_) => Code::NotAStore,
+            Self::FileExists(_) => Code::FileExists,
+            Self::Io { .. } | Self::Database(_) => Code::StoreFailed,
         }
     }
 
@@ -89,10 +91,25 @@ impl Error {
         if let Self::Damaged(id) = self { Self::DamagedCopy(id) } else { self }
     }
 
+    pub(crate) fn database(path: &Path) -> impl Fn(Fault) -> Self {
+        |fault| match fault {
+            Fault::Newer { found, known } => Self::NewerFormat { path: path.into(), found, known },
+            Fault::Foreign | Fault::Emptied => Self::NotAStore(path.into()),
+            Fault::Sqlite(cause) => Self::Database(cause),
+            other => Self::Io { path: path.into(), source: io::Error::other(other) },
+        }
+    }
+
     pub(crate) fn io(path: &Path) -> impl Fn(io::Error) -> Self {
         |source| match source.kind() {
             io::ErrorKind::AlreadyExists => Self::FileExists(path.into()),
             _ => Self::Io { path: path.into(), source },
         }
+    }
+}
+
+impl From<FileError> for Error {
+    fn from(FileError { path, cause }: FileError) -> Self {
+        Self::io(&path)(cause)
     }
 }

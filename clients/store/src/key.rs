@@ -1,5 +1,7 @@
 //! The master key, the secrets derived from it, and its file.
 
+use std::fs::File;
+use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use base64::prelude::{BASE64_STANDARD, Engine};
@@ -8,11 +10,14 @@ use serde::{Deserialize, Serialize};
 use sha2::Sha256;
 use zeroize::{ZeroizeOnDrop, Zeroizing};
 
-use crate::cipher::{Cipher, random};
-use crate::files::{self, Draft};
+use crate::cipher::Cipher;
 use crate::{Error, Result, database};
+use fuin_io::files::{self, Draft};
+use fuin_io::random;
 
 const VERSION: u32 = 1;
+/// No key file comes near this, so a wrong path cannot fill the memory.
+const MAX_KEY_FILE_BYTES: usize = 16 * 1024;
 
 /// Thirty-two bytes that are wiped when dropped.
 pub type Secret = Zeroizing<[u8; 32]>;
@@ -29,8 +34,8 @@ impl MasterKey {
     /// a missing key has been lost, and a new one would silently change the payer's address.
     pub fn open(folder: &Path) -> Result<Self> {
         if !Self::path(folder).exists() && !database::path(folder).exists() {
-            let fresh = Self { root: Zeroizing::new(random()?), payer: None };
-            files::make_folder(folder)?;
+            let fresh = Self { root: Zeroizing::new(random()), payer: None };
+            files::create_folder(folder)?;
             match KeyFile::settled(fresh).create(&Self::path(folder)) {
                 // If another process was first, its key is the one.
                 Ok(()) | Err(Error::FileExists(_)) => {}
@@ -55,8 +60,30 @@ impl MasterKey {
     }
 
     /// A new root with the same payer.
-    pub(crate) fn successor(&self) -> Result<Self> {
-        Ok(Self { root: Zeroizing::new(random()?), payer: Some(self.payer_secret()) })
+    pub(crate) fn successor(&self) -> Self {
+        Self { root: Zeroizing::new(random()), payer: Some(self.payer_secret()) }
+    }
+
+    /// The root and, once the key has been rotated, the payer's secret after it.
+    pub(crate) fn to_bytes(&self) -> Zeroizing<Vec<u8>> {
+        let payer = self.payer.as_ref().map_or(&[][..], |payer| &payer[..]);
+        Zeroizing::new([&self.root[..], payer].concat())
+    }
+
+    pub(crate) fn from_bytes(bytes: &[u8]) -> Option<Self> {
+        match bytes.as_chunks::<32>() {
+            ([root], []) => Some(Self { root: Secret::new(*root), payer: None }),
+            ([root, payer], []) => {
+                Some(Self { root: Secret::new(*root), payer: Some(Secret::new(*payer)) })
+            }
+            _ => None,
+        }
+    }
+
+    /// The key file itself, where `master.key` is a link to it.
+    pub(crate) fn real_path(folder: &Path) -> Result<PathBuf> {
+        let path = Self::path(folder);
+        if path.is_symlink() { path.canonicalize().map_err(Error::io(&path)) } else { Ok(path) }
     }
 
     pub(crate) fn derive(&self, purpose: &str) -> Secret {
@@ -99,8 +126,10 @@ impl KeyFile {
         if !path.exists() {
             return Err(Error::KeyMissing(path));
         }
-        files::require_private(&path)?;
-        Self::parse(&files::read_key_file(&path)?, &path)
+        if let Some(mode) = files::exposed_mode(&path)? {
+            return Err(Error::KeyExposed { path, mode });
+        }
+        Self::parse(&read_key_file(&path)?, &path)
     }
 
     pub fn parse(bytes: &[u8], path: &Path) -> Result<Self> {
@@ -121,12 +150,17 @@ impl KeyFile {
     }
 
     pub fn create(&self, path: &Path) -> Result<()> {
-        Draft::new(path, &self.encode())?.create()
+        Ok(Draft::new(path, &self.encode())?.create()?)
     }
 
     /// The caller holds the database's write lock.
     pub fn save(&self, folder: &Path) -> Result<()> {
-        Draft::exclusive(&MasterKey::path(folder), &self.encode())?.replace()
+        self.save_as(&MasterKey::real_path(folder)?)
+    }
+
+    /// The caller holds the database's write lock.
+    pub fn save_as(&self, path: &Path) -> Result<()> {
+        Ok(Draft::exclusive(path, &self.encode())?.replace()?)
     }
 
     fn encode(&self) -> Zeroizing<Vec<u8>> {
@@ -137,6 +171,18 @@ impl KeyFile {
         };
         Zeroizing::new(serde_json::to_vec_pretty(&stored).expect("strings serialize"))
     }
+}
+
+/// The bytes of a key file, less the byte-order mark that some editors add.
+pub(crate) fn read_key_file(path: &Path) -> Result<Zeroizing<Vec<u8>>> {
+    let mut bytes = Zeroizing::new(Vec::with_capacity(MAX_KEY_FILE_BYTES));
+    File::open(path)
+        .and_then(|file| file.take(MAX_KEY_FILE_BYTES as u64).read_to_end(&mut bytes))
+        .map_err(Error::io(path))?;
+    if bytes.starts_with("\u{feff}".as_bytes()) {
+        bytes.drain(..3);
+    }
+    Ok(bytes)
 }
 
 /// Reads a key file or a backup. The parser's own message is dropped, since it may quote the key.

@@ -7,12 +7,13 @@
 
 use std::path::{Path, PathBuf};
 
+use fuin_io::files;
 use rusqlite::{Connection, OpenFlags, params};
 
 use crate::database::{self, COLUMNS};
 use crate::key::{KeyFile, Unlocked};
 use crate::sealed::Head;
-use crate::{Error, MasterKey, Result, Store, files};
+use crate::{Error, MasterKey, Result, Store, retired};
 
 /// What [`Store::install_key`] did.
 #[derive(Debug, Default, PartialEq, Eq)]
@@ -21,22 +22,33 @@ pub struct Installed {
     pub retired: Option<PathBuf>,
 }
 
+/// What [`Store::rotate`] did.
+#[derive(Debug, PartialEq, Eq)]
+pub struct Rotated {
+    pub records: usize,
+    /// Where the old key went. It opens the copies that were made under it.
+    pub retired: PathBuf,
+}
+
 impl Store {
-    /// Moves every record under a new master key with the same payer, and counts them.
-    pub fn rotate(&mut self) -> Result<usize> {
+    /// Moves every record under a new master key with the same payer, and keeps the old key beside it.
+    pub fn rotate(&mut self) -> Result<Rotated> {
         self.change_key(MasterKey::successor)
     }
 
     /// Makes `key` the master key of `folder`. A different key is replaced only with `replace`, and
     /// is kept beside the new one.
     pub fn install_key(folder: &Path, key: &MasterKey, replace: bool) -> Result<Installed> {
-        files::make_folder(folder)?;
+        files::create_folder(folder)?;
         let path = MasterKey::path(folder);
         if !path.exists() {
             let file = KeyFile::settled(key.clone());
             if database::path(folder).exists() {
-                let db =
-                    database::open(&database::path(folder), OpenFlags::SQLITE_OPEN_READ_WRITE)?;
+                let db = database::open(
+                    &database::path(folder),
+                    &database::STORE,
+                    OpenFlags::SQLITE_OPEN_READ_WRITE,
+                )?;
                 file.select(&database::fingerprint(&db)?)?;
             }
             file.create(&path)?;
@@ -58,33 +70,30 @@ impl Store {
         if !replace {
             return Err(Error::KeyExists(held.fingerprint()));
         }
-        let retired = folder.join(format!("master.key.{}.retired", held.fingerprint()));
-        match KeyFile::settled(held).create(&retired) {
-            Ok(()) | Err(Error::FileExists(_)) => {}
-            Err(error) => return Err(error),
-        }
         let mut store = Self::connect(folder, key.clone())?;
         let opens_already = store.write(|db, _| {
-            let opens = database::fingerprint(db)? == key.fingerprint();
-            opens.then(|| KeyFile::settled(key.clone()).save(folder)).transpose()
+            if database::fingerprint(db)? != key.fingerprint() {
+                return Ok(None);
+            }
+            let retired = retired::keep(folder, &held)?;
+            KeyFile::settled(key.clone()).save(folder)?;
+            Ok(Some(retired))
         })?;
-        if opens_already.is_none() {
-            store.change_key(|_| Ok(key.clone()))?;
-        }
+        let retired = match opens_already {
+            Some(retired) => retired,
+            None => store.change_key(|_| key.clone())?.retired,
+        };
         Ok(Installed { retired: Some(retired) })
     }
 
-    fn change_key(
-        &mut self,
-        choose: impl FnOnce(&MasterKey) -> Result<MasterKey>,
-    ) -> Result<usize> {
+    fn change_key(&mut self, choose: impl FnOnce(&MasterKey) -> MasterKey) -> Result<Rotated> {
         let folder = self.folder.clone();
         let resealed = self.write(|db, old| {
             let current = old.master.clone();
-            let next = choose(&current)?;
+            let (next, retired) = (choose(&current), retired::keep(&folder, &current)?);
             KeyFile { current, next: Some(next.clone()) }.save(&folder)?;
             db.execute("UPDATE master_key SET fingerprint = ?", [next.fingerprint()])?;
-            reseal_heads(db, old, &next.into())
+            Ok(Rotated { records: reseal_heads(db, old, &next.into())?, retired })
         });
         self.settle_key()?;
         resealed

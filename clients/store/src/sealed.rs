@@ -7,9 +7,10 @@
 use zeroize::Zeroizing;
 
 use crate::blind_index::{self, Marks};
-use crate::cipher::{Cipher, random};
+use crate::cipher::Cipher;
 use crate::key::Unlocked;
 use crate::{Content, Entry, Error, Record, Result, Secret, database};
+use fuin_io::random;
 
 /// Heads are padded to a multiple of this, so that their length does not identify a set of tags.
 const HEAD_BLOCK: usize = 256;
@@ -48,7 +49,7 @@ pub struct Sealed {
 
 impl Sealed {
     pub fn new(key: &Unlocked, entry: Entry, content: &Content) -> Result<Self> {
-        let body_key = Secret::new(random()?);
+        let body_key = Secret::new(random());
         let mut head = Zeroizing::new(body_key.to_vec());
         for text in std::iter::once(&content.label).chain(&content.tags) {
             head.extend(text.bytes().chain([END as u8]));
@@ -57,8 +58,7 @@ impl Sealed {
         head.resize(padded, END as u8);
         Ok(Self {
             head: Head(head).seal(key, &entry)?,
-            body: Cipher::new(&body_key)
-                .seal(&content.body, &associated_data(&entry, Part::Body))?,
+            body: Cipher::new(&body_key).seal(&content.body, &associated_data(&entry, Part::Body)),
             entry,
         })
     }
@@ -90,8 +90,8 @@ impl Head {
     }
 
     pub fn seal(&self, key: &Unlocked, entry: &Entry) -> Result<Vec<u8>> {
-        let marks = blind_index::new(&key.master, self.names(entry)?.1)?;
-        let sealed = key.heads.seal(&self.0, &Self::associated_data(entry, &marks))?;
+        let marks = blind_index::new(&key.master, self.names(entry)?.1);
+        let sealed = key.heads.seal(&self.0, &Self::associated_data(entry, &marks));
         Ok([&marks[..], &sealed].concat())
     }
 

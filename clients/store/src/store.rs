@@ -6,11 +6,11 @@ use std::time::{SystemTime, UNIX_EPOCH};
 
 use rusqlite::{Connection, OpenFlags, TransactionBehavior};
 
-use crate::cipher::random;
 use crate::key::{KeyFile, Unlocked};
 use crate::record::parse_id;
 use crate::sealed::Sealed;
 use crate::{Content, Entry, Error, Kind, MasterKey, Record, Result, database};
+use fuin_io::random;
 
 pub struct Store {
     pub(crate) folder: PathBuf,
@@ -37,7 +37,7 @@ impl Store {
                 Err(error) => return Err(error),
             }
         }
-        let db = database::open(&path, OpenFlags::SQLITE_OPEN_READ_WRITE)?;
+        let db = database::open(&path, &database::STORE, OpenFlags::SQLITE_OPEN_READ_WRITE)?;
         Ok(Self { folder: folder.into(), db, key: key.into() })
     }
 
@@ -146,7 +146,7 @@ fn find(db: &Connection, kind: Kind, id: &str, deleted: bool) -> Result<Sealed> 
 }
 
 fn insert(db: &Connection, key: &Unlocked, kind: Kind, content: &Content) -> Result<Entry> {
-    let (id, now) = (hex::encode(random::<16>()?), now());
+    let (id, now) = (hex::encode(random::<16>()), now());
     let entry =
         Entry { id, kind, revision: 0, size: 0, created_at: now, updated_at: now, deleted: false };
     revise(db, key, entry, content)

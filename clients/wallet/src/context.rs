@@ -2,10 +2,9 @@
 
 use std::fmt;
 
+use fuin_core::holdings::{self, Holdings};
 use fuin_sdk::{
-    Holding, Pubkey, Token, TokenAmount, Usd,
-    amount::{format_usd, parse_units},
-    chain::Cluster,
+    Holding, Pubkey, Token, TokenAmount, Usd, amount::parse_units, chain::Cluster,
     token::TOKEN_2022_PROGRAM,
 };
 use schemars::JsonSchema;
@@ -13,12 +12,7 @@ use serde::Serialize;
 
 use super::{NoArgs, active, confidential::Owner, prices::appraise};
 use fuin_payments::{BasePayer, base_payer};
-use fuin_session::{Result, Session, amounts::dollars};
-
-/// Dollars at mid prices, as a decimal string.
-#[derive(Clone, Copy, Debug, Default, JsonSchema)]
-#[schemars(with = "String", inline)]
-pub struct Dollars(u64);
+use fuin_session::{Dollars, Result, Session};
 
 #[derive(Debug, Serialize, JsonSchema)]
 pub struct Balance {
@@ -69,8 +63,13 @@ pub fn public(session: &Session, _: NoArgs) -> Result<Public> {
     let vaults: Vec<_> = session
         .vaults()?
         .iter()
-        .map(|vault| Holder::new(vault.address, vault.holdings()))
-        .collect();
+        .map(|vault| {
+            Ok(Holder::new(
+                vault.address,
+                Holdings::of(session, vault)?.counted().copied().collect(),
+            ))
+        })
+        .collect::<Result<_>>()?;
     let agent = session.has_agent().then(|| own_tokens(session)).transpose()?;
     let base = base_payer(session)?;
 
@@ -78,7 +77,7 @@ pub fn public(session: &Session, _: NoArgs) -> Result<Public> {
     let is_real = session.chain()?.cluster()? == Cluster::Mainnet;
     let is_alike = is_real == (base.network.as_deref() == Some("eip155:8453"));
     let usdc = base.usdc.as_deref().filter(|_| is_alike);
-    let usdc = usdc.and_then(|usdc| parse_units(usdc, Usd::DECIMALS).ok()).map(Dollars);
+    let usdc = usdc.and_then(|usdc| parse_units(usdc, Usd::DECIMALS).ok()).map(Usd).map(Dollars);
     let total_usd = vaults.iter().chain(&agent).map(|it| it.total_usd).chain(usdc).sum();
     Ok(Public { vaults, agent, base, total_usd })
 }
@@ -113,11 +112,7 @@ fn own_tokens(session: &Session) -> Result<Holder> {
     let (client, address) = (session.client()?, session.agent()?.address());
     let mut tokens = vec![client.balance(&address, Token::SOL)?];
     tokens.extend(client.token_accounts(&address)?.into_iter().map(|(_, tokens)| tokens));
-    tokens.sort_by_key(|tokens| tokens.token.mint);
-    let merged = tokens.chunk_by(|a, b| a.token == b.token).map(|same| {
-        same[0].token.units(same.iter().fold(0, |sum, tokens| tokens.units.saturating_add(sum)))
-    });
-    Ok(Holder::new(address, appraise(session, merged.collect())?))
+    Ok(Holder::new(address, appraise(session, holdings::merged(tokens))?))
 }
 
 impl Holder {
@@ -130,28 +125,10 @@ impl Holder {
             mint: tokens.token.mint.to_string(),
             symbol: tokens.token.symbol(),
             amount: tokens.number(),
-            usd: usd.map(|usd| Dollars(usd.0)),
+            usd: usd.map(Dollars),
         });
-        let total_usd = holdings.iter().filter_map(|it| Some(Dollars(it.usd?.0))).sum();
+        let total_usd = holdings::total(&holdings);
         Self { address: address.to_string(), balances: balances.collect(), total_usd }
-    }
-}
-
-impl std::iter::Sum for Dollars {
-    fn sum<I: Iterator<Item = Self>>(parts: I) -> Self {
-        Self(parts.fold(0, |sum, part| part.0.saturating_add(sum)))
-    }
-}
-
-impl Serialize for Dollars {
-    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        dollars(Usd(self.0)).serialize(serializer)
-    }
-}
-
-impl fmt::Display for Dollars {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&format_usd(Usd(self.0)))
     }
 }
 

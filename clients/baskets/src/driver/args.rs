@@ -10,7 +10,7 @@ use fuin_session::{Acting, Decimal, Result, Session};
 pub struct DepositArgs {
     /// The basket's address.
     pub vault: String,
-    /// In base units: "12000000" is 12 USDC. At least 10 USDC in an empty basket, and otherwise 1.
+    /// Such as "12 USDC"; a bare number is base units. At least 10 USDC in an empty basket, and otherwise 1.
     pub usdc_amount: Decimal,
     #[serde(flatten)]
     pub options: ZapOptions,
@@ -21,7 +21,7 @@ pub struct DepositArgs {
 pub struct RedeemArgs {
     /// The basket's address.
     pub vault: String,
-    /// In base units: "1000000" is one share. Or "all".
+    /// Such as "2.5 shares" or "all"; a bare number is millionths of a share.
     pub shares: Decimal,
     /// Take the basket's tokens instead of USDC, which needs no price and no exchange. Own wallet only.
     #[serde(default)]
@@ -37,7 +37,7 @@ pub struct ZapOptions {
     pub slippage_bps: Option<u16>,
     /// How long the legs may trade, from 60 to 1800. By default 300.
     pub expiry_secs: Option<u32>,
-    /// The least to accept, in base units: shares for a deposit, USDC for a redemption.
+    /// The least to accept, such as "11.9 shares" for a deposit or "11.9 USDC" for a redemption.
     pub min_out: Option<Decimal>,
     /// Only open the escrow. Anyone may then fill its legs, and keep the slippage.
     #[serde(default)]

@@ -18,7 +18,7 @@ pub use reply::Zapped;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    base_units,
+    amounts,
     crank::{Crank, Run},
     listed,
     owner::Owner,
@@ -33,14 +33,16 @@ struct Entry {
 }
 
 pub fn deposit(session: &Session, args: DepositArgs) -> Result<Zapped> {
-    let usdc = base_units("usdcAmount", &args.usdc_amount)?;
-    drive(session, &args.vault, Order::Deposit { usdc }, &args.options)
+    let basket = trusted_basket(session, &args.vault)?;
+    let usdc = amounts::usdc(&basket, "usdcAmount", &args.usdc_amount)?;
+    drive(session, basket, Order::Deposit { usdc }, &args.options)
 }
 
 pub fn redeem(session: &Session, args: RedeemArgs) -> Result<Zapped> {
     let all = args.shares.as_str().eq_ignore_ascii_case("all");
-    let shares = (!all).then(|| base_units("shares", &args.shares)).transpose()?;
-    drive(session, &args.vault, Order::Redeem { shares, in_kind: args.in_kind }, &args.options)
+    let basket = trusted_basket(session, &args.vault)?;
+    let shares = (!all).then(|| amounts::shares(&basket, "shares", &args.shares)).transpose()?;
+    drive(session, basket, Order::Redeem { shares, in_kind: args.in_kind }, &args.options)
 }
 
 /// Finishes the caller's open zap, and never opens one.
@@ -50,8 +52,13 @@ pub fn finish(session: &Session, args: ZapArgs) -> Result<Zapped> {
     complete(&session, &basket, &zap, reply, None, |plan| session.as_agent(plan))
 }
 
-fn drive(session: &Session, basket: &str, order: Order, options: &ZapOptions) -> Result<Zapped> {
-    let (acting, basket) = (&options.acting, trusted_basket(session, basket)?);
+fn drive(
+    session: &Session,
+    basket: BasketView,
+    order: Order,
+    options: &ZapOptions,
+) -> Result<Zapped> {
+    let acting = &options.acting;
     let session = &session.acting_as(acting.sub_agent.as_deref())?;
     let owner = Owner::acting(session, acting.intent.as_deref(), options.own_wallet)?;
     let (client, user) = (session.client()?, owner.address());

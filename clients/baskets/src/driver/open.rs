@@ -48,7 +48,10 @@ pub(super) fn plan(
 ) -> Result<(Plan, u64)> {
     let (client, payer, usual) =
         (session.client()?, session.agent()?.address(), ZapParams::default());
-    let min_out = options.min_out.as_ref().map(|it| crate::base_units("minOut", it));
+    let min_out = options.min_out.as_ref().map(|it| match order {
+        Order::Deposit { .. } => crate::amounts::shares(basket, "minOut", it),
+        Order::Redeem { .. } => crate::amounts::usdc(basket, "minOut", it),
+    });
     let params = ZapParams {
         min_out: min_out.transpose()?,
         // Nobody would take the turn.

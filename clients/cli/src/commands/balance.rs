@@ -23,9 +23,10 @@ impl Args {
         if held.amount.is_some() {
             return cx.print(&held);
         }
-        let rows = held.balances.iter().map(|it| {
-            [it.asset.clone(), it.amount.clone(), usd(it.usd.as_deref()), it.mint.clone()]
-        });
+        let rows = held
+            .balances
+            .iter()
+            .map(|it| [it.asset.clone(), it.amount.clone(), usd(it.usd), it.mint.clone()]);
         cx.print_as(
             &held,
             format!(

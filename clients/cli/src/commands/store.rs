@@ -85,14 +85,14 @@ pub enum Command {
     /// Move every record under a new master key, keeping the Base payer's address
     Rotate,
 
-    /// Write a copy that holds only ciphertext, for keeping elsewhere
+    /// Write a copy that holds only ciphertext, hosted users' stores included, for keeping elsewhere
     Export { file: PathBuf },
 
     /// Merge a copy into the store
     #[command(after_help = PASSPHRASE_HELP)]
     Import {
         file: PathBuf,
-        /// The key or backup that opens the copy, if it is not the current master key
+        /// The key or backup that opens the copy, if that is not a current or retired key here
         #[arg(long, value_name = "FILE")]
         key_file: Option<PathBuf>,
     },

@@ -123,7 +123,7 @@ impl Args {
                     [
                         it.address.clone(),
                         state(it).into(),
-                        usd(Some(&it.total_usd)),
+                        usd(Some(it.total_usd)),
                         it.live_intents.to_string(),
                     ]
                 });
@@ -175,8 +175,15 @@ fn state(vault: &VaultInfo) -> &'static str {
 
 fn describe(vault: &VaultInfo) -> String {
     let list = |items: &[String]| if items.is_empty() { "none".into() } else { items.join(", ") };
-    let assets =
-        table(["asset", "amount", "worth", "price", "agents"], vault.assets.iter().map(asset), "");
+    let shares = vault
+        .shares
+        .iter()
+        .map(|it| [it.asset.clone(), it.amount.clone(), usd(it.usd), String::new(), String::new()]);
+    let assets = table(
+        ["asset", "amount", "worth", "price", "agents"],
+        vault.assets.iter().map(asset).chain(shares),
+        "",
+    );
     format!(
         "Vault       {} ({})\nGuardian    {}\nFreeze key  {}\nExchanges   {}\nBaskets     {}\n\n\
          {assets}\n\nIt is worth {}. {}",
@@ -186,17 +193,14 @@ fn describe(vault: &VaultInfo) -> String {
         vault.freezer.as_deref().unwrap_or("none"),
         list(&vault.programs),
         list(&vault.baskets),
-        usd(Some(&vault.total_usd)),
+        usd(Some(vault.total_usd)),
         vault.exposure(),
     )
 }
 
 fn asset(it: &AssetInfo) -> [String; 5] {
     let price = match (&it.price_usd, &it.price_account) {
-        (Some(price), _) => {
-            fuin_core::unit::Unit::label(price, "USD")
-                + if it.fixed_price { " (fixed)" } else { "" }
-        }
+        (Some(price), _) => price.to_string() + if it.fixed_price { " (fixed)" } else { "" },
         (None, Some(_)) => "stale or unusable".into(),
         (None, None) => "none".into(),
     };
@@ -205,11 +209,5 @@ fn asset(it: &AssetInfo) -> [String; 5] {
         Some(cap) => format!("{} of {cap} spent today", it.spent_today),
         None => "yes".into(),
     };
-    [
-        it.balance.asset.clone(),
-        it.balance.amount.clone(),
-        usd(it.balance.usd.as_deref()),
-        price,
-        access,
-    ]
+    [it.balance.asset.clone(), it.balance.amount.clone(), usd(it.balance.usd), price, access]
 }

@@ -98,3 +98,21 @@ fn a_token_account_is_credited_and_nothing_is_stranded() {
     assert_eq!([usdc(&fuin, "shop"), usdc(&fuin, &account.to_string())], ["3", "3"]);
     assert_eq!(remaining(&fuin, "bot"), "497");
 }
+
+#[test]
+fn a_tools_amount_takes_its_unit_and_is_not_sent_as_dust_for_lack_of_one() {
+    let fuin = delegate("--budget 1000USD --can transfer,swap");
+    let mut agent = Agent::new(&fuin, "bot");
+    let transfer = |amount| json!({"mint": "USDC", "destination": "shop", "amount": amount});
+    let swap = |amount| json!({"input_mint": "USDC", "output_mint": "SOL", "amount_in": amount});
+
+    let message = agent.refused("transfer-spl", transfer("250"), "AmbiguousAmount");
+    agent.refused("swap", swap("250"), "AmbiguousAmount");
+    assert!(message.contains(r#""250 USDC" or "0.00025 USDC""#), "{message}");
+    assert_eq!(remaining(&fuin, "bot"), "1000");
+
+    agent.ok("transfer-spl", transfer("250 USDC"));
+    agent.ok("transfer-spl", transfer("10000"));
+    agent.ok("swap", swap("100 usdc"));
+    assert_eq!([usdc(&fuin, "shop"), remaining(&fuin, "bot")], ["250.01", "649.99"]);
+}

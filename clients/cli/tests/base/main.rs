@@ -1,10 +1,12 @@
 //! The CLI's frame, and vaults, delegates and intents through the binary.
 
 mod amounts;
+mod config;
 #[cfg(target_os = "linux")]
 mod crashes;
 mod demo;
 mod exactly_once;
+mod figures;
 mod formats;
 mod frame;
 mod guardian;
@@ -12,8 +14,10 @@ mod history;
 mod intents;
 mod keys;
 mod lost_journal;
+mod recipients;
 mod repeats;
 mod requests;
+mod secrets;
 mod selection;
 mod swarm;
 

@@ -39,7 +39,8 @@ fn a_model_that_sends_whole_usdc_or_a_mismatched_symbol_is_told() {
     let market = Market::new();
     let mut tools = market.server("--key alice --writes all");
     let deposit = |amount| json!({"vault": market.basket, "usdcAmount": amount});
-    assert!(tools.refused("deposit", deposit("12.5"), "InvalidAmount").contains("12000000"));
+    assert!(tools.refused("deposit", deposit("12.5"), "InvalidAmount").contains("12.5 USDC"));
+    tools.refused("deposit", deposit("12"), "AmbiguousAmount");
     assert!(
         tools.refused("deposit", deposit("12"), "FirstDepositTooSmall").contains("0.000012 USDC")
     );

@@ -132,3 +132,24 @@ fn the_eighth_level_deposits_in_fifteen_assets() {
     let deposit = fuin.json(&format!("dtf deposit WIDE 12USDC --key bot --intent {leaf}"));
     assert_eq!(deposit["sharesOut"], "11999000");
 }
+
+#[test]
+fn every_total_of_a_vault_counts_its_shares_listed_or_not() {
+    let market = Market::new();
+    grant(&market, "--can lp");
+    list(&market);
+    market.fuin.json("dtf deposit BLUE 40USDC --key bot");
+    market.fuin.json(&format!("vault basket {} --remove", market.basket));
+
+    let dollars = |value: &serde_json::Value| {
+        fuin_sdk::amount::parse_units(value.as_str().unwrap(), 6).unwrap()
+    };
+    let shown = market.fuin.json("vault show");
+    let assets: u64 =
+        shown["assets"].as_array().unwrap().iter().map(|it| dollars(&it["usd"])).sum();
+    let shares = dollars(&shown["shares"][0]["usd"]);
+
+    assert!((39_900_000..=40_000_000).contains(&shares), "{shown}");
+    assert_eq!(dollars(&shown["total_usd"]), assets + shares);
+    assert_eq!(market.fuin.json("balance")["total_usd"], shown["total_usd"]);
+}

@@ -64,7 +64,11 @@ fn amounts_sent_as_json_numbers_are_exact() {
         "transfer-spl",
         json!({"mint": "USDC", "destination": "shop", "amount_ui": 1.005}),
     );
-    done(&mut client, "transfer-spl", json!({"mint": "USDC", "destination": "shop", "amount": 1}));
+    done(
+        &mut client,
+        "transfer-spl",
+        json!({"mint": "USDC", "destination": "shop", "amount": "0.000001 USDC"}),
+    );
     assert_eq!(fuin.field("balance shop --asset SOL", "amount"), "1.29");
     assert_eq!(usdc(&fuin, "shop"), "1.005001");
 }

@@ -20,6 +20,7 @@ const FEE_RESERVE: u64 = 100_000;
 /// Checks the agent `key`, or without one, every named key and `DELEGATE_PRIVATE_KEY`.
 pub fn doctor(session: &Operator, key: Option<&str>) -> Report {
     let mut report = Report::default();
+    super::databases::check(session, &mut report);
     let keys = keys(session, key, &mut report);
     if let Err(error) = on_chain(session, &keys, &mut report) {
         let fix = "Mend what the endpoint says, or give `fuin use` another URL or a --fallback.";

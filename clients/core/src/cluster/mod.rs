@@ -1,6 +1,7 @@
 //! Choosing a cluster, and setting up and checking Fuin on it.
 
 mod choose;
+mod databases;
 mod doctor;
 mod first_vault;
 mod report;

@@ -1,21 +1,24 @@
 //! `evaluate_spend`: the program's own policy, run on live state.
 
 use fuin_sdk::{
-    Amount, Client, IntentContext, Plan, Pubkey, TokenAmount,
+    Client, IntentContext, Plan, Pubkey, TokenAmount,
     program::policy::{Action, Purpose},
 };
+use fuin_session::Quantity;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::{Context, Evaluation, Finding, InlinePolicy};
 use fuin_session::{Code, Decimal, Error, Result, Session, Untrusted, text::given};
 
+use crate::recipient::Recipient;
+
 #[derive(Debug, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct EvaluateArgs {
     /// Who would be paid: an address, or a key's name.
     pub recipient: String,
-    /// In whole tokens, such as "1.5".
+    /// Such as "1.5 USDC"; a bare number is whole tokens.
     pub amount: Decimal,
     /// A symbol that the vault lists, such as USDC or SOL, or a mint.
     pub asset: String,
@@ -50,7 +53,10 @@ pub fn evaluate(session: &Session, args: EvaluateArgs) -> Result<Evaluation> {
     let evaluation = match args.policy.as_ref().filter(|it| **it != InlinePolicy::default()) {
         Some(policy) => {
             let context = args.context.unwrap_or_default();
-            Evaluation::new(policy.findings(&args.recipient, &args.amount, &context)?, None)
+            Evaluation::new(
+                policy.findings(&args.recipient, &args.amount, &args.asset, &context)?,
+                None,
+            )
         }
         None => by_the_vault(session, &args)?,
     };
@@ -67,15 +73,37 @@ fn by_the_vault(session: &Session, args: &EvaluateArgs) -> Result<Evaluation> {
         ));
     }
     let session = session.acting_as(given(args.sub_agent.as_deref()))?;
-    let recipient = session.address(&args.recipient)?;
-    let context = session.intent_to_pay(args.intent.as_deref(), recipient)?;
-    let findings = match findings(&session.client()?, &context, recipient, args) {
+    let recipient = Recipient::read(&session, &args.recipient)?;
+    let context = session.intent_to_pay(args.intent.as_deref(), recipient.address)?;
+    let quantity = Quantity::whole(&args.amount, &[&args.asset])?;
+    let judged = match context.vault.token(&args.asset) {
+        Ok(_) => findings(
+            &session.client()?,
+            &context,
+            recipient.address,
+            quantity.of(&context.vault)?,
+            args.kind,
+        ),
+        Err(unlisted) => Err(unlisted),
+    };
+    let mut findings = match judged {
         Ok(findings) => findings,
         Err(fuin_sdk::Error::Refused(refusal)) => {
             [refusal].into_iter().chain(context.liveness_findings(0)).map(Finding::from).collect()
         }
         Err(error) => return Err(error.into()),
     };
+    match recipient.check_for(&session, &context) {
+        Ok(_) => {}
+        Err(Error {
+            code: code @ (Code::KeylessRecipient | Code::LookalikeRecipient),
+            message,
+            ..
+        }) => {
+            findings.insert(0, Finding::refused(code.to_string(), message));
+        }
+        Err(error) => return Err(error),
+    }
     Ok(Evaluation::new(findings, Some(context.intent().address.to_string())))
 }
 
@@ -83,10 +111,10 @@ fn findings(
     client: &Client,
     context: &IntentContext,
     recipient: Pubkey,
-    args: &EvaluateArgs,
+    tokens: TokenAmount,
+    kind: Kind,
 ) -> fuin_sdk::Result<Vec<Finding>> {
-    let tokens = tokens(context, args)?;
-    let (payee, spending) = match args.kind {
+    let (payee, spending) = match kind {
         Kind::Transfer => (
             // For a token account, the program judges its owner.
             Some(client.wallet_behind(context, tokens, recipient)?),
@@ -118,19 +146,4 @@ fn runtime_finding(client: &Client, plan: &Plan) -> fuin_sdk::Result<Option<Find
         }
         _ => None,
     })
-}
-
-/// The amount may repeat its asset, as in "5 USDC".
-fn tokens(context: &IntentContext, args: &EvaluateArgs) -> fuin_sdk::Result<TokenAmount> {
-    let (vault, token) = (&context.vault, context.vault.token(&args.asset)?);
-    match args.amount.as_str().parse() {
-        Ok(Amount::Token { number, asset }) if vault.token(&asset).ok() == Some(token) => {
-            token.whole(&number)
-        }
-        Ok(_) => Err(fuin_sdk::Error::Invalid(format!(
-            "Give the amount as a number of {}.",
-            token.symbol()
-        ))),
-        Err(_) => token.whole(args.amount.as_str()),
-    }
 }

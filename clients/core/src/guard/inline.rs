@@ -1,6 +1,7 @@
 //! A policy that comes with the question, for money that is in no vault.
 
-use fuin_sdk::{Pubkey, amount::parse_units};
+use fuin_sdk::Pubkey;
+use fuin_session::Quantity;
 use fuin_x402::evm::Address;
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -45,9 +46,10 @@ impl InlinePolicy {
         &self,
         recipient: &str,
         amount: &Decimal,
+        asset: &str,
         context: &Context,
     ) -> Result<Vec<Finding>> {
-        let units = units("amount", amount)?;
+        let units = units("amount", amount, asset)?;
         if units == 0 {
             return Err(Error::new(Code::InvalidAmount, "The amount is zero."));
         }
@@ -55,7 +57,7 @@ impl InlinePolicy {
             let Some(limit) = limit else { return Ok(None) };
             let finding =
                 || Finding::new(code, format!("{amount} is over {name}, which is {limit}."));
-            Ok((units > self::units(name, limit)?).then(finding))
+            Ok((units > self::units(name, limit, asset)?).then(finding))
         };
         let repeats = self.max_repeats.filter(|most| context.repeat_count >= *most).map(|most| {
             let made = context.repeat_count;
@@ -87,13 +89,9 @@ impl InlinePolicy {
     }
 }
 
-fn units(name: &str, amount: &Decimal) -> Result<u64> {
-    parse_units(amount.as_str(), DECIMALS).map_err(|cause| {
-        Error::new(
-            Code::InvalidAmount,
-            format!("{name} takes a plain number, such as \"2.50\". {cause}"),
-        )
-    })
+fn units(name: &str, amount: &Decimal, asset: &str) -> Result<u64> {
+    let units = Quantity::whole(amount, &[asset]).and_then(|quantity| quantity.scaled(DECIMALS));
+    units.map_err(|cause| Error::new(Code::InvalidAmount, format!("{name}: {cause}")))
 }
 
 /// Letter case is only a checksum in an EVM address, but part of a Solana one.

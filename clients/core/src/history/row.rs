@@ -90,7 +90,9 @@ impl Row {
             asset: tokens.map(|tokens| tokens.token.symbol()),
             mint: tokens.map(|tokens| tokens.token.mint.to_string()),
             counterparty: counterparty.map(|address| address.to_string()),
-            charged: unit.zip(entry.value).map(|(unit, value)| unit.number(value)),
+            charged: unit
+                .zip(entry.value)
+                .map(|(unit, value)| unit.money(value).number().to_string()),
             unit: unit.map(Unit::name),
             signer: entry.signer.map(|signer| signer.to_string()),
             by_guardian: entry.signer == Some(vault.state.guardian),

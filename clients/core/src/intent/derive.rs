@@ -2,7 +2,9 @@
 
 use std::fmt;
 
+use fuin_sdk::Limit;
 use fuin_sdk::{IntentContext, Pubkey, Token, TokenAmount, program::state::Intent};
+use fuin_session::{Money, Number};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -44,7 +46,7 @@ pub struct Derived {
     /// The name by which this agent can act as the child, if it holds the child's key.
     pub key: Option<String>,
     pub unit: String,
-    pub budget: String,
+    pub budget: Limit<Number>,
     pub expires_at: String,
     /// SOL that the parent's agent gave the child from its own wallet, for fees and rent.
     pub fee_money: String,
@@ -83,7 +85,7 @@ pub fn derive(session: &Session, args: DeriveArgs) -> Result<Receipt<Derived>> {
             agent: child.to_string(),
             key,
             unit: unit.name(),
-            budget: unit.number(terms.budget),
+            budget: unit.limit(terms.budget).map(Money::number),
             expires_at: timestamp(terms.expires_at),
             fee_money: gift.number(),
         };
@@ -123,7 +125,7 @@ fn fee_money(session: &Session, parent: &IntentContext, child: Pubkey) -> Result
 
 impl fmt::Display for Derived {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let (budget, agent) = (Unit::label(&self.budget, &self.unit), &self.agent);
+        let (budget, agent) = (self.budget.map(|budget| budget.with_unit(&self.unit)), &self.agent);
         let holder =
             self.key.as_ref().map_or(agent.clone(), |name| format!("\"{name}\" ({agent})"));
         write!(

@@ -1,8 +1,10 @@
 //! One intent as replies show it.
 
+use fuin_sdk::Limit;
 use fuin_sdk::{
     IntentContext, Node, Status, Token, Usd, VaultView, permissions, program::state::*,
 };
+use fuin_session::Money;
 use schemars::JsonSchema;
 use serde::Serialize;
 
@@ -27,22 +29,22 @@ pub struct IntentInfo {
     pub status: Status,
     /// USD, or the one token that its tree may spend.
     pub unit: String,
-    pub budget: Option<String>,
+    pub budget: Option<Money>,
     /// By it and all its descendants.
-    pub spent: String,
-    /// What its own agent can still spend or hand down.
-    pub remaining: String,
-    /// What it and its descendants together can still spend.
-    pub unspent: String,
-    pub per_action: Option<String>,
-    pub per_period: Option<String>,
+    pub spent: Money,
+    /// What its own agent can still spend or hand down, or "unlimited".
+    pub remaining: Limit<Money>,
+    /// What it and its descendants together can still spend, or "unlimited".
+    pub unspent: Limit<Money>,
+    pub per_action: Option<Money>,
+    pub per_period: Option<Money>,
     pub period_seconds: u32,
     /// Left of its own `per_period`. An ancestor's may be less.
-    pub period_left: Option<String>,
+    pub period_left: Option<Money>,
     pub period_resets_at: String,
     pub uses: u64,
     pub max_uses: Option<u64>,
-    pub approve_above: Option<String>,
+    pub approve_above: Option<Money>,
     pub permissions: Vec<String>,
     pub max_slippage_bps: u16,
     pub predicate: Conditions,
@@ -68,8 +70,7 @@ pub struct Conditions {
 impl IntentInfo {
     pub fn of(context: &IntentContext) -> Self {
         let (status, remaining) = (context.status(), context.remaining());
-        let unspent = context.lineage.iter().map(|intent| intent.state.unspent()).min();
-        let unspent = unspent.filter(|_| !status.is_dead()).unwrap_or(0);
+        let unspent = context.unspent();
         let node = Node { intent: *context.intent(), parent: None, status, unspent, remaining };
         Self::new(&context.vault, &node)
     }
@@ -87,19 +88,20 @@ impl IntentInfo {
             levels_below: limits.levels_below,
             status: node.status,
             unit: unit.name(),
-            budget: unit.limit(limits.budget),
-            spent: unit.number(state.spent),
-            remaining: unit.number(node.remaining),
-            unspent: unit.number(node.unspent),
-            per_action: unit.limit(limits.per_action),
-            per_period: unit.limit(limits.per_period),
+            budget: unit.limit(limits.budget).bound(),
+            spent: unit.money(state.spent),
+            remaining: unit.limit(node.remaining),
+            unspent: unit.limit(node.unspent),
+            per_action: unit.limit(limits.per_action).bound(),
+            per_period: unit.limit(limits.per_period).bound(),
             period_seconds: state.period_seconds,
-            period_left: (limits.per_period != NO_LIMIT)
-                .then(|| unit.number(window.left(limits.per_period))),
+            period_left: Limit::new(limits.per_period)
+                .bound()
+                .map(|cap| unit.money(window.left(cap))),
             period_resets_at: timestamp(window.ends_at),
             uses: state.uses,
-            max_uses: (limits.max_uses != NO_LIMIT).then_some(limits.max_uses),
-            approve_above: unit.limit(limits.approve_above),
+            max_uses: Limit::new(limits.max_uses).bound(),
+            approve_above: unit.limit(limits.approve_above).bound(),
             permissions: permissions::list(limits.permissions)
                 .into_iter()
                 .map(Into::into)
@@ -114,11 +116,11 @@ impl IntentInfo {
 
     /// `$40.00 of $100.00`.
     pub fn left(&self) -> String {
-        let label = |number| Unit::label(number, &self.unit);
         match &self.budget {
-            Some(budget) => format!("{} of {}", label(&self.remaining), label(budget)),
+            Some(budget) => format!("{} of {budget}", self.remaining),
             None if self.status.is_dead() => "nothing".into(),
-            None => "an unlimited budget".into(),
+            None if self.remaining.is_unlimited() => "an unlimited budget".into(),
+            None => self.remaining.to_string(),
         }
     }
 

@@ -61,7 +61,7 @@ pub fn propose(session: &Session, args: ProposeArgs) -> Result<Proposal> {
     }
     // The guardian's machine does not know this agent's names for its sub-agents.
     for recipient in terms.predicate.iter_mut().flat_map(|it| it.recipients.iter_mut().flatten()) {
-        *recipient = session.address(recipient)?.to_string();
+        *recipient = crate::recipient::Recipient::read(session, recipient)?.portable();
     }
     let session =
         session.acting_as(args.sub_agent.as_deref())?.with_vault(given(args.vault.as_deref()));

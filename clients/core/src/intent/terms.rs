@@ -104,7 +104,10 @@ impl Terms {
                 ("time_window_hours", &predicate.time_window_hours),
             )?,
             exchanges: each(&predicate.dex, exchanges::parse)?,
-            recipients: each(&predicate.recipients, |text| session.address(text))?,
+            recipients: predicate
+                .recipients
+                .map(|texts| crate::recipient::list(session, &texts))
+                .transpose()?,
             assets: predicate.assets,
         })
     }

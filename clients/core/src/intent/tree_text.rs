@@ -2,10 +2,10 @@
 
 use std::{collections::HashMap, fmt};
 
-use fuin_sdk::{amount::parse_units, text::span};
+use fuin_sdk::{Limit, text::span};
+use fuin_session::Money;
 
 use super::IntentInfo;
-use crate::unit::Unit;
 
 const BAR: u128 = 10;
 
@@ -24,14 +24,12 @@ pub(super) fn draw(f: &mut fmt::Formatter<'_>, intents: &[IntentInfo]) -> fmt::R
 }
 
 fn cells(branch: String, intent: &IntentInfo) -> [String; 6] {
-    let label = |number| Unit::label(number, &intent.unit);
     let (left, expiry) = match &intent.budget {
-        _ if intent.status.is_dead() => (format!("{} spent", label(&intent.spent)), String::new()),
-        Some(budget) => (
-            format!("{} of {}", label(&intent.unspent), label(budget)),
-            span(intent.expires_in_seconds),
-        ),
-        None => ("unlimited".into(), span(intent.expires_in_seconds)),
+        _ if intent.status.is_dead() => (format!("{} spent", intent.spent), String::new()),
+        Some(budget) => {
+            (format!("{} of {budget}", intent.unspent), span(intent.expires_in_seconds))
+        }
+        None => (intent.unspent.to_string(), span(intent.expires_in_seconds)),
     };
     [
         format!("{branch}{}", intent.name),
@@ -45,11 +43,13 @@ fn cells(branch: String, intent: &IntentInfo) -> [String; 6] {
 
 /// The share of the budget that the subtree has not spent. Anything left shows at least one block.
 fn bar(intent: &IntentInfo) -> String {
-    let places = |number: &str| number.split_once('.').map_or(0, |(_, fraction)| fraction.len());
-    let budget = intent.budget.as_deref().unwrap_or(&intent.unspent);
-    let decimals = places(budget).max(places(&intent.unspent)) as u8;
-    let units = |number| u128::from(parse_units(number, decimals).unwrap_or(0));
-    let full = (units(&intent.unspent) * BAR).div_ceil(units(budget).max(1)).min(BAR);
+    let full = match intent.unspent.map(Money::units) {
+        Limit::Unlimited => BAR,
+        Limit::Of(unspent) => {
+            let budget = intent.budget.map_or(unspent, Money::units);
+            (u128::from(unspent) * BAR).div_ceil(budget.max(1).into()).min(BAR)
+        }
+    };
     "█".repeat(full as usize) + &"░".repeat((BAR - full) as usize)
 }
 

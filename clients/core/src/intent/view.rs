@@ -8,12 +8,13 @@ use serde::{Deserialize, Serialize};
 
 use super::{IntentInfo, describe, tree_text};
 use crate::request;
-use crate::unit::Unit;
+
 use fuin_session::{
     Key, Result, Session,
-    amounts::dollars,
     text::{given, timestamp},
 };
+
+use crate::unit::{Exposure, exposure, exposure_in_words};
 
 /// The most intents that a model is given at once.
 const MODEL_LIMIT: usize = 100;
@@ -77,8 +78,9 @@ pub struct IntentTree {
     pub vault: String,
     pub frozen: bool,
     pub now: String,
-    /// The most that the vault's agents could still spend. Null if a budget's token has no price.
-    pub exposure_usd: Option<String>,
+    /// The most that the vault's agents could still spend, or "unlimited". Null if a budget's token has
+    /// no price.
+    pub exposure_usd: Exposure,
     /// Each parent is followed by its descendants.
     pub intents: Vec<IntentInfo>,
     /// How many more there are than are shown.
@@ -142,7 +144,7 @@ pub fn shown_tree(
         vault: vault.address.to_string(),
         frozen: vault.state.is_frozen(),
         now: timestamp(vault.now()),
-        exposure_usd: tree.exposure(vault).map(dollars),
+        exposure_usd: exposure(vault, tree),
         omitted: bound(session, &mut intents),
         intents,
     }
@@ -222,12 +224,7 @@ impl fmt::Display for Detail {
         write!(f, "Agent {} on vault {}{frozen}\n{}", it.agent, it.vault, self.worst_case)?;
         self.rules.iter().try_for_each(|rule| write!(f, "\n  - {rule}"))?;
         if let Some(left) = &it.period_left {
-            write!(
-                f,
-                "\n{} is left of this period's cap, until {}.",
-                Unit::label(left, &it.unit),
-                it.period_resets_at
-            )?;
+            write!(f, "\n{left} is left of this period's cap, until {}.", it.period_resets_at)?;
         }
         for above in &self.ancestors {
             write!(f, "\nUnder {} {}, whose limits bind it too.", above.name, above.address)?;
@@ -257,6 +254,6 @@ impl fmt::Display for IntentTree {
         if self.omitted > 0 {
             writeln!(f, "… and {} more. Name an intent to see its subtree.", self.omitted)?;
         }
-        write!(f, "{}", crate::unit::exposure_in_words(self.exposure_usd.as_deref()))
+        write!(f, "{}", exposure_in_words(self.exposure_usd))
     }
 }

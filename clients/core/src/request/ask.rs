@@ -10,6 +10,8 @@ use super::{in_words, is_pending};
 use crate::exchanges;
 use fuin_session::{Acting, Code, Draft, Error, Receipt, Result, Session, amounts, text::given};
 
+use crate::recipient::Recipient;
+
 /// Describes the exact action: give one of destination, output_mint, basket and x402.
 #[derive(Clone, Debug, Deserialize, JsonSchema)]
 pub struct ApprovalArgs {
@@ -57,7 +59,7 @@ pub fn ask_approval(session: &Session, args: ApprovalArgs) -> Result<Receipt<Fil
         let (mint, amount) = (tokens.token.mint, tokens.units);
         Ok(match (to, output, basket, args.x402) {
             (Some(to), None, None, false) => {
-                Ask::Transfer { mint, amount, recipient: wallet(session, to)? }
+                Ask::Transfer { mint, amount, recipient: wallet(session, context, to)? }
             }
             (None, Some(output), None, false) => {
                 Ask::Swap { mint, amount, output_mint: context.vault.token(output)?.mint }
@@ -110,8 +112,8 @@ fn file(
 }
 
 /// The program matches an approval against the wallet, also when a transfer names its token account.
-fn wallet(session: &Session, text: &str) -> Result<Pubkey> {
-    let address = session.address(text)?;
+fn wallet(session: &Session, context: &IntentContext, text: &str) -> Result<Pubkey> {
+    let address = Recipient::read(session, text)?.check_for(session, context)?;
     let accounts = session.client()?.snapshot([address])?;
     let held = accounts.get(&address).and_then(|it| TokenAccount::parse(&it.owner, &it.data));
     Ok(held.map_or(address, |account| *account.owner()))

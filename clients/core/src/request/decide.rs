@@ -1,11 +1,13 @@
 //! The guardian's side.
 
-use fuin_sdk::Plan;
+use fuin_sdk::{Plan, program::state::Ask};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::{digest, in_words, is_pending, read};
 use fuin_session::{Authority, Call, Change, Code, Done, Error, Operator, Result, duration};
+
+use crate::recipient::{Recipient, split_override};
 
 #[derive(Clone, Debug, Deserialize, JsonSchema)]
 pub struct RequestArgs {
@@ -23,7 +25,8 @@ pub struct ApproveArgs {
 
 pub fn approve(session: &Operator, args: ApproveArgs) -> Result<Done> {
     let valid_for = duration::parse(args.valid_for.as_deref().unwrap_or("1d"))?;
-    let asked = (session.address(&args.request)?, args.digest.trim().to_lowercase());
+    let (address, unchecked) = split_override(&args.request);
+    let asked = (session.address(address)?, args.digest.trim().to_lowercase());
     let call = Call::new("approve", &(asked, valid_for.as_secs()));
     // An agent can file the same request again at the same address.
     let stands = |address| Ok(!is_pending(session, address)?);
@@ -33,6 +36,14 @@ pub fn approve(session: &Operator, args: ApproveArgs) -> Result<Done> {
         if !digest(&request).eq_ignore_ascii_case(args.digest.trim()) {
             let message = format!("This is not the request that you saw. It now asks to {action}.");
             return Err(Error::new(Code::RequestMismatch, message));
+        }
+        // The agent's home may not know the addresses that the guardian's does.
+        if let Ask::Transfer { recipient, .. } = request.state.ask {
+            Recipient { address: recipient, unchecked }.check_in_request(
+                session,
+                &vault,
+                request.address,
+            )?;
         }
         let plan = session.client()?.approve(&vault, &request, valid_for)?;
         Ok((Change::new(format!("approve the request to {action}"), request.address, plan), ()))

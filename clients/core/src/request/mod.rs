@@ -122,7 +122,7 @@ pub(crate) fn in_words(vault: &VaultView, ask: &Ask) -> (&'static str, String) {
 
 fn read(session: &Session, address: &str) -> Result<(VaultView, RequestView)> {
     let client = session.client()?;
-    let request = client.request(session.address(address)?)?;
+    let request = client.request(session.address(crate::recipient::split_override(address).0)?)?;
     Ok((client.vault(request.state.vault)?, request))
 }
 

@@ -16,7 +16,6 @@ pub use reply::{Preview, Quantity, Swapped};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::transfer;
 use fuin_session::{Acting, Code, Decimal, Draft, Error, Receipt, Result, Session, text::given};
 
 /// What to trade.
@@ -28,7 +27,7 @@ pub struct SwapTerms {
     pub output_mint: Option<String>,
     /// A Meteora DLMM or sandbox pool to trade in. Without one, Jupiter finds the route.
     pub pool_address: Option<String>,
-    /// How much to sell, in base units. Give this or `amount_ui`.
+    /// How much to sell, such as "250 USDC"; a bare number is base units. Give this or `amount_ui`.
     pub amount_in: Option<Decimal>,
     /// How much to sell, in whole tokens, such as "1.5".
     pub amount_ui: Option<Decimal>,
@@ -45,9 +44,9 @@ pub struct Args {
 }
 
 impl SwapTerms {
-    fn quantity(&self) -> Result<transfer::Quantity> {
-        let base_units = ("amount_in", self.amount_in.clone());
-        transfer::Quantity::either(base_units, self.amount_ui.clone(), &self.input_mint)
+    fn quantity(&self) -> Result<fuin_session::Quantity> {
+        let base_units = ("amount_in", self.amount_in.as_ref());
+        fuin_session::Quantity::either(base_units, self.amount_ui.as_ref(), &self.input_mint)
     }
 
     /// What is sold and what is bought, each by its mint if it is a preset.
@@ -61,7 +60,7 @@ impl SwapTerms {
     fn spelling(&self) -> Result<impl Serialize> {
         let output = given(self.output_mint.as_deref())
             .map(|text| presets::by_symbol(text).map_or(text.into(), |it| it.mint.to_string()));
-        let sold = self.quantity()?.spelling(&self.input_mint)?;
+        let sold = self.quantity()?.spelling()?;
         Ok((sold, output, given(self.pool_address.as_deref()), self.max_slippage_bps))
     }
 }
@@ -143,7 +142,7 @@ fn resolve(
 ) -> Result<(IntentContext, SwapOrder, Box<dyn Exchange>)> {
     let terms = &args.terms;
     let context = session.intent(args.acting.intent.as_deref())?;
-    let tokens = terms.quantity()?.of(&context.vault, &terms.input_mint)?;
+    let tokens = terms.quantity()?.of(&context.vault)?;
 
     let named = given(terms.output_mint.as_deref()).map(str::to_owned);
     let (exchange, output) = match given(terms.pool_address.as_deref()) {

@@ -84,7 +84,7 @@ impl Swapped {
             estimated: true,
             floor: trade.order.floor.into(),
             charged: context.show(value),
-            remaining: context.show(context.remaining().saturating_sub(value)),
+            remaining: context.show(fuin_sdk::Limit::new(context.remaining()).less(value).stored()),
         }
     }
 }

@@ -2,10 +2,7 @@
 
 use fuin_sdk::{
     Amount, Listing, Plan, Usd, VaultView, presets,
-    program::{
-        instructions::Feed,
-        state::{Asset, NO_LIMIT},
-    },
+    program::{instructions::Feed, state::Asset},
 };
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -149,7 +146,7 @@ fn as_listed(asset: &Asset) -> Listing {
             .then_some(Feed { id: asset.feed_id, max_age_seconds: asset.max_age_seconds }),
         price_account: asset.has_feed().then_some(asset.price_account),
         fixed_price: (asset.fixed_price != 0).then_some(Usd(asset.fixed_price)),
-        daily_cap: (asset.daily_cap != NO_LIMIT).then_some(asset.daily_cap),
+        daily_cap: fuin_sdk::Limit::new(asset.daily_cap).bound(),
     }
 }
 

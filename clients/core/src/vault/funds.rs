@@ -5,6 +5,8 @@ use serde::Deserialize;
 
 use fuin_session::{Call, Change, Code, Done, Error, Operator, Result, text::given};
 
+use crate::recipient::Recipient;
+
 #[derive(Clone, Debug, Deserialize, JsonSchema)]
 pub struct DepositArgs {
     /// With its token, such as "100 USDC".
@@ -51,8 +53,8 @@ pub fn withdraw(operator: &Operator, args: WithdrawArgs) -> Result<Done> {
         Some(token) => client.balance(&vault.address, token)?,
         None => operator.tokens(&args.amount)?,
     };
-    let to =
-        given(args.to.as_deref()).map_or(Ok(vault.state.guardian), |to| operator.address(to))?;
+    let named = given(args.to.as_deref()).map(|to| Recipient::read(operator, to)).transpose()?;
+    let to = named.map_or(vault.state.guardian, |named| named.address);
 
     let (subject, units) =
         ((vault.address, tokens.token.mint), all.is_none().then_some(tokens.units));
@@ -60,9 +62,14 @@ pub fn withdraw(operator: &Operator, args: WithdrawArgs) -> Result<Done> {
     // Once more has come in, "all" means that too.
     let stands = |_| Ok(all.is_none() || tokens.units == 0);
     let withdrawal = || {
+        named.map(|named| named.check(operator, &vault)).transpose()?;
         let (action, plan) =
             (format!("withdraw {tokens} to {to}"), client.withdraw(&vault, tokens, to)?);
         Ok((Change::new(action, vault.address, plan), ()))
     };
-    Ok(operator.once_as_guardian_while(call, stands, withdrawal)?.0)
+    let (done, ()) = operator.once_as_guardian_while(call, stands, withdrawal)?;
+    if let Some(paid) = named.filter(|_| done.signature.is_some()) {
+        paid.remember(operator);
+    }
+    Ok(done)
 }

@@ -138,7 +138,7 @@ impl Panic {
             wallets.extend(made.iter().map(|saved| saved.key.address()).chain([agent]));
         }
         for wallet in wallets.iter().take(MAX_WALLETS) {
-            let held = balance::all(session, *wallet, None)?;
+            let held = balance::in_wallet(session, *wallet)?;
             let held: Vec<_> =
                 held.iter().filter(|it| it.units > 0).map(|it| it.to_string()).collect();
             if !held.is_empty() {

@@ -1,12 +1,14 @@
-use fuin_sdk::{
-    Holding, Pubkey, Usd, VaultView,
-    program::state::{NO_LIMIT, SECONDS_PER_DAY},
-};
+use fuin_sdk::{Holding, Limit, Pubkey, VaultView, program::state::SECONDS_PER_DAY};
+use fuin_session::{Dollars, Result, Session};
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use crate::{balance::Balance, exchanges, unit::exposure_in_words};
-use fuin_session::{Result, Session, amounts::dollars};
+use crate::{
+    balance::Balance,
+    exchanges,
+    holdings::Holdings,
+    unit::{Exposure, exposure, exposure_in_words},
+};
 
 #[derive(Clone, Debug, Serialize, JsonSchema)]
 pub struct VaultInfo {
@@ -16,10 +18,12 @@ pub struct VaultInfo {
     /// The key that may freeze it and do nothing else.
     pub freezer: Option<String>,
     pub assets: Vec<AssetInfo>,
-    /// The worth of the assets that have a price.
-    pub total_usd: String,
-    /// The most that agents could still spend. Null if a budget's token has no price.
-    pub exposure_usd: Option<String>,
+    /// What it holds of basket funds.
+    pub shares: Vec<Balance>,
+    /// The worth of the assets and shares that have a price.
+    pub total_usd: Dollars,
+    /// The most that agents could still spend, or "unlimited". Null if a budget's token has no price.
+    pub exposure_usd: Exposure,
     /// The exchanges that swaps may use.
     pub programs: Vec<String>,
     pub baskets: Vec<String>,
@@ -34,7 +38,7 @@ pub struct AssetInfo {
     /// Whether agents may touch it.
     pub enabled: bool,
     /// What one token is charged at. Null without a usable price.
-    pub price_usd: Option<String>,
+    pub price_usd: Option<Dollars>,
     pub fixed_price: bool,
     pub price_account: Option<String>,
     /// For all agents together, in whole tokens.
@@ -58,42 +62,43 @@ pub fn list(session: &Session) -> Result<VaultList> {
 }
 
 fn info(session: &Session, vault: &VaultView) -> Result<VaultInfo> {
-    let (tree, holdings, state) = (session.client()?.tree(vault)?, vault.holdings(), &vault.state);
-    let total =
-        holdings.iter().filter_map(|it| it.usd).fold(0, |sum: u64, it| sum.saturating_add(it.0));
+    let (tree, state) = (session.client()?.tree(vault)?, &vault.state);
+    let holdings = Holdings::of(session, vault)?;
     Ok(VaultInfo {
         address: vault.address.to_string(),
         guardian: state.guardian.to_string(),
         frozen: state.is_frozen(),
         freezer: (state.freezer != Pubkey::default()).then(|| state.freezer.to_string()),
-        assets: holdings.iter().map(|holding| asset(vault, holding)).collect(),
-        total_usd: dollars(Usd(total)),
-        exposure_usd: tree.exposure(vault).map(dollars),
+        assets: holdings.assets.iter().map(|holding| asset(vault, holding)).collect(),
+        shares: holdings.shares.iter().map(Balance::of_shares).collect(),
+        total_usd: holdings.total(),
+        exposure_usd: exposure(vault, &tree),
         programs: state.programs.as_slice().iter().map(exchanges::name).collect(),
         baskets: state.baskets.as_slice().iter().map(Pubkey::to_string).collect(),
         live_intents: tree.nodes.iter().filter(|node| !node.status.is_dead()).count(),
     })
 }
 
-fn asset(vault: &VaultView, &Holding { tokens, usd }: &Holding) -> AssetInfo {
-    let (token, row) = (tokens.token, vault.asset(&tokens.token.mint));
+fn asset(vault: &VaultView, holding: &Holding) -> AssetInfo {
+    let token = holding.tokens.token;
+    let row = vault.asset(&token.mint);
     let one = 10u64.checked_pow(token.decimals.into()).map(|units| token.units(units));
     let today = row.map_or(0, |row| row.today.at(vault.now(), SECONDS_PER_DAY).spent);
     AssetInfo {
-        balance: Balance::new(tokens, usd),
+        balance: Balance::new(holding),
         enabled: row.is_some_and(|row| row.enabled != 0),
-        price_usd: one.and_then(|one| vault.worth(one)).map(dollars),
+        price_usd: one.and_then(|one| vault.worth(one)).map(Dollars),
         fixed_price: row.is_some_and(|row| row.fixed_price != 0),
         price_account: row.filter(|row| row.has_feed()).map(|row| row.price_account.to_string()),
         daily_cap: row
-            .filter(|row| row.daily_cap != NO_LIMIT)
-            .map(|row| token.units(row.daily_cap).number()),
+            .and_then(|row| Limit::new(row.daily_cap).bound())
+            .map(|cap| token.units(cap).number()),
         spent_today: token.units(today).number(),
     }
 }
 
 impl VaultInfo {
     pub fn exposure(&self) -> String {
-        exposure_in_words(self.exposure_usd.as_deref())
+        exposure_in_words(self.exposure_usd)
     }
 }

@@ -1,18 +1,20 @@
 //! What every view needs: the cluster, the guardian's vaults, and the selected one's figures.
 
 use fuin_core::exchanges;
+use fuin_core::holdings::Holdings;
 use fuin_sdk::{
-    Holding, Rounding, Status, Usd, VaultView,
+    Holding, Limit, Rounding, Status, VaultView,
     chain::Cluster,
-    program::state::{NO_LIMIT, RequestStatus, SECONDS_PER_DAY},
+    program::state::{RequestStatus, SECONDS_PER_DAY},
 };
+use fuin_session::Session;
 use fuin_session::{Code, Result};
 use serde::{Serialize, de::IgnoredAny};
 
 use crate::{
     api::Visit,
     cache::CachedVault,
-    money::{count, dollars, exactly, is_unlimited, number, share},
+    money::{count, dollars, exactly, number, share},
 };
 
 #[derive(Serialize)]
@@ -38,6 +40,7 @@ struct Vault {
     total: String,
     total_note: String,
     assets: Vec<Asset>,
+    shares: Vec<Asset>,
     programs: Vec<Program>,
     /// Requests that wait for a decision.
     waiting: usize,
@@ -82,44 +85,54 @@ pub fn overview(visit: &Visit, _: IgnoredAny) -> Result<Overview> {
         mainnet: session.chain()?.cluster()? == Cluster::Mainnet,
         signer: visit.guardian.guardian().ok().map(|address| address.to_string()),
         vaults,
-        vault: reading.as_ref().map(vault),
+        vault: reading.as_ref().map(|cached| vault(session, cached)).transpose()?,
         poll_ms: if sandbox { 1_000 } else { 6_000 },
     })
 }
 
-fn vault(reading: &CachedVault) -> Vault {
+fn vault(session: &Session, reading: &CachedVault) -> Result<Vault> {
     let CachedVault { vault, tree, requests } = reading;
-    let holdings = vault.holdings();
-    let total = holdings.iter().filter_map(|it| it.usd).fold(0, |sum, it| it.0.saturating_add(sum));
-    let unpriced = holdings.iter().filter(|it| it.usd.is_none() && it.tokens.units > 0).count();
-    let exposure = tree.exposure(vault).filter(|usd| !is_unlimited(usd.0));
+    let holdings = Holdings::of(session, vault)?;
+    let total = holdings.total().0;
+    let unpriced = holdings.counted().filter(|it| it.usd.is_none() && it.tokens.units > 0).count();
+    let most = tree.exposure(vault);
+    let exposure = most.and_then(Limit::bound);
     let live = tree.nodes.iter().filter(|node| node.intent.state.is_root() && node.unspent > 0);
-    let unlimited = live.clone().any(|root| is_unlimited(root.unspent));
+
     let paused = live.clone().filter(|root| root.status == Status::Paused).count();
     let pending = requests.iter().filter(|it| it.state.status == RequestStatus::Pending);
     let program = |address: &fuin_sdk::Pubkey| {
         let (name, address) = (exchanges::name(address), address.to_string());
         Program { name: Some(name).filter(|name| *name != address), address }
     };
-    Vault {
+    Ok(Vault {
         address: vault.address.to_string(),
         guardian: vault.state.guardian.to_string(),
         frozen: vault.state.is_frozen(),
-        exposure: match exposure {
-            Some(usd) => dollars(usd, Rounding::Up),
-            None => if unlimited { "No limit" } else { "No price" }.into(),
+        exposure: match most {
+            Some(Limit::Of(usd)) => dollars(usd, Rounding::Up),
+            Some(Limit::Unlimited) => "No limit".into(),
+            None => "No price".into(),
         },
-        exposure_share: exposure.map_or(1000, |usd| share(usd.0, total)),
-        exposure_note: exposure_note(vault, live.count(), paused, exposure.map(|it| it.0 > total)),
-        total: dollars(Usd(total), Rounding::Down),
+        exposure_share: exposure.map_or(1000, |usd| share(usd.0, total.0)),
+        exposure_note: exposure_note(vault, live.count(), paused, exposure.map(|it| it > total)),
+        total: dollars(total, Rounding::Down),
         total_note: match unpriced {
-            0 => "Listed assets, at the vault's own prices. Only the guardian can withdraw.".into(),
+            0 => "Listed assets and basket shares. Only the guardian can withdraw.".into(),
             some => format!("Leaves out {} with no usable price.", count(some, "asset", "assets")),
         },
-        assets: holdings.iter().map(|holding| asset(vault, holding)).collect(),
+        assets: holdings.assets.iter().map(|holding| asset(vault, holding)).collect(),
+        shares: holdings
+            .shares
+            .iter()
+            .map(|it| Asset {
+                symbol: format!("{} shares", it.symbol),
+                ..asset(vault, &it.holding)
+            })
+            .collect(),
         programs: vault.state.programs.as_slice().iter().map(program).collect(),
         waiting: pending.filter(|request| request.state.is_open(vault.now())).count(),
-    }
+    })
 }
 
 fn exposure_note(
@@ -146,7 +159,7 @@ fn asset(vault: &VaultView, &Holding { tokens, usd }: &Holding) -> Asset {
     let one =
         10u64.checked_pow(token.decimals.into()).and_then(|one| vault.worth(token.units(one)));
     let price = one.map(|usd| format!("{} each", exactly(usd)));
-    let cap = row.filter(|row| row.daily_cap != NO_LIMIT).map(|row| {
+    let cap = row.filter(|row| !Limit::new(row.daily_cap).is_unlimited()).map(|row| {
         let left = row.today.at(vault.now(), SECONDS_PER_DAY).left(row.daily_cap);
         format!(
             "{} of {} left today",

@@ -3,9 +3,10 @@
 use std::collections::HashMap;
 
 use fuin_core::intent::IntentInfo;
+use fuin_sdk::Limit;
 use fuin_sdk::{
     Pubkey, Rounding, Status, VaultView,
-    program::state::{NO_LIMIT, RANK_GUARDIAN, SECONDS_PER_DAY},
+    program::state::{RANK_GUARDIAN, SECONDS_PER_DAY},
     text::span,
 };
 use fuin_session::Result;
@@ -166,7 +167,10 @@ fn node(vault: &VaultView, node: &fuin_sdk::Node) -> Node {
     let (state, now) = (&node.intent.state, vault.now());
     let (budget, expires_at) = (state.limits.budget, state.limits.expires_at);
     let show = |value, rounding| in_unit(vault, state.unit, value, rounding);
-    let handed_down = node.unspent - node.remaining;
+    let handed_down = match Limit::new(node.remaining) {
+        Limit::Of(remaining) => Limit::new(node.unspent).less(remaining).stored(),
+        Limit::Unlimited => state.committed.saturating_sub(state.spent),
+    };
     Node {
         address: node.intent.address.to_string(),
         agent: state.agent.to_string(),
@@ -203,7 +207,7 @@ fn terms(vault: &VaultView, node: &fuin_sdk::Node) -> Vec<String> {
     let (info, state) = (IntentInfo::new(vault, node), &node.intent.state);
     let (limits, only) = (&state.limits, &info.predicate);
     let show = |value| in_unit(vault, state.unit, value, Rounding::Down);
-    let cap = |value| (value != NO_LIMIT).then(|| show(value));
+    let cap = |value| Limit::new(value).bound().map(show);
     let period = match state.period_seconds {
         SECONDS_PER_DAY => "today".into(),
         seconds => format!("this {}", span(seconds.into())),

@@ -41,6 +41,7 @@ export interface Vault {
   total: string;
   total_note: string;
   assets: Asset[];
+  shares: Asset[];
   programs: Program[];
   waiting: number;
 }

@@ -69,8 +69,13 @@ impl IntentContext {
 
     /// Exactly how much of its budget the intent can still spend, in the tree's unit.
     pub fn remaining(&self) -> u64 {
-        let left =
-            self.levels().map(|(distance, intent)| Spend::budget_left(&intent.state, distance));
+        self.unspent().min(self.intent().remaining().stored())
+    }
+
+    /// What it and its descendants together can still spend. [`Limit::new`](crate::Limit::new) reads
+    /// this and [`remaining`](Self::remaining).
+    pub fn unspent(&self) -> u64 {
+        let left = self.lineage.iter().map(|intent| intent.unspent().stored());
         left.min().filter(|_| !self.status().is_dead()).unwrap_or(0)
     }
 

@@ -5,7 +5,7 @@ use fuin::state::{Intent, MAX_NAME_LEN, NOT_PAUSED, STATUS_REVOKED};
 use super::read_pod;
 use crate::chain::Account;
 use crate::text::{printable, short};
-use crate::{Pubkey, Result};
+use crate::{Limit, Pubkey, Result};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct IntentView {
@@ -66,6 +66,19 @@ impl IntentView {
             state if state.is_expired(now) => Status::Expired,
             state if state.paused_by != NOT_PAUSED => Status::Paused,
             _ => Status::Active,
+        }
+    }
+
+    /// What it and its descendants together can still spend, leaving its ancestors aside.
+    pub fn unspent(&self) -> Limit {
+        Limit::new(self.state.limits.budget).less(self.state.spent)
+    }
+
+    /// What its own agent can still spend or hand down, leaving its ancestors aside.
+    pub fn remaining(&self) -> Limit {
+        match Limit::new(self.state.committed) {
+            Limit::Of(committed) => Limit::new(self.state.limits.budget).less(committed),
+            Limit::Unlimited => Limit::Of(0),
         }
     }
 

@@ -3,6 +3,7 @@ use std::collections::HashMap;
 use fuin_common::Usd;
 
 use super::{IntentView, Status, VaultView};
+use crate::Limit;
 
 /// All the intents of one vault.
 #[derive(Clone, Debug)]
@@ -49,7 +50,7 @@ impl Tree {
                 None => (Status::Orphaned, 0),
             };
             let status = above.max(intent.own_status(now));
-            let unspent = if status.is_dead() { 0 } else { intent.state.unspent().min(ceiling) };
+            let unspent = if status.is_dead() { 0 } else { intent.unspent().stored().min(ceiling) };
             let below = children.remove(&intent.address).unwrap_or_default();
             stack.extend(below.into_iter().map(|child| (child, Some(nodes.len()))));
             nodes.push(Node {
@@ -57,7 +58,7 @@ impl Tree {
                 parent,
                 status,
                 unspent,
-                remaining: intent.state.remaining().min(unspent),
+                remaining: intent.remaining().stored().min(unspent),
             });
         }
         Self { nodes }
@@ -65,15 +66,19 @@ impl Tree {
 
     /// The most that agents could still spend, paused ones included, whatever the vault holds.
     /// `None` if a live root counts in an asset that has no usable price.
-    pub fn exposure(&self, vault: &VaultView) -> Option<Usd> {
+    pub fn exposure(&self, vault: &VaultView) -> Option<Limit<Usd>> {
         let mut roots =
             self.nodes.iter().filter(|node| node.intent.state.is_root() && node.unspent > 0);
-        roots.try_fold(Usd(0), |sum, root| {
+        if roots.clone().any(|root| Limit::new(root.unspent).is_unlimited()) {
+            return Some(Limit::Unlimited);
+        }
+        let sum = roots.try_fold(Usd(0), |sum, root| {
             let worth = match vault.unit_token(root.intent.state.unit) {
                 Some(token) => vault.worth(token.units(root.unspent))?,
                 None => Usd(root.unspent),
             };
             Some(Usd(sum.0.saturating_add(worth.0)))
-        })
+        });
+        sum.map(Limit::Of)
     }
 }

@@ -1,6 +1,6 @@
 use fuin::FuinError;
 use fuin::policy::Prices;
-use fuin::state::{Asset, NO_LIMIT, UNIT_USD, Vault};
+use fuin::state::{Asset, UNIT_USD, Vault};
 use fuin_common::{Price, Rounding, Usd};
 
 use super::{Snapshot, read_pod};
@@ -8,7 +8,7 @@ use crate::amount::format_usd;
 use crate::chain::Chain;
 use crate::text::printable;
 use crate::token::{NATIVE_MINT, units_in};
-use crate::{Amount, Error, Pubkey, Refusal, Result, Token, TokenAmount, presets};
+use crate::{Amount, Error, Limit, Pubkey, Refusal, Result, Token, TokenAmount, presets};
 
 /// A vault, with the balances and prices of its listed assets.
 #[derive(Clone, Debug)]
@@ -151,11 +151,11 @@ impl VaultView {
 
     /// A budget, cap or charge in a tree's unit: `$4.00`, `1.5 SOL` or `unlimited`.
     pub fn show(&self, value: u64, unit: u8) -> String {
-        match self.unit_token(unit) {
-            _ if value == NO_LIMIT => Amount::Unlimited.to_string(),
+        let shown = Limit::new(value).map(|value| match self.unit_token(unit) {
             Some(token) => token.units(value).to_string(),
             None => format_usd(Usd(value)),
-        }
+        });
+        shown.to_string()
     }
 }
 

@@ -150,7 +150,7 @@ impl Lookup<'_> {
     ) -> Result<Found> {
         let signature: [u8; 64] = signed.signature().into();
         let details = serde_json::to_vec(details).map_err(Error::internal)?;
-        let receipt = self.cipher().seal(&details, &signature)?;
+        let receipt = self.cipher().seal(&details, &signature);
         let bytes = wincode::serialize(&signed.transaction).map_err(Error::internal)?;
         self.claim(intent, Some(Sent { signature, receipt, pending: Some((bytes, signed.recent)) }))
     }

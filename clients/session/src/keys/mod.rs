@@ -109,6 +109,15 @@ impl Keys {
         Ok(all)
     }
 
+    /// The names and addresses of the user's own keys. One that cannot be read is left out.
+    pub fn addresses(&self) -> Vec<(String, Pubkey)> {
+        let files = entries(&self.folder).unwrap_or_default();
+        let names = files.iter().filter_map(|file| name(file.strip_suffix(".json")?));
+        names
+            .filter_map(|name| read(&self.folder, &name).ok()?.map(|key| (name, key.address())))
+            .collect()
+    }
+
     /// The sub-agents that `agent` made, those that they made, and so on.
     pub fn sub_agents(&self, agent: &Pubkey) -> Result<Vec<Saved>> {
         let mut unvisited: HashSet<_> = self.makers()?.into_iter().collect();

@@ -34,6 +34,11 @@ impl Operator {
         Ok(Self::over(Session::open(home, url)?.attended()))
     }
 
+    /// For freezing, pausing and revoking: see [`Session::open_to_stop`].
+    pub fn open_to_stop(home: Home, url: Option<&str>) -> Result<Self> {
+        Ok(Self::over(Session::open_to_stop(home, url)?.attended()))
+    }
+
     /// On this cluster, whatever the environment and the config say.
     pub fn on(home: Home, network: Network) -> Result<Self> {
         Ok(Self::over(Session::on(home, network)?.attended()))

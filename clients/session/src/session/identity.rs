@@ -5,7 +5,7 @@ use std::path::Path;
 use fuin_sdk::Pubkey;
 
 use crate::{
-    Code, Error, Key, Result, Session,
+    Code, Error, Key, Result, Session, secrets,
     text::{given, quoted},
 };
 
@@ -39,7 +39,7 @@ impl Session {
 
     /// A key to sign with: a name or a keypair file, or when confined, the agent or a sub-agent.
     pub(crate) fn key(&self, text: &str) -> Result<Key> {
-        refuse_secret(text)?;
+        secrets::refuse(text)?;
         if !self.confined {
             return self.any_key(text)?.ok_or_else(|| {
                 let next = "`fuin key list` shows the names, and `fuin key new NAME` makes one.";
@@ -62,7 +62,7 @@ impl Session {
         if let Ok(address) = text.trim().parse() {
             return Ok(address);
         }
-        refuse_secret(text)?;
+        secrets::refuse(text)?;
         let own = if self.has_agent() { self.family_key(text)? } else { None };
         // An agent picks its sub-agents' names, so one must never stand in for a name of the user's.
         let key = match (self.keys().get(text)?, own) {
@@ -92,6 +92,13 @@ impl Session {
         self.keys().get_or_create(Some(&self.agent()?.address()), name)
     }
 
+    /// The addresses of the named keys and of the agent, each with what it is.
+    pub fn own_addresses(&self) -> Vec<(Pubkey, String)> {
+        let named = self.keys().addresses().into_iter();
+        let agent = self.agent.iter().map(|key| (key.address(), "this agent's key".into()));
+        named.map(|(name, address)| (address, format!("the key \"{name}\""))).chain(agent).collect()
+    }
+
     fn any_key(&self, text: &str) -> Result<Option<Key>> {
         let path = Path::new(text.trim());
         // Agents name their own sub-agents, so those come last.
@@ -110,15 +117,4 @@ impl Session {
         }
         self.keys().find_sub_agent(&agent.address(), text)
     }
-}
-
-fn refuse_secret(text: &str) -> Result<()> {
-    if Key::parse(text, "").is_err() {
-        return Ok(());
-    }
-    Err(Error::new(
-        Code::SecretInArgument,
-        "That is a private key, and arguments end up in histories and logs. Treat it as exposed. \
-         Give keys by name, by file or in DELEGATE_PRIVATE_KEY.",
-    ))
 }

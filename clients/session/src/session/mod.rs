@@ -76,10 +76,15 @@ impl Session {
     /// config's, or else the sandbox.
     pub fn open(home: Home, url: Option<&str>) -> Result<Self> {
         let config = Config::load(&home)?;
-        let environment = std::env::var("SOLANA_RPC_URL").ok().filter(|it| !it.trim().is_empty());
-        let network =
-            url.or(environment.as_deref()).map_or_else(|| config.network(), str::parse)?;
+        let network = named_network(url).unwrap_or_else(|| config.network())?;
         Ok(Self::new(home, config, network))
+    }
+
+    /// As [`open`](Self::open), for freezing, pausing and revoking, which a faulty config must not block.
+    pub fn open_to_stop(home: Home, url: Option<&str>) -> Result<Self> {
+        let salvaged = Config::salvage(&home);
+        let network = named_network(url).unwrap_or_else(|| salvaged.network())?;
+        Ok(Self::new(home, salvaged.config, network))
     }
 
     /// On this cluster, whatever the environment and the config say.
@@ -273,4 +278,9 @@ impl Session {
             listener(Progress { done, total, message: message.into() });
         }
     }
+}
+
+fn named_network(url: Option<&str>) -> Option<Result<Network>> {
+    let environment = std::env::var("SOLANA_RPC_URL").ok().filter(|it| !it.trim().is_empty());
+    url.or(environment.as_deref()).map(str::parse)
 }

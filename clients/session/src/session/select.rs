@@ -1,8 +1,6 @@
 //! Which vault, intent and token a caller means. The only one is the default; among several, nothing
 //! is guessed.
 
-use std::collections::BTreeMap;
-
 use fuin_sdk::{IntentContext, IntentView, Pubkey, Selector, Token, VaultView, presets};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -175,9 +173,8 @@ impl Session {
             return Ok(self.named_address(SANDBOX_GUARDIAN)?.into_iter().collect());
         }
         // Read afresh, since a long-running dashboard may have created a vault meanwhile.
-        let config = Config::load(self.home())?;
-        let mut known: BTreeMap<String, Vec<String>> = config.section("guardians")?;
-        let here = known.remove(&self.cluster()).unwrap_or_default();
+        // It must still find the vault to freeze if the file has been broken since.
+        let here = Config::salvage(self.home()).config.guardians(self.network())?;
         here.iter().map(|address| self.address(address)).collect()
     }
 

@@ -1,5 +1,5 @@
 use super::*;
-use fuin_store::{Merged, Record};
+use fuin_store::{MasterKey, Merged, Record};
 
 fn as_it_is(record: Record) -> fuin_store::Result<Content> {
     Ok(record.content)
@@ -17,7 +17,7 @@ fn a_copy_holds_only_ciphertext_and_merges_by_revision() {
     let (remote, (_home, mut store)) = (Home::empty(), Home::new());
     let (_other, mut other) = twin(&mut store);
     let [doomed, _] = ["doomed", "lasting"].map(|label| save(&mut store, label, &["secret-tag"]));
-    assert_eq!(store.export(&remote.file("monday")).unwrap(), 2);
+    assert_eq!(store.export(&remote.file("monday")).unwrap().records, 2);
     store.delete(Kind::Data, &doomed).unwrap();
     store.export(&remote.file("tuesday")).unwrap();
 
@@ -31,11 +31,11 @@ fn a_copy_holds_only_ciphertext_and_merges_by_revision() {
 }
 
 #[test]
-fn a_copy_from_before_a_rotation_opens_with_the_old_key_and_mends_a_record() {
+fn once_a_retired_key_is_removed_its_copy_needs_that_key_to_mend_a_record() {
     let (home, mut store) = Home::new();
     let (id, old) = (save(&mut store, "note", &[]), store.master_key().unwrap());
     store.export(&home.file("copy")).unwrap();
-    store.rotate().unwrap();
+    fs::remove_file(store.rotate().unwrap().retired).unwrap();
     home.sql("store.db", "DELETE FROM bodies");
     refusal(store.fetch(Kind::Data, &id), "DecryptionFailed");
 
@@ -59,4 +59,55 @@ fn a_changed_copy_imports_nothing() {
     assert_eq!(other.counts().unwrap().data, 0);
     refusal(other.import(&home.file("master.key"), None, as_it_is), "NotAStore");
     refusal(store.import(&home.file("store.db"), None, as_it_is), "InvalidRecord");
+}
+
+#[test]
+fn a_copy_opens_after_any_number_of_rotations() {
+    let (home, mut store) = Home::new();
+    let id = save(&mut store, "note", &[]);
+    store.export(&home.file("copy")).unwrap();
+    store.delete(Kind::Data, &id).unwrap();
+    store.purge().unwrap();
+    (0..3).for_each(|_| drop(store.rotate().unwrap()));
+
+    assert_eq!(store.import(&home.file("copy"), None, as_it_is).unwrap().added, 1);
+    assert_eq!(body(&mut store, &id), "body of note");
+}
+
+#[test]
+fn a_hosts_copy_brings_back_each_users_records_and_payer() {
+    let (remote, (home, mut host)) = (Home::empty(), Home::new());
+    let mut ana = Store::open(&home.file("users/ana")).unwrap();
+    let id = save(&mut ana, "private", &[]);
+    let only_pays = MasterKey::open(&home.file("users/bo")).unwrap();
+    let exported = host.export(&remote.file("copy")).unwrap();
+    assert_eq!((exported.records, exported.nested), (1, 2));
+    assert!(!remote.holds(b"private") && !remote.holds(&*only_pays.payer_secret()));
+
+    let (other, mut restored) = twin(&mut host);
+    assert_eq!(restored.import(&remote.file("copy"), None, as_it_is).unwrap().added, 1);
+
+    assert_eq!(restored.counts().unwrap().data, 0);
+    assert_eq!(body(&mut Store::open(&other.file("users/ana")).unwrap(), &id), "body of private");
+    let payer = MasterKey::open(&other.file("users/bo")).unwrap().payer_secret();
+    assert_eq!(payer, only_pays.payer_secret());
+}
+
+#[test]
+fn damage_to_a_users_part_of_a_copy_imports_nothing() {
+    let (home, mut host) = Home::new();
+    save(&mut host, "the host's", &[]);
+    save(&mut Store::open(&home.file("users/ana")).unwrap(), "ana's", &[]);
+    let (other, mut restored) = twin(&mut host);
+
+    for (file, change) in [
+        ("record", "UPDATE nested_records SET revision = 9"),
+        ("name", "UPDATE nested_stores SET name = 'eve'"),
+    ] {
+        host.export(&home.file(file)).unwrap();
+        home.sql(file, change);
+        refusal(restored.import(&home.file(file), None, as_it_is), "DecryptionFailed");
+    }
+    assert_eq!(restored.counts().unwrap().data, 0);
+    assert!(!other.file("users").exists());
 }

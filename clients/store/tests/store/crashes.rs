@@ -74,7 +74,9 @@ fn a_kill_during_a_rotation_keeps_every_record_and_the_payer() {
         assert!(!fs::read_to_string(home.file("master.key")).unwrap().contains("\"next\""));
     }
     store.rotate().unwrap();
-    assert_eq!(fs::read_dir(home.path()).unwrap().count(), 2, "no draft of an old key is left");
+    let files = fs::read_dir(home.path()).unwrap().map(|file| file.unwrap().path());
+    let others = files.filter(|file| file.extension().is_none_or(|it| it != "retired"));
+    assert_eq!(others.count(), 2, "no draft is left");
 }
 
 #[test]

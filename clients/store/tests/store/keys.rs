@@ -64,7 +64,7 @@ fn rotation_keeps_the_records_and_the_payer_and_shuts_out_the_old_key() {
     let old_file = fs::read(home.file("master.key")).unwrap();
     let mut already_open = home.open();
 
-    assert_eq!((store.rotate().unwrap(), store.rotate().unwrap()), (1, 1));
+    assert_eq!((store.rotate().unwrap().records, store.rotate().unwrap().records), (1, 1));
 
     let after = MasterKey::open(home.path()).unwrap();
     assert_ne!(after.fingerprint(), before.fingerprint());
@@ -106,4 +106,22 @@ fn a_backup_of_a_rotated_key_brings_back_the_payer() {
     let restored = read.open("long enough").unwrap();
     assert_eq!(restored.fingerprint(), key.fingerprint());
     assert_eq!(restored.payer_secret(), key.payer_secret());
+}
+
+#[cfg(unix)]
+#[test]
+fn a_linked_key_is_rotated_where_it_lives_and_leaves_no_key_in_the_home() {
+    let (stick, (home, mut store)) = (Home::empty(), Home::new());
+    let id = save(&mut store, "note", &[]);
+    fs::rename(home.file("master.key"), stick.file("usb.key")).unwrap();
+    std::os::unix::fs::symlink(stick.file("usb.key"), home.file("master.key")).unwrap();
+    store.export(&stick.file("copy")).unwrap();
+
+    let retired = store.rotate().unwrap().retired;
+
+    assert!(home.file("master.key").is_symlink());
+    assert_eq!(fs::read_dir(home.path()).unwrap().count(), 2);
+    assert_eq!(retired.parent().unwrap(), stick.path().canonicalize().unwrap());
+    assert_eq!(body(&mut home.open(), &id), "body of note");
+    assert_eq!(store.import(&stick.file("copy"), None, |it| Ok(it.content)).unwrap().kept, 1);
 }

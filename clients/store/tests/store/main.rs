@@ -71,6 +71,6 @@ fn labels(store: &mut Store, query: TagQuery) -> Vec<String> {
 #[track_caller]
 fn refusal<T>(result: fuin_store::Result<T>, code: &str) -> String {
     let error = result.err().expect("a refusal");
-    assert_eq!(error.code(), code, "{error}");
+    assert_eq!(error.code().as_str(), code, "{error}");
     error.to_string()
 }

@@ -164,6 +164,6 @@ fn a_damaged_record_is_reported_hides_no_other_and_can_be_removed() {
 
     store.delete(Kind::Data, &bad).unwrap();
     store.purge().unwrap();
-    assert_eq!(store.rotate().unwrap(), 1);
+    assert_eq!(store.rotate().unwrap().records, 1);
     assert_eq!(body(&mut store, &good), "body of good");
 }

@@ -1,4 +1,3 @@
-use fuin_sdk::{amount::parse_units, dtf::program::limits::DECIMALS};
 use fuin_session::{Code, Decimal, Error, Result, Session, amounts, duration};
 
 use super::{KeyFlag, bps};
@@ -104,7 +103,7 @@ impl Command {
         match self {
             Self::Deposit { basket, amount, zap } => {
                 let (usdc_amount, (session, options)) =
-                    (raw(&amount, USDC)?, zap.options(cx, SHARES)?);
+                    (with_unit(&amount, USDC)?, zap.options(cx, SHARES)?);
                 cx.print(&fuin_baskets::deposit(
                     &session,
                     fuin_baskets::DepositArgs { vault: basket, usdc_amount, options },
@@ -112,7 +111,7 @@ impl Command {
             }
             Self::Redeem { basket, amount, in_kind, zap } => {
                 let all = amount.trim().eq_ignore_ascii_case("all");
-                let shares = if all { "all".into() } else { raw(&amount, SHARES)? };
+                let shares = if all { "all".into() } else { with_unit(&amount, SHARES)? };
                 let (session, options) = zap.options(cx, USDC)?;
                 cx.print(&fuin_baskets::redeem(
                     &session,
@@ -153,7 +152,7 @@ impl ZapFlags {
         let options = fuin_baskets::ZapOptions {
             slippage_bps: self.slippage,
             expiry_secs: expires.map(|time| time.as_secs().try_into().unwrap_or(u32::MAX)),
-            min_out: self.min_out.map(|text| raw(&text, output)).transpose()?,
+            min_out: self.min_out.map(|text| with_unit(&text, output)).transpose()?,
             open_only: self.open_only,
             own_wallet: self.own_wallet,
             acting,
@@ -172,12 +171,12 @@ impl OpenZap {
     }
 }
 
-/// The base units in `text`, whose unit must be one of `units`.
-fn raw(text: &str, units: &[&str]) -> Result<Decimal> {
+/// On the command line an amount must have its unit, which is one of `units`.
+fn with_unit(text: &str, units: &[&str]) -> Result<Decimal> {
     let amount = amounts::of_token(text).ok();
     let amount = amount.filter(|(_, unit)| units.iter().any(|it| it.eq_ignore_ascii_case(unit)));
     let (number, _) = amount.ok_or_else(|| {
         Error::new(Code::InvalidAmount, format!("Write the amount like 12.5{}.", units[0]))
     })?;
-    Ok(parse_units(&number, DECIMALS)?.to_string().into())
+    Ok(format!("{number} {}", units[0]).into())
 }

@@ -1,4 +1,4 @@
-use fuin_session::{Error, Result, amounts};
+use fuin_session::{Result, amounts};
 
 use super::{KeyFlag, bps};
 use crate::{context::Context, flags::OnceFlags};
@@ -180,7 +180,10 @@ impl Command {
                 let (session, idempotency_key) = once.apply(&of.key.session(cx)?);
                 let (input_mint, amount_in) = match all {
                     Some(asset) => (asset, "all".into()),
-                    None => in_base_units(cx, &amount.unwrap_or_default())?,
+                    None => {
+                        let amount = amount.unwrap_or_default();
+                        (amounts::of_token(&amount)?.1, amount)
+                    }
                 };
                 let args = fuin_baskets::RebalanceArgs {
                     vault: of.basket,
@@ -193,13 +196,6 @@ impl Command {
             }
         }
     }
-}
-
-/// The asset that `text` names, and how many base units of it.
-fn in_base_units(cx: &Context, text: &str) -> Result<(String, String), Error> {
-    let (number, asset) = amounts::of_token(text)?;
-    let token = fuin_sdk::Token::from(cx.session.client()?.factory()?.find(&asset)?);
-    Ok((asset, token.whole(&number)?.units.to_string()))
 }
 
 fn allocation(text: &str) -> std::result::Result<fuin_baskets::Allocation, String> {

@@ -50,7 +50,7 @@ function draw(vault) {
     "table",
     {},
     h("thead", "wide-only", header),
-    h("tbody", {}, vault.assets.map(assetRow)),
+    h("tbody", {}, vault.assets.map(assetRow), vault.shares.map(sharesRow)),
   );
   const programs = vault.programs.length
     ? h("ul", {}, vault.programs.map(programRow))
@@ -80,6 +80,18 @@ function assetRow({ mint, symbol, balance, value, note, enabled }) {
     h("td", "right", balance),
     h("td", "right", value ?? h("span", "muted", "No price")),
     h("td", "right", button(verb, "compact quiet muted", toggle, label)),
+  );
+}
+
+/** @param {Asset} shares */
+function sharesRow({ symbol, balance, value }) {
+  return h(
+    "tr",
+    "asset",
+    h("td", {}, foreign(symbol, "strong")),
+    h("td", "right", balance),
+    h("td", "right", value ?? h("span", "muted", "No price")),
+    h("td", {}),
   );
 }
 

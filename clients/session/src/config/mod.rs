@@ -1,12 +1,17 @@
 //! `config.toml`: the cluster, program ids, and a section for each feature that has settings.
 
+mod hand_off;
+mod layout;
+mod salvage;
+
 use std::{collections::BTreeMap, fmt::Display, path::PathBuf};
 
 use fuin_sdk::Pubkey;
+pub use salvage::Salvaged;
 use serde::{Deserialize, de::DeserializeOwned};
 pub use toml_edit::DocumentMut;
 
-use crate::{Code, Error, Home, Network, Result, files};
+use crate::{Code, Error, Home, Network, Result, files, secrets};
 
 const VERSION: i64 = 1;
 const FILE: &str = "config.toml";
@@ -43,7 +48,9 @@ impl Config {
         change(&mut document)?;
         let text = document.to_string();
         let changed = Self::parse(path, &text)?;
-        files::replace(&changed.path, text.as_bytes())?;
+        // A link stays a link.
+        let target = changed.path.canonicalize().unwrap_or_else(|_| changed.path.clone());
+        files::replace(&target, text.as_bytes())?;
         Ok(changed)
     }
 
@@ -69,6 +76,12 @@ impl Config {
             parsed.map_err(|_| self.fault(format!("programs.{name}.{program} is not an address.")))
         };
         Ok(ProgramIds { fuin: address("fuin", written.fuin)?, dtf: address("dtf", written.dtf)? })
+    }
+
+    /// The addresses under `[guardians]` for this cluster.
+    pub fn guardians(&self, network: &Network) -> Result<Vec<String>> {
+        let mut clusters: BTreeMap<String, Vec<String>> = self.section("guardians")?;
+        Ok(clusters.remove(&network.name()).unwrap_or_default())
     }
 
     /// The sandbox's file. A home made for a sub-agent names its maker's, under `[sandbox]`.
@@ -101,19 +114,12 @@ impl Config {
         if version > VERSION {
             return Err(Error::newer_format(&config.path, version, VERSION));
         }
-        // A misspelt `cluster` must not fall back to another cluster in silence.
-        let stray = config.table.iter().find(|(name, value)| {
-            !(value.is_table() || value.is_array() || ["version", "cluster"].contains(&&name[..]))
-        });
-        match stray {
-            Some((name, _)) => Err(config.fault(format!(
-                "`{name}` is not a setting. Only `version` and `cluster` stand above the sections."
-            ))),
-            None => Ok(config),
-        }
+        layout::check(&config.table).map_err(|cause| config.fault(cause))?;
+        Ok(config)
     }
 
     fn fault(&self, cause: impl Display) -> Error {
+        let cause = secrets::redact(&cause.to_string(), &self.table.to_string());
         Error::new(Code::InvalidConfig, format!("{}: {cause}", self.path.display()))
     }
 }
