@@ -10,7 +10,7 @@ use fuin_sdk::{
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{listed, percent, quantity};
+use super::{Auction, listed, percent, quantity};
 use fuin_core::swap::Quantity;
 use fuin_session::{
     Result, Session, Untrusted,
@@ -72,6 +72,8 @@ pub struct Basket {
     pub assets: Vec<Asset>,
     pub pending_assets: Option<Proposal>,
     pub rebalancer: Option<Rebalancer>,
+    /// A holding that is for sale. Lists leave it out.
+    pub auction: Option<Auction>,
 }
 
 #[derive(Clone, Debug, Serialize, JsonSchema)]
@@ -116,7 +118,10 @@ pub struct Rebalancer {
 }
 
 pub fn get(session: &Session, args: BasketArgs) -> Result<Basket> {
-    Basket::of(&super::basket(session, &args.address)?)
+    let view = super::basket(session, &args.address)?;
+    let auction = session.client()?.auction(&view.address)?;
+    let auction = auction.map(|auction| Auction::of(&view, &auction)).transpose()?.flatten();
+    Ok(Basket { auction, ..Basket::of(&view)? })
 }
 
 pub fn list(session: &Session, args: ListArgs) -> Result<Baskets> {
@@ -177,6 +182,7 @@ impl Basket {
                 effective_at: proposal.effective_at,
                 assets: weights(view, &proposal.targets),
             }),
+            auction: None,
             rebalancer: state.rebalancer.map(|rebalancer| Rebalancer {
                 authority: rebalancer.guards.authority.to_string(),
                 max_slippage_bps: rebalancer.guards.max_slippage_bps,
@@ -234,6 +240,9 @@ impl fmt::Display for Basket {
                 f,
                 "{authority} may rebalance, and has lost {lost} of the {most} allowed in 30 days."
             )?;
+        }
+        if let Some(Auction { lot, price }) = &self.auction {
+            writeln!(f, "Its {lot} is for sale, for {price}. The price halves every three hours.")?;
         }
         if let Some(heir) = &self.pending_admin {
             writeln!(f, "It is offered to {heir}.")?;

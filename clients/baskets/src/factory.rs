@@ -14,21 +14,23 @@ use fuin_sdk::{
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::{Changed, manage::changed, own_key};
+use crate::change::{Change, Changed, change};
 use fuin_core::vault::feed_id;
-use fuin_session::{Code, Error, Result, Session, duration};
+use fuin_session::{Call, Code, Error, Result, Session, duration};
 
 /// What is left out keeps its value. At first the signer is admin and treasury, and the fee is zero.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize)]
 pub struct FactoryArgs {
     pub admin: Option<String>,
     pub treasury: Option<String>,
     /// An amount of SOL, with its unit.
     pub creation_fee: Option<String>,
+    #[serde(skip)]
+    pub idempotency_key: Option<String>,
 }
 
 /// What is left out keeps its value or, for a new preset, takes the preset's.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize)]
 pub struct RegisterArgs {
     /// A preset's symbol, or a mint.
     pub asset: String,
@@ -38,6 +40,8 @@ pub struct RegisterArgs {
     pub price_account: Option<String>,
     pub max_age: Option<String>,
     pub disable: bool,
+    #[serde(skip)]
+    pub idempotency_key: Option<String>,
 }
 
 #[derive(Clone, Debug, Serialize, JsonSchema)]
@@ -93,46 +97,42 @@ pub fn add_sample_tokens(session: &Session) -> Result<Registry> {
 
 /// Signed by the program's upgrade authority. `usdc.asset` is the token that deposits are made in.
 pub fn init_factory(session: &Session, args: FactoryArgs, usdc: RegisterArgs) -> Result<Changed> {
-    let (client, signer) = (session.client()?, own_key(session)?);
+    let (client, key) = (session.client()?, args.idempotency_key.as_deref());
     let (dtf, address) = (client.dtf(), client.dtf().factory_address());
-    if client.factory().is_ok() {
-        return Err(Error::new(
-            Code::FactoryExists,
-            format!("The factory exists already, at {address}."),
-        ));
-    }
-    let terms =
-        terms(session, args, FactoryTerms { admin: signer, treasury: signer, creation_fee: 0 })?;
-    let init = dtf.init_factory(signer, terms, entry(session, usdc)?);
-    changed(
-        session,
-        address,
-        format!("Created the factory, with {} as its admin.", terms.admin),
-        [init],
-    )
+    change(session, Call::new("init_factory", &(&args, &usdc)).key(key), address, |signer| {
+        if client.factory().is_ok() {
+            let message = format!("The factory exists already, at {address}.");
+            return Err(Error::new(Code::FactoryExists, message));
+        }
+        let first = FactoryTerms { admin: signer, treasury: signer, creation_fee: 0 };
+        let terms = terms(session, args.clone(), first)?;
+        let summary = format!("Created the factory, with {} as its admin.", terms.admin);
+        Ok(Change::new(summary, [dtf.init_factory(signer, terms, entry(session, usdc.clone())?)]))
+    })
 }
 
 pub fn update_factory(session: &Session, args: FactoryArgs) -> Result<Changed> {
-    let (admin, factory) = (own_key(session)?, session.client()?.factory()?);
-    let terms = terms(session, args, factory.state.terms)?;
-    let (fee, FactoryTerms { admin: heir, treasury, .. }) =
-        (Token::SOL.units(terms.creation_fee), terms);
-    let summary = format!("The admin is {heir}, and each launch pays {fee} to {treasury}.");
-    changed(
-        session,
-        factory.dtf.factory_address(),
-        summary,
-        [factory.dtf.update_factory(admin, terms)],
-    )
+    let factory = session.client()?.factory()?;
+    let call = Call::new("update_factory", &args).key(args.idempotency_key.as_deref());
+    change(session, call, factory.dtf.factory_address(), |admin| {
+        let terms = terms(session, args, factory.state.terms)?;
+        let FactoryTerms { admin: heir, treasury, creation_fee } = terms;
+        let fee = Token::SOL.units(creation_fee);
+        let summary = format!("The admin is {heir}, and each launch pays {fee} to {treasury}.");
+        Ok(Change::new(summary, [factory.dtf.update_factory(admin, terms)]))
+    })
 }
 
 pub fn register(session: &Session, args: RegisterArgs) -> Result<Changed> {
-    let (admin, factory) = (own_key(session)?, session.client()?.factory()?);
-    let entry = entry(session, args)?;
-    let state = if entry.2.enabled { "may" } else { "may no longer" };
-    let summary = format!("Baskets {state} add {} ({}).", entry.2.symbol, entry.0);
-    let (dtf, summary) = (factory.dtf, summary + &delay(&factory, &entry));
-    changed(session, dtf.factory_address(), summary, [dtf.register_asset(admin, entry)])
+    let factory = session.client()?.factory()?;
+    let call = Call::new("register_asset", &args).key(args.idempotency_key.as_deref());
+    change(session, call, factory.dtf.factory_address(), |admin| {
+        let entry = entry(session, args)?;
+        let (mint, _, Listing { symbol, enabled, .. }) = &entry;
+        let may = if *enabled { "may" } else { "may no longer" };
+        let summary = format!("Baskets {may} add {symbol} ({mint}).{}", delay(&factory, &entry));
+        Ok(Change::new(summary, [factory.dtf.register_asset(admin, entry)]))
+    })
 }
 
 /// Says when an entry's price account and maximum age take effect, unless that is now.
@@ -173,7 +173,7 @@ fn entry(session: &Session, args: RegisterArgs) -> Result<(Pubkey, Pubkey, Listi
     let feed = args.feed.as_deref().map(feed_id).transpose()?.or(feed);
     let (symbol, feed_id) = symbol
         .zip(feed)
-        .ok_or_else(|| Error::invalid("Give this token a --symbol and a --feed."))?;
+        .ok_or_else(|| Error::invalid("Give this token a symbol and a feed id."))?;
 
     let max_age_seconds = match (args.max_age, &known) {
         (Some(text), _) => duration::parse(&text)?.as_secs().try_into().unwrap_or(u32::MAX),

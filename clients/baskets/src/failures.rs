@@ -66,5 +66,5 @@ fn path(session: &Session) -> std::path::PathBuf {
 }
 
 fn open(session: &Session) -> Result<Connection> {
-    Ok(sqlite::open_cache(&path(session), &SCHEMA).map_err(Error::internal)?.connection)
+    Ok(sqlite::open_cache(&path(session), &SCHEMA)?.connection)
 }

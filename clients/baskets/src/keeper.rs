@@ -10,8 +10,12 @@ use std::{
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::{crank::Crank, own_key, send};
-use fuin_session::{Result, Session};
+use super::{
+    crank::{Crank, Run},
+    own_key, send,
+};
+use fuin_sdk::dtf::ZapView;
+use fuin_session::{Code, Result, Session};
 
 /// How many zaps are worked on at a time. Each spends most of its time waiting for a confirmation.
 const WORKERS: usize = 16;
@@ -55,10 +59,19 @@ pub fn keep(session: &Session, args: &RoundArgs) -> Result<Round> {
     let due = zaps.iter().filter_map(|zap| Some((*by_address.get(&zap.state.basket)?, zap)));
     let due: Vec<_> = due.filter(|(basket, zap)| !zap.waits_for_opener(basket, &keeper)).collect();
 
-    let runs = at_once(&due, |(basket, zap)| crank.run(basket, zap, |plan| session.as_agent(plan)));
-    for ((basket, zap), run) in due.iter().zip(runs) {
+    let finish = |basket, zap: &ZapView| crank.run(basket, zap, |plan| session.as_agent(plan));
+    let runs = at_once(&due, |(basket, zap)| finish(basket, zap));
+    for ((basket, zap), mut run) in due.iter().zip(runs) {
         let address = zap.address.to_string();
-        round.transactions += run.as_ref().map_or(0, |run| run.steps);
+        round.transactions += steps(&run);
+        // A route is judged by the keeper's balance before and after, and other workers spend from it.
+        let is_unsafe = |run: &Run| run.stuck.values().any(|error| error.code == Code::UnsafeRoute);
+        if run.as_ref().is_ok_and(is_unsafe)
+            && let Ok(Some(zap)) = client.zap_at(zap.address)
+        {
+            run = finish(basket, &zap);
+            round.transactions += steps(&run);
+        }
         match run {
             Ok(run) if run.stuck.is_empty() => round.finished.push(address),
             Ok(run) => round.stuck.push(Stuck { address, reason: run.reasons(basket) }),
@@ -75,6 +88,10 @@ pub fn keep(session: &Session, args: &RoundArgs) -> Result<Round> {
     }
     round.transactions += round.updated.len() as u32;
     Ok(round)
+}
+
+fn steps(run: &Result<Run>) -> u32 {
+    run.as_ref().map_or(0, |run| run.steps)
 }
 
 /// The results of `work`, in the order of `jobs`.

@@ -2,6 +2,9 @@
 //! basket, and `user` is whoever owns the shares: a wallet, or a Fuin vault.
 
 mod amounts;
+mod auction;
+mod cancel;
+mod change;
 mod crank;
 mod describe;
 mod driver;
@@ -10,13 +13,17 @@ mod failures;
 mod holder;
 mod keeper;
 mod launch;
+mod loosen;
 mod manage;
 mod owner;
 mod rebalance;
+mod recall;
 mod status;
-mod steer;
 mod trade;
 
+pub use auction::{Auction, AuctionArgs, BidArgs, Bought, auction, buy_auction};
+pub use cancel::{CancelArgs, Cancelled, cancel};
+pub use change::{Changed, Managed};
 pub use describe::{Basket, BasketArgs, Baskets, ListArgs, get, list};
 pub use driver::{DepositArgs, RedeemArgs, ZapArgs, ZapOptions, Zapped, deposit, finish, redeem};
 pub use factory::{
@@ -32,13 +39,14 @@ use fuin_sdk::{
 pub use holder::{Portfolio, PortfolioArgs, Whoami, WhoamiArgs, portfolio, whoami};
 pub use keeper::{Round, RoundArgs, keep};
 pub use launch::{Allocation, LaunchArgs, Launched, launch};
+pub use loosen::{LoosenArgs, Loosened, loosen};
 pub use manage::{
-    AdminArgs, AssetsArgs, Changed, FeeArgs, VaultArgs, accept_admin, assets_question,
-    collect_fees, transfer_admin, transfer_question, update_assets, update_fee,
+    AdminArgs, AssetsArgs, FeeArgs, accept_admin, assets_question, collect_fees, transfer_admin,
+    transfer_question, update_assets, update_fee,
 };
 pub use rebalance::{GuardArgs, RebalanceArgs, Rebalanced, init_rebalancer, rebalance};
+pub use recall::recall;
 pub use status::{Status, StatusArgs, status};
-pub use steer::{CancelArgs, Cancelled, LoosenArgs, Loosened, cancel, loosen, recall};
 
 use fuin_core::swap::Quantity;
 use fuin_session::{Code, Error, Result, Session, Writes};

@@ -52,6 +52,11 @@ impl Owner {
         }
     }
 
+    /// The intent that a vault's money is spent under.
+    pub fn intent(&self) -> Option<Pubkey> {
+        if let Self::Vault(context) = self { Some(context.intent().address) } else { None }
+    }
+
     /// The most slippage that the program would let this owner choose.
     pub fn max_slippage_bps(&self) -> u16 {
         let most = *fuin_sdk::dtf::program::limits::SLIPPAGE_BPS.end();

@@ -9,18 +9,20 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    Changed, amounts, manage::changed, own_key, percent, quantity, send, trade, trusted_basket,
+    amounts,
+    change::{Change, Changed, Managed, change_basket},
+    own_key, percent, quantity, send, trade, trusted_basket,
 };
 use fuin_core::swap::Quantity;
 use fuin_session::{Call, Decimal, Error, Receipt, Result, Session, text::given};
 
 const DEFAULT_GUARD_BPS: u16 = 100;
 
-#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct GuardArgs {
-    /// The basket's address.
-    pub vault: String,
+    #[serde(flatten)]
+    pub basket: Managed,
     /// The key that may rebalance. By default the present one, or else the admin's.
     pub rebalancer: Option<String>,
     /// How far under the oracle's rate one trade may fill, up to 300. At first 100.
@@ -38,7 +40,7 @@ pub struct RebalanceArgs {
     pub input_mint: String,
     /// The target asset to buy: its mint or symbol.
     pub output_mint: String,
-    /// Such as "1.5 ETH" or "all"; a bare number is base units.
+    /// With its unit, or in base units, or "all".
     pub amount_in: Decimal,
     /// Any text that names this one trade. Without one, an identical call within a minute is a duplicate.
     #[serde(rename = "idempotency_key", skip_serializing)]
@@ -55,32 +57,35 @@ pub struct Rebalanced {
 }
 
 pub fn init_rebalancer(session: &Session, args: GuardArgs) -> Result<Changed> {
-    let (admin, basket) = (own_key(session)?, trusted_basket(session, &args.vault)?);
-    let first = Guards {
-        authority: admin,
-        max_slippage_bps: DEFAULT_GUARD_BPS,
-        max_loss_bps: DEFAULT_GUARD_BPS,
-    };
-    let old = basket.state.rebalancer.map_or(first, |rebalancer| rebalancer.guards);
-    let named = given(args.rebalancer.as_deref()).map(|text| session.address(text));
-    let guards = Guards {
-        authority: named.transpose()?.unwrap_or(old.authority),
-        max_slippage_bps: args.max_slippage_bps.unwrap_or(old.max_slippage_bps),
-        max_loss_bps: args.max_nav_loss_bps.unwrap_or(old.max_loss_bps),
-    };
-    let summary = format!(
-        "{} may rebalance, losing at most {} of a trade, and {} of the basket in 30 days.",
-        guards.authority,
-        percent(guards.max_slippage_bps),
-        percent(guards.max_loss_bps)
-    );
-    changed(session, basket.address, summary, [basket.init_rebalancer(admin, guards)])
+    change_basket(session, "init_rebalancer", &args, &args.basket, |admin, basket| {
+        let first = Guards {
+            authority: admin,
+            max_slippage_bps: DEFAULT_GUARD_BPS,
+            max_loss_bps: DEFAULT_GUARD_BPS,
+        };
+        let old = basket.state.rebalancer.map_or(first, |rebalancer| rebalancer.guards);
+        let named = given(args.rebalancer.as_deref()).map(|text| session.address(text));
+        let guards = Guards {
+            authority: named.transpose()?.unwrap_or(old.authority),
+            max_slippage_bps: args.max_slippage_bps.unwrap_or(old.max_slippage_bps),
+            max_loss_bps: args.max_nav_loss_bps.unwrap_or(old.max_loss_bps),
+        };
+        let summary = format!(
+            "{} may rebalance, losing at most {} of a trade, and {} of the basket in 30 days.",
+            guards.authority,
+            percent(guards.max_slippage_bps),
+            percent(guards.max_loss_bps)
+        );
+        Ok(Change::new(summary, [basket.init_rebalancer(admin, guards)]))
+    })
 }
 
 pub fn rebalance(session: &Session, args: RebalanceArgs) -> Result<Receipt<Rebalanced>> {
     let (client, authority) = (session.client()?, own_key(session)?);
-    session.once(Call::new("rebalance", &args).key(args.idempotency_key.as_deref()), || {
-        let basket = trusted_basket(session, &args.vault)?;
+    let basket = trusted_basket(session, &args.vault)?;
+    let call = Call::new("rebalance", &args).about(&("rebalance", basket.address));
+    let call = call.direction(&(&args.input_mint, &args.output_mint));
+    session.once(call.key(args.idempotency_key.as_deref()), || {
         let mint = |text| Ok::<_, Error>(basket.factory.find(text)?.mint);
         let (input, output) = (mint(&args.input_mint)?, mint(&args.output_mint)?);
         let all = args.amount_in.as_str().eq_ignore_ascii_case("all");

@@ -50,15 +50,14 @@ fn holding() -> Vec<Tool> {
             "deposit",
             "Buy shares of a basket with USDC: opens an escrow, trades each leg and mints the shares. \
              With the lp permission it spends the Fuin vault's USDC within the budget, and the vault \
-             gets the shares. If an escrow is already open, it finishes that one instead.",
+             gets the shares.",
             fuin_baskets::deposit,
         )
         .open_world(),
         Tool::spend(
             "redeem",
             "Sell shares of a basket for USDC, less the exit fee. For a Fuin vault's shares, their \
-             whole value is charged to the budget and the USDC goes to the vault. If an escrow is \
-             already open, it finishes that one instead.",
+             whole value is charged to the budget and the USDC goes to the vault.",
             fuin_baskets::redeem,
         )
         .open_world(),
@@ -133,5 +132,16 @@ fn managing() -> Vec<Tool> {
             fuin_baskets::rebalance,
         )
         .open_world(),
+        Tool::write(
+            "auction_holding",
+            "Sell a basket's holding that is frozen or has no price feed, at a falling price.",
+            fuin_baskets::auction,
+        )
+        .destructive(),
+        Tool::spend(
+            "buy_auction",
+            "Buy all of the holding that a basket has for sale, with this agent's own USDC.",
+            fuin_baskets::buy_auction,
+        ),
     ]
 }

@@ -1,219 +1,177 @@
 //! `deposit` and `redeem`: the whole cycle in one call, which is safe to repeat at any point.
 //!
-//! While a zap is open, the chain says what to do: finish it, and open no other. Before and after,
-//! the journal does. It records the opening and the closing, so a call is known again for a minute
-//! after it *ended*, however long its legs took.
+//! The journal gives a call one ticket, and under it records the transaction that opened the zap,
+//! with the zap's nonce. A repeat finishes that zap and no other. The chain says which step is next.
 
 mod args;
+mod complete;
 mod open;
+mod order;
 mod reply;
 
 pub use args::{DepositArgs, RedeemArgs, ZapArgs, ZapOptions};
-use fuin_sdk::{
-    Plan, Signature,
-    dtf::{BasketView, Ending, ZapView},
-};
-use open::Order;
+use complete::{complete, conclude};
+use fuin_sdk::dtf::{BasketView, Dtf, ZapView};
+use fuin_session::{Code, Error, Receipt, Result, Session, journal::Ticket};
+use order::{Opening, Order, Request};
 pub use reply::Zapped;
-use serde::{Deserialize, Serialize};
 
-use super::{
+use crate::{
     amounts,
     crank::{Crank, Run},
-    listed,
     owner::Owner,
     trusted_basket,
 };
-use fuin_session::{Call, Code, Error, Receipt, Result, Session, text::given};
-
-/// What the journal keeps of a zap.
-#[derive(Clone, Copy, Serialize, Deserialize)]
-struct Entry {
-    amount: u64,
-}
 
 pub fn deposit(session: &Session, args: DepositArgs) -> Result<Zapped> {
     let basket = trusted_basket(session, &args.vault)?;
     let usdc = amounts::usdc(&basket, "usdcAmount", &args.usdc_amount)?;
-    drive(session, basket, Order::Deposit { usdc }, &args.options)
+    drive(session, &basket, Order::Deposit { usdc }, &args.options)
 }
 
 pub fn redeem(session: &Session, args: RedeemArgs) -> Result<Zapped> {
-    let all = args.shares.as_str().eq_ignore_ascii_case("all");
     let basket = trusted_basket(session, &args.vault)?;
-    let shares = (!all).then(|| amounts::shares(&basket, "shares", &args.shares)).transpose()?;
-    drive(session, basket, Order::Redeem { shares, in_kind: args.in_kind }, &args.options)
+    let all = args.shares.as_str().eq_ignore_ascii_case("all");
+    let shares = (!all).then(|| amounts::shares(&basket, "shares", &args.shares));
+    let order = Order::Redeem { shares: shares.transpose()?, in_kind: args.in_kind };
+    drive(session, &basket, order, &args.options)
 }
 
 /// Finishes the caller's open zap, and never opens one.
 pub fn finish(session: &Session, args: ZapArgs) -> Result<Zapped> {
-    let (session, basket, _, zap) = args.find(session)?;
+    let (session, basket, owner, zap) = args.find(session)?;
+    let ticket = opening_ticket(&session, &owner, &args, &zap);
     let reply = Zapped { resumed: true, ..Zapped::about(&basket, &zap) };
-    complete(&session, &basket, &zap, reply, None, |plan| session.as_agent(plan))
+    let outcome = complete(&session, &basket, &zap, reply, None, |plan| session.as_agent(plan));
+    match ticket {
+        Some(ticket) => end(ticket, false, outcome),
+        None => outcome,
+    }
+}
+
+/// The ticket of the keyless call that opened `zap` and then failed. Whoever reports the zap's end
+/// answers that call too, or the next like it would be taken for its retry.
+pub(crate) fn opening_ticket<'a>(
+    session: &'a Session,
+    owner: &Owner,
+    args: &ZapArgs,
+    zap: &ZapView,
+) -> Option<Ticket<'a>> {
+    Request::behind(zap, args.intent.as_deref()).find_map(|request| {
+        let ticket = session.earlier_ticket(request.call(), owner.intent()).ok()??;
+        let opened = session.earlier::<Opening>(ticket.step("open")).ok()??;
+        opened.details.made(zap).then_some(ticket)
+    })
 }
 
 fn drive(
     session: &Session,
-    basket: BasketView,
+    basket: &BasketView,
     order: Order,
     options: &ZapOptions,
 ) -> Result<Zapped> {
-    let acting = &options.acting;
+    let (acting, key) = (&options.acting, options.acting.idempotency_key.as_deref());
     let session = &session.acting_as(acting.sub_agent.as_deref())?;
     let owner = Owner::acting(session, acting.intent.as_deref(), options.own_wallet)?;
-    let (client, user) = (session.client()?, owner.address());
-    let call = |stage: &str| {
-        let key = acting.idempotency_key.as_deref().map(|key| format!("{}{stage}", key.trim()));
-        Call::new("zap", &(stage, basket.address, user, given(acting.intent.as_deref()), order))
-            .key(key.as_deref())
-    };
-    let blank = |entry: Entry| Zapped::new(&basket, user, order.mode(), entry.amount);
+    let request = Request::new(basket.address, owner.address(), acting.intent.as_deref(), order);
+    let call = request.call().key(key);
+    let ticket = session.ticket(call.clone(), owner.intent())?;
 
-    let other = |zap: &ZapView| zap.state.stopped && order.amount() != Some(zap.state.amount);
-    if let Some(zap) = client.zap(&basket.address, &user)?.filter(other) {
-        Crank::owners(session).clear(&basket, &zap)?;
-    }
-    let (zap, reply, opened) = match client.zap(&basket.address, &user)? {
-        Some(zap) => {
-            let reply = resuming(&basket, &zap, &owner, order)?;
-            (zap, reply, None)
-        }
-        None => {
-            if let Some(closed) = session.earlier::<Entry>(call(" closed"))? {
-                let zap = client.dtf().zap_address(&basket.address, &user);
-                let ending = ending_of(session, &zap, signature(&closed)?);
-                return Ok(blank(closed.details).after(closed).ended(ending));
-            }
-            let opened = session.once(call(""), || {
-                session.progress(0, None, "Opening the escrow");
-                let (plan, amount) = open::plan(
-                    session,
-                    &basket,
-                    &owner,
-                    order,
-                    options,
-                    fuin_sdk::dtf::Dtf::nonce(),
-                )?;
-                Ok((plan, Entry { amount }))
-            });
-            let opened = opened.map_err(|error| match client.zap(&basket.address, &user) {
-                // Another call took the address in the meantime.
-                Ok(Some(rival)) if error.code == Code::ProgramFailed => {
-                    in_progress(&Zapped::about(&basket, &rival))
+    let earlier = match session.earlier(ticket.step("open"))? {
+        // Format 1 of the journal kept the opening under the call itself.
+        None if ticket.is_repeat() => match session.earlier(call) {
+            Err(error) if error.code == Code::IdempotencyKeyReused => None,
+            found => found?,
+        },
+        found => found,
+    };
+    let opened =
+        match earlier.map_or_else(|| open(session, &ticket, basket, &owner, order, options), Ok) {
+            Ok(opened) => opened,
+            Err(error) => {
+                if matches!(session.earlier::<Opening>(ticket.step("open")), Ok(None)) {
+                    ticket.release()?;
                 }
-                _ => error,
-            })?;
-            let (since, reply) = (signature(&opened)?, blank(opened.details).after(opened));
-            match client.zap(&basket.address, &user)? {
-                Some(zap) => (zap, reply, Some(since)),
-                None => return conclude(session, &basket, reply, Some(since), &Run::default()),
+                return Err(error);
             }
-        }
-    };
-    if options.open_only {
-        return Ok(reply);
-    }
+        };
+    let blank = Zapped::new(basket, owner.address(), order.mode(), opened.details.amount);
+    let outcome = see_through(session, &ticket, basket, &owner, blank, opened, options.open_only);
+    end(ticket, key.is_some(), outcome)
+}
 
-    let entry = Entry { amount: zap.state.amount };
-    complete(session, &basket, &zap, reply, opened, |plan| {
-        match session.once(call(" closed"), || Ok((plan.clone(), entry)))? {
-            // That record is of an earlier zap, or of a twin call that closed this one just now.
-            Receipt { duplicate: true, .. } => session.as_agent(plan),
-            closed => signature(&closed),
-        }
+fn open(
+    session: &Session,
+    ticket: &Ticket,
+    basket: &BasketView,
+    owner: &Owner,
+    order: Order,
+    options: &ZapOptions,
+) -> Result<Receipt<Opening>> {
+    let rival = || Ok::<_, Error>(session.client()?.zap(&basket.address, &owner.address())?);
+    match rival()? {
+        Some(zap) if zap.state.stopped => Crank::owners(session).clear(basket, &zap)?,
+        Some(zap) => return Err(in_progress(basket, &zap)),
+        None => {}
+    }
+    let opened = session.once(ticket.step("open"), || {
+        session.progress(0, None, "Opening the escrow");
+        let nonce = Dtf::nonce();
+        let (plan, amount) = open::plan(session, basket, owner, order, options, nonce)?;
+        Ok((plan, Opening { amount, nonce }))
+    });
+    opened.map_err(|error| match rival() {
+        // Another call took the address in the meantime.
+        Ok(Some(zap)) if error.code == Code::ProgramFailed => in_progress(basket, &zap),
+        _ => error,
     })
 }
 
-fn resuming(basket: &BasketView, zap: &ZapView, owner: &Owner, order: Order) -> Result<Zapped> {
-    let reply = Zapped::about(basket, zap);
-    // Finishing another agent's zap of the same amount would pass for this call's own.
-    let foreign = matches!(owner, Owner::Vault(it) if it.intent().state.serial != zap.state.tag);
-    if foreign || zap.state.mode != order.mode() {
-        return Err(in_progress(&reply));
+fn see_through(
+    session: &Session,
+    ticket: &Ticket,
+    basket: &BasketView,
+    owner: &Owner,
+    blank: Zapped,
+    opened: Receipt<Opening>,
+    open_only: bool,
+) -> Result<Zapped> {
+    let (since, opening) = (Some(signature(&opened)?), opened.details);
+    let closed = session.earlier::<Opening>(ticket.step("close"))?;
+    let zap = session.client()?.zap(&basket.address, &owner.address())?;
+    let Some(zap) = zap.filter(|zap| opening.made(zap)) else {
+        let run = Run { closing: closed.as_ref().map(signature).transpose()?, ..Run::default() };
+        return conclude(session, basket, blank.after(opened), since, &run);
+    };
+    if open_only {
+        return Ok(blank.after(opened));
     }
-    let mut note = format!("{} was already open, so this call resumed it.", reply.what());
-    if let Some(asked) = order.amount().filter(|&asked| asked != zap.state.amount) {
-        let asked = Zapped::new(basket, zap.state.owner, order.mode(), asked);
-        note += &format!(" {} was NOT made.", asked.what());
-    }
-    Ok(Zapped { resumed: true, note: Some(note), ..reply })
+    let reply = Zapped { resumed: opened.duplicate, signature: Some(opened.signature), ..blank };
+    complete(session, basket, &zap, reply, since, |plan| {
+        signature(&session.once(ticket.step("close"), || Ok((plan.clone(), opening)))?)
+    })
 }
 
-fn in_progress(open: &Zapped) -> Error {
+/// Any other failure leaves the ticket for the next identical call, since the money is in escrow.
+fn end(ticket: Ticket, is_keyed: bool, outcome: Result<Zapped>) -> Result<Zapped> {
+    match &outcome {
+        Ok(_) => ticket.finish(),
+        Err(error) if error.code == Code::ZapCancelled && !is_keyed => ticket.release()?,
+        Err(_) => {}
+    }
+    outcome
+}
+
+fn in_progress(basket: &BasketView, open: &ZapView) -> Error {
     let message = format!(
         "{} by {} is still open in this basket, and an owner has one escrow at a time. Nothing was \
-         sent. Finish that with zap_finish (`fuin dtf finish`), or cancel it, and call again.",
-        open.what(),
-        open.user
+         sent. Finish or cancel that one, and call again.",
+        Zapped::about(basket, open).what(),
+        open.state.owner
     );
     Error::new(Code::ZapInProgress, message)
 }
 
-fn complete(
-    session: &Session,
-    basket: &BasketView,
-    zap: &ZapView,
-    reply: Zapped,
-    opened: Option<Signature>,
-    close: impl Fn(&Plan) -> Result<Signature>,
-) -> Result<Zapped> {
-    let run = Crank::owners(session).run(basket, zap, close).map_err(|error| {
-        let message = format!(
-            "{error}\n{} is still in escrow. Carry on with zap_finish (`fuin dtf finish`), or cancel it.",
-            reply.what()
-        );
-        Error { message, ..error }
-    })?;
-    if !run.stuck.is_empty() {
-        let message = format!(
-            "{} is safe in escrow, but has stalled.\n{}\nTry again with zap_finish, after \
-             zap_v2_update_envelope if the floors should be lower, or get the holdings back with \
-             zap_v2_cancel (`fuin dtf finish`, `loosen` and `cancel`).",
-            reply.what(),
-            run.reasons(basket)
-        );
-        return Err(Error::new(Code::ZapStalled, message));
-    }
-    conclude(session, basket, reply, opened, &run)
-}
-
-/// The zap is gone. Says how it ended, whoever ended it.
-fn conclude(
-    session: &Session,
-    basket: &BasketView,
-    mut reply: Zapped,
-    opened: Option<Signature>,
-    run: &Run,
-) -> Result<Zapped> {
-    let (client, zap) = (session.client()?, session.address(&reply.escrow_pda)?);
-    let ending = match run.closing {
-        Some(closing) => ending_of(session, &zap, closing),
-        None => client.ending(&zap, opened)?,
-    };
-    reply.signature = run.closing.map(|closing| closing.to_string()).or(reply.signature);
-    reply.returned =
-        run.returned.iter().map(|&tokens| super::quantity(&basket.factory, tokens)).collect();
-    if ending != Some(Ending::Cancelled) {
-        return Ok(reply.ended(ending));
-    }
-    let back = match &reply.returned[..] {
-        [] => "Its holdings are back with the owner".into(),
-        returned => format!("This call returned {}", listed(returned)),
-    };
-    let message = format!(
-        "{} expired or was cancelled before it finished. {back}. To try again, give a new \
-         idempotency_key (in the CLI, add --again).",
-        reply.what()
-    );
-    Err(Error::new(Code::ZapCancelled, message))
-}
-
-/// The money has moved, so a cluster that cannot say how much is no reason to fail.
-fn ending_of(session: &Session, zap: &fuin_sdk::Pubkey, closing: Signature) -> Option<Ending> {
-    let client = session.client().ok()?;
-    client.ending_in(&client.chain().transaction(&closing).ok()??, zap)
-}
-
-fn signature(receipt: &Receipt<Entry>) -> Result<Signature> {
+fn signature(receipt: &Receipt<Opening>) -> Result<fuin_sdk::Signature> {
     receipt.signature.parse().map_err(Error::internal)
 }

@@ -5,37 +5,11 @@ use fuin_sdk::{
     Plan,
     dtf::{BasketView, DtfError, Mode, ZapParams, program::rules::plan_deposit, refusal},
 };
-use serde::Serialize;
 
-use super::ZapOptions;
+use super::{ZapOptions, order::Order};
+use crate::amounts;
 use crate::owner::Owner;
 use fuin_session::{Code, Error, Result, Session};
-
-/// What the caller asked for, in base units.
-#[derive(Clone, Copy, Serialize)]
-pub(super) enum Order {
-    Deposit {
-        usdc: u64,
-    },
-    /// `None` is all that the owner has.
-    Redeem {
-        shares: Option<u64>,
-        in_kind: bool,
-    },
-}
-
-impl Order {
-    pub fn mode(self) -> Mode {
-        if matches!(self, Self::Deposit { .. }) { Mode::Deposit } else { Mode::Redeem }
-    }
-
-    pub fn amount(self) -> Option<u64> {
-        match self {
-            Self::Deposit { usdc } => Some(usdc),
-            Self::Redeem { shares, .. } => shares,
-        }
-    }
-}
 
 /// Returns the amount too.
 pub(super) fn plan(
@@ -48,10 +22,8 @@ pub(super) fn plan(
 ) -> Result<(Plan, u64)> {
     let (client, payer, usual) =
         (session.client()?, session.agent()?.address(), ZapParams::default());
-    let min_out = options.min_out.as_ref().map(|it| match order {
-        Order::Deposit { .. } => crate::amounts::shares(basket, "minOut", it),
-        Order::Redeem { .. } => crate::amounts::usdc(basket, "minOut", it),
-    });
+    let read = if order.mode() == Mode::Deposit { amounts::shares } else { amounts::usdc };
+    let min_out = options.min_out.as_ref().map(|it| read(basket, "minOut", it));
     let params = ZapParams {
         min_out: min_out.transpose()?,
         // Nobody would take the turn.

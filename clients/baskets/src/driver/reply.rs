@@ -1,14 +1,14 @@
 use std::fmt;
 
 use fuin_sdk::{
-    Pubkey,
+    Pubkey, TokenAmount,
     amount::format_units,
     dtf::{BasketView, Ending, Mode, ZapView, program::limits::DECIMALS},
 };
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use crate::{listed, status::Direction};
+use crate::{listed, quantity, status::Direction};
 use fuin_core::swap::Quantity;
 use fuin_session::Receipt;
 
@@ -32,7 +32,7 @@ pub struct Zapped {
     pub usdc_out: Option<String>,
     /// What this call sent to the owner in kind, such as the surplus of a leg that filled well.
     pub returned: Vec<Quantity>,
-    /// The escrow was already open, and this call opened no other.
+    /// An earlier call opened the escrow, and this one carried it on.
     pub resumed: bool,
     /// An earlier, identical call did this.
     pub duplicate: bool,
@@ -69,6 +69,11 @@ impl Zapped {
     pub(super) fn after<T>(self, receipt: Receipt<T>) -> Self {
         let Receipt { signature, duplicate, note, .. } = receipt;
         Self { signature: Some(signature), duplicate, note, ..self }
+    }
+
+    pub(super) fn returning(self, basket: &BasketView, tokens: &[TokenAmount]) -> Self {
+        let returned = tokens.iter().map(|&tokens| quantity(&basket.factory, tokens)).collect();
+        Self { returned, ..self }
     }
 
     pub(super) fn ended(self, ending: Option<Ending>) -> Self {

@@ -77,3 +77,38 @@ fn a_fee_changes_only_if_launched_so_and_is_collected_as_shares() {
     tools.ok("collect_fees", json!({"vault": market.basket}));
     assert_eq!(market.shares("alice"), 99_999_000 + 10_000_000);
 }
+
+#[test]
+fn a_repeated_key_does_not_undo_a_later_change() {
+    let Market { fuin, .. } = &Market::new();
+    fuin.json("dtf launch FLEX SOL=100% --mutable-fee --key alice");
+    let first = "dtf fee FLEX 5% --idempotency-key first --key alice";
+    fuin.json(first);
+    fuin.json("dtf fee FLEX 1% --key alice");
+
+    assert_eq!(fuin.json(first)["duplicate"], true);
+    assert_eq!(fuin.json("dtf show FLEX")["managementFeeBps"], 100);
+}
+
+#[test]
+fn a_frozen_holding_is_auctioned_and_its_buyer_collects_it_after_the_thaw() {
+    let market = Market::new();
+    let (fuin, jup) = (&market.fuin, fuin_sdk::presets::JUP.mint);
+    fuin.json("dtf deposit BLUE 100USDC --key alice");
+    fuin.refused("dtf auction BLUE JUP --key alice", "NotStranded");
+    market.set_frozen(jup, true);
+    market
+        .server("--key alice --writes all")
+        .ok("auction_holding", json!({"vault": market.basket, "asset": "JUP"}));
+
+    fuin.json("sandbox warp 114h");
+    assert!(fuin.text("dtf show BLUE").contains("for sale, for 67.108863 USDC"));
+    fuin.refused("dtf bid BLUE 67USDC --key alice", "BidTooLow");
+    fuin.json("dtf bid BLUE 68USDC --key alice");
+    assert_eq!(market.balance("alice", "USDC"), "832.891137");
+    assert!(fuin.field("dtf redeem BLUE all --key alice", "usdcOut").starts_with("117"));
+
+    market.set_frozen(jup, false);
+    fuin.json("dtf finish BLUE --key alice");
+    assert!(market.balance("alice", "JUP").starts_with("99.94"));
+}

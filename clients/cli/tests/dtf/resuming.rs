@@ -94,19 +94,81 @@ fn drivers_and_keepers_that_race_make_one_deposit() {
 }
 
 #[test]
-fn another_amount_resumes_the_open_escrow_and_says_so() {
+fn a_call_never_adopts_another_calls_escrow() {
     let market = Market::new();
-    market.fuin.json("dtf deposit BLUE 12USDC --open-only --key alice");
+    let deposit = |flags: &str| format!("dtf deposit BLUE {flags} --key alice");
+    market.fuin.json(&deposit("12USDC --idempotency-key A --open-only"));
 
-    let note = market.fuin.field("dtf deposit BLUE 500USDC --key alice", "note");
-    assert!(
-        note.contains("12 USDC was already open") && note.contains("500 USDC was NOT made"),
-        "{note}"
-    );
+    for other in ["500USDC --idempotency-key B", "12USDC --idempotency-key C", "12USDC --again"] {
+        market.fuin.refused(&deposit(other), "ZapInProgress");
+    }
     assert_eq!(market.balance("alice", "USDC"), "988");
+    assert_eq!(market.fuin.json(&deposit("12USDC --idempotency-key A"))["resumed"], true);
 
-    market.fuin.json("dtf redeem BLUE 1share --open-only --key alice");
-    market.fuin.refused("dtf deposit BLUE 20USDC --key alice", "ZapInProgress");
+    // Nor does a repeat of a finished call finish a later one's.
+    market.fuin.json(&deposit("12USDC --idempotency-key C --open-only"));
+    assert_eq!(market.fuin.json(&deposit("12USDC --idempotency-key A"))["duplicate"], true);
+    assert_eq!(market.fuin.json("dtf status BLUE --key alice")["legsFilled"], 0);
+    market.fuin.json("dtf finish BLUE --key alice");
+    market.fuin.json(&deposit("500USDC --idempotency-key B"));
+    assert_eq!(market.balance("alice", "USDC"), "476");
+}
+
+/// Returns a deposit of 12 USDC that has died after its opening.
+fn abandoned(market: &Market) -> &'static str {
+    let deposit = json!({"vault": market.basket, "usdcAmount": "12000000"});
+    let args = serde_json::from_value(deposit).unwrap();
+    die_before(market, 1, |session| fuin_baskets::deposit(session, args));
+    "dtf deposit BLUE 12USDC --key alice"
+}
+
+#[test]
+fn a_call_that_died_gets_its_outcome_however_late_and_only_once() {
+    let market = Market::new();
+    let line = abandoned(&market);
+    market.fuin.json("sandbox warp 3m");
+    market.fuin.json("dtf crank --once --key guardian");
+    market.fuin.json("sandbox warp 30d");
+
+    assert_eq!(market.fuin.json(line)["sharesOut"], "11999000");
+    assert_eq!(market.balance("alice", "USDC"), "988");
+    market.fuin.json("sandbox warp 2m");
+    assert_eq!(market.fuin.json(line)["duplicate"], false);
+}
+
+#[test]
+fn finishing_or_cancelling_answers_the_call_that_died() {
+    for (verb, left) in [("finish", "976"), ("cancel", "988")] {
+        let market = Market::new();
+        let line = abandoned(&market);
+        market.fuin.json(&format!("dtf {verb} BLUE --key alice"));
+        market.fuin.json("sandbox warp 2m");
+
+        assert_eq!(market.fuin.json(line)["duplicate"], false);
+        assert_eq!(market.balance("alice", "USDC"), left);
+    }
+}
+
+#[test]
+fn depositing_again_after_a_redemption_is_no_duplicate() {
+    let market = Market::new();
+    for line in ["deposit BLUE 12USDC", "redeem BLUE all"].repeat(2) {
+        assert_eq!(market.fuin.json(&format!("dtf {line} --key alice"))["duplicate"], false);
+    }
+}
+
+#[test]
+fn a_key_keeps_a_cancel_or_a_loosening_from_acting_twice() {
+    let market = Market::new();
+    let run = |line: &str| market.fuin.json(&format!("dtf {line} --key alice"));
+    run("deposit BLUE 12USDC --open-only");
+    let loosen = || run("loosen BLUE --by 1% --idempotency-key L")["slippageBps"].clone();
+    assert_eq!([loosen(), loosen()], [199, 199]);
+
+    run("cancel BLUE --idempotency-key C");
+    run("deposit BLUE 13USDC --open-only");
+    run("cancel BLUE --idempotency-key C");
+    assert_eq!(run("status BLUE")["isStopped"], false);
 }
 
 #[test]

@@ -1,7 +1,7 @@
-use fuin_session::Result;
+use fuin_session::{Result, Session};
 
 use super::KeyFlag;
-use crate::context::Context;
+use crate::{context::Context, flags::OnceFlags};
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -9,7 +9,7 @@ pub enum Command {
     #[command(after_help = "Example:\n  fuin --url devnet dtf factory init --key ./deployer.json")]
     Init {
         #[command(flatten)]
-        terms: Terms,
+        flags: FactoryFlags,
         /// The mint that deposits are made in
         #[arg(long, default_value = "USDC", value_name = "MINT")]
         usdc: String,
@@ -18,7 +18,7 @@ pub enum Command {
         price_account: Option<String>,
     },
     /// Change the admin, the treasury or the creation fee
-    Update(Terms),
+    Update(FactoryFlags),
     /// Let baskets hold a token, or change its entry. A new price account or age waits a day
     #[command(after_help = "Examples:
   fuin --url devnet dtf factory register SOL --key ./deployer.json
@@ -43,11 +43,13 @@ pub enum Command {
         disable: bool,
         #[command(flatten)]
         key: KeyFlag,
+        #[command(flatten)]
+        once: OnceFlags,
     },
 }
 
 #[derive(clap::Args)]
-pub struct Terms {
+pub struct FactoryFlags {
     /// Who may register tokens and change these terms [at first: the key]
     #[arg(long, value_name = "ADDR")]
     admin: Option<String>,
@@ -59,12 +61,15 @@ pub struct Terms {
     creation_fee: Option<String>,
     #[command(flatten)]
     key: KeyFlag,
+    #[command(flatten)]
+    once: OnceFlags,
 }
 
 impl Command {
     pub fn run(self, cx: &Context) -> Result<()> {
         cx.print(&match self {
-            Self::Init { terms, usdc, price_account } => {
+            Self::Init { flags, usdc, price_account } => {
+                let (session, args) = flags.open(cx)?;
                 let name = || Some("USDC".to_owned());
                 let usdc = fuin_baskets::RegisterArgs {
                     asset: usdc,
@@ -73,12 +78,14 @@ impl Command {
                     price_account,
                     ..Default::default()
                 };
-                fuin_baskets::init_factory(&terms.key.session(cx)?, terms.into(), usdc)?
+                fuin_baskets::init_factory(&session, args, usdc)?
             }
-            Self::Update(terms) => {
-                fuin_baskets::update_factory(&terms.key.session(cx)?, terms.into())?
+            Self::Update(flags) => {
+                let (session, args) = flags.open(cx)?;
+                fuin_baskets::update_factory(&session, args)?
             }
-            Self::Register { asset, symbol, feed, price_account, max_age, disable, key } => {
+            Self::Register { asset, symbol, feed, price_account, max_age, disable, key, once } => {
+                let (session, idempotency_key) = once.apply(&key.session(cx)?);
                 let args = fuin_baskets::RegisterArgs {
                     asset,
                     symbol,
@@ -86,15 +93,18 @@ impl Command {
                     price_account,
                     max_age,
                     disable,
+                    idempotency_key,
                 };
-                fuin_baskets::register(&key.session(cx)?, args)?
+                fuin_baskets::register(&session, args)?
             }
         })
     }
 }
 
-impl From<Terms> for fuin_baskets::FactoryArgs {
-    fn from(Terms { admin, treasury, creation_fee, .. }: Terms) -> Self {
-        Self { admin, treasury, creation_fee }
+impl FactoryFlags {
+    fn open(self, cx: &Context) -> Result<(Session, fuin_baskets::FactoryArgs)> {
+        let Self { admin, treasury, creation_fee, key, once } = self;
+        let (session, idempotency_key) = once.apply(&key.session(cx)?);
+        Ok((session, fuin_baskets::FactoryArgs { admin, treasury, creation_fee, idempotency_key }))
     }
 }

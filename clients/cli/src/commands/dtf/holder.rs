@@ -1,13 +1,10 @@
-use fuin_session::{Code, Decimal, Error, Result, Session, amounts, duration};
+use fuin_session::{Error, Result, Session, duration};
 
-use super::{KeyFlag, bps};
+use super::{KeyFlag, SHARES, USDC, bps, with_unit};
 use crate::{
     context::Context,
-    flags::{AgentFlags, GuardianFlags},
+    flags::{AgentFlags, GuardianFlags, OnceFlags},
 };
-
-const USDC: &[&str] = &["USDC"];
-const SHARES: &[&str] = &["shares", "share"];
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -45,6 +42,8 @@ pub enum Command {
         /// From where they stand, in whole percent
         #[arg(long, default_value = "5%", value_parser = bps, value_name = "RATE")]
         by: u16,
+        #[command(flatten)]
+        once: OnceFlags,
     },
     /// Cancel an escrow, and get its holdings back as they are
     Cancel {
@@ -53,6 +52,8 @@ pub enum Command {
         /// Another owner, whose escrow has expired
         #[arg(long, value_name = "ADDR")]
         user: Option<String>,
+        #[command(flatten)]
+        once: OnceFlags,
     },
     /// As the guardian, cancel the vault's escrow in a basket
     Recall {
@@ -122,24 +123,24 @@ impl Command {
                 let (session, zap) = zap.args(cx)?;
                 cx.print(&fuin_baskets::finish(&session, zap)?)
             }
-            Self::Loosen { zap, by } => {
+            Self::Loosen { zap, by, once } => {
                 if by % 100 != 0 {
                     return Err(Error::invalid("Loosen by a whole percentage, such as 2%."));
                 }
                 let ((session, zap), loosen_pct) = (zap.args(cx)?, Some((by / 100) as u8));
-                cx.print(&fuin_baskets::loosen(
-                    &session,
-                    fuin_baskets::LoosenArgs { zap, loosen_pct },
-                )?)
+                let (session, idempotency_key) = once.apply(&session);
+                let args = fuin_baskets::LoosenArgs { zap, loosen_pct, idempotency_key };
+                cx.print(&fuin_baskets::loosen(&session, args)?)
             }
-            Self::Cancel { zap, user } => {
+            Self::Cancel { zap, user, once } => {
                 let (session, zap) = zap.args(cx)?;
-                cx.print(&fuin_baskets::cancel(&session, fuin_baskets::CancelArgs { zap, user })?)
+                let (session, idempotency_key) = once.apply(&session);
+                let args = fuin_baskets::CancelArgs { zap, user, idempotency_key };
+                cx.print(&fuin_baskets::cancel(&session, args)?)
             }
-            Self::Recall { basket, guardian } => cx.print(&fuin_baskets::recall(
-                &guardian.session(cx)?,
-                fuin_baskets::VaultArgs { vault: basket },
-            )?),
+            Self::Recall { basket, guardian } => {
+                cx.print(&fuin_baskets::recall(&guardian.session(cx)?, &basket)?)
+            }
         }
     }
 }
@@ -169,14 +170,4 @@ impl OpenZap {
             fuin_baskets::ZapArgs { vault: basket, own_wallet, intent, sub_agent: None },
         ))
     }
-}
-
-/// On the command line an amount must have its unit, which is one of `units`.
-fn with_unit(text: &str, units: &[&str]) -> Result<Decimal> {
-    let amount = amounts::of_token(text).ok();
-    let amount = amount.filter(|(_, unit)| units.iter().any(|it| it.eq_ignore_ascii_case(unit)));
-    let (number, _) = amount.ok_or_else(|| {
-        Error::new(Code::InvalidAmount, format!("Write the amount like 12.5{}.", units[0]))
-    })?;
-    Ok(format!("{number} {}", units[0]).into())
 }

@@ -1,6 +1,6 @@
 use fuin_session::{Result, amounts};
 
-use super::{KeyFlag, bps};
+use super::{KeyFlag, Managed, bps};
 use crate::{context::Context, flags::OnceFlags};
 
 #[derive(clap::Subcommand)]
@@ -100,17 +100,7 @@ pub enum Command {
         /// The asset to buy
         #[arg(long = "for", value_name = "ASSET")]
         output: String,
-        #[command(flatten)]
-        once: OnceFlags,
     },
-}
-
-#[derive(clap::Args)]
-pub struct Managed {
-    /// An address, or on the sandbox a symbol
-    basket: String,
-    #[command(flatten)]
-    key: KeyFlag,
 }
 
 impl Command {
@@ -142,54 +132,54 @@ impl Command {
                 cx.print(&fuin_baskets::launch(&session, args)?)
             }
             Self::Assets { of, assets, yes, .. } => {
-                let (session, args) =
-                    (of.key.session(cx)?, fuin_baskets::AssetsArgs { vault: of.basket, assets });
+                let (session, basket) = of.open(cx)?;
+                let args = fuin_baskets::AssetsArgs { basket, assets };
                 confirm(fuin_baskets::assets_question(&session, &args)?, yes)?;
                 cx.print(&fuin_baskets::update_assets(&session, args)?)
             }
             Self::Fee { of, rate } => {
-                let args = fuin_baskets::FeeArgs { vault: of.basket, management_fee_bps: rate };
-                cx.print(&fuin_baskets::update_fee(&of.key.session(cx)?, args)?)
+                let (session, basket) = of.open(cx)?;
+                let args = fuin_baskets::FeeArgs { basket, management_fee_bps: rate };
+                cx.print(&fuin_baskets::update_fee(&session, args)?)
             }
-            Self::CollectFees(Managed { basket, key }) => cx.print(&fuin_baskets::collect_fees(
-                &key.session(cx)?,
-                fuin_baskets::VaultArgs { vault: basket },
-            )?),
+            Self::CollectFees(of) => {
+                let (session, basket) = of.open(cx)?;
+                cx.print(&fuin_baskets::collect_fees(&session, basket)?)
+            }
             Self::TransferAdmin { of, to, yes, .. } => {
-                let (session, args) = (
-                    of.key.session(cx)?,
-                    fuin_baskets::AdminArgs { vault: of.basket, new_admin: to },
-                );
+                let (session, basket) = of.open(cx)?;
+                let args = fuin_baskets::AdminArgs { basket, new_admin: to };
                 confirm(fuin_baskets::transfer_question(&session, &args)?, yes)?;
                 cx.print(&fuin_baskets::transfer_admin(&session, args)?)
             }
-            Self::AcceptAdmin(Managed { basket, key }) => cx.print(&fuin_baskets::accept_admin(
-                &key.session(cx)?,
-                fuin_baskets::VaultArgs { vault: basket },
-            )?),
+            Self::AcceptAdmin(of) => {
+                let (session, basket) = of.open(cx)?;
+                cx.print(&fuin_baskets::accept_admin(&session, basket)?)
+            }
             Self::InitRebalancer { of, rebalancer, slippage, max_loss } => {
+                let (session, basket) = of.open(cx)?;
                 let args = fuin_baskets::GuardArgs {
-                    vault: of.basket,
+                    basket,
                     rebalancer,
                     max_slippage_bps: slippage,
                     max_nav_loss_bps: max_loss,
                 };
-                cx.print(&fuin_baskets::init_rebalancer(&of.key.session(cx)?, args)?)
+                cx.print(&fuin_baskets::init_rebalancer(&session, args)?)
             }
-            Self::Rebalance { of, amount, all, output, once } => {
-                let (session, idempotency_key) = once.apply(&of.key.session(cx)?);
+            Self::Rebalance { of, amount, all, output } => {
+                let (session, fuin_baskets::Managed { vault, idempotency_key }) = of.open(cx)?;
                 let (input_mint, amount_in) = match all {
                     Some(asset) => (asset, "all".into()),
                     None => {
                         let amount = amount.unwrap_or_default();
-                        (amounts::of_token(&amount)?.1, amount)
+                        (amounts::of_token(&amount)?.1, amount.into())
                     }
                 };
                 let args = fuin_baskets::RebalanceArgs {
-                    vault: of.basket,
+                    vault,
                     input_mint,
                     output_mint: output,
-                    amount_in: amount_in.into(),
+                    amount_in,
                     idempotency_key,
                 };
                 cx.print(&fuin_baskets::rebalance(&session, args)?)

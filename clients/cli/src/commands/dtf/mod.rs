@@ -1,12 +1,16 @@
+mod auction;
 mod crank;
 mod factory;
 mod holder;
 mod manager;
 mod reader;
 
-use fuin_session::{Result, Session};
+use fuin_session::{Code, Decimal, Error, Result, Session, amounts};
 
-use crate::context::Context;
+use crate::{context::Context, flags::OnceFlags};
+
+const USDC: &[&str] = &["USDC"];
+const SHARES: &[&str] = &["shares", "share"];
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -16,6 +20,8 @@ pub enum Command {
     Holder(holder::Command),
     #[command(flatten)]
     Manager(manager::Command),
+    #[command(flatten)]
+    Auction(auction::Command),
     /// Keep finishing everybody's escrows, at this key's cost in fees
     Crank(crank::Args),
     /// Set up the registry of tokens on a cluster
@@ -29,6 +35,7 @@ impl Command {
             Self::Reader(command) => command.run(cx),
             Self::Holder(command) => command.run(cx),
             Self::Manager(command) => command.run(cx),
+            Self::Auction(command) => command.run(cx),
             Self::Crank(args) => args.run(cx),
             Self::Factory(command) => command.run(cx),
         }
@@ -46,6 +53,32 @@ impl KeyFlag {
     fn session(&self, cx: &Context) -> Result<Session> {
         cx.session.with_key(self.key.as_deref())
     }
+}
+
+#[derive(clap::Args)]
+pub struct Managed {
+    /// An address, or on the sandbox a symbol
+    basket: String,
+    #[command(flatten)]
+    key: KeyFlag,
+    #[command(flatten)]
+    once: OnceFlags,
+}
+
+impl Managed {
+    fn open(self, cx: &Context) -> Result<(Session, fuin_baskets::Managed)> {
+        let (session, idempotency_key) = self.once.apply(&self.key.session(cx)?);
+        Ok((session, fuin_baskets::Managed { vault: self.basket, idempotency_key }))
+    }
+}
+
+/// Requires one of `units`, since the tools take a bare number as base units.
+fn with_unit(text: &str, units: &[&str]) -> Result<Decimal> {
+    let is_known = |unit: &str| units.iter().any(|it| it.eq_ignore_ascii_case(unit));
+    if amounts::of_token(text).is_ok_and(|(_, unit)| is_known(&unit)) {
+        return Ok(text.into());
+    }
+    Err(Error::new(Code::InvalidAmount, format!("Write the amount like 12.5{}.", units[0])))
 }
 
 /// A rate with its unit, `1.5%` or `150bps`, in basis points.
