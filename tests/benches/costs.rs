@@ -1,7 +1,6 @@
 //! Prints what the vault program costs: compute units, transaction bytes and rent.
 
-use anchor_lang::Space;
-use fuin::state::{Intent, Request, Vault};
+use fuin::state::{Asset, Header, Intent, Vault};
 use fuin_sdk::Token;
 use fuin_tests::costs;
 use fuin_tests::world::World;
@@ -17,9 +16,8 @@ fn main() {
 
     let rent = World::new().view().accounts.rent;
     let sizes = [
-        ("Vault", Vault::LEN),
-        ("Intent", Intent::LEN),
-        ("Request", 8 + Request::INIT_SPACE),
+        ("A vault with two assets", Vault::EMPTY_LEN + 2 * size_of::<Asset>()),
+        ("A plain delegate", Intent::EMPTY_LEN),
         ("The vault program", include_bytes!("../../clients/sandbox/programs/fuin.so").len()),
         ("The basket program", include_bytes!("../../clients/sandbox/programs/dtf.so").len()),
     ];

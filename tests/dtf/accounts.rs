@@ -248,7 +248,7 @@ fn an_agents_loosening_and_cancelling() {
 
 #[test]
 fn the_guardians_recall() {
-    steering("NotGuardian NotGuardian NotZapOwner InvalidAccount", |world, _, zap| {
+    steering("Unauthorized Unauthorized NotZapOwner InvalidAccount", |world, _, zap| {
         world.as_guardian().basket_recall(zap)
     });
 }

@@ -126,6 +126,25 @@ fn a_redemption_cannot_be_charged_less_than_it_is_worth() {
 }
 
 #[test]
+fn an_intent_that_trades_is_not_charged_for_leaving_with_its_own_shares() {
+    let world = World::new();
+    let fund = listed(&world);
+    let trader = |budget| {
+        world.root(usd(budget)).trading(usd(10)).can(CAN_LP | fuin::state::CAN_TRADE).sign()
+    };
+    let (agent, other) = (trader(100), trader(20));
+    deposit(&agent, &fund, usdc(100), 100).assert_ok();
+    fund.finish(world.vault);
+    let shares = fund.shares(world.vault);
+
+    redeem(&other, &fund, shares).assert_refused(IntentBudgetExceeded);
+    redeem(&agent, &fund, shares).assert_ok();
+    fund.finish(world.vault);
+
+    assert_eq!((fund.shares(world.vault), agent.state().spent), (0, usdc(100).units));
+}
+
+#[test]
 fn an_approval_covers_one_redemption_of_up_to_its_amount() {
     let world = World::new();
     let fund = listed(&world);
@@ -139,7 +158,11 @@ fn an_approval_covers_one_redemption_of_up_to_its_amount() {
     deposit(&agent, &fund, usdc(100), 100).assert_ok();
     fund.finish(world.vault);
 
+    // An approval to enter is none to leave.
     world.approve(agent.ask(ask(usdc(45)))).assert_ok();
+    redeem(&agent, &fund, 40_000_000).assert_refused(RequiresGuardianCosign);
+    let leave = Ask::Redeem { mint: USDC.mint, amount: usdc(45).units, basket: fund.address };
+    world.approve(agent.ask(leave)).assert_ok();
     redeem(&agent, &fund, 50_000_000).assert_refused(RequiresGuardianCosign);
     redeem(&agent, &fund, 40_000_000).assert_ok();
     fund.finish(world.vault);

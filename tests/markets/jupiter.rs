@@ -4,7 +4,7 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use fuin_markets::Endpoint;
 use fuin_markets::route::{Exchange, Jupiter, Order, Route, RouteError};
 use fuin_markets::trade::Trade;
-use fuin_sdk::permissions::CAN_SWAP;
+use fuin_sdk::program::state::CAN_SWAP;
 use fuin_sdk::token::TOKEN_PROGRAM;
 use fuin_sdk::{AccountMeta, Instruction, Pubkey};
 use fuin_tests::server::{Reply, Server};

@@ -3,7 +3,7 @@
 use fuin_markets::route::{Exchange, MockAmm, Order, Pool, Route, RouteError};
 use fuin_markets::trade::Trade;
 use fuin_sdk::chain::Chain;
-use fuin_sdk::permissions::CAN_SWAP;
+use fuin_sdk::program::state::CAN_SWAP;
 use fuin_sdk::{AccountMeta, Pubkey, Token, TokenAmount};
 use fuin_tests::world::*;
 

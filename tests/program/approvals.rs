@@ -113,3 +113,23 @@ fn approving_a_program_request_allows_that_exchange() {
 
     assert_eq!(world.balance(world.vault, USDC), usdc(9_990));
 }
+
+#[test]
+fn an_approval_that_is_sent_again_does_not_approve_a_second_filing() {
+    let world = World::new();
+    let agent = cautious(&world);
+    let (request, file) = agent.builder(&[]).file_request(1, to_shop(&world, usdc(60)), "".into());
+    world.run([file.clone()]).assert_ok();
+    let approval =
+        world.client.approve(&world.view(), &world.client.request(request).unwrap(), HOUR).unwrap();
+    world.execute(&approval).assert_ok();
+    agent.send(usdc(60), world.shop()).assert_ok();
+
+    world
+        .run([world.programs().close_request(agent.agent, request, agent.agent), file])
+        .assert_ok();
+    world.execute(&approval).assert_refused(RequestMismatch);
+
+    agent.send(usdc(60), world.shop()).assert_refused(RequiresGuardianCosign);
+    assert_eq!(world.balance(world.shop(), USDC), usdc(60));
+}

@@ -133,12 +133,8 @@ fn the_vault_pays_neither_itself_nor_nothing() {
 fn unknown_bits_are_refused() {
     let world = World::new();
     let agent = world.root(usd(100)).sign();
-    let (mut permissions, mut flags) = (agent.state().limits.terms(), agent.state().limits.terms());
-    permissions.permissions |= 4;
-    flags.predicate.flags |= 64;
+    let mut terms = agent.state().terms();
+    terms.permissions |= 4;
 
-    for terms in [permissions, flags] {
-        let update = world.as_guardian().update_intent(agent.intent, terms);
-        world.run([update]).assert_refused(UnknownBits);
-    }
+    world.run([agent.set_terms(terms)]).assert_refused(UnknownBits);
 }

@@ -176,7 +176,7 @@ fn a_child_cannot_loosen_or_shed_a_condition() {
         parent.child(usd(1)).with(loosen).attempt().assert_refused(PredicateNotSubset);
     }
     for bit in 0..6 {
-        let mut terms = parent.state().limits.terms();
+        let mut terms = parent.state().terms();
         terms.levels_below = 0;
         terms.predicate.flags &= !(1 << bit);
         let (_, derive) =

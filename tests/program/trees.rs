@@ -2,7 +2,7 @@
 
 use fuin::FuinError::*;
 use fuin::instructions::RootGrant;
-use fuin::state::{CAN_SWAP, CAN_TRANSFER, SECONDS_PER_DAY, UNIT_USD};
+use fuin::state::{CAN_SWAP, CAN_TRANSFER, UNIT_USD};
 use fuin_sdk::{Control, Pubkey};
 use fuin_tests::world::*;
 
@@ -90,7 +90,7 @@ fn ancestors_must_all_be_there_in_order() {
     for ancestors in chains {
         let mut builder = leaf.builder(&[SOL]);
         builder.path.ancestors = ancestors.into();
-        let mut terms = leaf.state().limits.terms();
+        let mut terms = leaf.state().terms();
         terms.levels_below = 0;
         for instruction in [
             builder.execute_transfer(1, world.shop()),
@@ -108,9 +108,8 @@ fn ancestors_must_all_be_there_in_order() {
 fn old_children_stay_dead_when_their_parents_address_is_used_again() {
     let world = World::new();
     let (agent, programs) = (world.key(), world.programs());
-    let terms = world.root(usd(100)).sign().state().limits.terms();
-    let grant =
-        RootGrant { name: "".into(), unit: UNIT_USD, period_seconds: SECONDS_PER_DAY, terms };
+    let terms = world.root(usd(100)).sign().state().terms();
+    let grant = RootGrant { name: "".into(), unit: UNIT_USD, terms };
     let (address, sign_root) = world.as_guardian().sign_root(agent, 7, grant);
     world.run([sign_root.clone()]).assert_ok();
     let parent = Holder::of(&world, address);

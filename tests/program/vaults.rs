@@ -5,7 +5,7 @@ use anchor_spl::token_2022::spl_token_2022::extension::{
 };
 use fuin::FuinError::*;
 use fuin::instructions::{AssetSettings, RootGrant};
-use fuin::state::{NO_LIMIT, SECONDS_PER_DAY, UNIT_USD};
+use fuin::state::{NO_LIMIT, UNIT_USD};
 use fuin_common::token::TOKEN_2022_PROGRAM;
 use fuin_sdk::build::{Guardian, IntentPath};
 use fuin_sdk::{Amount, Control, Instruction, Listing};
@@ -130,9 +130,8 @@ fn a_multisigs_address_can_be_the_guardian() {
     let vote = |instruction: Instruction| {
         world.run([hostile_exchange::instruction(&member, [Trick::Call(instruction)])]).assert_ok()
     };
-    let terms = world.root(usd(100)).sign().state().limits.terms();
-    let grant =
-        RootGrant { name: "bot".into(), unit: UNIT_USD, period_seconds: SECONDS_PER_DAY, terms };
+    let terms = world.root(usd(100)).sign().state().terms();
+    let grant = RootGrant { name: "bot".into(), unit: UNIT_USD, terms };
     let (intent, sign_root) = multisig.sign_root(world.key(), 0, grant);
     let dollar = AssetSettings { feed: None, fixed_price: Some(1_000_000), daily_cap: NO_LIMIT };
 
@@ -167,7 +166,7 @@ fn mints_that_run_foreign_code_or_rescale_amounts_cannot_be_listed() {
     for token in mints {
         world.list(Listing::new(token.mint)).assert_refused(UnsupportedMint);
     }
-    assert_eq!(world.view().state.asset_count, 4);
+    assert_eq!(world.view().state.listed().len(), 4);
 
     let unlisted = tokens(5, mints[1]);
     world.fund(world.vault, unlisted);

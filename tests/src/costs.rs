@@ -9,6 +9,7 @@ use fuin_sdk::chain::{Chain, Hash};
 use fuin_sdk::{Grant, Instruction, Pubkey, Signature, Token, TokenAmount, VersionedTransaction};
 use solana_message::{VersionedMessage, v0};
 
+use crate::dice::Dice;
 use crate::world::*;
 
 #[derive(Clone, Copy, Debug)]
@@ -87,6 +88,16 @@ pub fn spending() -> Vec<Cost> {
         &eighth_level(capped(&world, sol(50), sol(10)), sol(5)),
         sol(1),
     );
+    let mut dice = Dice::new(0);
+    for (name, count) in
+        [("SOL transfer, 2 recipients", 2), ("SOL transfer, 1,000 recipients", 1_000)]
+    {
+        let others = (1..count)
+            .map(|_| Pubkey::new_from_array([(); 32].map(|()| dice.within(0..256) as u8)));
+        let recipients: Vec<_> = others.chain([world.shop()]).collect();
+        let payroll = world.root(sol(50)).per_action(sol(10)).per_day(sol(10)).paying(&recipients);
+        meter.send(name, &payroll.sign(), sol(1));
+    }
     meter.send("Token transfer", &capped(&world, usdc(500), usdc(100)), usdc(5));
     meter.send("Token transfer, at face value in USD", &in_usd, usdc(5));
     world.fund(world.vault, tokens(1000, JUP));
@@ -112,6 +123,8 @@ pub fn spending() -> Vec<Cost> {
         tokens(10, JUP),
         USDC,
     );
+    let trader = world.root(usd(5000)).per_action(usd(2000)).per_day(usd(2000)).trading(usd(100));
+    meter.swap("Trade of tokens", &trader.sign(), tokens(10, JUP), USDC);
     world.fund(in_usd.agent, tokens(10, JUP));
     meter.run(
         "The exchange alone",
@@ -152,16 +165,17 @@ pub fn management() -> Vec<Cost> {
     let (child, plan) = root.child(usd(10)).expires_in(HOUR).plan().unwrap();
     meter.run("derive_child_intent", root.agent, plan.instructions);
     let child = Holder::of(&world, child);
-    meter.run(
-        "update_intent",
-        key,
-        [guardian.update_intent(root.intent, root.state().limits.terms())],
-    );
+    meter.run("update_intent", key, [root.set_terms(root.state().terms())]);
+
+    let rotation = world.client.rotate(key, &child.context(), world.key());
+    meter.run("rotate_intent", key, rotation.instructions);
+    meter.run("set_banned", key, [guardian.set_banned(world.key(), true)]);
 
     let ask = Ask::Payment { mint: USDC.mint, amount: 1 };
-    let (request, file) = root.builder(&[]).file_request(0, ask, "An API call".into());
-    let approval = Approval { ask, intent_serial: root.state().serial, valid_seconds: 60 };
+    let (request, file) = root.builder(&[]).file_request(0, ask.clone(), "An API call".into());
     meter.run("file_request", root.agent, [file]);
+    let serial = world.client.request(request).unwrap().state.serial;
+    let approval = Approval { ask, serial, valid_seconds: 60 };
     meter.run("approve_request", key, [guardian.approve_request(request, approval)]);
     meter.run("reject_request", key, [guardian.reject_request(request)]);
     meter.run(

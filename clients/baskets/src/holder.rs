@@ -116,7 +116,7 @@ pub fn whoami(session: &Session, args: WhoamiArgs) -> Result<Whoami> {
         user: owner.address().to_string(),
         usdc: client.balance(&owner.address(), client.factory()?.usdc())?.number(),
         intent: context.map(|it| it.intent().address.to_string()),
-        allowed_baskets: context.map(|it| listed(it.vault.state.baskets.as_slice())),
+        allowed_baskets: context.map(|it| listed(it.vault.state.baskets())),
         can_manage: session.writes() == Writes::All,
     })
 }

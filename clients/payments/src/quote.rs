@@ -84,7 +84,7 @@ impl FromVault {
     }
 
     fn action(&self, amount: u64) -> Action<'_> {
-        Action { mint: &self.token.mint, amount, purpose: Purpose::Payment }
+        Action { mint: &self.token.mint, amount, purpose: Purpose::Payment { seller: None } }
     }
 }
 

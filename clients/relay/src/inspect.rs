@@ -5,7 +5,7 @@ use fuin_sdk::{
     Programs, Pubkey,
     chain::Executed,
     plan::MAX_COMPUTE_UNITS,
-    program::instruction::{SettleSwap, UnwrapSol},
+    program::instruction::{SettleSwap, UnwrapSol, UpgradeAccounts},
     token::{TOKEN_2022_PROGRAM, TOKEN_PROGRAM},
 };
 
@@ -38,9 +38,11 @@ pub fn company(programs: &Programs, exchanges: &[Pubkey], instructions: &[Execut
     const TRANSFER: [u8; 4] = 2u32.to_le_bytes();
     let plumbing = [ASSOCIATED_TOKEN, COMPUTE_BUDGET, TOKEN_PROGRAM, TOKEN_2022_PROGRAM];
     let allowed = |it: &Executed| match it.program {
-        id if id == programs.fuin => [SettleSwap::DISCRIMINATOR, UnwrapSol::DISCRIMINATOR]
-            .iter()
-            .any(|name| it.data.starts_with(name)),
+        id if id == programs.fuin => {
+            [SettleSwap::DISCRIMINATOR, UnwrapSol::DISCRIMINATOR, UpgradeAccounts::DISCRIMINATOR]
+                .iter()
+                .any(|name| it.data.starts_with(name))
+        }
         system_program::ID => it.data.starts_with(&TRANSFER),
         // A guardian can list any address as an exchange, a precompile's too.
         id => plumbing.contains(&id) || (exchanges.contains(&id) && !is_precompile(&id)),

@@ -43,7 +43,7 @@ mod explain;
 mod grant;
 pub mod history;
 mod limit;
-pub mod permissions;
+mod permissions;
 pub mod plan;
 pub mod presets;
 pub mod text;
@@ -59,9 +59,11 @@ pub use error::{Error, Refusal, Result};
 /// The vault program's own crate: its accounts, instructions and policy.
 pub use fuin as program;
 pub use fuin::FuinError;
+pub use fuin::state::{Seller, SellerId};
 pub use fuin_common::{Price, Rounding, Usd};
 pub use grant::{DEFAULT_SLIPPAGE_BPS, Grant, PriceBounds};
 pub use limit::Limit;
+pub use permissions::Permissions;
 pub use plan::{LookupTable, Plan, Prepared, Signed};
 pub use solana_keypair::Keypair;
 pub use solana_signature::Signature;
@@ -69,5 +71,6 @@ pub use solana_signer::Signer;
 pub use solana_transaction::versioned::VersionedTransaction;
 pub use token::{Token, TokenAmount};
 pub use view::{
-    Holding, IntentContext, IntentView, Node, RequestView, Snapshot, Status, Tree, VaultView,
+    Held, Holding, IntentContext, IntentView, Node, PositionView, RequestView, Snapshot, Status,
+    Tree, VaultView,
 };

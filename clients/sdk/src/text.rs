@@ -1,5 +1,7 @@
 //! Addresses, times and other people's words, as messages show them.
 
+use fuin::state::{MAX_HOST_LEN, PERIOD_DAY, PERIOD_MONTH, PERIOD_WEEK, SellerId};
+
 use crate::Pubkey;
 use crate::amount::format_units;
 
@@ -36,6 +38,25 @@ pub fn span(seconds: u64) -> String {
     let leading = parts.into_iter().skip_while(|&(count, unit)| count == 0 && unit != 's').take(2);
     let shown = leading.enumerate().filter(|&(place, (count, _))| place == 0 || count > 0);
     shown.map(|(_, (count, unit))| format!("{count}{unit}")).collect::<Vec<_>>().join(" ")
+}
+
+/// A cap's period: `day`, `week`, `month` or `6h`. 0 stands for one that is not known.
+pub fn period(seconds: u32) -> String {
+    match seconds {
+        0 => "period".into(),
+        PERIOD_DAY => "day".into(),
+        PERIOD_WEEK => "week".into(),
+        PERIOD_MONTH => "month".into(),
+        _ => span(seconds.into()),
+    }
+}
+
+/// A host, or a payee's whole address.
+pub fn seller(seller: &SellerId) -> String {
+    match seller {
+        SellerId::Payee(payee) => payee.to_string(),
+        SellerId::Host(host) => printable(host, MAX_HOST_LEN),
+    }
 }
 
 /// `00:00 UTC (in 3h 12m)`, with the date too when it is a day or more away.

@@ -3,9 +3,9 @@
 //! All but [`Transfer`] works on plain bytes and integers, so it runs in clients too.
 
 mod bytes;
+pub mod introspection;
 mod money;
 pub mod pyth;
-pub mod siblings;
 pub mod token;
 mod transfer;
 

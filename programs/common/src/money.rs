@@ -62,6 +62,15 @@ impl Price {
             && self.value(one, Rounding::Up).is_some_and(|high| high <= max)
     }
 
+    /// Whether the confidence interval is at most `bps` of the mid price.
+    #[inline]
+    pub fn is_certain_within(&self, bps: u16) -> bool {
+        match (self.confidence.checked_mul(BPS.into()), self.mid.checked_mul(bps.into())) {
+            (Some(doubt), Some(allowed)) => doubt <= allowed,
+            _ => self.confidence <= self.mid / u64::from(BPS) * u64::from(bps.min(BPS)),
+        }
+    }
+
     #[inline]
     fn value_at(&self, price: u64, tokens: Tokens, rounding: Rounding) -> Option<Usd> {
         let product = u128::from(tokens.units) * u128::from(price);

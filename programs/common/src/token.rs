@@ -9,6 +9,7 @@ pub const TOKEN_PROGRAM: Pubkey = pubkey!("TokenkegQfeZyiNwAJbNbGKPFXCWuBvf9Ss62
 pub const TOKEN_2022_PROGRAM: Pubkey = pubkey!("TokenzQdBNbLqP5VEhdkAS6EPFLC1PHnBqCXEpPxuEb");
 pub const ASSOCIATED_TOKEN_PROGRAM: Pubkey =
     pubkey!("ATokenGPvbdGVxr1b2hvZbsiqW5xWH25efTNsLJA8knL");
+pub const MEMO_PROGRAM: Pubkey = pubkey!("MemoSq4gqABAXKb96qnH8TysNcWxMyWCqXgDLGmfcHr");
 /// Wrapped SOL's mint, which also stands for SOL itself.
 pub const NATIVE_MINT: Pubkey = pubkey!("So11111111111111111111111111111111111111112");
 
@@ -17,6 +18,26 @@ const MINT_LEN: usize = 82;
 const MULTISIG_LEN: usize = 355;
 const EXTENDED_MINT: u8 = 1;
 const EXTENDED_ACCOUNT: u8 = 2;
+
+const TRANSFER_HOOK: usize = 14;
+/// Token-2022's numbers for the extensions that a listed mint may have.
+const PLAIN_EXTENSIONS: [usize; 15] = [
+    0,  // Unused space
+    1,  // TransferFeeConfig
+    3,  // MintCloseAuthority
+    4,  // ConfidentialTransferMint
+    6,  // DefaultAccountState
+    12, // PermanentDelegate
+    TRANSFER_HOOK,
+    16, // ConfidentialTransferFeeConfig
+    18, // MetadataPointer
+    19, // TokenMetadata
+    20, // GroupPointer
+    21, // TokenGroup
+    22, // GroupMemberPointer
+    23, // TokenGroupMember
+    26, // Pausable
+];
 
 #[inline(always)]
 pub fn is_token_program(program: &Pubkey) -> bool {
@@ -80,17 +101,15 @@ impl<'a> Mint<'a> {
         self.0[44]
     }
 
-    /// False when a transfer runs foreign code, or base units times price is not the token's worth.
+    /// Whether every extension is one known to run no foreign code in a transfer, and to leave base
+    /// units times price as the token's worth. An extension that is added later is refused.
     pub fn is_plain(self) -> bool {
-        const INTEREST_BEARING: usize = 10;
-        const SCALED_AMOUNT: usize = 25;
-        let scaled =
-            self.extensions().any(|(kind, _)| matches!(kind, INTEREST_BEARING | SCALED_AMOUNT));
-        !scaled && !self.has_transfer_hook()
+        !self.has_transfer_hook()
+            && self.extensions().all(|(kind, _)| PLAIN_EXTENSIONS.contains(&kind))
     }
 
+    /// Whether a hook is turned on now.
     pub fn has_transfer_hook(self) -> bool {
-        const TRANSFER_HOOK: usize = 14;
         // The hook's authority comes first, then its program: all zeros while there is none.
         self.extensions().any(|(kind, value)| {
             kind == TRANSFER_HOOK && value.iter().skip(32).any(|&byte| byte != 0)

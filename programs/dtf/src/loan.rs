@@ -2,7 +2,7 @@
 //! Safety rests on that repayment, so no route is parsed and no exchange gets the basket's signature.
 
 use anchor_lang::prelude::*;
-use fuin_common::siblings::{Siblings, at_top_level};
+use fuin_common::introspection::{Siblings, at_top_level};
 
 use crate::DtfError;
 

@@ -14,15 +14,15 @@ use crate::error::{Checked, FuinError};
 use crate::instruction as ix;
 use crate::instructions::spending::*;
 
-#[cfg(not(feature = "cpi"))]
+#[cfg(with_entrypoint)]
 anchor_entrypoint::custom_heap_default!();
-#[cfg(not(feature = "cpi"))]
+#[cfg(with_entrypoint)]
 anchor_entrypoint::custom_panic_default!();
 
 /// # Safety
 ///
 /// `input` must be the buffer that the SVM serialises for a program.
-#[cfg_attr(all(target_os = "solana", not(feature = "cpi")), unsafe(no_mangle))]
+#[cfg_attr(all(target_os = "solana", with_entrypoint), unsafe(no_mangle))]
 pub unsafe extern "C" fn entrypoint(input: *mut u8) -> u64 {
     let mut slots = [const { MaybeUninit::<AccountView>::uninit() }; MAX_TX_ACCOUNTS];
     // SAFETY: the caller's promise. This only reads `input`, so Anchor can parse it again.
@@ -55,7 +55,8 @@ fn dispatch(accounts: &[AccountView], data: &[u8]) -> Option<Checked> {
     serve! {
         ExecuteTransfer { amount, .. } => execute_transfer(accounts, amount),
         ExecuteSplTransfer { amount, .. } => execute_spl_transfer(accounts, amount),
-        DrawPayment { amount, .. } => draw_payment(accounts, amount),
+        DrawPayment { amount, .. } => draw_payment(accounts, amount, None),
+        DrawPaymentTo { amount, ref seller, .. } => draw_payment(accounts, amount, Some(seller)),
         VerifyAuthorizes { action, .. } => verify_authorizes(accounts, &action),
         SettleSwap {} => settle_swap(accounts),
         UnwrapSol {} => unwrap_sol(accounts),
@@ -81,6 +82,6 @@ unsafe fn anchor(input: *mut u8) -> u64 {
 
 /// The body of Anchor's handler for an instruction that `dispatch` serves. It cannot be reached
 /// through [`entrypoint`]; a host that calls Anchor's `entry` directly is refused.
-pub(crate) fn served_there<Args>(_args: Args) -> Result<()> {
+pub(crate) fn handled_by_fast_path<Args>(_args: Args) -> Result<()> {
     err!(FuinError::InvalidInstruction)
 }

@@ -7,8 +7,7 @@ pub type Checked<T = ()> = core::result::Result<T, FuinError>;
 /// Declares the errors and, from the same list, the table that clients decode them with.
 macro_rules! errors {
     ($($name:ident: $message:tt,)*) => {
-        /// Codes are public, so new errors go last. When an action breaks several rules, the one
-        /// that comes first here is reported.
+        /// Codes are public, so new errors go last.
         #[error_code]
         #[derive(PartialEq, Eq)]
         pub enum FuinError {
@@ -48,7 +47,7 @@ errors! {
 
     InvalidPrice: "The price account is missing, is not the listed one, or holds no verified positive price",
     StalePrice: "The price is older than the vault allows",
-    UncertainPrice: "The price's confidence interval is wider than 2%",
+    UncertainPrice: "The price's confidence interval is wider than 2%, or than the swap's slippage",
     PriceSourceMissing: "The asset has no price source for this action",
     MathOverflow: "The amount is too large to value",
 
@@ -71,7 +70,7 @@ errors! {
     PredicateNotSubset: "The child's predicate is wider than its parent's",
     UnknownBits: "A permission or predicate flag is unknown",
     InvalidTerms: "The terms contradict themselves, or a period, slippage or text is out of range",
-    NotRoot: "Only a root intent can be updated",
+    NotRoot: "The intent is not a root",
     PausedFromAbove: "The pause was set from higher up",
     IntentStillLive: "The intent is neither revoked nor expired",
     BudgetNotReturned: "Sweep the expired intent first, so that its parent gets the budget back",
@@ -89,10 +88,21 @@ errors! {
     RequestAlreadyDecided: "The request has already been decided",
 
     ListFull: "The list is full",
-    UnsupportedMint: "The mint has a transfer hook, or scaled or interest-bearing amounts",
+    UnsupportedMint: "The mint has a transfer hook, scaled or interest-bearing amounts, or another extension that is not known to be safe",
 
     ZapOfAnotherIntent: "Another intent opened this zap, and only it or the guardian may change it",
     WorthMoreThanDeclared: "The shares are now worth more than the redemption was charged. Try again",
+
+    AccountOutdated: "The account has an older layout. Put upgrade_accounts first",
+    UnknownVersion: "The account has a layout that this program does not know",
+    StaleRevision: "The intent has changed since it was read. Read it again, and repeat the change",
+    AgentBanned: "The key is banned from this vault",
+    SellerNotAllowed: "The seller is not allowed",
+    LossLimitReached: "The loss limit is reached, so the intent may only sell into what it started from",
+    ChildLossTooLarge: "The child's loss limit is more than its parent has left",
+    TooManyPositions: "The intent holds eight positions already. Sell all of one first",
+    NotAPosition: "Unwinding sells only the intent's own position, into what it started from",
+    NotPushOracle: "The price account is not the feed's push account",
 }
 
 impl From<PriceError> for FuinError {

@@ -27,7 +27,7 @@ pub struct SwapSettled {
     pub floor: u64,
 }
 
-/// The vault was created, or its freeze switch, freeze key or one of its lists changed.
+/// The vault was created, or its freeze switch, freeze key, guardian or one of its lists changed.
 #[event]
 pub struct VaultChanged {
     pub vault: Pubkey,
@@ -57,6 +57,7 @@ pub enum IntentChange {
     Revoked,
     Swept,
     Closed,
+    Rotated,
 }
 
 #[event]
@@ -74,4 +75,26 @@ pub(crate) fn emit_in_place<E: Discriminator + Pod>(event: E) {
     encoded[..8].copy_from_slice(E::DISCRIMINATOR);
     encoded[8..].copy_from_slice(bytemuck::bytes_of(&event));
     sol_log_data(&[encoded]);
+}
+
+// These allocate, and are kept out of line so that the program holds one copy of each.
+
+#[inline(never)]
+pub(crate) fn vault_changed(vault: &Pubkey, frozen: bool) {
+    emit!(VaultChanged { vault: *vault, frozen });
+}
+
+#[inline(never)]
+pub(crate) fn withdrawn(vault: &Pubkey, mint: &Pubkey, amount: u64) {
+    emit!(Withdrawn { vault: *vault, mint: *mint, amount });
+}
+
+#[inline(never)]
+pub(crate) fn intent_changed(vault: &Pubkey, intent: &Pubkey, change: IntentChange) {
+    emit!(IntentChanged { vault: *vault, intent: *intent, change });
+}
+
+#[inline(never)]
+pub(crate) fn request_changed(vault: &Pubkey, request: &Pubkey, status: RequestStatus) {
+    emit!(RequestChanged { vault: *vault, request: *request, status });
 }

@@ -18,9 +18,21 @@ pub mod state;
 
 pub use error::FuinError;
 use instructions::*;
-use state::{Ask, Terms};
+use state::{Ask, Seller, Terms, Vault};
 
 declare_id!("FuinJStQTuyJDKzAAyhKd1h3bPYAhrKXgchK1iuewRWZ");
+
+#[cfg(with_entrypoint)]
+solana_security_txt::security_txt! {
+    name: "Fuin",
+    project_url: "None is published. See the source that this was built from",
+    contacts: "other:the private advisory form of the source repository",
+    policy: "SECURITY.md in the source says how to report a vulnerability, and what the program guarantees",
+    auditors: "None"
+}
+
+// An instruction whose arguments changed with layout 2 has a new discriminator, so that no old
+// client's bytes can be read as the new arguments, and history can tell the two apart.
 
 #[program]
 pub mod fuin {
@@ -28,44 +40,64 @@ pub mod fuin {
 
     /// Creates an empty vault. A plain transfer funds it.
     pub fn create_vault(ctx: Context<CreateVault>, nonce: u64) -> Result<()> {
-        ctx.accounts.create(nonce, ctx.bumps.vault)
+        Ok(ctx.accounts.create(nonce, ctx.bumps.vault)?)
     }
 
     /// Stops every agent of the vault at once.
     pub fn freeze_vault(ctx: Context<FreezeVault>) -> Result<()> {
-        ctx.accounts.freeze()
+        Ok(ctx.accounts.freeze()?)
     }
 
     pub fn unfreeze_vault(ctx: Context<ConfigureVault>) -> Result<()> {
-        ctx.accounts.unfreeze()
+        Ok(ctx.accounts.unfreeze()?)
     }
 
     /// Names a key that can freeze the vault and do nothing else.
     pub fn set_freezer(ctx: Context<ConfigureVault>, freezer: Option<Pubkey>) -> Result<()> {
-        ctx.accounts.set_freezer(freezer)
+        Ok(ctx.accounts.set_freezer(freezer)?)
     }
 
     /// Lists an asset for agents to spend, or replaces its settings.
     pub fn set_asset(ctx: Context<SetAsset>, settings: AssetSettings) -> Result<()> {
-        ctx.accounts.set(&settings)
+        Ok(ctx.accounts.set(&settings)?)
     }
 
     pub fn disable_asset(ctx: Context<ConfigureVault>, mint: Pubkey) -> Result<()> {
-        ctx.accounts.disable_asset(&mint)
+        Ok(ctx.accounts.disable_asset(&mint)?)
     }
 
     /// Allows an exchange for swaps, or takes it off the list.
-    pub fn set_program(ctx: Context<ConfigureVault>, program: Pubkey, allowed: bool) -> Result<()> {
-        ctx.accounts.set_program(&program, allowed)
+    pub fn set_program(ctx: Context<EditVaultList>, program: Pubkey, allowed: bool) -> Result<()> {
+        Ok(ctx.accounts.set_listed(Vault::PROGRAMS, &program, allowed)?)
     }
 
     /// Lists a basket for `CAN_LP`, or takes it off the list.
-    pub fn set_basket(ctx: Context<ConfigureVault>, basket: Pubkey, listed: bool) -> Result<()> {
-        ctx.accounts.set_basket(&basket, listed)
+    pub fn set_basket(ctx: Context<EditVaultList>, basket: Pubkey, listed: bool) -> Result<()> {
+        Ok(ctx.accounts.set_listed(Vault::BASKETS, &basket, listed)?)
+    }
+
+    /// Keeps a key from getting any intent in the vault, or lifts that. It revokes nothing.
+    pub fn set_banned(ctx: Context<EditVaultList>, key: Pubkey, banned: bool) -> Result<()> {
+        Ok(ctx.accounts.set_banned(&key, banned)?)
+    }
+
+    /// Names who may take the vault over, or takes the offer back.
+    pub fn propose_guardian(ctx: Context<ConfigureVault>, next: Option<Pubkey>) -> Result<()> {
+        Ok(ctx.accounts.propose_guardian(next)?)
+    }
+
+    /// Takes the vault over. Its address, its money and its intents stay.
+    pub fn accept_guardian(ctx: Context<AcceptGuardian>) -> Result<()> {
+        Ok(ctx.accounts.accept()?)
+    }
+
+    /// Rewrites a vault, and any of its intents and requests, from an older layout to today's.
+    pub fn upgrade_accounts<'info>(ctx: Context<'info, UpgradeAccounts<'info>>) -> Result<()> {
+        Ok(ctx.accounts.upgrade(ctx.remaining_accounts)?)
     }
 
     pub fn withdraw_sol(ctx: Context<WithdrawSol>, amount: u64) -> Result<()> {
-        ctx.accounts.withdraw(amount)
+        Ok(ctx.accounts.withdraw(amount)?)
     }
 
     pub fn withdraw_tokens<'info>(
@@ -76,63 +108,79 @@ pub mod fuin {
     }
 
     /// Signs a root intent that may not derive.
+    #[instruction(discriminator = b"v2/deleg")]
     pub fn issue_delegate(
         ctx: Context<SignRootIntent>,
         nonce: u64,
         grant: RootGrant,
     ) -> Result<()> {
-        require!(grant.terms.levels_below == 0, FuinError::DepthLimitExceeded);
+        error::ensure(grant.terms.levels_below == 0, FuinError::DepthLimitExceeded)?;
         sign_root_intent(ctx, nonce, grant)
     }
 
     /// Fixes the worst case for an agent and every sub-agent that it will ever make.
+    #[instruction(discriminator = b"v2/root_")]
     pub fn sign_root_intent(
         ctx: Context<SignRootIntent>,
         nonce: u64,
         grant: RootGrant,
     ) -> Result<()> {
-        let _ = nonce; // A seed only.
-        ctx.accounts.sign(&grant)
+        Ok(ctx.accounts.sign(nonce, ctx.bumps.intent, &grant)?)
     }
 
     /// Hands a sub-agent part of the parent's budget, under limits that are nowhere wider.
+    #[instruction(discriminator = b"v2/child")]
     pub fn derive_child_intent(
         ctx: Context<DeriveChildIntent>,
         nonce: u64,
         name: String,
         terms: Terms,
     ) -> Result<()> {
-        let _ = nonce; // A seed only.
-        ctx.accounts.derive(&name, &terms, ctx.remaining_accounts)
+        Ok(ctx.accounts.derive((nonce, ctx.bumps.child), &name, &terms, ctx.remaining_accounts)?)
     }
 
-    /// Tops up or tightens a root in place.
-    pub fn update_intent(ctx: Context<UpdateIntent>, terms: Terms) -> Result<()> {
-        ctx.accounts.update(&terms)
+    /// Changes an intent's terms in place. A child stays within its parent.
+    #[instruction(discriminator = b"v2/terms")]
+    pub fn update_intent(ctx: Context<UpdateIntent>, update: Update) -> Result<()> {
+        Ok(ctx.accounts.update(update, ctx.remaining_accounts)?)
+    }
+
+    /// Adds to and removes from the recipient list of an intent.
+    pub fn edit_recipients(
+        ctx: Context<UpdateIntent>,
+        add: Vec<Pubkey>,
+        remove: Vec<Pubkey>,
+    ) -> Result<()> {
+        Ok(ctx.accounts.edit_recipients([&add, &remove], ctx.remaining_accounts)?)
+    }
+
+    /// Replaces an intent's key. Its address, totals and subtree stay.
+    pub fn rotate_intent(ctx: Context<RotateIntent>, of: Revision) -> Result<()> {
+        Ok(ctx.accounts.rotate(of, ctx.remaining_accounts)?)
     }
 
     /// Stops an intent and its subtree until someone of the same rank or higher resumes it.
     pub fn pause_intent(ctx: Context<ControlIntent>) -> Result<()> {
-        ctx.accounts.pause(ctx.remaining_accounts)
+        Ok(ctx.accounts.pause(ctx.remaining_accounts)?)
     }
 
     pub fn resume_intent(ctx: Context<ControlIntent>) -> Result<()> {
-        ctx.accounts.resume(ctx.remaining_accounts)
+        Ok(ctx.accounts.resume(ctx.remaining_accounts)?)
     }
 
     /// Ends an intent and its subtree for good, and returns the unspent budget to the parent.
     pub fn revoke_intent(ctx: Context<ControlIntent>) -> Result<()> {
-        ctx.accounts.revoke(ctx.remaining_accounts)
+        Ok(ctx.accounts.revoke(ctx.remaining_accounts)?)
     }
 
     /// Returns an expired intent's unspent budget to its parent.
     pub fn sweep_intent(ctx: Context<SweepIntent>) -> Result<()> {
-        ctx.accounts.sweep(ctx.remaining_accounts)
+        Ok(ctx.accounts.sweep(ctx.remaining_accounts)?)
     }
 
     /// Returns a dead intent's rent, once its budget is back or its parent is dead too.
     pub fn close_intent(ctx: Context<CloseIntent>) -> Result<()> {
-        ctx.accounts.validate(ctx.remaining_accounts)
+        Ok(ctx.accounts.validate(ctx.remaining_accounts)?)
     }
 
     /// Asks the guardian for one exact action above a threshold, or for an exchange to be allowed.
@@ -142,20 +190,20 @@ pub mod fuin {
         ask: Ask,
         reason: String,
     ) -> Result<()> {
-        let _ = nonce; // A seed only.
-        ctx.accounts.file(ask, reason, ctx.remaining_accounts)
+        Ok(ctx.accounts.file((nonce, ctx.bumps.request), ask, reason, ctx.remaining_accounts)?)
     }
 
+    #[instruction(discriminator = b"v2/agree")]
     pub fn approve_request(ctx: Context<DecideRequest>, approval: Approval) -> Result<()> {
-        ctx.accounts.approve(&approval)
+        Ok(ctx.accounts.approve(&approval)?)
     }
 
     pub fn reject_request(ctx: Context<DecideRequest>) -> Result<()> {
-        ctx.accounts.reject()
+        Ok(ctx.accounts.reject()?)
     }
 
     pub fn close_request(ctx: Context<CloseRequest>) -> Result<()> {
-        ctx.accounts.validate()
+        Ok(ctx.accounts.validate()?)
     }
 
     /// Opens a deposit of the vault's USDC in a listed basket. The vault owns the zap and the shares.
@@ -180,14 +228,14 @@ pub mod fuin {
 
     /// Loosens a zap that the intent opened, as far as its slippage limit.
     pub fn basket_loosen<'info>(
-        ctx: Context<'info, SteerZap<'info>>,
+        ctx: Context<'info, OwnZap<'info>>,
         slippage_bps: u16,
     ) -> Result<()> {
         ctx.accounts.loosen(slippage_bps, ctx.remaining_accounts)
     }
 
     /// Cancels a zap that the intent opened. Its charge is not given back.
-    pub fn basket_cancel<'info>(ctx: Context<'info, SteerZap<'info>>) -> Result<()> {
+    pub fn basket_cancel<'info>(ctx: Context<'info, OwnZap<'info>>) -> Result<()> {
         ctx.accounts.cancel(ctx.remaining_accounts)
     }
 
@@ -205,7 +253,7 @@ pub mod fuin {
         amount: u64,
         request_id: [u8; 16],
     ) -> Result<()> {
-        entrypoint::served_there((amount, request_id))
+        entrypoint::handled_by_fast_path((amount, request_id))
     }
 
     /// Pays tokens to a recipient. A transfer fee is charged to the intent too.
@@ -214,7 +262,7 @@ pub mod fuin {
         amount: u64,
         request_id: [u8; 16],
     ) -> Result<()> {
-        entrypoint::served_there((amount, request_id))
+        entrypoint::handled_by_fast_path((amount, request_id))
     }
 
     /// Moves tokens to the agent's own account, for an x402 payment.
@@ -223,7 +271,17 @@ pub mod fuin {
         amount: u64,
         request_id: [u8; 16],
     ) -> Result<()> {
-        entrypoint::served_there((amount, request_id))
+        entrypoint::handled_by_fast_path((amount, request_id))
+    }
+
+    /// As `draw_payment`, and declares the seller. Only this passes a seller list.
+    pub fn draw_payment_to(
+        _ctx: Context<DrawPayment>,
+        amount: u64,
+        request_id: [u8; 16],
+        seller: Seller,
+    ) -> Result<()> {
+        entrypoint::handled_by_fast_path((amount, request_id, seller))
     }
 
     /// Checks and charges the action that the next instructions make up, and releases its money.
@@ -232,16 +290,16 @@ pub mod fuin {
         action: Verified,
         request_id: [u8; 16],
     ) -> Result<()> {
-        entrypoint::served_there((action, request_id))
+        entrypoint::handled_by_fast_path((action, request_id))
     }
 
     /// Repays a swap's loan in the output asset, at or above the oracle floor.
     pub fn settle_swap(_ctx: Context<SettleSwap>) -> Result<()> {
-        entrypoint::served_there(())
+        entrypoint::handled_by_fast_path(())
     }
 
     /// Turns wrapped SOL that was sent to the vault into SOL. Anyone may call it.
     pub fn unwrap_sol(_ctx: Context<UnwrapSol>) -> Result<()> {
-        entrypoint::served_there(())
+        entrypoint::handled_by_fast_path(())
     }
 }

@@ -57,18 +57,23 @@ const list = program.methods.setAsset(settings).accounts({ ...owner, vault, mint
 await send(list, guardian);
 
 const unused = { priceAsset: 0, minPrice: zero, maxPrice: zero, opensAt: zero, closesAt: zero };
+const noCap = { amount: noLimit, periodSeconds: Number(constant("PERIOD_DAY")) };
+const lists = { exchanges: [], sellers: [], recipients: [shop.publicKey] };
+const flags = Number(constant("FLAG_RECIPIENT"));
 const terms = {
   budget: new BN(100e6),
   perAction: noLimit,
-  perPeriod: noLimit,
+  caps: [noCap, noCap],
   maxUses: noLimit,
   approveAbove: noLimit,
+  approveAboveDaily: noLimit,
+  maxLoss: zero,
   expiresAt: new BN(Math.floor(Date.now() / 1000) + 3600),
   permissions: Number(constant("CAN_TRANSFER")),
   levelsBelow: 0,
-  predicate: { flags: 0, maxSlippageBps: 0, assets: 0, exchanges: [], recipients: [], ...unused },
+  predicate: { flags, maxSlippageBps: 0, assets: 0, ...lists, ...unused },
 };
-const grant = { name: "bot", unit: Number(constant("UNIT_USD")), periodSeconds: 86400, terms };
+const grant = { name: "bot", unit: Number(constant("UNIT_USD")), terms };
 const issue = program.methods
   .issueDelegate(zero, grant)
   .accounts({ ...owner, vault, agent: agent.publicKey });
@@ -93,7 +98,9 @@ assert.equal(await connection.getBalance(shop.publicKey), 0.6e9);
 
 const account = await connection.getAccountInfo(intent);
 assert.ok(account);
-assert.equal(program.coder.accounts.decode("intent", account.data).spent.toNumber(), 60e6);
+const decoded = program.coder.accounts.decode("intent", account.data);
+assert.equal(decoded.spent.toNumber(), 60e6);
+assert.deepEqual(decoded.recipients.map(String), [String(shop.publicKey)]);
 
 const paid = await connection.getTransaction(signature, { maxSupportedTransactionVersion: 0 });
 const parser = new anchor.EventParser(program.programId, program.coder);

@@ -2,13 +2,13 @@
 
 use std::time::Duration;
 
-use fuin::instructions::RootGrant;
+use fuin::instructions::{Revision, RootGrant, Update};
 use fuin::state::UNIT_USD;
 use fuin_sandbox::Sandbox;
 use fuin_sdk::build::{Agent, IntentPath};
 use fuin_sdk::chain::{Account, Chain, Cluster, TransactionStatus};
 use fuin_sdk::token::units_in;
-use fuin_sdk::{Instruction, Listing, Plan, Price, Pubkey, presets};
+use fuin_sdk::{Instruction, IntentView, Listing, Plan, Price, Pubkey, presets};
 use fuin_tests::world::*;
 use mock_amm::client::{HOUSE_FEE_BPS, house_pool};
 
@@ -87,10 +87,9 @@ impl Bench {
         let (programs, guardian) = (self.world.programs(), self.world.as_guardian());
         let agent_at = |place: usize| self.agents[place % AGENTS];
         let instructions = match *step {
-            Step::SignRoot { place, unit, period, ref terms } => {
+            Step::SignRoot { place, unit, ref terms, .. } => {
                 let (unit, terms) = (unit.map_or(UNIT_USD, |row| row as u8), terms.clone());
-                let grant =
-                    RootGrant { name: "".into(), unit, period_seconds: period as u32, terms };
+                let grant = RootGrant { name: "".into(), unit, terms };
                 vec![guardian.sign_root(agent_at(place), place as u64, grant).1]
             }
             Step::Derive { parent, place, ref terms } => {
@@ -113,7 +112,13 @@ impl Bench {
                 vec![programs.close_intent(&self.path(model, id), payer)]
             }
             Step::Update { id, ref terms } => {
-                vec![guardian.update_intent(self.path(model, id).intent, terms.clone())]
+                let path = self.path(model, id);
+                let account = self.world.account(path.intent);
+                let intent =
+                    IntentView::read(&programs.fuin, path.intent, account.as_ref()).unwrap();
+                let of = Revision::of(&intent.state);
+                let update = Update { of, terms: terms.clone(), top_up: 0, keep_recipients: false };
+                vec![self.world.client.superior(guardian.guardian, path).update_intent(update)]
             }
             Step::Freeze(true) => vec![programs.freeze(guardian.guardian, guardian.vault)],
             Step::Freeze(false) => vec![guardian.unfreeze()],

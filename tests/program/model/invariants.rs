@@ -1,7 +1,7 @@
 //! The seven invariants of SECURITY.md, checked on real balances and accounts.
 
 use fuin::FuinError;
-use fuin::state::{Intent, NOT_PAUSED, STATUS_OPEN, STATUS_REVOKED, STATUS_SWEPT};
+use fuin::state::{Intent, NOT_PAUSED, Owned, STATUS_OPEN, STATUS_REVOKED, STATUS_SWEPT};
 use fuin_sdk::{Control, IntentView};
 use fuin_tests::world::{USDC, sol, usdc};
 
@@ -103,7 +103,7 @@ fn accounts_match_the_model(bench: &Bench, model: &Model, seen: &Observation) {
         };
         assert_eq!((actual.serial, actual.status), (id as u64 + 1, status), "5: intent {id}");
         assert_eq!(actual.paused_by, expected.paused_by.map_or(NOT_PAUSED, |rank| rank as u8));
-        assert_eq!(actual.limits.terms(), expected.terms);
+        assert_eq!(actual.terms(), expected.terms);
         assert_eq!(
             (actual.spent, actual.committed, actual.uses),
             (expected.spent(), model.taken(id), expected.spends.len() as u64),
@@ -126,7 +126,7 @@ fn the_guardian_cannot_be_blocked(bench: &Bench, model: &Model, target: Option<I
     assert_eq!(bench.probe(rescue), "ok", "6: the guardian is blocked");
 }
 
-fn read(bench: &Bench, model: &Model, seen: &Observation, id: Id) -> Intent {
+fn read(bench: &Bench, model: &Model, seen: &Observation, id: Id) -> Owned<Intent> {
     let place = model.intents[id].place;
     IntentView::read(&fuin::ID, bench.places[place], seen.places[place].as_ref()).unwrap().state
 }

@@ -37,14 +37,12 @@ impl Model {
                     judge.refuse(parent.is_some() && intent.end.is_none(), BudgetNotReturned);
                 }
             }
-            Step::Update { id, ref terms } => {
+            Step::Update { id, .. } => {
                 let intent = &self.intents[id];
-                judge.refuse(intent.parent.is_some(), NotRoot);
+                // Only an orphan is ever picked in the place of its root.
+                judge.refuse(intent.parent.is_some(), BrokenAncestorChain);
                 judge.refuse(intent.end == Some(End::Revoked), IntentRevoked);
-                judge.refuse(
-                    intent.is_expired(self.now) && terms.expires_at > self.now,
-                    IntentExpired,
-                );
+                judge.refuse(intent.is_expired(self.now), IntentExpired);
             }
             Step::Freeze(_) | Step::Warp(_) | Step::Price { .. } => {}
         }
@@ -81,7 +79,7 @@ impl Judge<'_> {
     fn derivation(&mut self, parent: Id, child: &Terms) {
         self.life(parent, 1);
         let wide = &self.model.intents[parent].terms;
-        let caps = |t: &Terms| [t.per_action, t.per_period, t.max_uses, t.approve_above];
+        let caps = |t: &Terms| [t.per_action, t.caps[0].amount, t.max_uses, t.approve_above];
         self.refuse(child.expires_at <= self.model.now, IntentExpired);
         self.refuse(child.expires_at > wide.expires_at, ChildExpiresAfterParent);
         self.refuse(child.budget > self.model.remaining(parent), ChildBudgetTooLarge);
@@ -111,7 +109,7 @@ impl Judge<'_> {
         self.refuse(intent.end == Some(End::Revoked), IntentRevoked);
         self.refuse(control == Control::Revoke && intent.end == Some(End::Swept), IntentExpired);
         let outranked = rank.zip(intent.paused_by).is_some_and(|(own, pauser)| pauser < own);
-        self.refuse(control == Control::Resume && outranked, PausedFromAbove);
+        self.refuse(control != Control::Pause && outranked, PausedFromAbove);
     }
 
     fn spend(&mut self, spend: &Spend, bench: &Bench) {
@@ -143,7 +141,7 @@ impl Judge<'_> {
             self.refuse(value > terms.per_action, PerTxLimitExceeded);
             self.refuse(intent.spent() + value > terms.budget, IntentBudgetExceeded);
             let this_period = intent.spent_this_period(model.now) + value;
-            self.refuse(this_period > terms.per_period, DailyLimitExceeded);
+            self.refuse(this_period > terms.caps[0].amount, DailyLimitExceeded);
             self.refuse(value > terms.approve_above, RequiresGuardianCosign);
             self.predicate(spend, &terms.predicate);
         }
@@ -151,6 +149,10 @@ impl Judge<'_> {
         if let Act::Swap { output, slippage_bps, traded } = act {
             self.reads_price(spend, asset);
             self.reads_price(spend, output);
+            for quote in [model.prices[asset], model.prices[output]] {
+                let doubtful = quote.confidence * 10_000 > quote.mid * u64::from(slippage_bps);
+                self.refuse(doubtful, UncertainPrice);
+            }
             // Both sides in micro-dollars, cross-multiplied so that nothing is rounded.
             let worth =
                 |row: usize, units: u64| u128::from(units) * u128::from(model.prices[row].mid);

@@ -101,8 +101,10 @@ impl Step {
         let place = model.intents.len();
         let Some(Terms { budget, levels_below, .. }) = model.intents.last().map(|it| &it.terms)
         else {
-            let terms =
-                Terms { levels_below: MAX_LEVELS - 1, ..terms::for_root(dice, model, None) };
+            let terms = Terms {
+                levels_below: MAX_LEVELS - 1,
+                ..terms::for_root(dice, model, None, 86_400)
+            };
             return Self::SignRoot { place, unit: None, period: 86_400, terms };
         };
         let (parent, budget, levels_below) = (place - 1, budget * 9 / 10, levels_below - 1);
@@ -120,7 +122,8 @@ impl Step {
 
         if let Some(place) = place.filter(|_| live.is_empty() || dice.one_in(40)) {
             let unit = dice.one_in(4).then(|| dice.index(2));
-            let (period, terms) = (dice.pick(&[3_600, 86_400]), terms::for_root(dice, model, unit));
+            let period = dice.pick(&[3_600, 86_400]);
+            let terms = terms::for_root(dice, model, unit, period);
             return Self::SignRoot { place, unit, period, terms };
         }
         let able = |&id: &Id| model.stopped_by(id).is_empty() && model.remaining(id) > 1_000;
@@ -150,7 +153,7 @@ impl Step {
             (36..39, _) => Self::Sweep { id: stale },
             (39..46, _) => Self::Close { id: stale },
             (46..50, _) => {
-                let id = if dice.one_in(10) { id } else { root_context_over(model, id) };
+                let id = root_context_over(model, id);
                 Self::Update { id, terms: terms::for_update(dice, model, id) }
             }
             (50, _) => Self::Freeze(true),
@@ -211,10 +214,10 @@ fn small(dice: &mut Dice, model: &Model, by: Id) -> u64 {
 /// Just at or just over some limit of some intent in the lineage.
 fn edge(dice: &mut Dice, model: &Model, by: Id) -> u64 {
     let intent = &model.intents[dice.pick(&model.lineage(by))];
-    let Terms { budget, per_action, per_period, approve_above, .. } = intent.terms;
+    let Terms { budget, per_action, caps, approve_above, .. } = intent.terms;
     let limit = dice.pick(&[
         budget.saturating_sub(intent.spent()),
-        per_period.saturating_sub(intent.spent_this_period(model.now)),
+        caps[0].amount.saturating_sub(intent.spent_this_period(model.now)),
         per_action,
         approve_above,
     ]);

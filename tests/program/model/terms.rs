@@ -5,13 +5,15 @@ use fuin_tests::dice::Dice;
 
 use super::state::{Id, Model, SHOPS};
 
-pub fn for_root(dice: &mut Dice, model: &Model, unit: Option<usize>) -> Terms {
+pub fn for_root(dice: &mut Dice, model: &Model, unit: Option<usize>, period: i64) -> Terms {
     let mut terms = Terms {
         budget: dice.within(100..1_000) * if unit == Some(0) { 10_000_000 } else { 1_000_000 },
         per_action: NO_LIMIT,
-        per_period: NO_LIMIT,
+        caps: [PeriodCap { amount: NO_LIMIT, period_seconds: period as u32 }, PeriodCap::NONE],
         max_uses: NO_LIMIT,
         approve_above: NO_LIMIT,
+        approve_above_daily: NO_LIMIT,
+        max_loss: 0,
         expires_at: model.now + dice.within(0..10 * 86_400) as i64,
         permissions: CAN_SWAP | CAN_TRANSFER | CAN_PAY,
         levels_below: dice.pick(&[0, 2, 7, 7, 7, 7]),
@@ -43,7 +45,7 @@ pub fn for_update(dice: &mut Dice, model: &Model, id: Id) -> Terms {
     match dice.index(6) {
         0 => terms.budget += terms.budget / 2,
         1 => terms.budget = intent.spent() * dice.within(9..13) / 10,
-        2 => terms = for_root(dice, model, intent.unit),
+        2 => terms = for_root(dice, model, intent.unit, intent.period),
         3 => terms.levels_below = dice.index(8) as u8,
         _ => tighten(dice, model, &mut terms),
     }
@@ -57,7 +59,7 @@ fn tighten(dice: &mut Dice, model: &Model, terms: &mut Terms) {
     let mut raise = |flag| goal.flags |= flag;
     match dice.index(14) {
         0 => terms.per_action = terms.per_action.min(share),
-        1 | 2 => terms.per_period = terms.per_period.min(share),
+        1 | 2 => terms.caps[0].amount = terms.caps[0].amount.min(share),
         3 => terms.max_uses = terms.max_uses.min(dice.within(0..20)),
         4 => terms.approve_above = terms.approve_above.min(share),
         5 | 6 => terms.expires_at = terms.expires_at.min(soon),
@@ -93,7 +95,7 @@ fn widen(dice: &mut Dice, left: u64, terms: &mut Terms) {
     match dice.index(13) {
         0 => terms.budget = left + 1,
         1 => terms.per_action = terms.per_action.saturating_add(1),
-        2 => terms.per_period = terms.per_period.saturating_add(1),
+        2 => terms.caps[0].amount = terms.caps[0].amount.saturating_add(1),
         3 => terms.max_uses = terms.max_uses.saturating_add(1),
         4 => terms.approve_above = terms.approve_above.saturating_add(1),
         5 => terms.expires_at += 1,

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use fuin_sdk::{Amount, Grant, Plan, Pubkey};
+use fuin_sdk::{Amount, Grant, Permissions, Plan, Pubkey};
 
 use super::{Budget, DAY, Holder, Outcome, World};
 
@@ -36,9 +36,9 @@ impl<'w> Draft<'w> {
         Self { agent: Some(agent), ..self }
     }
 
-    /// `CAN_*` bits.
-    pub fn can(self, permissions: u8) -> Self {
-        self.with(|grant| grant.permissions = Some(permissions))
+    /// [`Permissions`], or `CAN_*` bits.
+    pub fn can(self, permissions: impl Into<Permissions>) -> Self {
+        self.with(|grant| grant.permissions = Some(permissions.into()))
     }
 
     pub fn per_action(self, cap: impl Budget) -> Self {
@@ -46,7 +46,24 @@ impl<'w> Draft<'w> {
     }
 
     pub fn per_day(self, cap: impl Budget) -> Self {
-        self.with(|grant| grant.per_period = Some(cap.amount()))
+        self.with(|grant| grant.per_day = Some(cap.amount()))
+    }
+
+    pub fn per_week(self, cap: impl Budget) -> Self {
+        self.with(|grant| grant.per_week = Some(cap.amount()))
+    }
+
+    pub fn per_month(self, cap: impl Budget) -> Self {
+        self.with(|grant| grant.per_month = Some(cap.amount()))
+    }
+
+    /// May trade, and nothing else, within this loss limit.
+    pub fn trading(self, max_loss: impl Budget) -> Self {
+        self.can(Permissions::TRADE).with(|grant| grant.max_loss = Some(max_loss.amount()))
+    }
+
+    pub fn paying(self, recipients: &[Pubkey]) -> Self {
+        self.with(|grant| grant.recipients = Some(recipients.to_vec()))
     }
 
     pub fn approve_above(self, threshold: impl Budget) -> Self {
@@ -64,8 +81,10 @@ impl<'w> Draft<'w> {
     /// Creates a root.
     #[track_caller]
     pub fn sign(self) -> Holder<'w> {
-        let (intent, plan) = self.plan().unwrap();
-        self.world.execute(&plan).assert_ok();
+        let (intent, steps) = self.steps().unwrap();
+        for plan in steps {
+            self.world.execute(&plan).assert_ok();
+        }
         Holder::of(self.world, intent)
     }
 
@@ -82,10 +101,14 @@ impl<'w> Draft<'w> {
 
     /// Its address, and the plan that would create it.
     pub fn plan(&self) -> fuin_sdk::Result<(Pubkey, Plan)> {
+        self.steps().map(|(intent, mut steps)| (intent, steps.swap_remove(0)))
+    }
+
+    fn steps(&self) -> fuin_sdk::Result<(Pubkey, Vec<Plan>)> {
         let (client, agent) = (&self.world.client, self.agent.unwrap_or_else(|| self.world.key()));
         match self.parent {
-            Some(parent) => client.derive(&client.context(parent)?, agent, &self.grant),
-            None => client.sign_root(&self.world.view(), agent, &self.grant),
+            Some(parent) => client.derive_in_steps(&client.context(parent)?, agent, &self.grant),
+            None => client.sign_root_in_steps(&self.world.view(), agent, &self.grant),
         }
     }
 }

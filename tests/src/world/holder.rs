@@ -1,6 +1,7 @@
 //! An intent, and what its agent and others do with it.
 
-use fuin::state::{Ask, Intent};
+use fuin::instructions::{Revision, Update};
+use fuin::state::{Ask, Intent, Owned, Seller, Terms};
 use fuin_common::Usd;
 use fuin_sdk::build::{Agent, Control, IntentPath};
 use fuin_sdk::{Amount, Grant, Instruction, IntentContext, Pubkey, Spending, Token, TokenAmount};
@@ -27,8 +28,8 @@ impl<'w> Holder<'w> {
         self.world.client.context(self.intent).unwrap()
     }
 
-    pub fn state(&self) -> Intent {
-        self.context().intent().state
+    pub fn state(&self) -> Owned<Intent> {
+        self.context().intent().state.clone()
     }
 
     /// What is left of a budget in dollars, as the SDK shows it.
@@ -65,6 +66,24 @@ impl<'w> Holder<'w> {
 
     pub fn draw(&self, tokens: TokenAmount) -> Outcome {
         self.spend(self.world.client.draw_payment(&self.context(), tokens))
+    }
+
+    pub fn draw_to(&self, tokens: TokenAmount, seller: &Seller) -> Outcome {
+        self.spend(self.world.client.draw_payment_to(&self.context(), tokens, seller))
+    }
+
+    /// What it bought of a token, and has not sold.
+    pub fn position(&self, token: Token) -> TokenAmount {
+        token.units(self.state().position(&token.mint))
+    }
+
+    /// The guardian sells a position in the sandbox's own pool.
+    pub fn unwind(&self, input: TokenAmount) -> Outcome {
+        let context = self.context();
+        self.spend(context.unwind_order(input, None).and_then(|order| {
+            let route = vec![trade(order.taker, order.lent, order.floor.token).instruction()];
+            self.world.client.swap(&context, &order, route, Vec::new())
+        }))
     }
 
     /// Swaps in the sandbox's own pool, and leaves the minimum output to the vault.
@@ -109,11 +128,26 @@ impl<'w> Holder<'w> {
         self.world.run([self.world.programs().close_intent(&self.path, self.state().payer)])
     }
 
-    /// The guardian changes a root's terms.
+    /// The guardian changes its terms.
     pub fn update(&self, change: impl FnOnce(&mut Grant)) -> Outcome {
+        self.update_by(self.world.guardian, change)
+    }
+
+    pub fn update_by(&self, authority: Pubkey, change: impl FnOnce(&mut Grant)) -> Outcome {
         let mut grant = Grant::default();
         change(&mut grant);
-        self.world.attempt(self.world.client.update(&self.context(), &grant))
+        self.world.attempt(self.world.client.update_as(authority, &self.context(), &grant))
+    }
+
+    /// The guardian's instruction to give it exactly `terms`.
+    pub fn set_terms(&self, terms: Terms) -> Instruction {
+        let update =
+            Update { of: Revision::of(&self.state()), terms, top_up: 0, keep_recipients: false };
+        self.world.client.superior(self.world.guardian, self.path.clone()).update_intent(update)
+    }
+
+    pub fn rotate_by(&self, authority: Pubkey, new_agent: Pubkey) -> Outcome {
+        self.world.execute(&self.world.client.rotate(authority, &self.context(), new_agent))
     }
 
     /// Files a request, and returns its address.

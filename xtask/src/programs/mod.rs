@@ -88,8 +88,23 @@ pub fn build(workspace: &Path, package: &str, compiler: Compiler) -> Result<Path
             out.join(format!("{library}.so"))
         }
     };
+    if package == "fuin" {
+        optimise_for_size(&mut cargo);
+    }
     shell::run(&mut cargo).with_context(|| format!("cannot build {package}"))?;
     Ok(file)
+}
+
+/// Rent is paid on every byte. The spending paths stay fast because they say what to inline.
+fn optimise_for_size(cargo: &mut Command) {
+    const FLAGS: &str = "CARGO_ENCODED_RUSTFLAGS";
+    cargo.env("CARGO_PROFILE_RELEASE_OPT_LEVEL", "z");
+    // `sbpf-linker` has no such level. rustc has marked each function, and that is enough.
+    let flags = cargo.get_envs().find(|(name, _)| *name == FLAGS).and_then(|(_, flags)| flags);
+    if let Some(mut flags) = flags.map(ToOwned::to_owned) {
+        flags.push("\x1f-Clink-arg=-O2");
+        cargo.env(FLAGS, flags);
+    }
 }
 
 fn committed(package: &str, folder: &str) -> PathBuf {

@@ -65,6 +65,9 @@ impl Sources {
     fn collect(&self, package: &str, files: &mut BTreeSet<PathBuf>) -> Result<()> {
         let package = self.package(package)?;
         files.insert(package.manifest_path.clone());
+        files.extend(
+            Some(package.manifest_path.with_file_name("build.rs")).filter(|it| it.exists()),
+        );
         rust_files(&package.manifest_path.with_file_name("src"), files)?;
         for dependency in &package.dependencies {
             if dependency.path.is_some() && dependency.kind.as_deref() != Some("dev") {

@@ -7,7 +7,7 @@ use std::path::PathBuf;
 
 use fuin_markets::route::Meteora;
 use fuin_sandbox::Sandbox;
-use fuin_sdk::{Pubkey, Token, chain::Account, permissions::CAN_SWAP, token::TOKEN_PROGRAM};
+use fuin_sdk::{Pubkey, Token, chain::Account, program::state::CAN_SWAP, token::TOKEN_PROGRAM};
 use fuin_tests::{cli::Cli, world::*};
 
 /// A token against wrapped SOL, in bins 2.5% apart.

@@ -121,7 +121,7 @@ fn narrow(grant: &mut Grant, dice: &mut Dice, friend: Pubkey, unit: impl Fn(u64)
     (grant.per_action, grant.per_period, grant.approve_above) = (cap(20), cap(40), cap(12));
     match dice.within(0..16) {
         0 => grant.max_uses = Some(dice.within(0..4)),
-        1 => grant.permissions = Some(dice.pick(&[CAN_TRANSFER, CAN_PAY])),
+        1 => grant.permissions = Some(dice.pick(&[CAN_TRANSFER, CAN_PAY]).into()),
         2 => grant.expires_in = Some(HOUR),
         3 => grant.read_only = Some(true),
         4 | 5 => grant.recipients = Some(vec![friend]),

@@ -61,7 +61,7 @@ fn the_program_refuses_what_the_intent_does_not_allow() {
     scene.fuin.refused(&pay(3 * CENT), "PerTxLimitExceeded");
     grant.update(|it| it.recipients = Some(vec![scene.world.shop()])).assert_ok();
     scene.fuin.refused(&pay(CENT), "AddressNotWhitelisted");
-    grant.update(|it| it.permissions = Some(CAN_TRANSFER)).assert_ok();
+    grant.update(|it| it.permissions = Some(CAN_TRANSFER.into())).assert_ok();
     scene.fuin.refused(&pay(CENT), "PermissionDenied");
 
     assert!(seller.payments().is_empty());

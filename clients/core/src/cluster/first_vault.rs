@@ -2,7 +2,11 @@
 
 use std::fmt;
 
-use fuin_sdk::{Pubkey, Token, TokenAmount, chain::Cluster, program::state::Vault};
+use fuin_sdk::{
+    Pubkey, Token, TokenAmount,
+    chain::Cluster,
+    program::state::{Asset, Header, Vault},
+};
 
 use super::{Report, doctor::cluster_and_program};
 use fuin_session::{Code, Error, Operator, Result, Session};
@@ -39,7 +43,7 @@ pub fn first_vault(session: &Operator) -> Result<FirstVault> {
         return Ok(FirstVault::Exists(vault.address));
     }
     let accounts = client.snapshot([guardian])?;
-    let rent = accounts.rent.minimum_balance(Vault::LEN);
+    let rent = accounts.rent.minimum_balance(Vault::EMPTY_LEN + 4 * size_of::<Asset>());
     let held = accounts.get(&guardian).map_or(0, |account| account.lamports);
     // A wallet must keep its own rent too.
     let needed = rent + accounts.rent.minimum_balance(0) + FEE_ALLOWANCE;

@@ -122,8 +122,9 @@ fn findings(
         ),
         Kind::X402 => (None, client.draw_payment(context, tokens)?),
     };
-    let purpose =
-        payee.as_ref().map_or(Purpose::Payment, |recipient| Purpose::Transfer { recipient });
+    let purpose = payee
+        .as_ref()
+        .map_or(Purpose::Payment { seller: None }, |recipient| Purpose::Transfer { recipient });
     let action = Action { mint: &tokens.token.mint, amount: tokens.units, purpose };
     let approved = client.approval_for(context, action)?.is_some();
     let broken = context.findings(action, approved);

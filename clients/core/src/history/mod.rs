@@ -69,9 +69,9 @@ pub fn rows(session: &Session, vault: &VaultView, entries: &[Entry]) -> Result<V
     let accounts = client.snapshot(entries.iter().filter_map(|entry| entry.intent).chain(mints))?;
     let mut intents = HashMap::new();
     let mut row = |entry: &Entry| {
-        let intent = entry
-            .intent
-            .and_then(|it| *intents.entry(it).or_insert_with(|| intent_in(&client, &accounts, it)));
+        let intent = entry.intent.and_then(|it| {
+            intents.entry(it).or_insert_with(|| intent_in(&client, &accounts, it)).clone()
+        });
         // An intent made later at a closed one's address says nothing about this entry.
         Row::new(vault, &accounts, intent.filter(|it| it.state.created_at <= entry.time + 1), entry)
     };

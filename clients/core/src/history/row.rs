@@ -73,8 +73,8 @@ impl Row {
         let tokens = moved(&entry.operation).map(|(mint, units)| token(&mint).units(units));
         let (kind, summary, counterparty) =
             describe(vault, entry, &tokens.map(|it| it.to_string()).unwrap_or_default(), token);
-        let unit = entry.value.and_then(|charged| match intent {
-            Some(intent) => Some(Unit::of(vault, &intent)),
+        let unit = entry.value.and_then(|charged| match &intent {
+            Some(intent) => Some(Unit::of(vault, intent)),
             None => tokens.map(|spent| Unit::inferred(spent, charged)),
         });
         let (name, reason) = match &entry.operation {
@@ -199,7 +199,7 @@ fn describe(
             ("freezer", format!("made {key} the freeze key"), Some(*key))
         }
         Operation::FreezerSet { freezer: None } => plain("freezer", "removed the freeze key"),
-        Operation::AssetSet { mint, enabled } => {
+        Operation::AssetSet { mint, enabled, .. } => {
             plain("asset", &format!("{} {}", on(enabled), token(mint).symbol()))
         }
         Operation::ProgramSet { program, allowed } => (
@@ -216,7 +216,18 @@ fn describe(
         Operation::IntentCreated { agent, .. } => {
             ("derive", format!("derived {intent} for {agent}"), Some(*agent))
         }
-        Operation::IntentUpdated { .. } => {
+        Operation::BanSet { key, banned: true } => ("ban", format!("banned {key}"), Some(*key)),
+        Operation::BanSet { key, .. } => ("unban", format!("unbanned {key}"), Some(*key)),
+        Operation::GuardianProposed { next: Some(key) } => {
+            ("guardian", format!("offered the vault to {key}"), Some(*key))
+        }
+        Operation::GuardianProposed { .. } => plain("guardian", "took back the offer of the vault"),
+        Operation::GuardianAccepted => plain("guardian", "became the guardian"),
+        Operation::Upgraded => plain("upgrade", "upgraded accounts to the current layout"),
+        Operation::IntentRotated { agent } => {
+            ("rotate", format!("moved {intent} to the key {agent}"), Some(*agent))
+        }
+        Operation::IntentUpdated { .. } | Operation::RecipientsEdited { .. } => {
             plain("update", &format!("changed the limits of {intent}"))
         }
         Operation::IntentControlled(Control::Pause) => plain("pause", &format!("paused {intent}")),

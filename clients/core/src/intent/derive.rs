@@ -3,7 +3,7 @@
 use std::fmt;
 
 use fuin_sdk::Limit;
-use fuin_sdk::{IntentContext, Pubkey, Token, TokenAmount, program::state::Intent};
+use fuin_sdk::{IntentContext, Pubkey, Token, TokenAmount, program::state::{Header, Intent}};
 use fuin_session::{Money, Number};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -71,6 +71,7 @@ pub fn derive(session: &Session, args: DeriveArgs) -> Result<Receipt<Derived>> {
         let terms = grant.for_child(&parent.vault, parent.intent())?;
         let (child, key) = child(session, &signer, &args.child_actor)?;
         let client = signer.client()?;
+        client.require_not_paused(&parent, &child)?;
         let (address, mut plan) = client.derive(&parent, child, &grant)?;
         let gift =
             if key.is_some() { fee_money(&signer, &parent, child)? } else { Token::SOL.units(0) };
@@ -117,7 +118,7 @@ fn fee_money(session: &Session, parent: &IntentContext, child: Pubkey) -> Result
     let accounts = session.client()?.snapshot([parent.agent(), child])?;
     let lamports = |address| accounts.get(&address).map_or(0, |account| account.lamports);
     let (rent, held) = (&accounts.rent, lamports(child));
-    let kept = rent.minimum_balance(Intent::LEN) + rent.minimum_balance(0);
+    let kept = rent.minimum_balance(Intent::EMPTY_LEN) + rent.minimum_balance(0);
     let gift =
         FEE_MONEY.saturating_sub(held).min(lamports(parent.agent()).saturating_sub(kept) / 2);
     Ok(Token::SOL.units(if held + gift < rent.minimum_balance(0) { 0 } else { gift }))

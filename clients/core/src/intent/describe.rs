@@ -3,13 +3,13 @@
 use fuin_sdk::{
     VaultView,
     program::state::*,
-    text::{moment, span},
+    text::{moment, period},
 };
 
 use super::Conditions;
 
 /// The most that `intent` and everything under it can still cost the vault.
-pub(super) fn worst_case(vault: &VaultView, intent: &Intent) -> String {
+pub(super) fn worst_case(vault: &VaultView, intent: &IntentAccount) -> String {
     let (limits, most) = (&intent.limits, most(intent, vault.now()));
     let until = moment(limits.expires_at, vault.now());
     let keys = if limits.levels_below > 0 { "this key and all its sub-agents" } else { "this key" };
@@ -45,22 +45,25 @@ pub(super) fn worst_case(vault: &VaultView, intent: &Intent) -> String {
 }
 
 /// The tightest of the budget, the periods that are left, and the uses that are left.
-fn most(intent: &Intent, now: i64) -> u64 {
+fn most(intent: &IntentAccount, now: i64) -> u64 {
     let (limits, window) = (&intent.limits, intent.window_at(now));
     let unless_lifted = |cap: u64, left: u64| if cap == NO_LIMIT { NO_LIMIT } else { left };
     let later = u64::try_from(limits.expires_at.saturating_sub(window.ends_at)).unwrap_or(0);
-    let by_period =
-        (later.div_ceil(intent.period_seconds.into()).saturating_mul(limits.per_period))
-            .saturating_add(window.left(limits.per_period));
+    let shortest = match intent.period_seconds {
+        PERIOD_MONTH => 28 * SECONDS_PER_DAY,
+        seconds => seconds,
+    };
+    let by_period = (later.div_ceil(shortest.into()).saturating_mul(limits.per_period))
+        .saturating_add(window.left(limits.per_period));
     let by_uses = limits.max_uses.saturating_sub(intent.uses).saturating_mul(limits.per_action);
     let by_budget = unless_lifted(limits.budget, intent.unspent());
     by_budget.min(unless_lifted(limits.per_period, by_period)).min(by_uses)
 }
 
 /// One sentence for each limit that applies.
-pub(super) fn rules(vault: &VaultView, intent: &Intent) -> Vec<String> {
+pub(super) fn rules(vault: &VaultView, intent: &IntentAccount) -> Vec<String> {
     let limits = &intent.limits;
-    let conditions = Conditions::new(vault, limits);
+    let conditions = Conditions::new(vault, intent);
     let show = |value| vault.show(value, intent.unit);
     let mut rules = vec![format!("Its budget is {}.", show(limits.budget))];
     if conditions.read_only {
@@ -71,7 +74,7 @@ pub(super) fn rules(vault: &VaultView, intent: &Intent) -> Vec<String> {
 
     let period = match intent.period_seconds {
         SECONDS_PER_DAY => "UTC day".into(),
-        seconds => span(seconds.into()),
+        seconds => period(seconds),
     };
     let caps = [
         (limits.per_action, format!("At most {} in one action.", show(limits.per_action))),
@@ -114,8 +117,7 @@ fn powers(vault: &VaultView, limits: &Limits, conditions: &Conditions) -> Vec<St
         "at most {} under the oracle's rate",
         fuin_sdk::text::percent(limits.max_slippage_bps)
     );
-    let allowed: Vec<_> =
-        vault.state.programs.as_slice().iter().map(crate::exchanges::name).collect();
+    let allowed: Vec<_> = vault.state.programs().iter().map(crate::exchanges::name).collect();
     let transfer = match &conditions.recipients {
         Some(recipients) => format!("It can send only to: {}.", list(recipients)),
         None => "It can send to any address, its own included.".into(),
@@ -133,8 +135,12 @@ fn powers(vault: &VaultView, limits: &Limits, conditions: &Conditions) -> Vec<St
         None => "It can draw money to its own account for x402 calls, and pass it on to anyone.",
     };
     let baskets = format!("It can enter and leave the vault's listed baskets, {slippage}.");
-    let powers =
-        [(CAN_TRANSFER, transfer), (CAN_SWAP, swap), (CAN_LP, baskets), (CAN_PAY, pay.into())];
+    let powers = [
+        (CAN_TRANSFER, transfer),
+        (CAN_SWAP | CAN_TRADE, swap),
+        (CAN_LP, baskets),
+        (CAN_PAY, pay.into()),
+    ];
     powers.into_iter().filter(|(bit, _)| limits.permissions & bit != 0).map(|(_, it)| it).collect()
 }
 

@@ -2,7 +2,7 @@
 
 use fuin_sdk::Limit;
 use fuin_sdk::{
-    IntentContext, Node, Status, Token, Usd, VaultView, permissions, program::state::*,
+    IntentContext, Node, Status, Token, Usd, VaultView, program::state::*,
 };
 use fuin_session::Money;
 use schemars::JsonSchema;
@@ -71,7 +71,7 @@ impl IntentInfo {
     pub fn of(context: &IntentContext) -> Self {
         let (status, remaining) = (context.status(), context.remaining());
         let unspent = context.unspent();
-        let node = Node { intent: *context.intent(), parent: None, status, unspent, remaining };
+        let node = Node { intent: context.intent().clone(), parent: None, status, unspent, remaining };
         Self::new(&context.vault, &node)
     }
 
@@ -102,12 +102,12 @@ impl IntentInfo {
             uses: state.uses,
             max_uses: Limit::new(limits.max_uses).bound(),
             approve_above: unit.limit(limits.approve_above).bound(),
-            permissions: permissions::list(limits.permissions)
+            permissions: intent.permissions().names()
                 .into_iter()
                 .map(Into::into)
                 .collect(),
             max_slippage_bps: limits.max_slippage_bps,
-            predicate: Conditions::new(vault, limits),
+            predicate: Conditions::new(vault, state),
             created_at: timestamp(state.created_at),
             expires_at: timestamp(limits.expires_at),
             expires_in_seconds: limits.expires_at.saturating_sub(now).try_into().unwrap_or(0),
@@ -135,12 +135,13 @@ impl IntentInfo {
 }
 
 impl Conditions {
-    pub(super) fn new(vault: &VaultView, limits: &Limits) -> Self {
+    pub(super) fn new(vault: &VaultView, intent: &IntentAccount) -> Self {
+        let limits = &intent.limits;
         let (timed, priced) = (limits.has(FLAG_TIME), limits.has(FLAG_PRICE));
         let price =
             |micros, unbounded| (priced && micros != unbounded).then(|| dollars(Usd(micros)));
         let time = |seconds, unbounded| (timed && seconds != unbounded).then(|| timestamp(seconds));
-        let (exchanges, recipients) = (limits.exchanges.as_slice(), limits.recipients.as_slice());
+        let (exchanges, recipients) = (intent.exchanges(), intent.recipients());
         Self {
             read_only: limits.has(FLAG_READ_ONLY),
             dex: limits.has(FLAG_DEX).then(|| exchanges.iter().map(exchanges::name).collect()),

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use fuin_sdk::{Grant, Pubkey, permissions};
+use fuin_sdk::{Grant, Pubkey};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
@@ -125,7 +125,7 @@ fn command(vault: Pubkey, agent: Pubkey, grant: &Grant) -> String {
         ("name", Some(grant.name.clone()).filter(|name| !name.is_empty())),
         ("budget", amount(&grant.budget)),
         ("expires", seconds(grant.expires_in)),
-        ("can", grant.permissions.map(permissions::names)),
+        ("can", grant.permissions.map(|flags| flags.to_string())),
         ("per-action", amount(&grant.per_action)),
         ("per-period", amount(&grant.per_period)),
         ("period", seconds(grant.period)),

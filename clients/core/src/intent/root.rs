@@ -2,10 +2,9 @@
 
 use std::fmt;
 
-use bytemuck::Zeroable;
 use fuin_sdk::{
     Grant, IntentContext, Pubkey, VaultView,
-    program::state::{Intent, Limits, MAX_LEVELS},
+    program::state::{Intent, IntentAccount, MAX_LEVELS},
 };
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -156,23 +155,30 @@ pub(super) fn label(terms: &Terms, agent: &str) -> String {
 
 pub(super) fn describe_root(vault: &VaultView, agent: Pubkey, grant: &Grant) -> Result<Preview> {
     let root = grant.for_root(vault)?;
-    let blank =
-        Intent { agent, unit: root.unit, period_seconds: root.period_seconds, ..Intent::zeroed() };
-    describe(vault, blank, &root.terms)
+    let mut blank = Intent::blank(&root.name, root.unit, vault.now()).map_err(refused)?;
+    blank.agent = agent;
+    describe(vault, &blank, &root.terms)
 }
 
 fn describe_update(root: &IntentContext, grant: &Grant) -> Result<Preview> {
-    describe(&root.vault, root.intent().state, &grant.for_update(&root.vault, root.intent())?)
+    let (update, state) = (grant.for_update(&root.vault, root.intent())?, &root.intent().state);
+    let kept = update.keep_recipients.then(|| state.recipients().to_vec());
+    let mut terms = update.into_terms(state);
+    terms.predicate.recipients.extend(kept.into_iter().flatten());
+    describe(&root.vault, state, &terms)
+}
+
+fn refused(error: fuin_sdk::FuinError) -> fuin_sdk::Error {
+    fuin_sdk::Error::Refused(error.into())
 }
 
 fn describe(
     vault: &VaultView,
-    intent: Intent,
+    intent: &IntentAccount,
     terms: &fuin_sdk::program::state::Terms,
 ) -> Result<Preview> {
-    let limits =
-        Limits::new(terms, &vault.state).map_err(|it| fuin_sdk::Error::Refused(it.into()))?;
-    let intent = Intent { limits, ..intent };
+    terms.validate(&vault.state, intent.is_root()).map_err(refused)?;
+    let intent = intent.with_terms(terms).map_err(refused)?;
     Ok(Preview {
         vault: vault.address.to_string(),
         agent: intent.agent.to_string(),

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use fuin_sdk::{Amount, Grant, PriceBounds, amount::parse_units, permissions};
+use fuin_sdk::{Amount, Grant, Permissions, PriceBounds, amount::parse_units};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -93,7 +93,7 @@ impl Terms {
             period,
             max_uses: self.uses,
             approve_above: amount(self.approve_above.as_ref())?,
-            permissions: self.permissions.as_ref().map(permissions::parse).transpose()?,
+            permissions: self.permissions.as_ref().map(Permissions::parse).transpose()?,
             levels_below: self.levels_below,
             max_slippage_bps: self.max_slippage_bps,
             read_only: predicate.read_only,
@@ -109,6 +109,7 @@ impl Terms {
                 .map(|texts| crate::recipient::list(session, &texts))
                 .transpose()?,
             assets: predicate.assets,
+            ..Grant::default()
         })
     }
 }

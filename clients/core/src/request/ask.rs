@@ -80,7 +80,7 @@ pub fn ask_approval(session: &Session, args: ApprovalArgs) -> Result<Receipt<Fil
 pub fn ask_program(session: &Session, args: ProgramArgs) -> Result<Receipt<Filed>> {
     let program = exchanges::parse(&args.program_address)?;
     file(session, &args.acting, &program, &args.reason, |context| {
-        if context.vault.state.programs.contains(&program) {
+        if context.vault.state.programs().contains(&program) {
             return Err(Error::new(
                 Code::AlreadyAllowed,
                 "The vault allows this exchange already. If a swap on it is refused, the intent's own \
@@ -104,7 +104,8 @@ fn file(
     session.once_while(call, stands, || {
         let context = session.intent(acting.intent.as_deref())?;
         let ask = ask(&context)?;
-        let (address, plan) = session.client()?.file_request(&context, ask, reason.trim())?;
+        let (address, plan) =
+            session.client()?.file_request(&context, ask.clone(), reason.trim())?;
         let filed =
             Filed { address: address.to_string(), action: in_words(&context.vault, &ask).1 };
         Ok(Draft::new(plan, filed).under(context.intent().address))

@@ -106,12 +106,20 @@ pub(crate) fn in_words(vault: &VaultView, ask: &Ask) -> (&'static str, String) {
             "payment",
             format!("draw {} to its own account, for an x402 payment", tokens(mint, *amount)),
         ),
+        Ask::PaymentTo { mint, amount, seller } => {
+            let seller = fuin_sdk::text::seller(seller);
+            ("payment", format!("draw {} for an x402 payment to {seller}", tokens(mint, *amount)))
+        }
+        Ask::Redeem { mint, amount, basket } => (
+            "basket",
+            format!("redeem shares worth {} from basket {basket}", tokens(mint, *amount)),
+        ),
         Ask::Swap { mint, amount, output_mint } => {
             let output = token(output_mint).map_or(output_mint.to_string(), |token| token.symbol());
             ("swap", format!("swap {} for {output}", tokens(mint, *amount)))
         }
         Ask::Basket { mint, amount, basket } => {
-            ("basket", format!("move {} through basket {basket}", tokens(mint, *amount)))
+            ("basket", format!("put {} into basket {basket}", tokens(mint, *amount)))
         }
         Ask::Program { program } => (
             "program",
@@ -127,7 +135,7 @@ fn read(session: &Session, address: &str) -> Result<(VaultView, RequestView)> {
 }
 
 fn digest(request: &RequestView) -> String {
-    let content = format!("{} {:?}", request.state.intent_serial, request.state.ask);
+    let content = format!("{} {:?}", request.state.serial, request.state.ask);
     hex::encode(&Sha256::digest(content)[..12])
 }
 

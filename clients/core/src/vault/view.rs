@@ -73,8 +73,8 @@ fn info(session: &Session, vault: &VaultView) -> Result<VaultInfo> {
         shares: holdings.shares.iter().map(Balance::of_shares).collect(),
         total_usd: holdings.total(),
         exposure_usd: exposure(vault, &tree),
-        programs: state.programs.as_slice().iter().map(exchanges::name).collect(),
-        baskets: state.baskets.as_slice().iter().map(Pubkey::to_string).collect(),
+        programs: state.programs().iter().map(exchanges::name).collect(),
+        baskets: state.baskets().iter().map(Pubkey::to_string).collect(),
         live_intents: tree.nodes.iter().filter(|node| !node.status.is_dead()).count(),
     })
 }

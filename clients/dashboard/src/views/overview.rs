@@ -130,7 +130,7 @@ fn vault(session: &Session, reading: &CachedVault) -> Result<Vault> {
                 ..asset(vault, &it.holding)
             })
             .collect(),
-        programs: vault.state.programs.as_slice().iter().map(program).collect(),
+        programs: vault.state.programs().iter().map(program).collect(),
         waiting: pending.filter(|request| request.state.is_open(vault.now())).count(),
     })
 }

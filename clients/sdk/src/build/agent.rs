@@ -1,9 +1,9 @@
-use anchor_lang::system_program;
+use anchor_lang::{InstructionData, system_program};
 use fuin::gate::token_tag;
 use fuin::instructions::Verified;
-use fuin::state::{Ask, Terms};
+use fuin::state::{Ask, Seller, Terms};
 use fuin::{accounts, instruction as args};
-use fuin_common::siblings::INSTRUCTIONS_SYSVAR;
+use fuin_common::introspection::INSTRUCTIONS_SYSVAR;
 
 use super::{IntentPath, Programs, random};
 use crate::{AccountMeta, Instruction, Pubkey, Token, TokenAmount};
@@ -51,6 +51,12 @@ impl Agent {
         )
     }
 
+    /// As [`Agent::draw_payment`], and declares the seller.
+    pub fn draw_payment_to(&self, tokens: TokenAmount, seller: Seller) -> Instruction {
+        let args = args::DrawPaymentTo { amount: tokens.units, request_id: random(), seller };
+        Instruction { data: args.data(), ..self.draw_payment(tokens) }
+    }
+
     /// `verify_authorizes`, and the plain token transfer that it releases.
     pub fn verified_transfer(
         &self,
@@ -75,9 +81,30 @@ impl Agent {
         slippage_bps: u16,
         exchange: Vec<Instruction>,
     ) -> Vec<Instruction> {
+        self.lend(Verified::Swap { amount: input.units, slippage_bps }, input, output, exchange)
+    }
+
+    /// As [`Agent::swap`], for the guardian to sell the intent's position. `self.agent` is then the
+    /// guardian, and the path needs no ancestors.
+    pub fn unwind(
+        &self,
+        input: TokenAmount,
+        output: Token,
+        slippage_bps: u16,
+        exchange: Vec<Instruction>,
+    ) -> Vec<Instruction> {
+        self.lend(Verified::Unwind { amount: input.units, slippage_bps }, input, output, exchange)
+    }
+
+    fn lend(
+        &self,
+        action: Verified,
+        input: TokenAmount,
+        output: Token,
+        exchange: Vec<Instruction>,
+    ) -> Vec<Instruction> {
         let (lent, proceeds) =
             (input.token.account_of(&self.agent), output.account_of(&self.agent));
-        let action = Verified::Swap { amount: input.units, slippage_bps };
         let mut instructions = vec![self.verify(action, Some((input.token, lent)), Some(proceeds))];
         if input.token.is_sol() {
             let accounts = vec![AccountMeta::new(lent, false)];
@@ -96,7 +123,8 @@ impl Agent {
             vault_tokens: (!output.is_sol()).then(|| output.account_of(&self.path.vault)),
             token_program: output.program,
         };
-        instructions.push(self.programs.instruction(accounts, args::SettleSwap {}, []));
+        let trader = [AccountMeta::new(self.path.intent, false)];
+        instructions.push(self.programs.instruction(accounts, args::SettleSwap {}, trader));
         instructions
     }
 

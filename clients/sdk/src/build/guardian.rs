@@ -1,6 +1,5 @@
 use anchor_lang::{InstructionData, system_program};
 use fuin::instructions::{Approval, AssetSettings, RootGrant};
-use fuin::state::Terms;
 use fuin::{accounts, instruction as args};
 
 use super::Programs;
@@ -34,11 +33,21 @@ impl Guardian {
     }
 
     pub fn set_program(&self, program: Pubkey, allowed: bool) -> Instruction {
-        self.configure(args::SetProgram { program, allowed })
+        self.edit_list(args::SetProgram { program, allowed })
     }
 
     pub fn set_basket(&self, basket: Pubkey, listed: bool) -> Instruction {
-        self.configure(args::SetBasket { basket, listed })
+        self.edit_list(args::SetBasket { basket, listed })
+    }
+
+    /// A ban revokes nothing: it keeps the key from being granted anything new.
+    pub fn set_banned(&self, key: Pubkey, banned: bool) -> Instruction {
+        self.edit_list(args::SetBanned { key, banned })
+    }
+
+    /// `None` takes an offer back.
+    pub fn propose_guardian(&self, next: Option<Pubkey>) -> Instruction {
+        self.configure(args::ProposeGuardian { next })
     }
 
     pub fn disable_asset(&self, mint: Pubkey) -> Instruction {
@@ -51,8 +60,9 @@ impl Guardian {
         price_account: Option<Pubkey>,
         settings: AssetSettings,
     ) -> Instruction {
+        let (Self { guardian, payer, vault, .. }, system_program) = (*self, system_program::ID);
         let accounts =
-            accounts::SetAsset { guardian: self.guardian, vault: self.vault, mint, price_account };
+            accounts::SetAsset { guardian, vault, mint, price_account, payer, system_program };
         self.programs.instruction(accounts, args::SetAsset { settings }, [])
     }
 
@@ -95,12 +105,6 @@ impl Guardian {
         (intent, instruction)
     }
 
-    pub fn update_intent(&self, intent: Pubkey, terms: Terms) -> Instruction {
-        let accounts =
-            accounts::UpdateIntent { guardian: self.guardian, vault: self.vault, intent };
-        self.programs.instruction(accounts, args::UpdateIntent { terms }, [])
-    }
-
     pub fn approve_request(&self, request: Pubkey, approval: Approval) -> Instruction {
         self.decide(request, args::ApproveRequest { approval })
     }
@@ -118,8 +122,14 @@ impl Guardian {
     }
 
     fn decide(&self, request: Pubkey, args: impl InstructionData) -> Instruction {
-        let accounts =
-            accounts::DecideRequest { guardian: self.guardian, vault: self.vault, request };
+        let (Self { guardian, payer, vault, .. }, system_program) = (*self, system_program::ID);
+        let accounts = accounts::DecideRequest { guardian, vault, request, payer, system_program };
+        self.programs.instruction(accounts, args, [])
+    }
+
+    fn edit_list(&self, args: impl InstructionData) -> Instruction {
+        let (Self { guardian, payer, vault, .. }, system_program) = (*self, system_program::ID);
+        let accounts = accounts::EditVaultList { guardian, vault, payer, system_program };
         self.programs.instruction(accounts, args, [])
     }
 }

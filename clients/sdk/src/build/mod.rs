@@ -2,14 +2,16 @@
 
 mod agent;
 mod guardian;
+mod superior;
 
 pub use agent::Agent;
-use anchor_lang::{InstructionData, ToAccountMetas};
+use anchor_lang::{InstructionData, ToAccountMetas, system_program};
 use fuin::state::{INTENT_SEED, REQUEST_SEED, VAULT_SEED};
 use fuin::{accounts, instruction as args};
 /// Fresh bytes for a request id or a nonce.
 pub use fuin_io::random;
 pub use guardian::Guardian;
+pub use superior::Superior;
 
 use crate::{AccountMeta, Instruction, Pubkey};
 
@@ -78,6 +80,34 @@ impl Programs {
     /// `authority` is the guardian or the freeze key.
     pub fn freeze(&self, authority: Pubkey, vault: Pubkey) -> Instruction {
         self.instruction(accounts::FreezeVault { authority, vault }, args::FreezeVault {}, [])
+    }
+
+    /// Signed by the key that the guardian proposed.
+    pub fn accept_guardian(&self, next_guardian: Pubkey, vault: Pubkey) -> Instruction {
+        self.instruction(
+            accounts::AcceptGuardian { next_guardian, vault },
+            args::AcceptGuardian {},
+            [],
+        )
+    }
+
+    /// Brings a vault, and `others` of its intents and requests, to today's layout. `payer` may be
+    /// anyone, and almost never pays anything.
+    pub fn upgrade_accounts(
+        &self,
+        payer: Pubkey,
+        vault: Pubkey,
+        guardian: Pubkey,
+        others: impl IntoIterator<Item = Pubkey>,
+    ) -> Instruction {
+        let accounts = accounts::UpgradeAccounts {
+            payer,
+            vault,
+            guardian,
+            system_program: system_program::ID,
+        };
+        let others = others.into_iter().map(|address| AccountMeta::new(address, false));
+        self.instruction(accounts, args::UpgradeAccounts {}, others)
     }
 
     /// `authority` is the guardian, an ancestor's agent or the intent's own.

@@ -1,13 +1,13 @@
 use std::time::Duration;
 
-use fuin::instructions::Approval;
-use fuin::state::{Ask, MAX_LEVELS, MAX_REASON_LEN, REQUEST_SECONDS, STATUS_OPEN};
+use fuin::instructions::{Approval, Revision};
+use fuin::state::{Ask, MAX_REASON_LEN, REQUEST_SECONDS, STATUS_OPEN};
 
 use super::Client;
-use crate::build::{Agent, Control, random};
-use crate::{Error, Grant, IntentContext, Plan, Pubkey, RequestView, Result, VaultView};
+use crate::build::{Agent, Control, IntentPath, Superior, random};
+use crate::{Error, IntentContext, Plan, Pubkey, RequestView, Result, VaultView};
 
-fn nonce() -> u64 {
+pub(super) fn nonce() -> u64 {
     u64::from_le_bytes(random())
 }
 
@@ -23,48 +23,18 @@ impl Client {
         }
     }
 
-    /// A root that may not derive. Returns its address too.
-    pub fn issue_delegate(
-        &self,
-        vault: &VaultView,
-        agent: Pubkey,
-        grant: &Grant,
-    ) -> Result<(Pubkey, Plan)> {
-        self.sign_root(vault, agent, &Grant { levels_below: Some(0), ..grant.clone() })
+    /// Replaces the intent's key, signed by the guardian or an ancestor's agent.
+    pub fn rotate(&self, authority: Pubkey, context: &IntentContext, new_agent: Pubkey) -> Plan {
+        let of = Revision::of(&context.intent().state);
+        Plan::new(
+            authority,
+            [self.superior(authority, context.path()).rotate_intent(of, new_agent)],
+        )
     }
 
-    /// A root that may derive, by default down to the eighth level. Returns its address too.
-    pub fn sign_root(
-        &self,
-        vault: &VaultView,
-        agent: Pubkey,
-        grant: &Grant,
-    ) -> Result<(Pubkey, Plan)> {
-        let mut root = grant.for_root(vault)?;
-        root.terms.levels_below = grant.levels_below.unwrap_or(MAX_LEVELS - 1);
-        let (intent, instruction) = self.guardian(vault).sign_root(agent, nonce(), root);
-        Ok((intent, Plan::unique(vault.state.guardian, [instruction])))
-    }
-
-    /// A child of `parent` for `agent`, signed by the parent's agent. Returns its address too.
-    pub fn derive(
-        &self,
-        parent: &IntentContext,
-        agent: Pubkey,
-        grant: &Grant,
-    ) -> Result<(Pubkey, Plan)> {
-        let terms = grant.for_child(&parent.vault, parent.intent())?;
-        let guardian = parent.vault.state.guardian;
-        let (child, instruction) =
-            self.agent(parent).derive(guardian, agent, nonce(), grant.name.clone(), terms);
-        Ok((child, Plan::unique(parent.agent(), [instruction])))
-    }
-
-    /// Tops up or tightens a root, signed by the guardian.
-    pub fn update(&self, root: &IntentContext, grant: &Grant) -> Result<Plan> {
-        let builder = self.guardian(&root.vault);
-        let terms = grant.for_update(&root.vault, root.intent())?;
-        Ok(Plan::new(builder.payer, [builder.update_intent(root.intent().address, terms)]))
+    /// Builders for the guardian or an ancestor's agent, who also pays any rent.
+    pub fn superior(&self, authority: Pubkey, path: IntentPath) -> Superior {
+        Superior { programs: self.programs, authority, payer: authority, path }
     }
 
     /// Pauses, resumes or revokes, signed by the guardian or an agent at or above the intent.
@@ -116,8 +86,8 @@ impl Client {
         let valid_seconds = valid_seconds
             .ok_or_else(|| Error::Invalid("An approval lasts from a second to 7 days.".into()))?;
         let approval = Approval {
-            ask: request.state.ask,
-            intent_serial: request.state.intent_serial,
+            ask: request.state.ask.clone(),
+            serial: request.state.serial,
             valid_seconds,
         };
         Ok(Plan::new(

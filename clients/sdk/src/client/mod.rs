@@ -4,12 +4,14 @@
 //! sends. They do not judge it: the program does, when it is simulated before signing.
 
 mod feeds;
+mod grants;
 mod intents;
 mod lookup_table;
 mod read;
 mod select;
 mod spend;
 mod swap;
+mod upgrade;
 mod vaults;
 
 use std::sync::Arc;
@@ -67,7 +69,14 @@ impl Client {
         );
         let simulation = simulation?;
         if let Some(error) = &simulation.error {
-            return Err(self.explain(&draft, error, &simulation.logs));
+            let error = self.explain(&draft, error, &simulation.logs);
+            if error.refusal() == Some(fuin::FuinError::AccountOutdated) {
+                let upgraded = self.upgraded(plan.clone())?;
+                if upgraded.instructions.first() != plan.instructions.first() {
+                    return self.prepare(&upgraded);
+                }
+            }
+            return Err(error);
         }
         // Room for the state to move before it lands: a new period, another tick of a pool.
         let limit = (simulation.compute_units * 6 / 5 + 1000).min(MAX_COMPUTE_UNITS.into()) as u32;

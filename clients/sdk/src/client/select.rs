@@ -157,14 +157,14 @@ impl Client {
         let admitted = || held.iter().filter(|intent| selector.admits(intent));
 
         let mut live: Vec<_> =
-            admitted().filter(|intent| !intent.state.is_dead(now)).copied().collect();
+            admitted().filter(|intent| !intent.state.is_dead(now)).cloned().collect();
         if (2..=MAX_CHOICES).contains(&live.len()) {
             // Some may be dead through an ancestor, which their own accounts do not show.
             let contexts = live.iter().map(read).collect::<Result<Vec<_>>>()?;
             live = contexts
                 .iter()
                 .filter(|it| !it.status().is_dead())
-                .map(|it| *it.intent())
+                .map(|it| it.intent().clone())
                 .collect();
         }
         match &live[..] {

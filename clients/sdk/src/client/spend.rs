@@ -1,11 +1,19 @@
 use anchor_lang::system_program;
+use anchor_spl::token_2022::spl_token_2022;
+use anchor_spl::token_2022::spl_token_2022::extension::memo_transfer::MemoTransfer;
+use anchor_spl::token_2022::spl_token_2022::extension::{
+    BaseStateWithExtensions, StateWithExtensions,
+};
 use fuin::policy::{Action, Purpose, Spend};
-use fuin::state::RequestStatus;
+use fuin::state::{RequestStatus, Seller, Vault, version_of};
+use fuin_common::token::MEMO_PROGRAM;
 
 use super::Client;
 use crate::build::Agent;
 use crate::token::{Mint, TokenAccount};
-use crate::{Error, Instruction, IntentContext, Plan, Pubkey, Result, TokenAmount, VaultView};
+use crate::{
+    AccountMeta, Error, Instruction, IntentContext, Plan, Pubkey, Result, TokenAmount, VaultView,
+};
 
 /// A spend that is ready to sign, with what a receipt would say.
 #[derive(Clone, Debug)]
@@ -27,6 +35,8 @@ pub(super) struct Payee {
     pub token_account: Option<Pubkey>,
     /// What must run before the payment.
     pub setup: Option<Instruction>,
+    /// What the payment must name last, if the token account takes nothing without a memo.
+    pub memo: Option<AccountMeta>,
 }
 
 impl Client {
@@ -40,7 +50,9 @@ impl Client {
     ) -> Result<Spending> {
         self.pay(context, tokens, to, |agent, payee| match payee.token_account {
             Some(destination) => {
-                vec![agent.execute_spl_transfer(tokens, payee.wallet, destination)]
+                let mut transfer = agent.execute_spl_transfer(tokens, payee.wallet, destination);
+                transfer.accounts.extend(payee.memo.clone());
+                vec![transfer]
             }
             None => vec![agent.execute_transfer(tokens.units, payee.wallet)],
         })
@@ -61,14 +73,40 @@ impl Client {
         })
     }
 
-    /// Moves tokens to the agent's associated token account, for an x402 payment.
+    /// Moves tokens to the agent's associated token account, for an x402 payment to a seller that is
+    /// not known yet. A seller list refuses it.
     pub fn draw_payment(&self, context: &IntentContext, tokens: TokenAmount) -> Result<Spending> {
+        self.draw(context, tokens, None)
+    }
+
+    /// As [`Client::draw_payment`], and declares the seller: to a seller list, to an approval and
+    /// in history.
+    pub fn draw_payment_to(
+        &self,
+        context: &IntentContext,
+        tokens: TokenAmount,
+        seller: &Seller,
+    ) -> Result<Spending> {
+        self.draw(context, tokens, Some(seller))
+    }
+
+    fn draw(
+        &self,
+        context: &IntentContext,
+        tokens: TokenAmount,
+        seller: Option<&Seller>,
+    ) -> Result<Spending> {
         tokens_only(tokens)?;
         let payee = self.payee(&context.vault, context.agent(), tokens, context.agent())?;
-        let action =
-            Action { mint: &tokens.token.mint, amount: tokens.units, purpose: Purpose::Payment };
+        let purpose = Purpose::Payment { seller };
+        let action = Action { mint: &tokens.token.mint, amount: tokens.units, purpose };
         self.spending(context, tokens, action, |agent| {
-            payee.setup.into_iter().chain([agent.draw_payment(tokens)]).collect()
+            let mut draw = match seller {
+                Some(seller) => agent.draw_payment_to(tokens, seller.clone()),
+                None => agent.draw_payment(tokens),
+            };
+            draw.accounts.extend(payee.memo);
+            payee.setup.into_iter().chain([draw]).collect()
         })
     }
 
@@ -106,8 +144,14 @@ impl Client {
             approval: self.approval_for(context, action)?,
             ..self.agent(context)
         };
+        let mut plan = Plan::unique(context.agent(), build(&agent));
+        // Here, and not only when it is prepared, so that a route is chosen that fits beside it.
+        let mut named = context.lineage.iter().map(|it| &it.address).chain([&vault.address]);
+        if named.any(|address| self.outdated(&vault.accounts, address).is_some()) {
+            plan = self.upgraded(plan)?;
+        }
         Ok(Spending {
-            plan: Plan::unique(context.agent(), build(&agent)),
+            plan,
             sent,
             net: vault.after_fee(sent),
             value: context.value(action).ok().map(|spend| spend.value),
@@ -116,17 +160,16 @@ impl Client {
 
     /// An unused approval of exactly `action`. One is looked for only above a threshold.
     pub fn approval_for(&self, context: &IntentContext, action: Action) -> Result<Option<Pubkey>> {
-        let above = |spend: Spend| {
-            context.lineage.iter().any(|intent| spend.value > intent.state.limits.approve_above)
-        };
+        let above =
+            |spend: Spend| context.lineage.iter().any(|intent| spend.needs_approval(&intent.state));
         if !context.value(action).is_ok_and(above) {
             return Ok(None);
         }
         let intent = context.intent();
         let approval = self.requests(&context.vault.address)?.into_iter().find(|request| {
             let state = &request.state;
-            (state.intent, state.intent_serial, state.ask)
-                == (intent.address, intent.state.serial, action.ask())
+            (state.intent, state.intent_serial) == (intent.address, intent.state.serial)
+                && action.is_asked_by(state)
                 && state.status == RequestStatus::Approved
                 && !state.is_expired(context.now())
         });
@@ -159,6 +202,10 @@ impl Client {
         let (token, mut accounts) = (tokens.token, vault.accounts.clone());
         let associated = token.account_of(&to);
         accounts.load(self.chain(), [to, associated])?;
+        let memo_for = |address: &Pubkey| {
+            let asks = accounts.get(address).is_some_and(|it| requires_memo(&it.data));
+            asks.then(|| AccountMeta::new_readonly(MEMO_PROGRAM, false))
+        };
         let stranded = |what: &str| {
             Err(Error::Invalid(format!(
                 "{to} is {what}, so {} sent to it would be stranded. Give the owner's wallet address.",
@@ -176,6 +223,7 @@ impl Client {
                         wallet: *held.owner(),
                         token_account: Some(to),
                         setup: None,
+                        memo: memo_for(&to),
                     });
                 }
                 Some(_) if token.is_sol() => return stranded("a token account"),
@@ -185,7 +233,7 @@ impl Client {
                 }
                 None if account.executable => return stranded("a program"),
                 None if account.owner == self.programs.fuin
-                    && account.data.len() != fuin::state::Vault::LEN =>
+                    && version_of::<Vault>(&account.data).is_none() =>
                 {
                     return stranded("an intent or a request");
                 }
@@ -197,14 +245,22 @@ impl Client {
                 wallet: to,
                 token_account: None,
                 setup: self.unwrap_for(vault, tokens),
+                memo: None,
             });
         }
         Ok(Payee {
             wallet: to,
             token_account: Some(associated),
             setup: accounts.open_account(token, &payer, &to),
+            memo: memo_for(&associated),
         })
     }
+}
+
+fn requires_memo(token_account: &[u8]) -> bool {
+    let state = StateWithExtensions::<spl_token_2022::state::Account>::unpack(token_account);
+    let memo = state.as_ref().ok().and_then(|state| state.get_extension::<MemoTransfer>().ok());
+    memo.is_some_and(|memo| memo.require_incoming_transfer_memos.into())
 }
 
 fn tokens_only(tokens: TokenAmount) -> Result<()> {

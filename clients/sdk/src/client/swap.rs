@@ -1,20 +1,26 @@
 use fuin::policy::{Action, Purpose};
 
 use super::{Client, Spending};
-use crate::{Error, Instruction, IntentContext, LookupTable, Pubkey, Result, Token, TokenAmount};
+use crate::build::{Agent, IntentPath};
+use crate::{
+    Error, FuinError, Instruction, IntentContext, LookupTable, Plan, Pubkey, Refusal, Result,
+    Token, TokenAmount,
+};
 
 /// What an exchange is asked for, once the oracles have set the floor.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct SwapOrder {
-    /// The agent, who trades between its own associated token accounts.
+    /// The agent or the guardian, who trades between its own associated token accounts.
     pub taker: Pubkey,
-    /// What leaves the vault, and is charged.
+    /// What leaves the vault. All but the intent's own position is charged.
     pub input: TokenAmount,
     /// What the agent has to trade, after any transfer fee.
     pub lent: TokenAmount,
     /// The least that the vault must gain.
     pub floor: TokenAmount,
     pub slippage_bps: u16,
+    /// Whether the taker is the guardian, selling the intent's position.
+    pub unwind: bool,
 }
 
 impl IntentContext {
@@ -41,7 +47,28 @@ impl IntentContext {
             self.value(action).and_then(|spend| spend.floor(&self.vault.state, &self.vault));
         let floor = floor.map_err(|error| Error::Refused(self.unpriced(error, action)))?;
         let lent = self.vault.after_fee(input);
-        Ok(SwapOrder { taker: self.agent(), input, lent, floor: output.units(floor), slippage_bps })
+        Ok(SwapOrder {
+            taker: self.agent(),
+            input,
+            lent,
+            floor: output.units(floor),
+            slippage_bps,
+            unwind: false,
+        })
+    }
+
+    /// Prices the guardian's sale of `input`, a position of the intent, into what the intent started
+    /// from. [`Client::swap`] carries it out, whatever has stopped the intent.
+    pub fn unwind_order(&self, input: TokenAmount, slippage_bps: Option<u16>) -> Result<SwapOrder> {
+        let held = self.intent().state.position(&input.token.mint);
+        let home = self.vault.home(self.intent()).filter(|_| input.units <= held);
+        let home = home.ok_or_else(|| {
+            let message =
+                format!("{} holds a position of {}.", self.intent(), input.token.units(held));
+            Error::Refused(Refusal { message, ..FuinError::NotAPosition.into() })
+        })?;
+        let order = self.swap_order(input, home, slippage_bps)?;
+        Ok(SwapOrder { taker: self.vault.state.guardian, unwind: true, ..order })
     }
 }
 
@@ -76,9 +103,25 @@ impl Client {
             slippage_bps: order.slippage_bps,
         };
         let action = Action { mint: &input.token.mint, amount: input.units, purpose };
-        let mut spending = self.spending(context, input, action, |agent| {
-            setup.chain(agent.swap(input, output, order.slippage_bps, route)).collect()
-        })?;
+        let mut spending = if order.unwind {
+            let guardian = Agent {
+                agent: order.taker,
+                path: IntentPath { ancestors: Vec::new(), ..context.path() },
+                prices: context.priced_assets(&action).iter().map(|it| it.price_account).collect(),
+                ..self.agent(context)
+            };
+            let sale = setup.chain(guardian.unwind(input, output, order.slippage_bps, route));
+            Spending {
+                plan: Plan::unique(order.taker, sale),
+                sent: input,
+                net: order.lent,
+                value: Some(0),
+            }
+        } else {
+            self.spending(context, input, action, |agent| {
+                setup.chain(agent.swap(input, output, order.slippage_bps, route)).collect()
+            })?
+        };
         spending.plan.lookup_tables = tables;
         Ok(spending)
     }

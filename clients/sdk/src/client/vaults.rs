@@ -1,5 +1,5 @@
 use fuin::instructions::{AssetSettings, Feed};
-use fuin::state::NO_LIMIT;
+use fuin::state::{MAX_PRICE_AGE_SECONDS, NO_LIMIT};
 use fuin_common::Usd;
 use fuin_common::pyth::{PUSH_ORACLES, Update, push_account};
 use solana_system_interface::instruction as system;
@@ -15,7 +15,7 @@ use crate::{Error, Instruction, Plan, Pubkey, Result, Token, TokenAmount, VaultV
 pub struct Listing {
     pub mint: Pubkey,
     pub feed: Option<Feed>,
-    /// By default the feed's sponsored push account, under whichever Pyth program has it fresher.
+    /// The feed's sponsored push account under either Pyth program. By default the fresher.
     pub price_account: Option<Pubkey>,
     /// Spending is charged this for one whole token, in place of the feed's price.
     pub fixed_price: Option<Usd>,
@@ -56,8 +56,7 @@ impl Client {
 
     /// The guardian's next vault, with up to four assets listed at once. More would not fit.
     pub fn create_vault(&self, guardian: Pubkey, listings: &[Listing]) -> Result<(Pubkey, Plan)> {
-        let nonce =
-            self.vaults(&guardian)?.last().map_or(0, |vault| vault.state.nonce.wrapping_add(1));
+        let nonce = self.free_nonce(&guardian)?;
         let vault = self.programs.vault_address(&guardian, nonce);
         let builder = Guardian { programs: self.programs, guardian, payer: guardian, vault };
         let mut instructions = vec![builder.create_vault(nonce)];
@@ -73,6 +72,25 @@ impl Client {
         let (builder, token) = (self.guardian(vault), self.token(listing.mint)?);
         let open = (!token.is_sol()).then(|| token.create_account(&builder.payer, &vault.address));
         Ok(Plan::new(builder.payer, open.into_iter().chain([self.listing(&builder, listing)?])))
+    }
+
+    /// Keeps `key` from getting any intent in the vault. Revoke what it holds as well.
+    pub fn ban(&self, vault: &VaultView, key: Pubkey) -> Plan {
+        Plan::new(vault.state.guardian, [self.guardian(vault).set_banned(key, true)])
+    }
+
+    pub fn unban(&self, vault: &VaultView, key: Pubkey) -> Plan {
+        Plan::new(vault.state.guardian, [self.guardian(vault).set_banned(key, false)])
+    }
+
+    /// Offers the vault to `next`, or takes the offer back. Nothing changes until it accepts.
+    pub fn propose_guardian(&self, vault: &VaultView, next: Option<Pubkey>) -> Plan {
+        Plan::new(vault.state.guardian, [self.guardian(vault).propose_guardian(next)])
+    }
+
+    /// Signed by `next`, who becomes the guardian. The freeze key is cleared.
+    pub fn accept_guardian(&self, vault: &VaultView, next: Pubkey) -> Plan {
+        Plan::new(next, [self.programs.accept_guardian(next, vault.address)])
     }
 
     /// A plain transfer from `owner`'s wallet.
@@ -93,10 +111,11 @@ impl Client {
     pub fn withdraw(&self, vault: &VaultView, tokens: TokenAmount, to: Pubkey) -> Result<Plan> {
         let builder = self.guardian(vault);
         let payee = self.payee(vault, builder.payer, tokens, to)?;
-        let withdrawal = match payee.token_account {
+        let mut withdrawal = match payee.token_account {
             Some(destination) => builder.withdraw_tokens(tokens, destination),
             None => builder.withdraw_sol(tokens.units, to),
         };
+        withdrawal.accounts.extend(payee.memo);
         Ok(Plan::new(builder.payer, payee.setup.into_iter().chain([withdrawal])))
     }
 
@@ -109,11 +128,30 @@ impl Client {
         needed.then(|| self.programs.unwrap_sol(vault.address))
     }
 
+    /// One past the guardian's last vault, and past any that it made and has handed over.
+    fn free_nonce(&self, guardian: &Pubkey) -> Result<u64> {
+        let own = self.vaults(guardian)?.into_iter().filter(|it| it.state.creator == *guardian);
+        let mut nonce = own.map(|vault| vault.state.nonce.wrapping_add(1)).max().unwrap_or(0);
+        loop {
+            let address = self.programs.vault_address(guardian, nonce);
+            if self.snapshot([address])?.get(&address).is_none_or(|it| it.data.is_empty()) {
+                return Ok(nonce);
+            }
+            nonce = nonce.wrapping_add(1);
+        }
+    }
+
     fn listing(&self, builder: &Guardian, listing: &Listing) -> Result<Instruction> {
         let price_account = match (listing.price_account, listing.feed) {
             (None, Some(feed)) => Some(self.freshest_push_account(&feed.id)?),
             (account, _) => account,
         };
+        if listing.feed.is_some_and(|feed| feed.max_age_seconds > MAX_PRICE_AGE_SECONDS) {
+            return Err(Error::Invalid(format!(
+                "A price may be at most {} old.",
+                crate::text::span(MAX_PRICE_AGE_SECONDS.into())
+            )));
+        }
         let settings = AssetSettings {
             feed: listing.feed,
             fixed_price: listing.fixed_price.map(|price| price.0),

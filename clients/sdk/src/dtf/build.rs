@@ -3,7 +3,7 @@
 use ::dtf::seeds::{BASKET_SEED, FACTORY_SEED, PARKED_SEED, SHARES_SEED, ZAP_SEED};
 use ::dtf::{Envelope, accounts, instruction as args, rules};
 use anchor_lang::{InstructionData, ToAccountMetas, system_program};
-use fuin_common::siblings::INSTRUCTIONS_SYSVAR;
+use fuin_common::introspection::INSTRUCTIONS_SYSVAR;
 
 use super::{BasketView, Trade, ZapView, refusal};
 use crate::build::random;

@@ -2,7 +2,7 @@
 
 use ::dtf::{Guards, LaunchArgs, Target, accounts, instruction as args};
 use anchor_lang::{InstructionData, system_program};
-use fuin_common::siblings::INSTRUCTIONS_SYSVAR;
+use fuin_common::introspection::INSTRUCTIONS_SYSVAR;
 
 use super::{BasketView, FactoryView};
 use crate::token::TOKEN_PROGRAM;

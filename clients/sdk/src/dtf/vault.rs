@@ -57,8 +57,8 @@ impl Agent {
         self.programs.instruction(self.steer(zap), args::BasketCancel {}, self.remaining())
     }
 
-    fn steer(&self, zap: Pubkey) -> accounts::SteerZap {
-        accounts::SteerZap { spender: self.spender(), zap, dtf_program: self.programs.dtf }
+    fn steer(&self, zap: Pubkey) -> accounts::OwnZap {
+        accounts::OwnZap { spender: self.spender(), zap, dtf_program: self.programs.dtf }
     }
 
     fn vault_zap(&self, basket: &BasketView, source: Token) -> accounts::VaultZap {
@@ -91,7 +91,8 @@ impl Guardian {
     /// Cancels a zap of the vault, whoever opened it.
     pub fn basket_recall(&self, zap: Pubkey) -> Instruction {
         let Self { guardian, vault, programs, .. } = *self;
-        let accounts = accounts::RecallZap { guardian, vault, zap, dtf_program: programs.dtf };
+        let accounts =
+            accounts::RecallZap { authority: guardian, vault, zap, dtf_program: programs.dtf };
         programs.instruction(accounts, args::BasketRecall {}, [])
     }
 }
@@ -104,7 +105,7 @@ impl Client {
         usdc: u64,
         terms: ZapParams,
     ) -> Result<Spending> {
-        self.zap_spending(context, basket, usdc, terms.slippage_bps, |agent| {
+        self.zap_spending(context, basket, usdc, None, terms.slippage_bps, |agent| {
             agent.basket_deposit(basket, usdc, terms)
         })
     }
@@ -120,10 +121,14 @@ impl Client {
     ) -> Result<Spending> {
         let worth = basket.prices()?.worth(&basket.state, shares).map_err(refusal)?;
         let mut charge = worth.saturating_add(part(worth, HEADROOM_BPS, Rounding::Up));
-        if context.lineage.iter().any(|intent| charge > intent.state.limits.approve_above) {
+        let purpose = Purpose::Redeem { basket: &basket.address, shares, slippage_bps: 0 };
+        let spend = context
+            .value(Action { mint: &basket.factory.usdc().mint, amount: charge, purpose })
+            .map(|spend| context.lineage.iter().any(|intent| spend.needs_approval(&intent.state)));
+        if spend == Ok(true) {
             charge = self.approved_amount(context, basket, worth)?.unwrap_or(charge);
         }
-        self.zap_spending(context, basket, charge, terms.slippage_bps, |agent| {
+        self.zap_spending(context, basket, charge, Some(shares), terms.slippage_bps, |agent| {
             agent.basket_redeem(basket, shares, charge, terms)
         })
     }
@@ -136,7 +141,8 @@ impl Client {
         slippage_bps: u16,
     ) -> Result<Plan> {
         let loosen = |agent: &Agent| agent.basket_loosen(zap.address, slippage_bps);
-        let plan = self.zap_spending(context, basket, zap.state.worth, slippage_bps, loosen)?.plan;
+        let plan =
+            self.zap_spending(context, basket, zap.state.worth, None, slippage_bps, loosen)?.plan;
         // Unlike an opening, it holds no nonce.
         Ok(Plan { unique: false, ..plan })
     }
@@ -146,11 +152,15 @@ impl Client {
         context: &IntentContext,
         basket: &BasketView,
         amount: u64,
+        shares: Option<u64>,
         slippage_bps: u16,
         build: impl FnOnce(&Agent) -> Instruction,
     ) -> Result<Spending> {
         let usdc = basket.factory.usdc().units(amount);
-        let purpose = Purpose::Basket { basket: &basket.address, slippage_bps };
+        let purpose = match shares {
+            Some(shares) => Purpose::Redeem { basket: &basket.address, shares, slippage_bps },
+            None => Purpose::Basket { basket: &basket.address, slippage_bps },
+        };
         let action = Action { mint: &usdc.token.mint, amount, purpose };
         self.spending(context, usdc, action, |agent| vec![build(agent)])
     }
@@ -168,7 +178,11 @@ impl Client {
                 && !request.is_expired(context.now())
         });
         let amounts = usable.filter_map(|request| match request.ask {
-            Ask::Basket { amount, basket: named, .. } if named == basket.address => Some(amount),
+            Ask::Redeem { amount, basket: named, .. } if named == basket.address => Some(amount),
+            Ask::Basket { amount, basket: named, .. } if named == basket.address => {
+                // Only a request of layout 1 may be for either direction.
+                (request.serial == 0).then_some(amount)
+            }
             _ => None,
         });
         Ok(amounts.filter(|&amount| amount >= least).min())

@@ -1,10 +1,10 @@
 //! Runs the program's own policy on live state, and lists every rule that fails.
 
 use fuin::FuinError::{self, *};
-use fuin::policy::{Action, Prices, Purpose, Spend, Verdict, liveness};
+use fuin::policy::{Action, Prices, Purpose, Rule, Spend, Verdict, liveness};
 
 use super::rules::insufficient;
-use crate::text::{short, span};
+use crate::text::{percent, short, span};
 use crate::{IntentContext, IntentView, Refusal, Status, Token, TokenAmount};
 
 impl IntentContext {
@@ -57,7 +57,7 @@ impl IntentContext {
         let of_intents =
             self.by_level(verdict, |error, distance| self.intent_rule(error, distance, &spend));
         let mut findings: Vec<_> = of_vault.chain(of_intents).collect();
-        findings.sort_by_key(|finding| finding.error as u32);
+        findings.sort_by_key(|finding| Rule::rank_of(finding.error));
         findings
     }
 
@@ -86,7 +86,7 @@ impl IntentContext {
             };
             findings.extend(verdict(distance, intent).broken().map(refusal));
         }
-        findings.sort_by_key(|finding| finding.error as u32);
+        findings.sort_by_key(|finding| Rule::rank_of(finding.error));
         findings
     }
 
@@ -113,6 +113,9 @@ impl IntentContext {
             }),
             PriceSourceMissing => mints().filter_map(|mint| vault.asset(mint)).find(|asset| !asset.has_feed()).map(|asset| {
                 format!("{} has no price feed in this vault, and this action needs one. Only the guardian can add it.", Token::from(asset).symbol())
+            }),
+            UncertainPrice if self.unusable_price(error, action).is_none() => action.slippage_bps().map(|bps| {
+                format!("The oracle's confidence interval is wider than this swap's slippage of {}. Wait for the market to settle, or allow more.", percent(bps))
             }),
             _ => self.unusable_price(error, action),
         };

@@ -1,6 +1,7 @@
 //! Turns a failed transaction into an error that says what to do next.
 
 mod findings;
+mod limits;
 mod narrowing;
 mod rules;
 
@@ -102,6 +103,16 @@ impl Client {
             };
             return Some(rules::insufficient(token.units(amount), held));
         }
+        if let (
+            FuinError::AgentBanned,
+            Operation::IntentCreated { agent, .. } | Operation::IntentRotated { agent },
+        ) = (error, &call.operation)
+        {
+            let message = format!(
+                "The key {agent} is banned from this vault. Use a new key, or have the guardian lift the ban."
+            );
+            return Some(Refusal { message, ..error.into() });
+        }
         let subject = if let Operation::IntentCreated { parent, .. } = call.operation {
             parent
         } else {
@@ -114,6 +125,9 @@ impl Client {
             }
             (_, Some(action)) => context.findings(action, false),
             (Operation::IntentCreated { terms, .. }, _) => context.derivation_findings(terms),
+            (Operation::IntentUpdated { terms, top_up, .. }, _) => {
+                context.update_findings(terms, *top_up)
+            }
             _ => context.liveness_findings(0),
         };
         findings.into_iter().find(|finding| finding.error == error)

@@ -1,38 +1,81 @@
 //! The words for a child that would be wider than its parent.
 
 use fuin::FuinError::{self, *};
-use fuin::policy::{narrowing, widened_conditions};
+use fuin::instructions::{Revision, Update};
+use fuin::policy::{Limit, Verdict, Widened, narrowing};
 use fuin::state::*;
 
-use crate::text::{moment, percent};
-use crate::{IntentContext, Refusal, permissions};
+use crate::text::moment;
+use crate::{IntentContext, IntentView, Permissions, Refusal};
 
 impl IntentContext {
     /// Every reason for which the program would refuse this intent a child with `terms`.
     pub fn derivation_findings(&self, terms: &Terms) -> Vec<Refusal> {
-        let (parent, mut findings) = (self.intent(), self.liveness_findings(1));
-        match Limits::new(terms, &self.vault.state) {
-            Ok(child) => {
-                findings.extend(narrowing(&child, &parent.state).broken().map(|error| Refusal {
-                    error,
-                    intent: Some(parent.address),
-                    message: self.too_wide(error, &child),
-                }))
-            }
-            Err(error) => findings.push(error.into()),
-        }
+        let mut findings = self.liveness_findings(1);
+        findings.extend(self.child_findings(terms, &self.lineage, None));
         findings
     }
 
-    fn too_wide(&self, error: FuinError, child: &Limits) -> String {
-        let parent = self.intent();
-        let wide = &parent.state.limits;
+    /// Why this intent may not be given `terms` and a top-up, whoever asks.
+    pub fn update_findings(&self, terms: &Terms, top_up: u64) -> Vec<Refusal> {
+        let state = &self.intent().state;
+        let update = Update {
+            of: Revision::of(state),
+            terms: terms.clone(),
+            top_up,
+            keep_recipients: false,
+        };
+        let mut findings = self.liveness_findings(0);
+        findings.retain(|finding| matches!(finding.error, IntentRevoked | IntentExpired));
+        findings.extend(self.child_findings(
+            &update.into_terms(state),
+            &self.lineage[1..],
+            Some(state),
+        ));
+        findings
+    }
+
+    /// `above` starts with the parent. It is empty for a root.
+    fn child_findings(
+        &self,
+        terms: &Terms,
+        above: &[IntentView],
+        current: Option<&IntentAccount>,
+    ) -> Vec<Refusal> {
+        if let Err(error) = terms.validate(&self.vault.state, above.is_empty()) {
+            return vec![error.into()];
+        }
+        let Some(parent) = above.first() else { return Vec::new() };
+        let nearest = above.iter().find(|it| !it.state.limits.has(FLAG_PARENT_RECIPIENTS));
+        let fit = nearest.is_none_or(|it| it.state.may_pay_all(&terms.predicate.recipients));
+        let widened = narrowing(terms, &parent.state, current, fit);
+        let refusal = |error| Refusal {
+            error,
+            intent: Some(parent.address),
+            message: self.too_wide(error, terms, parent, widened),
+        };
+        widened.verdict().broken().map(refusal).collect()
+    }
+
+    fn too_wide(
+        &self,
+        error: FuinError,
+        child: &Terms,
+        parent: &IntentView,
+        widened: Widened,
+    ) -> String {
+        let wide = parent.state.terms();
         let advice = "A child can only narrow; leave a limit out to inherit it.";
         match error {
             ChildBudgetTooLarge => format!(
                 "A budget of {} is more than the {} that {parent} has left to hand down. Ask for less.",
                 self.show(child.budget),
                 self.show(parent.state.remaining())
+            ),
+            ChildLossTooLarge => format!(
+                "A loss limit of {} is more than the {} that {parent} has left to hand down. Ask for less.",
+                self.show(child.max_loss),
+                self.show(parent.state.extras().map_or(0, Extras::loss_left))
             ),
             ChildExpiresAfterParent => format!(
                 "The child would outlive {parent}, which expires at {}. {advice}",
@@ -44,44 +87,23 @@ impl IntentContext {
             ),
             PermissionsNotSubset => format!(
                 "The child asks for {}, which {parent} lacks. It has: {}. {advice}",
-                permissions::names(child.permissions & !wide.permissions),
-                permissions::names(wide.permissions)
+                Permissions::from(child.permissions & !wide.permissions),
+                parent.permissions()
             ),
-            ChildCapTooWide => {
-                let amounts = [
-                    ("per-action cap", child.per_action, wide.per_action),
-                    ("period cap", child.per_period, wide.per_period),
-                    ("approval threshold", child.approve_above, wide.approve_above),
-                ];
-                let wider = amounts.into_iter().filter(|(_, asked, limit)| asked > limit);
-                let uses = (child.max_uses > wide.max_uses)
-                    .then(|| format!("uses (at most {})", wide.max_uses));
-                let caps: Vec<_> = wider
-                    .map(|(name, _, limit)| format!("{name} (at most {})", self.show(limit)))
-                    .chain(uses)
-                    .collect();
-                format!(
-                    "The child would be wider than {parent} in its {}. {advice}",
-                    caps.join(" and ")
-                )
-            }
             _ => {
-                let conditions = [
-                    (FLAG_PRICE, "price bounds"),
-                    (FLAG_DEX, "exchanges"),
-                    (FLAG_TIME, "time window"),
-                    (FLAG_READ_ONLY, "read-only flag"),
-                    (FLAG_RECIPIENT, "recipients"),
-                    (FLAG_ASSET, "assets"),
-                ];
-                let widened = widened_conditions(child, wide);
-                let slippage = (child.max_slippage_bps > wide.max_slippage_bps)
-                    .then(|| format!("slippage (at most {})", percent(wide.max_slippage_bps)));
-                let names: Vec<_> = conditions
-                    .into_iter()
-                    .filter(|(flag, _)| widened & flag != 0)
-                    .map(|(_, name)| name.into())
-                    .chain(slippage)
+                let broken = |limit: Limit| {
+                    widened.limits().any(|it| it == limit)
+                        && Verdict::from(limit.rule()).into_result() == Err(error)
+                };
+                let limits = self.vault.limits_in_words(parent.state.unit, &wide).into_iter();
+                let names: Vec<_> = limits
+                    .filter(|(limit, ..)| broken(*limit))
+                    .map(|(limit, name, value)| match (error, limit) {
+                        (ChildCapTooWide, _) | (_, Limit::Slippage) => {
+                            format!("{name} (at most {value})")
+                        }
+                        _ => name.into(),
+                    })
                     .collect();
                 format!(
                     "The child would be wider than {parent} in its {}. {advice}",

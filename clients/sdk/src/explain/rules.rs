@@ -2,23 +2,19 @@
 
 use fuin::FuinError::{self, *};
 use fuin::policy::{Prices, Purpose, Spend};
-use fuin::state::{NO_LIMIT, RANK_GUARDIAN, SECONDS_PER_DAY, UNIT_USD};
+use fuin::state::*;
 use fuin_common::{Rounding, Tokens, Usd};
 
+use super::limits::{cap_name, listed};
 use crate::amount::format_usd;
-use crate::text::{moment, percent, short, span};
-use crate::{IntentContext, Pubkey, Refusal, Token, TokenAmount, permissions};
+use crate::text::{moment, percent, seller, short};
+use crate::{IntentContext, Permissions, Refusal, Token, TokenAmount};
 
 pub(super) fn insufficient(wanted: TokenAmount, held: TokenAmount) -> Refusal {
     let rent = if wanted.token.is_sol() { ", since it always keeps its rent" } else { "" };
     let message =
         format!("The vault cannot pay {wanted}. The most that it can send is {held}{rent}.");
     Refusal { message, ..InsufficientFunds.into() }
-}
-
-fn listed(addresses: &[Pubkey]) -> String {
-    let addresses: Vec<_> = addresses.iter().map(Pubkey::to_string).collect();
-    if addresses.is_empty() { "none".into() } else { addresses.join(", ") }
 }
 
 impl IntentContext {
@@ -36,12 +32,12 @@ impl IntentContext {
             (VaultFrozen, _) => return self.frozen(),
             (ProgramNotAllowed, Purpose::Swap { exchange, .. }) => format!(
                 "The vault does not allow the exchange {exchange}. It allows: {}. Ask the guardian with request-program.",
-                listed(vault.programs.as_slice())
+                listed(vault.programs())
             ),
-            (BasketNotListed, Purpose::Basket { basket, .. }) => {
+            (BasketNotListed, Purpose::Basket { basket, .. } | Purpose::Redeem { basket, .. }) => {
                 format!(
                     "The vault does not list the basket {basket}. It lists: {}.",
-                    listed(vault.baskets.as_slice())
+                    listed(vault.baskets())
                 )
             }
             (AssetDailyCapExceeded, _) => {
@@ -98,11 +94,28 @@ impl IntentContext {
         }
     }
 
+    fn loss_limit(&self, distance: u8, spend: &Spend) -> String {
+        let extras = self.lineage[usize::from(distance)].state.extras().unwrap_or(&Extras::NONE);
+        let counted = spend.trade.map_or(0, |trade| trade.loss_counted(extras, distance));
+        let shared = distance == 0 && extras.loss_handed_down > 0;
+        let advice = match self.vault.home(self.intent()) {
+            Some(home) => format!("It may only sell its positions into {}.", home.symbol()),
+            None => "Ask for a higher limit.".into(),
+        };
+        format!(
+            "The loss limit of {} is reached: {} of {} is lost{}. {advice}",
+            self.who(distance) + if distance == 0 { "" } else { "," },
+            self.show(counted),
+            self.show(extras.max_loss),
+            if shared { " or handed to sub-agents" } else { "" }
+        )
+    }
+
     pub(super) fn intent_rule(&self, error: FuinError, distance: u8, spend: &Spend) -> String {
         let (who, intent) = (self.who(distance), &self.lineage[usize::from(distance)].state);
         let (limits, tokens, now) = (&intent.limits, self.tokens(spend), spend.now);
         let amount = if intent.unit == UNIT_USD {
-            format!("{tokens} ({})", self.show(spend.value))
+            format!("{tokens} ({})", self.show(spend.worth()))
         } else {
             tokens.to_string()
         };
@@ -110,8 +123,8 @@ impl IntentContext {
             (ReadOnlyViolation, _) => format!("No money can move under {who}. It is read-only."),
             (PermissionDenied, _) => format!(
                 "This needs the {} permission, which was not given to {who}. It has: {}.",
-                permissions::names(spend.action.permission()),
-                permissions::names(limits.permissions)
+                Permissions::from(spend.permission),
+                Permissions::from(limits.permissions)
             ),
             (ActionExceedsScope, _) => {
                 let allowed: Vec<_> =
@@ -122,18 +135,29 @@ impl IntentContext {
             (ProgramNotAllowed, Purpose::Swap { exchange, .. }) => {
                 format!(
                     "The exchange {exchange} is outside the scope of {who}. It allows: {}.",
-                    listed(limits.exchanges.as_slice())
+                    listed(intent.exchanges())
                 )
             }
             (AddressNotWhitelisted, Purpose::Transfer { recipient }) => {
                 format!(
                     "{recipient} is not among the recipients of {who}. It may pay: {}.",
-                    listed(limits.recipients.as_slice())
+                    listed(intent.recipients())
                 )
             }
             (AddressNotWhitelisted, _) => format!(
                 "The chain cannot see an x402 payee, so none can be paid under the recipient list of {who}."
             ),
+            (SellerNotAllowed, Purpose::Payment { seller: declared }) => {
+                let allowed: Vec<_> = intent.sellers().iter().map(|it| seller(&it.id())).collect();
+                let problem = match declared {
+                    Some(Seller { payee, host }) => {
+                        format!("{} (payee {payee}) is not", seller(&SellerId::Host(host.clone())))
+                    }
+                    None => "A draw that names no seller is not".into(),
+                };
+                format!("{problem} among the sellers of {who}. It may pay: {}.", listed(&allowed))
+            }
+            (LossLimitReached, _) => self.loss_limit(distance, spend),
             (OutsideAllowedTime, _) if now < limits.opens_at => format!(
                 "It is too early for {who}. Its window opens at {}.",
                 moment(limits.opens_at, now)
@@ -162,7 +186,9 @@ impl IntentContext {
             }
             (
                 SlippageTooHigh,
-                Purpose::Swap { slippage_bps, .. } | Purpose::Basket { slippage_bps, .. },
+                Purpose::Swap { slippage_bps, .. }
+                | Purpose::Basket { slippage_bps, .. }
+                | Purpose::Redeem { slippage_bps, .. },
             ) => {
                 format!(
                     "A slippage of {} is over the limit of {who}. Ask for at most {}.",
@@ -184,17 +210,28 @@ impl IntentContext {
                 self.show(limits.budget)
             ),
             (DailyLimitExceeded, _) => {
-                let window = intent.window_at(now);
-                let cap = if intent.period_seconds == SECONDS_PER_DAY {
-                    "daily cap".into()
-                } else {
-                    format!("{} cap", span(intent.period_seconds.into()))
+                // Of two that refuse, the one that resets later.
+                let over =
+                    intent.caps_at(now).filter(|(cap, it)| spend.value > it.left(cap.amount));
+                let Some((cap, window)) = over.max_by_key(|(_, window)| window.ends_at) else {
+                    return format!("{error}.");
                 };
                 format!(
-                    "{amount} is over the {cap} of {who}. {} of {} is left until {}. Send less, or wait.",
-                    self.show(window.left(limits.per_period)),
-                    self.show(limits.per_period),
+                    "{amount} is over the {} of {who}. {} of {} is left until {}. Send less, or wait.",
+                    cap_name(&cap),
+                    self.show(window.left(cap.amount)),
+                    self.show(cap.amount),
                     moment(window.ends_at, now)
+                )
+            }
+            (RequiresGuardianCosign, _) if spend.worth() <= limits.approve_above => {
+                let extras = intent.extras().unwrap_or(&Extras::NONE);
+                let today = extras.unapproved.at(now, PERIOD_DAY);
+                format!(
+                    "{amount} is over the daily approval threshold of {who}. {} of {} is left until {}. Ask for this exact action with request-approval, and repeat it once the guardian has approved.",
+                    self.show(today.left(extras.approve_above_daily)),
+                    self.show(extras.approve_above_daily),
+                    moment(today.ends_at, now)
                 )
             }
             (RequiresGuardianCosign, _) => format!(

@@ -3,124 +3,17 @@
 use anchor_lang::{AnchorDeserialize, Discriminator, system_program};
 use fuin::gate::token_tag;
 use fuin::instruction as args;
-use fuin::instructions::{Verified, ZapTerms};
-use fuin::policy::{Action, Purpose};
-use fuin::state::{Ask, Terms};
+use fuin::instructions::{RootGrant, Update, Verified, ZapTerms};
+use fuin::state::Terms;
 use fuin_common::token::{ASSOCIATED_TOKEN_PROGRAM, is_token_program};
 
+use super::{Operation, v1};
 use crate::build::Control;
 use crate::chain::Executed;
 use crate::token::NATIVE_MINT;
 use crate::{Programs, Pubkey, Token};
 
-/// Amounts are base units of `mint`. Names and reasons are their author's own words.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Operation {
-    Transfer {
-        mint: Pubkey,
-        amount: u64,
-        recipient: Pubkey,
-    },
-    /// Drawn to the agent's own account, for x402.
-    Payment {
-        mint: Pubkey,
-        amount: u64,
-    },
-    /// `returned` is what settlement sent to the vault, before any transfer fee.
-    Swap {
-        mint: Pubkey,
-        amount: u64,
-        output_mint: Pubkey,
-        returned: Option<u64>,
-        exchange: Pubkey,
-        slippage_bps: u16,
-    },
-    /// A zap was opened in a basket, and charged as `amount` of USDC. `shares` are what a
-    /// redemption burnt, and a deposit has none.
-    Basket {
-        mint: Pubkey,
-        amount: u64,
-        basket: Pubkey,
-        shares: Option<u64>,
-        slippage_bps: u16,
-    },
-    /// The agent proved that it is live.
-    Proof,
-    Deposit {
-        mint: Pubkey,
-        amount: u64,
-    },
-    /// For a token, `destination` is a token account.
-    Withdrawal {
-        mint: Pubkey,
-        amount: u64,
-        destination: Pubkey,
-    },
-    VaultCreated,
-    Frozen,
-    Unfrozen,
-    FreezerSet {
-        freezer: Option<Pubkey>,
-    },
-    AssetSet {
-        mint: Pubkey,
-        enabled: bool,
-    },
-    ProgramSet {
-        program: Pubkey,
-        allowed: bool,
-    },
-    BasketSet {
-        basket: Pubkey,
-        listed: bool,
-    },
-    IntentCreated {
-        agent: Pubkey,
-        name: String,
-        parent: Option<Pubkey>,
-        terms: Box<Terms>,
-    },
-    IntentUpdated {
-        terms: Box<Terms>,
-    },
-    IntentControlled(Control),
-    IntentSwept,
-    IntentClosed,
-    RequestFiled {
-        request: Pubkey,
-        ask: Ask,
-        reason: String,
-    },
-    RequestApproved {
-        request: Pubkey,
-        ask: Ask,
-    },
-    RequestRejected {
-        request: Pubkey,
-    },
-}
-
-impl Operation {
-    /// The policy's view of a deed that spends.
-    pub fn action(&self) -> Option<Action<'_>> {
-        let (mint, &amount, purpose) = match self {
-            Self::Transfer { mint, amount, recipient } => {
-                (mint, amount, Purpose::Transfer { recipient })
-            }
-            Self::Payment { mint, amount } => (mint, amount, Purpose::Payment),
-            Self::Swap { mint, amount, output_mint, exchange, slippage_bps, .. } => {
-                (mint, amount, Purpose::Swap { exchange, output_mint, slippage_bps: *slippage_bps })
-            }
-            Self::Basket { mint, amount, basket, slippage_bps, .. } => {
-                (mint, amount, Purpose::Basket { basket, slippage_bps: *slippage_bps })
-            }
-            _ => return None,
-        };
-        Some(Action { mint, amount, purpose })
-    }
-}
-
-/// A deed, and whom it concerns.
+/// An operation, and whom it concerns.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Call {
     pub vault: Pubkey,
@@ -147,11 +40,12 @@ impl Call {
         };
         let on_vault = |operation| call(1, Some(0), None, operation);
         let on_intent = |operation| call(1, Some(0), Some(2), operation);
-        let root = |grant: fuin::instructions::RootGrant| {
+        let root = |grant: RootGrant| {
             let operation = Operation::IntentCreated {
                 agent: at(3)?,
                 name: grant.name,
                 parent: None,
+                unit: Some(grant.unit),
                 terms: grant.terms.into(),
             };
             call(2, Some(0), Some(4), operation)
@@ -167,6 +61,20 @@ impl Call {
             })
         };
 
+        let child = |name, terms: Terms| {
+            let (agent, parent, terms) = (at(5)?, at(4), terms.into());
+            call(
+                2,
+                Some(0),
+                Some(6),
+                Operation::IntentCreated { agent, name, parent, unit: None, terms },
+            )
+        };
+        let updated = |terms: Terms, top_up, keep_recipients| {
+            on_intent(Operation::IntentUpdated { terms: terms.into(), top_up, keep_recipients })
+        };
+        let approved = |ask| on_vault(Operation::RequestApproved { request: at(2)?, ask });
+
         macro_rules! decode {
             ($($name:ident $fields:tt => $call:expr,)*) => {$(
                 if let Some(args::$name $fields) = parse(&this.data) {
@@ -177,10 +85,12 @@ impl Call {
         decode! {
             ExecuteTransfer { amount, .. } => on_intent(Operation::Transfer { mint: NATIVE_MINT, amount, recipient: at(4)? }),
             ExecuteSplTransfer { amount, .. } => on_intent(Operation::Transfer { mint: at(4)?, amount, recipient: at(8)? }),
-            DrawPayment { amount, .. } => on_intent(Operation::Payment { mint: at(4)?, amount }),
+            DrawPayment { amount, .. } => on_intent(Operation::Payment { mint: at(4)?, amount, seller: None }),
+            DrawPaymentTo { amount, seller, .. } => on_intent(Operation::Payment { mint: at(4)?, amount, seller: Some(seller) }),
             VerifyAuthorizes { action, .. } => on_intent(match action {
                 Verified::Transfer { amount, recipient } => Operation::Transfer { mint: at(5)?, amount, recipient },
-                Verified::Swap { amount, slippage_bps } => swap(programs, at(5)?, amount, slippage_bps, later)?,
+                Verified::Swap { amount, slippage_bps } => swap(programs, at(5)?, amount, slippage_bps, false, later)?,
+                Verified::Unwind { amount, slippage_bps } => swap(programs, at(5)?, amount, slippage_bps, true, later)?,
                 Verified::ReadOnly => Operation::Proof,
             }),
             BasketDeposit { usdc, terms } => zap(usdc, None, terms),
@@ -189,28 +99,37 @@ impl Call {
             FreezeVault {} => on_vault(Operation::Frozen),
             UnfreezeVault {} => on_vault(Operation::Unfrozen),
             SetFreezer { freezer } => on_vault(Operation::FreezerSet { freezer }),
-            SetAsset { .. } => on_vault(Operation::AssetSet { mint: at(2)?, enabled: true }),
-            DisableAsset { mint } => on_vault(Operation::AssetSet { mint, enabled: false }),
+            SetAsset { settings } => on_vault(Operation::AssetSet { mint: at(2)?, enabled: true, settings: Some(settings) }),
+            DisableAsset { mint } => on_vault(Operation::AssetSet { mint, enabled: false, settings: None }),
             SetProgram { program, allowed } => on_vault(Operation::ProgramSet { program, allowed }),
             SetBasket { basket, listed } => on_vault(Operation::BasketSet { basket, listed }),
+            SetBanned { key, banned } => on_vault(Operation::BanSet { key, banned }),
+            ProposeGuardian { next } => on_vault(Operation::GuardianProposed { next }),
+            AcceptGuardian {} => on_vault(Operation::GuardianAccepted),
+            UpgradeAccounts {} => call(1, None, None, Operation::Upgraded),
             WithdrawSol { amount } => on_vault(Operation::Withdrawal { mint: NATIVE_MINT, amount, destination: at(2)? }),
             WithdrawTokens { amount } => on_vault(Operation::Withdrawal { mint: at(2)?, amount, destination: at(4)? }),
             IssueDelegate { grant, .. } => root(grant),
             SignRootIntent { grant, .. } => root(grant),
-            DeriveChildIntent { name, terms, .. } => {
-                call(2, Some(0), Some(6), Operation::IntentCreated { agent: at(5)?, name, parent: at(4), terms: terms.into() })
-            },
-            UpdateIntent { terms } => on_intent(Operation::IntentUpdated { terms: terms.into() }),
+            DeriveChildIntent { name, terms, .. } => child(name, terms),
+            UpdateIntent { update: Update { terms, top_up, keep_recipients, .. } } => updated(terms, top_up, keep_recipients),
+            EditRecipients { add, remove } => on_intent(Operation::RecipientsEdited { add, remove }),
+            RotateIntent { .. } => on_intent(Operation::IntentRotated { agent: at(3)? }),
             PauseIntent {} => on_intent(Operation::IntentControlled(Control::Pause)),
             ResumeIntent {} => on_intent(Operation::IntentControlled(Control::Resume)),
             RevokeIntent {} => on_intent(Operation::IntentControlled(Control::Revoke)),
             SweepIntent {} => call(0, None, Some(1), Operation::IntentSwept),
             CloseIntent {} => call(0, None, Some(1), Operation::IntentClosed),
             FileRequest { ask, reason, .. } => call(2, Some(0), Some(3), Operation::RequestFiled { request: at(4)?, ask, reason }),
-            ApproveRequest { approval } => on_vault(Operation::RequestApproved { request: at(2)?, ask: approval.ask }),
+            ApproveRequest { approval } => approved(approval.ask),
             RejectRequest {} => on_vault(Operation::RequestRejected { request: at(2)? }),
         }
-        None
+        match v1::decode(&this.data)? {
+            v1::Instruction::Root(grant) => root(grant),
+            v1::Instruction::Derive(name, terms) => child(name, terms),
+            v1::Instruction::Update(terms) => updated(terms, 0, false),
+            v1::Instruction::Approve(ask) => approved(ask),
+        }
     }
 
     /// Decodes a plain transfer of SOL or tokens into `vault`.
@@ -246,6 +165,7 @@ fn swap(
     mint: Pubkey,
     amount: u64,
     slippage_bps: u16,
+    unwind: bool,
     later: &[Executed],
 ) -> Option<Operation> {
     let settles = |it: &Executed| it.stack_height == 1 && it.program == programs.fuin;
@@ -271,5 +191,6 @@ fn swap(
         returned,
         exchange,
         slippage_bps,
+        unwind,
     })
 }

@@ -4,8 +4,11 @@
 
 mod decode;
 pub(crate) mod logs;
+mod operation;
+mod v1;
 
-pub use decode::{Call, Operation};
+pub use decode::Call;
+pub use operation::Operation;
 
 use crate::chain::{Page, Record};
 use crate::{Client, Programs, Pubkey, Result, Signature};

@@ -1,5 +1,5 @@
 use fuin::policy::{Action, Purpose, Spend};
-use fuin::state::{Asset, FLAG_PRICE, UNIT_USD};
+use fuin::state::{Asset, CAN_TRADE, FLAG_PRICE, FLAG_RECIPIENT, UNIT_USD, sorted};
 
 use super::{IntentView, Snapshot, Status, VaultView};
 use crate::build::IntentPath;
@@ -24,7 +24,7 @@ impl IntentContext {
     ) -> Result<Self> {
         accounts.load(chain, [intent])?;
         let mut top = IntentView::read(program, intent, accounts.get(&intent))?;
-        let mut lineage = vec![top];
+        let mut lineage = vec![top.clone()];
         while !top.state.is_root() {
             accounts.load(chain, [top.state.parent, top.state.vault])?;
             match IntentView::read(program, top.state.parent, accounts.get(&top.state.parent)) {
@@ -32,7 +32,7 @@ impl IntentContext {
                 Ok(_) | Err(Error::NotFound(_)) => break,
                 Err(error) => return Err(error),
             }
-            lineage.push(top);
+            lineage.push(top.clone());
         }
         Ok(Self { vault: VaultView::read(chain, program, top.state.vault, accounts)?, lineage })
     }
@@ -84,6 +84,14 @@ impl IntentContext {
         self.lineage.iter().map(|intent| intent.state.limits.max_slippage_bps).min().unwrap_or(0)
     }
 
+    /// The wallets that every list in the lineage allows. `None` if there is no list.
+    pub fn recipients(&self) -> Option<Vec<Pubkey>> {
+        let listing = self.lineage.iter().filter(|intent| intent.state.limits.has(FLAG_RECIPIENT));
+        let lists: Vec<_> = listing.map(|intent| intent.state.recipients()).collect();
+        let allowed = |key: &&Pubkey| lists.iter().all(|list| sorted::contains(list, key));
+        Some(lists.first()?.iter().filter(allowed).copied().collect())
+    }
+
     /// A budget, cap or charge in the tree's unit.
     pub fn show(&self, value: u64) -> String {
         self.vault.show(value, self.intent().state.unit)
@@ -91,7 +99,7 @@ impl IntentContext {
 
     /// Values `action` as the program would at this moment.
     pub fn value<'a>(&self, action: Action<'a>) -> std::result::Result<Spend<'a>, fuin::FuinError> {
-        Spend::value(action, &self.vault.state, self.intent().state.unit, self.now(), &self.vault)
+        Spend::by(&self.intent().state, action, &self.vault.state, self.now(), &self.vault)
     }
 
     /// The assets whose feeds the program will read for `action`.
@@ -105,12 +113,26 @@ impl IntentContext {
                 None,
             ],
         };
+        let state = &self.intent().state;
+        let mut held = Vec::new();
+        if state.limits.can(CAN_TRADE) && action.slippage_bps().is_some() {
+            // The loss limit values every position. Dollars need no feed where there is a fixed price.
+            let priced = |asset: &&Asset| state.unit != UNIT_USD || asset.fixed_price == 0;
+            let assets = state.positions().filter_map(|position| self.vault.asset(&position.asset));
+            held.extend(assets.filter(priced));
+            held.extend((state.unit != UNIT_USD).then(|| self.vault.state.asset(state.unit)));
+        }
         let limits = self.lineage.iter().map(|intent| &intent.state.limits);
         let watched = limits
             .filter(|limits| limits.has(FLAG_PRICE))
             .map(|limits| self.vault.state.asset(limits.price_asset));
-        let mut assets: Vec<_> =
-            traded.into_iter().flatten().chain(watched).filter(|asset| asset.has_feed()).collect();
+        let mut assets: Vec<_> = traded
+            .into_iter()
+            .flatten()
+            .chain(watched)
+            .chain(held)
+            .filter(|asset| asset.has_feed())
+            .collect();
         assets.sort_by_key(|asset| asset.price_account);
         assets.dedup_by_key(|asset| asset.price_account);
         assets

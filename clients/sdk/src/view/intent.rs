@@ -1,16 +1,16 @@
 use std::fmt;
 
-use fuin::state::{Intent, MAX_NAME_LEN, NOT_PAUSED, STATUS_REVOKED};
+use fuin::state::{Intent, MAX_NAME_LEN, NOT_PAUSED, Owned, STATUS_REVOKED};
 
-use super::read_pod;
+use super::read_packed;
 use crate::chain::Account;
 use crate::text::{printable, short};
-use crate::{Limit, Pubkey, Result};
+use crate::{Limit, Permissions, Pubkey, Result};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct IntentView {
     pub address: Pubkey,
-    pub state: Intent,
+    pub state: Owned<Intent>,
 }
 
 /// Ordered from most to least alive, so an intent's true status is the greatest in its lineage.
@@ -51,12 +51,16 @@ impl fmt::Display for Status {
 
 impl IntentView {
     pub fn read(program: &Pubkey, address: Pubkey, account: Option<&Account>) -> Result<Self> {
-        Ok(Self { address, state: read_pod(program, address, account, "intent")? })
+        Ok(Self { address, state: read_packed(program, address, account, "intent")? })
     }
 
     /// The label that its maker chose, with nothing unprintable. It may be empty, and proves nothing.
     pub fn name(&self) -> String {
         printable(&String::from_utf8_lossy(&self.state.name), MAX_NAME_LEN)
+    }
+
+    pub fn permissions(&self) -> Permissions {
+        self.state.limits.permissions.into()
     }
 
     /// Leaving its ancestors aside.

@@ -2,15 +2,16 @@
 
 mod context;
 mod intent;
+mod positions;
 mod snapshot;
 mod tree;
 mod vault;
 
-use anchor_lang::{AccountDeserialize, Discriminator};
-use bytemuck::Pod;
+use anchor_lang::Discriminator;
 pub use context::IntentContext;
-use fuin::state::{ACCOUNT_VERSION, Request};
+use fuin::state::{ACCOUNT_VERSION, Header, Owned, Request};
 pub use intent::{IntentView, Status};
+pub use positions::{Held, PositionView};
 pub use snapshot::Snapshot;
 pub use tree::{Node, Tree};
 pub use vault::{Holding, VaultView};
@@ -28,7 +29,7 @@ pub struct RequestView {
 impl RequestView {
     pub fn read(program: &Pubkey, address: Pubkey, account: Option<&Account>) -> Result<Self> {
         let data = checked::<Request>(program, address, account, "request")?;
-        let state = Request::try_deserialize(&mut &*data).or(Err(missing("request", address)))?;
+        let state = Request::read(data).or(Err(missing("request", address)))?;
         Ok(Self { address, state })
     }
 }
@@ -49,18 +50,19 @@ pub(crate) fn checked<'a, T: Discriminator>(
         .map(|account| &account.data[..])
         .unwrap_or_default();
     match data.strip_prefix(T::DISCRIMINATOR) {
-        Some([ACCOUNT_VERSION, ..]) => Ok(data),
+        Some([1..=ACCOUNT_VERSION, ..]) => Ok(data),
         Some(&[version, ..]) => Err(Error::NewerFormat { address, version }),
         _ => Err(missing(kind, address)),
     }
 }
 
-fn read_pod<T: Discriminator + Pod>(
+/// An account of an older version is read as it will be once it is upgraded.
+fn read_packed<H: Header>(
     program: &Pubkey,
     address: Pubkey,
     account: Option<&Account>,
     kind: &str,
-) -> Result<T> {
-    let body = &checked::<T>(program, address, account, kind)?[T::DISCRIMINATOR.len()..];
-    bytemuck::try_pod_read_unaligned(body).map_err(|_| missing(kind, address))
+) -> Result<Owned<H>> {
+    let data = checked::<H>(program, address, account, kind)?;
+    Owned::read(data).map_err(|_| missing(kind, address))
 }

@@ -12,7 +12,7 @@ pub struct Tree {
     pub nodes: Vec<Node>,
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Debug)]
 pub struct Node {
     pub intent: IntentView,
     /// An index into [`Tree::nodes`]. `None` for a root, and where the parent has been closed.
@@ -54,7 +54,7 @@ impl Tree {
             let below = children.remove(&intent.address).unwrap_or_default();
             stack.extend(below.into_iter().map(|child| (child, Some(nodes.len()))));
             nodes.push(Node {
-                intent: *intent,
+                intent: intent.clone(),
                 parent,
                 status,
                 unspent,

@@ -1,9 +1,9 @@
 use fuin::FuinError;
 use fuin::policy::Prices;
-use fuin::state::{Asset, UNIT_USD, Vault};
+use fuin::state::{Asset, Owned, UNIT_USD, Vault};
 use fuin_common::{Price, Rounding, Usd};
 
-use super::{Snapshot, read_pod};
+use super::{Snapshot, read_packed};
 use crate::amount::format_usd;
 use crate::chain::Chain;
 use crate::text::printable;
@@ -14,7 +14,7 @@ use crate::{Amount, Error, Limit, Pubkey, Refusal, Result, Token, TokenAmount, p
 #[derive(Clone, Debug)]
 pub struct VaultView {
     pub address: Pubkey,
-    pub state: Box<Vault>,
+    pub state: Owned<Vault>,
     pub accounts: Snapshot,
 }
 
@@ -35,7 +35,7 @@ impl VaultView {
         mut accounts: Snapshot,
     ) -> Result<Self> {
         accounts.load(chain, [address])?;
-        let state = Box::new(read_pod(program, address, accounts.get(&address), "vault")?);
+        let state = read_packed(program, address, accounts.get(&address), "vault")?;
         let mut vault = Self { address, state, accounts };
         let related: Vec<_> = vault.related().collect();
         vault.accounts.load(chain, related)?;
@@ -109,8 +109,9 @@ impl VaultView {
 
     /// SOL that the vault holds unwrapped, beyond its rent.
     pub fn spare_lamports(&self) -> u64 {
-        let lamports = self.accounts.get(&self.address).map_or(0, |account| account.lamports);
-        lamports.saturating_sub(self.accounts.rent.minimum_balance(Vault::LEN))
+        self.accounts.get(&self.address).map_or(0, |account| {
+            account.lamports.saturating_sub(self.accounts.rent.minimum_balance(account.data.len()))
+        })
     }
 
     /// What can be spent of SOL or of a listed token.

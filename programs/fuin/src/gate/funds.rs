@@ -1,7 +1,7 @@
 //! Moves money. Whether it may move has been decided by the caller.
 
 use anchor_lang::prelude::Pubkey;
-use fuin_common::token::{TOKEN_PROGRAM, is_token_program};
+use fuin_common::token::{MEMO_PROGRAM, TOKEN_PROGRAM, is_token_program};
 use fuin_common::{Tokens, same};
 use pinocchio::AccountView;
 use pinocchio::cpi::{Seed, Signer, invoke_signed};
@@ -22,20 +22,27 @@ pub mod token_tag {
     pub const UNWRAP_LAMPORTS: u8 = 45;
 }
 
-/// The lamports that a vault must keep at today's rate.
+/// The lamports that an account of `len` bytes must keep at today's rate.
 #[cold]
-pub fn vault_rent() -> Checked<u64> {
-    Ok(Rent::get().or(Err(InvalidAccount))?.minimum_balance_unchecked(Vault::LEN))
+#[inline(never)]
+pub fn rent_for(len: usize) -> Checked<u64> {
+    Ok(Rent::get().or(Err(InvalidAccount))?.minimum_balance_unchecked(len))
 }
 
-/// Sends SOL from the vault, which always keeps its rent. Should rent ever rise past
-/// `Vault::first_rent`, the runtime itself refuses to leave the account short.
+/// Sends SOL from the vault, of `len` bytes, which always keeps its rent. Should rent ever rise past
+/// `Vault::known_rent`, the runtime itself refuses to leave the account short.
 #[inline(always)]
-pub fn pay_lamports<A: Borrowed>(vault: &A, state: &Vault, to: &A, amount: u64) -> Checked {
-    let left = vault.balance().checked_sub(amount).ok_or(InsufficientFunds)?;
-    ensure(left >= state.first_rent || left >= vault_rent()?, InsufficientFunds)?;
-    vault.set_balance(left)?;
-    to.set_balance(to.balance().checked_add(amount).ok_or(MathOverflow)?)
+pub fn pay_lamports<A: Borrowed>(
+    vault: &A,
+    state: &Vault,
+    len: usize,
+    to: &A,
+    amount: u64,
+) -> Checked {
+    let left = vault.lamports().checked_sub(amount).ok_or(InsufficientFunds)?;
+    ensure(left >= state.known_rent || left >= rent_for(len)?, InsufficientFunds)?;
+    vault.set_lamports(left)?;
+    to.set_lamports(to.lamports().checked_add(amount).ok_or(MathOverflow)?)
 }
 
 /// Checks that `account` is the vault's own for `asset`, and holds `amount`.
@@ -53,6 +60,20 @@ pub fn balance_of<A: Borrowed>(account: &A, owner: &Pubkey, mint: &Pubkey) -> Ch
         (same(it.owner(), owner) && same(it.mint(), mint)).then(|| it.amount())
     })?;
     theirs.ok_or(InvalidAccount)
+}
+
+/// What the vault writes before a transfer to an account that requires a memo. Token-2022 looks for
+/// one among the calls of the program that transfers, so the transaction's own does not count.
+pub const MEMO: &[u8] = b"Fuin";
+
+/// Writes [`MEMO`] if the caller passed the memo program among `accounts`.
+#[inline(always)]
+pub fn memo_if_asked(accounts: &[AccountView]) -> Checked {
+    if !accounts.iter().any(|account| same(account.address(), &MEMO_PROGRAM)) {
+        return Ok(());
+    }
+    let instruction = InstructionView { program_id: &MEMO_PROGRAM, accounts: &[], data: MEMO };
+    invoke_signed(&instruction, &[], &[]).or(Err(InvalidAccount))
 }
 
 /// One of the two token programs: the only code that a transfer shows the vault's signature to.

@@ -4,6 +4,7 @@ mod borrowed;
 mod funds;
 pub mod lineage;
 mod spend;
+pub mod storage;
 
 pub use borrowed::Borrowed;
 pub use funds::*;

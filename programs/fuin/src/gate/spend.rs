@@ -8,7 +8,7 @@ use crate::error::FuinError::*;
 use crate::error::{Checked, ensure};
 use crate::events::{Spent, emit_in_place};
 use crate::policy::{Action, Prices, Purpose, Spend};
-use crate::state::{Asset, Intent, Link, Request, RequestStatus, Vault};
+use crate::state::*;
 
 /// The accounts that every action by an agent brings. None is trusted yet.
 pub struct Spender<'a, A> {
@@ -27,11 +27,11 @@ impl<'a, A: Borrowed> Spender<'a, A> {
     pub fn load(
         &self,
     ) -> Checked<(
-        impl DerefMut<Target = Vault> + use<'a, A>,
-        impl DerefMut<Target = Intent> + use<'a, A>,
+        impl DerefMut<Target = VaultAccount> + use<'a, A>,
+        impl DerefMut<Target = IntentAccount> + use<'a, A>,
     )> {
-        let vault = self.vault.state::<Vault>().ok_or(InvalidAccount)?;
-        let intent = self.intent.state::<Intent>().ok_or(InvalidAccount)?;
+        let vault = self.vault.state::<Vault>()?;
+        let intent = self.intent.state::<Intent>()?;
         lineage::authenticate(self.agent, &intent, self.vault.address())?;
         Ok((vault, intent))
     }
@@ -50,7 +50,7 @@ impl<'a, A: Borrowed> Spender<'a, A> {
 pub fn spend<'a, 'b, A: Borrowed>(
     spender: &Spender<'a, A>,
     action: Action<'b>,
-) -> Checked<(impl DerefMut<Target = Vault> + use<'a, A>, Spend<'b>)> {
+) -> Checked<(impl DerefMut<Target = VaultAccount> + use<'a, A>, Spend<'b>)> {
     let (mut vault, mut leaf) = spender.load()?;
     // Said here as well as by the policy, so that a freeze outranks a stale price.
     ensure(!vault.is_frozen(), VaultFrozen)?;
@@ -61,11 +61,11 @@ pub fn spend<'a, 'b, A: Borrowed>(
 
     let now = now()?;
     let prices = spender.prices(now);
-    let mut spend = Spend::value(action, &vault, leaf.unit, now, &prices)?;
+    let mut spend = Spend::by(&leaf, action, &vault, now, &prices)?;
     if let Some(approval) = spender.approval {
         let holder =
             Link { address: spender.intent.address(), vault: &leaf.vault, serial: leaf.serial };
-        use_approval(approval, holder, action, now)?;
+        use_approval(approval, holder, &spend.action, now)?;
         spend.approved = true;
     }
 
@@ -78,6 +78,9 @@ pub fn spend<'a, 'b, A: Borrowed>(
         |intent, distance| spend.charge_intent(intent, distance, &vault, &prices),
     );
     (of_vault | of_intents).into_result()?;
+    if spend.trade.is_some() {
+        spend.debit_position(&mut leaf)?;
+    }
 
     emit_in_place(Spent {
         intent: *spender.intent.address(),
@@ -89,20 +92,10 @@ pub fn spend<'a, 'b, A: Borrowed>(
 
 #[cold]
 #[inline(never)]
-fn use_approval(account: &impl Borrowed, holder: Link, action: Action, now: i64) -> Checked {
-    ensure(*account.program() == crate::ID, InvalidAccount)?;
+fn use_approval(account: &impl Borrowed, holder: Link, action: &Action, now: i64) -> Checked {
+    ensure(*account.owner() == crate::ID, InvalidAccount)?;
     let mut data = account.part_mut(|data| Some(data)).ok_or(InvalidAccount)?;
-    let mut request = Request::try_deserialize(&mut &data[..]).or(Err(InvalidAccount))?;
-
-    let filed_by_holder = request.intent == *holder.address
-        && request.vault == *holder.vault
-        && request.intent_serial == holder.serial;
-    ensure(filed_by_holder && request.ask == action.ask(), RequestMismatch)?;
-    ensure(request.status == RequestStatus::Approved, RequestNotApproved)?;
-    ensure(!request.is_expired(now), RequestExpired)?;
-
-    request.status = RequestStatus::Used;
-    request.try_serialize(&mut &mut data[..]).or(Err(InvalidAccount))
+    Request::consume(&mut data, holder, now, &|request| action.is_asked_by(request))
 }
 
 struct PriceAccounts<'a, A> {
@@ -111,12 +104,11 @@ struct PriceAccounts<'a, A> {
 }
 
 impl<A: Borrowed> Prices for PriceAccounts<'_, A> {
-    #[inline(always)]
     fn feed_price(&self, asset: &Asset) -> Checked<Price> {
         // From the end, where price accounts stand, past no ancestor.
         let listed =
             self.accounts.iter().rfind(|account| same(account.address(), &asset.price_account));
         let account = listed.ok_or(InvalidPrice)?;
-        asset.read_price(account.program(), &account.bytes()?, self.now)
+        asset.read_price(account.owner(), &account.bytes()?, self.now)
     }
 }

@@ -4,11 +4,17 @@
 //! advance what the program will decide.
 
 mod action;
+mod judge;
 mod narrowing;
+mod prices;
 mod spend;
+mod trade;
 mod verdict;
 
 pub use action::{Action, Purpose};
-pub use narrowing::{narrowing, widened_conditions};
-pub use spend::{Prices, Spend, liveness};
-pub use verdict::Verdict;
+pub use judge::liveness;
+pub use narrowing::{Limit, Widened, narrowing, widened};
+pub use prices::Prices;
+pub use spend::Spend;
+pub use trade::{Trade, position_value, profit};
+pub use verdict::{Rule, Verdict};

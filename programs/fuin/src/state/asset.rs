@@ -1,19 +1,26 @@
 use anchor_lang::prelude::*;
+use bytemuck::{Pod, Zeroable};
 use fuin_common::pyth::Update;
 use fuin_common::{Price, Tokens};
 
 use super::Window;
 use crate::error::Checked;
 
+/// The oldest that a guardian may let a price be.
+#[constant]
+pub const MAX_PRICE_AGE_SECONDS: u32 = 1_800;
+
 /// A row of the vault's asset table. Rows are never removed, so intents may name them by index.
-#[zero_copy]
-#[derive(Debug, Default, PartialEq, Eq)]
+#[derive(
+    AnchorSerialize, AnchorDeserialize, Clone, Copy, Debug, Default, PartialEq, Eq, Pod, Zeroable,
+)]
+#[repr(C)]
 pub struct Asset {
     /// Wrapped SOL's mint stands for SOL too.
     pub mint: Pubkey,
     /// The vault's associated token account, the only one that agents can reach.
     pub token_account: Pubkey,
-    /// The one Pyth account that prices this asset. Unused while `max_age_seconds` is 0.
+    /// The one Pyth push account that prices this asset. Unused while `max_age_seconds` is 0.
     pub price_account: Pubkey,
     pub feed_id: [u8; 32],
     /// Micro-dollars charged for one whole token, in place of the feed. 0 means none.

@@ -1,91 +1,20 @@
-//! What an intent allows: `Terms` as an instruction carries them, `Limits` as the account stores them.
+//! [`Terms`] as an intent stores them, and the two conversions.
 
 use anchor_lang::prelude::*;
-use fuin_common::BPS;
+use bytemuck::{Pod, Zeroable, cast_slice};
 
-use super::{Addresses, Vault};
-use crate::error::{Checked, FuinError, ensure};
+use super::*;
+use crate::error::Checked;
 
-#[constant]
-pub const CAN_SWAP: u8 = 1;
-#[constant]
-pub const CAN_TRANSFER: u8 = 2;
-#[constant]
-pub const CAN_LP: u8 = 8;
-#[constant]
-pub const CAN_PAY: u8 = 16;
-const PERMISSIONS: u8 = CAN_SWAP | CAN_TRANSFER | CAN_LP | CAN_PAY;
-
-#[constant]
-pub const FLAG_PRICE: u8 = 1;
-#[constant]
-pub const FLAG_DEX: u8 = 2;
-#[constant]
-pub const FLAG_TIME: u8 = 4;
-#[constant]
-pub const FLAG_READ_ONLY: u8 = 8;
-#[constant]
-pub const FLAG_RECIPIENT: u8 = 16;
-#[constant]
-pub const FLAG_ASSET: u8 = 32;
-const FLAGS: u8 = FLAG_PRICE | FLAG_DEX | FLAG_TIME | FLAG_READ_ONLY | FLAG_RECIPIENT | FLAG_ASSET;
-
-/// "No limit" is always spelled out. Zero means zero.
-#[constant]
-pub const NO_LIMIT: u64 = u64::MAX;
-
-/// The most levels in a tree, the root's included.
-#[constant]
-pub const MAX_LEVELS: u8 = 8;
-
-/// Amounts are in the tree's unit. `NO_LIMIT` lifts a cap.
-#[derive(AnchorSerialize, AnchorDeserialize, Clone, Debug, PartialEq, Eq)]
-pub struct Terms {
-    /// For the intent's whole life, descendants included.
-    pub budget: u64,
-    pub per_action: u64,
-    pub per_period: u64,
-    pub max_uses: u64,
-    /// A single action worth more than this needs the guardian's approval.
-    pub approve_above: u64,
-    /// Unix seconds: the first moment at which the intent is dead.
-    pub expires_at: i64,
-    /// `CAN_*` bits.
-    pub permissions: u8,
-    /// How many more levels may hang under this intent.
-    pub levels_below: u8,
-    pub predicate: GoalPredicate,
-}
-
-/// Every condition whose flag is set must hold. An empty list under a set flag allows nothing.
-#[derive(AnchorSerialize, AnchorDeserialize, Clone, Debug, Default, PartialEq, Eq)]
-pub struct GoalPredicate {
-    /// `FLAG_*` bits.
-    pub flags: u8,
-    /// How far below the oracle's rate a trade may fill. It needs no flag.
-    pub max_slippage_bps: u16,
-    /// `FLAG_PRICE`: one whole token of this row of the asset table costs from `min_price` to
-    /// `max_price` micro-dollars.
-    pub price_asset: u8,
-    pub min_price: u64,
-    pub max_price: u64,
-    /// `FLAG_TIME`: from `opens_at` until just before `closes_at`, in Unix seconds.
-    pub opens_at: i64,
-    pub closes_at: i64,
-    /// `FLAG_ASSET`: bit `n` allows row `n` of the asset table, as input and as output.
-    pub assets: u32,
-    /// `FLAG_DEX`: the exchanges that swaps may use.
-    pub exchanges: Vec<Pubkey>,
-    /// `FLAG_RECIPIENT`: the wallets that transfers may pay.
-    pub recipients: Vec<Pubkey>,
-}
-
-/// [`Terms`] and their [`GoalPredicate`] in a fixed layout, field for field.
-#[zero_copy]
-#[derive(Debug, Default, PartialEq, Eq)]
+/// The part of [`Terms`] that every intent has room for. The rest is in [`Extras`] and the lists.
+#[derive(
+    AnchorSerialize, AnchorDeserialize, Clone, Copy, Debug, Default, PartialEq, Eq, Pod, Zeroable,
+)]
+#[repr(C)]
 pub struct Limits {
     pub budget: u64,
     pub per_action: u64,
+    /// The first cap, whose period is `Intent::period_seconds`.
     pub per_period: u64,
     pub max_uses: u64,
     pub approve_above: u64,
@@ -100,82 +29,169 @@ pub struct Limits {
     pub levels_below: u8,
     pub flags: u8,
     pub price_asset: u8,
-    pub padding: [u8; 6],
-    pub exchanges: Addresses,
-    pub recipients: Addresses,
+    /// 1 if the intent has a flag or `Extras`, so that a plain spend skips them in one test.
+    pub further: u8,
+    pub spare: [u8; 5],
 }
 
 impl Limits {
-    /// Checks that `terms` make sense in `vault`. Whether they are narrow enough is the policy's job.
-    pub fn new(terms: &Terms, vault: &Vault) -> Checked<Self> {
-        let predicate = &terms.predicate;
-        let limits = Self {
-            budget: terms.budget,
-            per_action: terms.per_action,
-            per_period: terms.per_period,
-            max_uses: terms.max_uses,
-            approve_above: terms.approve_above,
-            expires_at: terms.expires_at,
-            min_price: predicate.min_price,
-            max_price: predicate.max_price,
-            opens_at: predicate.opens_at,
-            closes_at: predicate.closes_at,
-            assets: predicate.assets,
-            max_slippage_bps: predicate.max_slippage_bps,
-            permissions: terms.permissions,
-            levels_below: terms.levels_below,
-            flags: predicate.flags,
-            price_asset: predicate.price_asset,
-            padding: [0; 6],
-            exchanges: Addresses::new(&predicate.exchanges)?,
-            recipients: Addresses::new(&predicate.recipients)?,
-        };
-        limits.validate(vault)?;
-        Ok(limits)
-    }
-
-    fn validate(&self, vault: &Vault) -> Checked {
-        use FuinError::*;
-        ensure(self.permissions & !PERMISSIONS == 0 && self.flags & !FLAGS == 0, UnknownBits)?;
-        ensure(self.levels_below < MAX_LEVELS, DepthLimitExceeded)?;
-        ensure(self.max_slippage_bps < BPS, InvalidTerms)?;
-        // A bit for a row that is not there yet would come to allow whatever is listed next.
-        ensure(u64::from(self.assets) >> vault.asset_count == 0, AssetNotListed)?;
-        if self.has(FLAG_PRICE) {
-            let asset = vault.listed().get(usize::from(self.price_asset)).ok_or(AssetNotListed)?;
-            ensure(asset.has_feed(), PriceSourceMissing)?;
-            ensure(self.min_price <= self.max_price, InvalidTerms)?;
-        }
-        ensure(!self.has(FLAG_TIME) || self.opens_at <= self.closes_at, InvalidTerms)
-    }
-
     #[inline(always)]
     pub fn has(&self, flag: u8) -> bool {
         self.flags & flag != 0
     }
 
+    #[inline(always)]
+    pub fn can(&self, permission: u8) -> bool {
+        self.permissions & permission != 0
+    }
+}
+
+impl IntentAccount {
     pub fn terms(&self) -> Terms {
+        let mut terms = self.terms_without_recipients();
+        terms.predicate.recipients = self.recipients().to_vec();
+        terms
+    }
+
+    /// The recipients can be more than the program's heap holds.
+    #[inline(never)]
+    pub fn terms_without_recipients(&self) -> Terms {
+        let (limits, extras) = (&self.limits, self.extras().unwrap_or(&Extras::NONE));
         Terms {
-            budget: self.budget,
-            per_action: self.per_action,
-            per_period: self.per_period,
-            max_uses: self.max_uses,
-            approve_above: self.approve_above,
-            expires_at: self.expires_at,
-            permissions: self.permissions,
-            levels_below: self.levels_below,
+            budget: limits.budget,
+            per_action: limits.per_action,
+            caps: self.stored_caps().map(|(cap, _)| cap),
+            max_uses: limits.max_uses,
+            approve_above: limits.approve_above,
+            approve_above_daily: extras.approve_above_daily,
+            max_loss: extras.max_loss,
+            expires_at: limits.expires_at,
+            permissions: limits.permissions,
+            levels_below: limits.levels_below,
             predicate: GoalPredicate {
-                flags: self.flags,
-                max_slippage_bps: self.max_slippage_bps,
-                price_asset: self.price_asset,
-                min_price: self.min_price,
-                max_price: self.max_price,
-                opens_at: self.opens_at,
-                closes_at: self.closes_at,
-                assets: self.assets,
-                exchanges: self.exchanges.as_slice().to_vec(),
-                recipients: self.recipients.as_slice().to_vec(),
+                flags: limits.flags,
+                max_slippage_bps: limits.max_slippage_bps,
+                price_asset: limits.price_asset,
+                min_price: limits.min_price,
+                max_price: limits.max_price,
+                opens_at: limits.opens_at,
+                closes_at: limits.closes_at,
+                assets: limits.assets,
+                exchanges: self.exchanges().to_vec(),
+                sellers: self.sellers().iter().map(StoredSeller::id).collect(),
+                recipients: Vec::new(),
             },
         }
+    }
+
+    /// Each cap that limits, with the window that `now` falls in.
+    pub fn caps_at(&self, now: i64) -> impl Iterator<Item = (PeriodCap, Window)> + use<> {
+        let limited = self.stored_caps().into_iter().filter(|(cap, _)| cap.is_limited());
+        limited.map(move |(cap, window)| (cap, window.at(now, cap.period_seconds)))
+    }
+
+    /// This intent under other terms. Its totals and positions stay, and so does what it has spent
+    /// in a period that is still capped.
+    #[inline(never)]
+    pub fn with_terms(&self, terms: &Terms) -> Checked<Owned<Intent>> {
+        let Terms {
+            budget,
+            per_action,
+            caps: [first, second],
+            max_uses,
+            approve_above,
+            approve_above_daily,
+            max_loss,
+            expires_at,
+            permissions,
+            levels_below,
+            predicate:
+                GoalPredicate {
+                    flags,
+                    max_slippage_bps,
+                    price_asset,
+                    min_price,
+                    max_price,
+                    opens_at,
+                    closes_at,
+                    assets,
+                    ref exchanges,
+                    ref sellers,
+                    ref recipients,
+                },
+        } = *terms;
+        let before = self.stored_caps();
+        let window = |cap: PeriodCap| {
+            let same_period =
+                before.iter().find(|(old, _)| old.period_seconds == cap.period_seconds);
+            same_period.map_or(Window::FRESH, |(_, window)| *window)
+        };
+        let extras = Extras {
+            second_cap: second.amount,
+            second_period_seconds: second.period_seconds,
+            second_window: window(second),
+            approve_above_daily,
+            max_loss,
+            ..*self.extras().unwrap_or(&Extras::NONE)
+        };
+        let trades = permissions & CAN_TRADE != 0;
+        let extended = self.extras().is_some()
+            || trades
+            || second.is_limited()
+            || approve_above_daily != NO_LIMIT;
+        let limits = Limits {
+            budget,
+            per_action,
+            per_period: first.amount,
+            max_uses,
+            approve_above,
+            expires_at,
+            min_price,
+            max_price,
+            opens_at,
+            closes_at,
+            assets,
+            max_slippage_bps,
+            permissions,
+            levels_below,
+            flags,
+            price_asset,
+            further: (extended || flags != 0).into(),
+            spare: [0; 5],
+        };
+        let header = Intent {
+            limits,
+            period_seconds: first.period_seconds,
+            window: window(first),
+            ..**self
+        };
+
+        // A swap has no payer for rent, so an intent that trades has all its slots from the start.
+        let slots = match self.list(Intent::POSITIONS) {
+            [] if trades => &[Position::EMPTY; MAX_POSITIONS],
+            slots => slots,
+        };
+        let mut stored = Vec::with_capacity(sellers.len());
+        for seller in sellers {
+            stored.push(seller.stored()?);
+        }
+        let recipients = sorted::set_of(recipients);
+        let lists = [
+            if extended { bytemuck::bytes_of(&extras) } else { &[] },
+            cast_slice(slots),
+            cast_slice(exchanges),
+            cast_slice(&stored),
+            cast_slice(&recipients),
+        ];
+        Ok(Owned::new(&header, &lists))
+    }
+
+    fn stored_caps(&self) -> [(PeriodCap, Window); 2] {
+        let extras = self.extras().unwrap_or(&Extras::NONE);
+        let cap = |amount, period_seconds| PeriodCap { amount, period_seconds };
+        [
+            (cap(self.limits.per_period, self.period_seconds), self.window),
+            (cap(extras.second_cap, extras.second_period_seconds), extras.second_window),
+        ]
     }
 }

@@ -21,7 +21,7 @@ use crate::fuin::{
     client::{accounts, args},
     constants::{CAN_TRANSFER, INTENT_SEED, NO_LIMIT, UNIT_USD, VAULT_SEED},
     error::FuinError,
-    types::{AssetSettings, GoalPredicate, RootGrant, Terms},
+    types::{AssetSettings, GoalPredicate, PeriodCap, RootGrant, Terms},
 };
 use crate::{Runtime, refusal};
 
@@ -41,9 +41,11 @@ pub fn run(chain: &impl Runtime) -> Result<()> {
     let terms = |dollars, levels_below| Terms {
         budget: dollars * DOLLAR,
         per_action: 25 * DOLLAR,
-        per_period: NO_LIMIT,
+        caps: [PeriodCap { amount: NO_LIMIT, period_seconds: 86_400 }; 2],
         max_uses: NO_LIMIT,
         approve_above: NO_LIMIT,
+        approve_above_daily: NO_LIMIT,
+        max_loss: 0,
         expires_at,
         permissions: CAN_TRANSFER,
         levels_below,
@@ -54,16 +56,18 @@ pub fn run(chain: &impl Runtime) -> Result<()> {
         let settings =
             AssetSettings { feed: None, fixed_price: Some(dollars * DOLLAR), daily_cap: NO_LIMIT };
         call(
-            accounts::SetAsset { guardian: guardian.pubkey(), vault, mint, price_account: None },
+            accounts::SetAsset {
+                guardian: guardian.pubkey(),
+                vault,
+                mint,
+                price_account: None,
+                payer,
+                system_program,
+            },
             args::SetAsset { settings },
         )
     };
-    let grant = RootGrant {
-        name: "agent".into(),
-        unit: UNIT_USD,
-        period_seconds: 86_400,
-        terms: terms(100, 1),
-    };
+    let grant = RootGrant { name: "agent".into(), unit: UNIT_USD, terms: terms(100, 1) };
     let set_up = [
         call(
             accounts::CreateVault { guardian: guardian.pubkey(), payer, vault, system_program },

@@ -1,14 +1,15 @@
 use anchor_lang::prelude::*;
 use dtf::cpi::accounts as theirs;
 use dtf::{Envelope, Zap};
+use fuin_common::{Rounding, mul_div};
 
 use super::read_zap;
 use crate::error::FuinError::*;
-use crate::error::ensure;
-use crate::gate::{self, lineage};
+use crate::error::{Checked, ensure};
+use crate::gate::{self, Borrowed, lineage};
 use crate::instructions::spending::*;
-use crate::policy::{Action, Purpose, Verdict};
-use crate::state::{FLAG_ASSET, VaultSigner};
+use crate::policy::{Action, Purpose, Rule, Spend, Verdict};
+use crate::state::{FLAG_ASSET, Intent, IntentAccount, Vault, VaultSigner};
 
 #[derive(AnchorSerialize, AnchorDeserialize, Clone, Copy, Debug, PartialEq, Eq)]
 pub struct ZapTerms {
@@ -68,11 +69,12 @@ pub struct BasketRedeem<'info> {
 impl<'info> BasketDeposit<'info> {
     pub fn open(&self, usdc: u64, terms: ZapTerms, rest: &[AccountInfo<'info>]) -> Result<()> {
         let shared = &self.shared;
-        let (signer, envelope) = shared.charge(usdc, terms, rest)?;
+        let purpose =
+            Purpose::Basket { basket: shared.basket.key, slippage_bps: terms.slippage_bps };
+        let (signer, envelope, spend) = shared.charge(usdc, purpose, terms, rest)?;
         {
-            let vault = shared.spender.vault.load()?;
-            let row = vault.row_of(shared.usdc_mint.key).ok_or(AssetNotListed)?;
-            gate::require_holding(&*shared.source, vault.asset(row), usdc)?;
+            let vault = shared.spender.vault.as_ref().state::<Vault>()?;
+            gate::require_holding(&*shared.source, vault.asset(spend.row), usdc)?;
         }
         let accounts = theirs::OpenDeposit {
             new: shared.new_zap(),
@@ -86,7 +88,7 @@ impl<'info> BasketDeposit<'info> {
         let seeds: &[&[&[u8]]] = &[&signer.seeds()];
         let call = CpiContext::new_with_signer(dtf::ID, accounts, seeds);
         dtf::cpi::open_deposit(call.with_remaining_accounts(prices(terms, rest)?), usdc, envelope)?;
-        shared.check_opened(usdc, rest)
+        shared.check_opened(&spend, rest)
     }
 }
 
@@ -99,7 +101,9 @@ impl<'info> BasketRedeem<'info> {
         rest: &[AccountInfo<'info>],
     ) -> Result<()> {
         let shared = &self.shared;
-        let (signer, envelope) = shared.charge(worth, terms, rest)?;
+        let (basket, slippage_bps) = (shared.basket.key, terms.slippage_bps);
+        let purpose = Purpose::Redeem { basket, shares, slippage_bps };
+        let (signer, envelope, spend) = shared.charge(worth, purpose, terms, rest)?;
         let accounts = theirs::OpenRedeem {
             new: shared.new_zap(),
             source: shared.source.to_account_info(),
@@ -113,24 +117,29 @@ impl<'info> BasketRedeem<'info> {
             shares,
             envelope,
         )?;
-        shared.check_opened(worth, rest)
+        shared.check_opened(&spend, rest)
     }
 }
 
 impl<'info> VaultZap<'info> {
-    fn charge(
-        &self,
+    #[inline(never)]
+    fn charge<'a>(
+        &'a self,
         amount: u64,
+        purpose: Purpose<'a>,
         terms: ZapTerms,
         rest: &[AccountInfo<'info>],
-    ) -> Result<(VaultSigner, Envelope)> {
+    ) -> Result<(VaultSigner, Envelope, Spend<'a>)> {
         let ZapTerms { slippage_bps, expiry_seconds, min_out, first_turn, nonce, .. } = terms;
-        let purpose = Purpose::Basket { basket: self.basket.key, slippage_bps };
         let action = Action { mint: self.usdc_mint.key, amount, purpose };
-        let signer = gate::spend(&self.spender.with(rest), action)?.0.signer();
+        let (vault, spend) = gate::spend(&self.spender.with(rest), action)?;
         // Only the intent that paid for a zap may loosen it, or a small budget could spoil a large one.
-        let tag = self.spender.intent.load()?.serial;
-        Ok((signer, Envelope { slippage_bps, expiry_seconds, tag, min_out, first_turn, nonce }))
+        let tag = self.spender.intent.as_ref().state::<Intent>()?.serial;
+        Ok((
+            vault.signer(),
+            Envelope { slippage_bps, expiry_seconds, tag, min_out, first_turn, nonce },
+            spend,
+        ))
     }
 
     fn new_zap(&self) -> theirs::NewZap<'info> {
@@ -145,22 +154,46 @@ impl<'info> VaultZap<'info> {
     }
 
     /// Holds the zap that the basket program made against what was charged for it.
-    fn check_opened(&self, charged: u64, rest: &[AccountInfo<'info>]) -> Result<()> {
-        let Zap { usdc_mint, worth, legs, .. } = read_zap(&self.zap)?;
+    #[inline(never)]
+    fn check_opened(&self, spend: &Spend, rest: &[AccountInfo<'info>]) -> Result<()> {
+        let zap = read_zap(&self.zap)?;
+        let Zap { usdc_mint, worth, ref legs, .. } = zap;
         ensure(usdc_mint == self.usdc_mint.key(), InvalidAccount)?;
-        ensure(worth <= charged, WorthMoreThanDeclared)?;
+        ensure(worth <= spend.action.amount, WorthMoreThanDeclared)?;
 
         // Cancelling turns a zap into the tokens of its legs, so an `ASSET` list must allow each.
         let spender = self.spender.with(rest);
         let (vault, mut leaf) = spender.load()?;
+        let disabled = |row| vault.asset(row).enabled == 0;
+        let brings_disabled = legs.iter().any(|leg| vault.row_of(&leg.mint).is_some_and(disabled));
+        ensure(!brings_disabled, AssetNotListed)?;
         let verdict = lineage::walk(&mut leaf, rest, |intent, _| {
             let named = |row: u8| intent.limits.assets >> row & 1 == 1;
             let allowed = !intent.limits.has(FLAG_ASSET)
                 || legs.iter().all(|leg| vault.row_of(&leg.mint).is_some_and(named));
-            if allowed { Verdict::ALLOWED } else { ActionExceedsScope.into() }
+            if allowed { Verdict::ALLOWED } else { Rule::ActionExceedsScope.into() }
         });
-        Ok(verdict.into_result()?)
+        verdict.into_result()?;
+        Ok(credit_position(&mut leaf, spend, &zap)?)
     }
+}
+
+/// The zap ends without this program, so a deposit's shares are booked as quoted. For the same
+/// reason a redemption's USDC is no position: it joins the vault's other holdings.
+fn credit_position(intent: &mut IntentAccount, spend: &Spend, zap: &Zap) -> Checked {
+    let Some(trade) = &spend.trade else { return Ok(()) };
+    if let Purpose::Basket { basket, .. } = spend.action.purpose {
+        let position = intent.position_mut(basket)?;
+        position.units = position.units.checked_add(zap.quoted_shares).ok_or(MathOverflow)?;
+        position.cost = position.cost.checked_add(trade.worth).ok_or(MathOverflow)?;
+        return Ok(());
+    }
+    // The agent declares the action's amount, and the basket program the zap's worth.
+    let returned =
+        mul_div(trade.worth - spend.value, zap.worth, spend.action.amount, Rounding::Down);
+    let extras = intent.extras_mut().ok_or(PermissionDenied)?;
+    extras.returned = extras.returned.saturating_add(returned.ok_or(MathOverflow)?);
+    Ok(())
 }
 
 fn prices<'info>(terms: ZapTerms, rest: &[AccountInfo<'info>]) -> Result<Vec<AccountInfo<'info>>> {

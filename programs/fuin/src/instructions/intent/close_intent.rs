@@ -1,8 +1,8 @@
 use anchor_lang::prelude::*;
 
-use crate::error::FuinError;
-use crate::events::{IntentChange, IntentChanged};
-use crate::gate::{self, lineage};
+use crate::error::{Checked, FuinError, ensure};
+use crate::events::{self, IntentChange};
+use crate::gate::{self, Borrowed, lineage};
 use crate::state::{Intent, STATUS_OPEN, Vault};
 
 /// Needs no signature. Unless the intent is a root, the one remaining account is its parent.
@@ -23,23 +23,18 @@ pub struct CloseIntent<'info> {
 }
 
 impl CloseIntent<'_> {
-    pub fn validate(&self, ancestors: &[AccountInfo]) -> Result<()> {
+    /// It works on accounts of either version.
+    pub fn validate(&self, ancestors: &[AccountInfo]) -> Checked {
         let now = gate::now()?;
-        let intent = self.intent.load()?;
+        self.vault.as_ref().header::<Vault>()?;
+        let intent = self.intent.as_ref().header::<Intent>()?;
         let parent = lineage::surviving_parent(&intent, ancestors)?;
         let orphaned = !intent.is_root() && parent.is_none_or(|parent| parent.is_dead(now));
         if !orphaned {
-            require!(intent.is_dead(now), FuinError::IntentStillLive);
-            require!(
-                intent.is_root() || intent.status != STATUS_OPEN,
-                FuinError::BudgetNotReturned
-            );
+            ensure(intent.is_dead(now), FuinError::IntentStillLive)?;
+            ensure(intent.is_root() || intent.status != STATUS_OPEN, FuinError::BudgetNotReturned)?;
         }
-        emit!(IntentChanged {
-            vault: intent.vault,
-            intent: self.intent.key(),
-            change: IntentChange::Closed
-        });
+        events::intent_changed(&intent.vault, &self.intent.key(), IntentChange::Closed);
         Ok(())
     }
 }

@@ -1,8 +1,8 @@
 use anchor_lang::prelude::*;
 
 use crate::error::{Checked, FuinError, ensure};
-use crate::events::{IntentChange, IntentChanged};
-use crate::gate::lineage;
+use crate::events::{self, IntentChange};
+use crate::gate::{Borrowed, lineage};
 use crate::state::{Intent, NOT_PAUSED, STATUS_REVOKED, Vault};
 
 /// An agent passes all the ancestors. The guardian needs none, but for the parent when revoking.
@@ -16,15 +16,16 @@ pub struct ControlIntent<'info> {
     pub intent: AccountLoader<'info, Intent>,
 }
 
+/// These work on accounts of either version.
 impl ControlIntent<'_> {
-    pub fn pause(&self, ancestors: &[AccountInfo]) -> Result<()> {
+    pub fn pause(&self, ancestors: &[AccountInfo]) -> Checked {
         self.control(IntentChange::Paused, ancestors, |intent, rank| {
             intent.paused_by = intent.paused_by.min(rank);
             Ok(())
         })
     }
 
-    pub fn resume(&self, ancestors: &[AccountInfo]) -> Result<()> {
+    pub fn resume(&self, ancestors: &[AccountInfo]) -> Checked {
         self.control(IntentChange::Resumed, ancestors, |intent, rank| {
             ensure(rank <= intent.paused_by, FuinError::PausedFromAbove)?;
             intent.paused_by = NOT_PAUSED;
@@ -33,25 +34,47 @@ impl ControlIntent<'_> {
     }
 
     /// Descendants are not touched: every spend and derivation walks up through this intent.
-    pub fn revoke(&self, ancestors: &[AccountInfo]) -> Result<()> {
-        self.control(IntentChange::Revoked, ancestors, |intent, _| {
-            let mut parent = lineage::surviving_parent(intent, ancestors)?;
-            intent.end(STATUS_REVOKED, parent.as_deref_mut())
-        })
+    pub fn revoke(&self, ancestors: &[AccountInfo]) -> Checked {
+        // Or the budget could go back to the parent, and from there to the same key again.
+        self.control(IntentChange::Revoked, ancestors, |intent, rank| {
+            ensure(rank <= intent.paused_by, FuinError::PausedFromAbove)
+        })?;
+        end(self.intent.as_ref(), STATUS_REVOKED, ancestors)
     }
 
+    #[inline(never)]
     fn control(
         &self,
         change: IntentChange,
         ancestors: &[AccountInfo],
-        apply: impl FnOnce(&mut Intent, u8) -> Checked,
-    ) -> Result<()> {
-        let mut intent = self.intent.load_mut()?;
-        let rank =
-            lineage::rank_of(self.authority.key, &*self.vault.load()?, &mut intent, ancestors)?;
-        require!(intent.status != STATUS_REVOKED, FuinError::IntentRevoked);
+        apply: fn(&mut Intent, u8) -> Checked,
+    ) -> Checked {
+        let vault = self.vault.as_ref().header::<Vault>()?;
+        let mut intent = self.intent.as_ref().header::<Intent>()?;
+        let rank = lineage::rank_of(self.authority.key, &vault, &intent, ancestors)?;
+        ensure(intent.status != STATUS_REVOKED, FuinError::IntentRevoked)?;
         apply(&mut intent, rank)?;
-        emit!(IntentChanged { vault: intent.vault, intent: self.intent.key(), change });
+        events::intent_changed(&intent.vault, &self.intent.key(), change);
         Ok(())
     }
+}
+
+/// Ends an intent of either version. What its subtree has not used of the budget and of the loss
+/// limit goes back to its parent, the first of `ancestors`.
+#[inline(never)]
+pub(super) fn end(account: &AccountInfo, status: u8, ancestors: &[AccountInfo]) -> Checked {
+    let has_parent = {
+        let mut intent = account.header::<Intent>()?;
+        let mut parent = lineage::surviving_parent(&intent, ancestors)?;
+        intent.end(status, parent.as_deref_mut())?;
+        parent.is_some()
+    };
+    // Version 1 has no loss limits.
+    if has_parent
+        && let (Ok(mut intent), Ok(mut parent)) =
+            (account.state::<Intent>(), ancestors[0].state::<Intent>())
+    {
+        intent.account_loss_to(&mut parent);
+    }
+    Ok(())
 }

@@ -1,10 +1,10 @@
 use anchor_lang::prelude::*;
 
-use crate::error::FuinError;
-use crate::events::{IntentChange, IntentChanged};
-use crate::gate::{self, lineage};
+use super::new_intent::NewIntent;
+use crate::error::{Checked, FuinError};
+use crate::gate::{self, Borrowed, lineage};
 use crate::policy::narrowing;
-use crate::state::{INTENT_SEED, Intent, Parties, Terms, Vault};
+use crate::state::{INTENT_SEED, Intent, Terms, Vault};
 
 /// The remaining accounts are the parent's ancestors.
 #[derive(Accounts)]
@@ -20,48 +20,43 @@ pub struct DeriveChildIntent<'info> {
     pub guardian: UncheckedAccount<'info>,
     #[account(mut)]
     pub parent: AccountLoader<'info, Intent>,
-    /// CHECK: any key.
+    /// CHECK: any key that is not banned.
     pub child_agent: UncheckedAccount<'info>,
+    /// CHECK: created here.
     #[account(
-        init,
-        payer = payer,
-        space = Intent::LEN,
+        mut,
         seeds = [INTENT_SEED, guardian.key().as_ref(), child_agent.key().as_ref(), &nonce.to_le_bytes()],
         bump,
     )]
-    pub child: AccountLoader<'info, Intent>,
+    pub child: UncheckedAccount<'info>,
     pub system_program: Program<'info, System>,
 }
 
 impl DeriveChildIntent<'_> {
-    pub fn derive(&self, name: &str, terms: &Terms, ancestors: &[AccountInfo]) -> Result<()> {
-        let now = gate::now()?;
-        let mut vault = self.vault.load_mut()?;
-        let mut parent = self.parent.load_mut()?;
-        lineage::authenticate::<AccountInfo>(self.agent.as_ref(), &parent, &self.vault.key())?;
-        lineage::require_live(&vault, &mut parent, ancestors, 1, now)?;
+    pub fn derive(
+        &self,
+        (nonce, bump): (u64, u8),
+        name: &str,
+        terms: &Terms,
+        ancestors: &[AccountInfo],
+    ) -> Checked {
+        let (now, vault) = (gate::now()?, self.vault.as_ref());
+        let mut parent = self.parent.as_ref().state::<Intent>()?;
+        lineage::authenticate::<AccountInfo>(&self.agent, &parent, vault.key)?;
+        lineage::require_live(&*vault.state::<Vault>()?, &mut parent, ancestors, 1, now)?;
 
-        let mut child = self.child.load_init()?;
-        let parties = Parties {
-            vault: self.vault.key(),
-            agent: self.child_agent.key(),
-            payer: self.payer.key(),
-        };
-        child.open(&mut vault, parties, name, terms, now)?;
-        narrowing(&child.limits, &parent).into_result()?;
+        let mut blank = Intent::blank(name, parent.unit, now)?;
+        blank.parent = self.parent.key();
+        blank.parent_serial = parent.serial;
+        blank.depth = parent.depth + 1;
+        let (payer, account, agent) = (&*self.payer, &*self.child, self.child_agent.key);
+        let new = NewIntent { vault, payer, account, agent, nonce, bump };
+        let mut child = new.fill(blank, terms)?;
 
-        child.parent = self.parent.key();
-        child.parent_serial = parent.serial;
-        child.depth = parent.depth + 1;
-        child.unit = parent.unit;
-        child.period_seconds = parent.period_seconds;
-        parent.committed += child.limits.budget;
-
-        emit!(IntentChanged {
-            vault: child.vault,
-            intent: self.child.key(),
-            change: IntentChange::Created
-        });
-        Ok(())
+        let recipients_fit = lineage::may_pay_all(&parent, ancestors, child.recipients())?;
+        narrowing(terms, &parent, None, recipients_fit).verdict().into_result()?;
+        parent.committed += child.taken();
+        child.account_loss_to(&mut parent);
+        new.create(&child)
     }
 }

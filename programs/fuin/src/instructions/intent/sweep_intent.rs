@@ -1,8 +1,9 @@
 use anchor_lang::prelude::*;
 
-use crate::error::FuinError;
-use crate::events::{IntentChange, IntentChanged};
-use crate::gate::{self, lineage};
+use super::control_intent::end;
+use crate::error::{Checked, FuinError, ensure};
+use crate::events::{self, IntentChange};
+use crate::gate::{self, Borrowed};
 use crate::state::{Intent, STATUS_SWEPT, Vault};
 
 /// Needs no signature. The one remaining account is the parent, writable.
@@ -15,16 +16,13 @@ pub struct SweepIntent<'info> {
 }
 
 impl SweepIntent<'_> {
-    pub fn sweep(&self, ancestors: &[AccountInfo]) -> Result<()> {
-        let mut intent = self.intent.load_mut()?;
-        require!(intent.is_dead(gate::now()?), FuinError::IntentStillLive);
-        let mut parent = lineage::surviving_parent(&intent, ancestors)?;
-        intent.end(STATUS_SWEPT, parent.as_deref_mut())?;
-        emit!(IntentChanged {
-            vault: intent.vault,
-            intent: self.intent.key(),
-            change: IntentChange::Swept
-        });
+    /// It works on accounts of either version.
+    pub fn sweep(&self, ancestors: &[AccountInfo]) -> Checked {
+        let (vault, intent) = (self.vault.as_ref(), self.intent.as_ref());
+        vault.header::<Vault>()?;
+        ensure(intent.header::<Intent>()?.is_dead(gate::now()?), FuinError::IntentStillLive)?;
+        end(intent, STATUS_SWEPT, ancestors)?;
+        events::intent_changed(vault.key, intent.key, IntentChange::Swept);
         Ok(())
     }
 }

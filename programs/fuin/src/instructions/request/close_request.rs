@@ -1,6 +1,6 @@
 use anchor_lang::prelude::*;
 
-use crate::error::FuinError;
+use crate::error::{Checked, FuinError, ensure};
 use crate::gate;
 use crate::state::Request;
 
@@ -8,7 +8,8 @@ use crate::state::Request;
 pub struct CloseRequest<'info> {
     /// The agent that asked, or anyone once the request is rejected, used or expired.
     pub closer: Signer<'info>,
-    #[account(mut, has_one = payer @ FuinError::InvalidAccount, close = payer)]
+    // It is the only account here that Anchor writes back, so it need not check for duplicates.
+    #[account(mut, dup, has_one = payer @ FuinError::InvalidAccount, close = payer)]
     pub request: Box<Account<'info, Request>>,
     /// CHECK: whoever paid the rent.
     #[account(mut)]
@@ -16,9 +17,8 @@ pub struct CloseRequest<'info> {
 }
 
 impl CloseRequest<'_> {
-    pub fn validate(&self) -> Result<()> {
+    pub fn validate(&self) -> Checked {
         let finished = !self.request.is_open(gate::now()?);
-        require!(finished || self.closer.key() == self.request.agent, FuinError::Unauthorized);
-        Ok(())
+        ensure(finished || self.closer.key() == self.request.agent, FuinError::Unauthorized)
     }
 }

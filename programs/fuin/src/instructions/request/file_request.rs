@@ -1,8 +1,8 @@
 use anchor_lang::prelude::*;
 
-use crate::error::FuinError;
-use crate::events::RequestChanged;
-use crate::gate::{self, lineage};
+use crate::error::{Checked, FuinError, ensure};
+use crate::events;
+use crate::gate::{self, Borrowed, lineage, storage};
 use crate::state::*;
 
 /// The remaining accounts are the intent's ancestors.
@@ -12,28 +12,34 @@ pub struct FileRequest<'info> {
     pub agent: Signer<'info>,
     #[account(mut)]
     pub payer: Signer<'info>,
+    #[account(mut)]
     pub vault: AccountLoader<'info, Vault>,
     pub intent: AccountLoader<'info, Intent>,
-    #[account(
-        init,
-        payer = payer,
-        space = 8 + Request::INIT_SPACE,
-        seeds = [REQUEST_SEED, intent.key().as_ref(), &nonce.to_le_bytes()],
-        bump,
-    )]
-    pub request: Box<Account<'info, Request>>,
+    /// CHECK: created here.
+    #[account(mut, seeds = [REQUEST_SEED, intent.key().as_ref(), &nonce.to_le_bytes()], bump)]
+    pub request: UncheckedAccount<'info>,
     pub system_program: Program<'info, System>,
 }
 
 impl FileRequest<'_> {
-    pub fn file(&mut self, ask: Ask, reason: String, ancestors: &[AccountInfo]) -> Result<()> {
+    pub fn file(
+        &self,
+        (nonce, bump): (u64, u8),
+        ask: Ask,
+        reason: String,
+        ancestors: &[AccountInfo],
+    ) -> Checked {
         let now = gate::now()?;
-        let mut intent = *self.intent.load()?;
-        lineage::authenticate::<AccountInfo>(self.agent.as_ref(), &intent, &self.vault.key())?;
-        lineage::require_live(&*self.vault.load()?, &mut intent, ancestors, 0, now)?;
-        require!(reason.len() <= MAX_REASON_LEN, FuinError::InvalidTerms);
+        let mut vault = self.vault.as_ref().state::<Vault>()?;
+        let mut intent = self.intent.as_ref().state::<Intent>()?;
+        lineage::authenticate::<AccountInfo>(&self.agent, &intent, &self.vault.key())?;
+        lineage::require_live(&vault, &mut intent, ancestors, 0, now)?;
+        ensure(reason.len() <= MAX_REASON_LEN, FuinError::InvalidTerms)?;
+        if let Ask::PaymentTo { seller, .. } = &ask {
+            seller.stored()?;
+        }
 
-        self.request.set_inner(Request {
+        let request = Request {
             version: ACCOUNT_VERSION,
             status: RequestStatus::Pending,
             vault: intent.vault,
@@ -45,12 +51,12 @@ impl FileRequest<'_> {
             expires_at: now + i64::from(REQUEST_SECONDS),
             ask,
             reason,
-        });
-        emit!(RequestChanged {
-            vault: intent.vault,
-            request: self.request.key(),
-            status: RequestStatus::Pending
-        });
+            serial: vault.next_serial(),
+            spare: [0; 16],
+        };
+        let seeds = [REQUEST_SEED, request.intent.as_ref(), &nonce.to_le_bytes(), &[bump]];
+        storage::create(&self.request, &self.payer, &seeds, &request.data())?;
+        events::request_changed(&request.vault, self.request.key, RequestStatus::Pending);
         Ok(())
     }
 }

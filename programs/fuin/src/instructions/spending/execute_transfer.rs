@@ -18,5 +18,5 @@ pub(crate) fn execute_transfer(accounts: &[AccountView], amount: u64) -> Checked
     let (spender, [recipient]) = split(accounts)?;
     let purpose = Purpose::Transfer { recipient: recipient.address() };
     let (vault, _) = gate::spend(&spender, Action { mint: &NATIVE_MINT, amount, purpose })?;
-    gate::pay_lamports(spender.vault, &vault, recipient, amount)
+    gate::pay_lamports(spender.vault, &vault, vault.data_len(), recipient, amount)
 }

@@ -1,9 +1,11 @@
 //! The instructions that the zero-copy entrypoint serves.
 //!
 //! Each file has the `Accounts` struct that describes the instruction in the IDL, and the handler
-//! that names the same accounts in a slice pattern and makes every check.
+//! that names the same accounts in a slice pattern. The struct's constraints never run here: every
+//! check is in the handler, or in [`gate::spend`].
 
 mod execute_transfer;
+mod lend;
 mod settle_swap;
 mod token_payout;
 mod unwrap_sol;
@@ -24,6 +26,8 @@ use crate::state::{Intent, Vault};
 
 /// The first accounts of every action by an agent. After the instruction's own accounts come the
 /// intent's ancestors, writable and parent first, and then the price accounts that the action needs.
+/// Accounts of other programs may follow. The memo program among them makes a token transfer carry a
+/// memo.
 #[derive(Accounts)]
 pub struct Spender<'info> {
     pub agent: Signer<'info>,

@@ -1,6 +1,6 @@
 use anchor_lang::prelude::*;
 use anchor_spl::token_interface::TokenInterface;
-use fuin_common::siblings::{Sibling, at_top_level};
+use fuin_common::introspection::{Sibling, at_top_level};
 use fuin_common::token::NATIVE_MINT;
 use pinocchio::AccountView;
 
@@ -10,6 +10,7 @@ use crate::error::ensure;
 use crate::events::{SwapSettled, emit_in_place};
 use crate::gate::{Borrowed, TokenProgram};
 
+/// After a trade, the one remaining account is the intent, writable.
 #[derive(Accounts)]
 pub struct SettleSwap<'info> {
     pub agent: Signer<'info>,
@@ -35,17 +36,17 @@ pub(super) fn settles(instruction: &Sibling, vault: &Pubkey) -> bool {
 /// Moves all that the swap gained into the vault, and checks what arrived against the floor.
 #[inline(never)]
 pub(crate) fn settle_swap(accounts: &[AccountView]) -> Checked {
-    let [agent, vault, mint, proceeds, vault_tokens, token_program, ..] = accounts else {
+    let [agent, vault, mint, proceeds, vault_tokens, token_program, rest @ ..] = accounts else {
         return Err(InvalidInstruction);
     };
     ensure(at_top_level(), NotTopLevel)?;
-    ensure(agent.signed(), MissingSignature)?;
+    ensure(agent.is_signer(), MissingSignature)?;
     let token_program = TokenProgram::new(token_program)?;
 
-    let mut state = vault.state::<Vault>().ok_or(InvalidAccount)?;
+    let mut state = vault.state::<Vault>()?;
     let loan = core::mem::take(&mut state.loan);
-    let asset = state.asset(loan.output);
     ensure(loan.open != 0, NoLoan)?;
+    let asset = state.asset(loan.output);
     ensure(
         same(proceeds.address(), &loan.proceeds) && same(mint.address(), &asset.mint),
         InvalidAccount,
@@ -60,7 +61,7 @@ pub(crate) fn settle_swap(accounts: &[AccountView]) -> Checked {
     // A transfer fee makes less arrive than was sent, so measure it.
     let holding = || {
         if is_sol {
-            Ok(vault.balance())
+            Ok(vault.lamports())
         } else {
             vault_tokens.with_tokens(|tokens| tokens.amount())
         }
@@ -73,6 +74,15 @@ pub(crate) fn settle_swap(accounts: &[AccountView]) -> Checked {
     }
     let received = holding()?.saturating_sub(before);
     ensure(received >= loan.floor, SwapBelowFloor)?;
+    if loan.trader != 0 {
+        let mut intent = rest.first().ok_or(InvalidInstruction)?.state::<Intent>()?;
+        ensure(
+            intent.serial == loan.trader && same(&intent.vault, vault.address()),
+            InvalidAccount,
+        )?;
+        let position = intent.position_mut(mint.address())?;
+        position.units = position.units.checked_add(received).ok_or(MathOverflow)?;
+    }
 
     emit_in_place(SwapSettled { received, floor: loan.floor });
     Ok(())

@@ -5,6 +5,7 @@ use pinocchio::AccountView;
 use super::*;
 use crate::gate::TokenProgram;
 use crate::policy::{Action, Purpose};
+use crate::state::Seller;
 
 #[derive(Accounts)]
 pub struct ExecuteSplTransfer<'info> {
@@ -34,23 +35,38 @@ pub struct TokenPayout<'info> {
     pub token_program: Interface<'info, TokenInterface>,
 }
 
-#[inline(never)]
-pub(crate) fn execute_spl_transfer(accounts: &[AccountView], amount: u64) -> Checked {
-    let (spender, [tokens @ .., recipient]) = split::<5>(accounts)?;
-    let recipient = recipient.address();
-    pay_out(&spender, tokens, recipient, amount, Purpose::Transfer { recipient })
+/// The accounts of a [`TokenPayout`], none of them checked yet.
+#[derive(Clone, Copy)]
+pub(super) struct Payout<'a> {
+    pub mint: &'a AccountView,
+    pub vault_tokens: &'a AccountView,
+    pub destination: &'a AccountView,
+    pub token_program: &'a AccountView,
 }
 
 #[inline(never)]
-pub(crate) fn draw_payment(accounts: &[AccountView], amount: u64) -> Checked {
-    let (spender, tokens) = split(accounts)?;
-    pay_out(&spender, tokens, spender.agent.address(), amount, Purpose::Payment)
+pub(crate) fn execute_spl_transfer(accounts: &[AccountView], amount: u64) -> Checked {
+    let (spender, [mint, vault_tokens, destination, token_program, recipient]) = split(accounts)?;
+    let (payout, recipient) =
+        (Payout { mint, vault_tokens, destination, token_program }, recipient.address());
+    pay_out(&spender, payout, recipient, amount, Purpose::Transfer { recipient })
+}
+
+#[inline(never)]
+pub(crate) fn draw_payment(
+    accounts: &[AccountView],
+    amount: u64,
+    seller: Option<&Seller>,
+) -> Checked {
+    let (spender, [mint, vault_tokens, destination, token_program]) = split(accounts)?;
+    let payout = Payout { mint, vault_tokens, destination, token_program };
+    pay_out(&spender, payout, spender.agent.address(), amount, Purpose::Payment { seller })
 }
 
 #[inline(always)]
 fn pay_out(
     spender: &gate::Spender<AccountView>,
-    [mint, vault_tokens, destination, token_program]: &[AccountView; 4],
+    Payout { mint, vault_tokens, destination, token_program }: Payout,
     payee: &Pubkey,
     amount: u64,
     purpose: Purpose,
@@ -62,6 +78,7 @@ fn pay_out(
 
     let (tokens, signer) = (asset.tokens(amount), vault.signer());
     drop(vault);
+    gate::memo_if_asked(spender.rest)?;
     TokenProgram::new(token_program)?.transfer(
         [vault_tokens, mint, destination, spender.vault],
         tokens,

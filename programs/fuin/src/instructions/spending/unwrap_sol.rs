@@ -21,7 +21,7 @@ pub(crate) fn unwrap_sol(accounts: &[AccountView]) -> Checked {
     let [vault, vault_tokens, token_program, ..] = accounts else {
         return Err(FuinError::InvalidInstruction);
     };
-    let signer = vault.state::<Vault>().ok_or(FuinError::InvalidAccount)?.signer();
+    let signer = vault.header::<Vault>()?.signer_of_any_version();
     let wrapped = gate::balance_of(vault_tokens, vault.address(), &NATIVE_MINT)?;
     TokenProgram::new(token_program)?.unwrap([vault_tokens, vault, vault], wrapped, Some(&signer))
 }

@@ -1,15 +1,14 @@
 use anchor_lang::prelude::*;
 use anchor_spl::token_interface::TokenInterface;
-use fuin_common::siblings::{INSTRUCTIONS_SYSVAR, Sibling, Siblings, at_top_level};
-use fuin_common::token::{ASSOCIATED_TOKEN_PROGRAM, NATIVE_MINT, is_token_program};
+use fuin_common::introspection::{INSTRUCTIONS_SYSVAR, Siblings, at_top_level};
 use pinocchio::AccountView;
 
+use super::lend::{Order, lend};
 use super::*;
 use crate::error::FuinError::*;
 use crate::error::ensure;
 use crate::gate::{Borrowed, TokenProgram, lineage, token_tag};
 use crate::policy::{Action, Purpose};
-use crate::state::Loan;
 
 /// What the instructions after `verify_authorizes` do. Amounts are base units of `mint`.
 #[derive(AnchorSerialize, AnchorDeserialize, Clone, Copy, Debug, PartialEq, Eq)]
@@ -21,6 +20,9 @@ pub enum Verified {
     Swap { amount: u64, slippage_bps: u16 },
     /// Nothing. It proves that the agent is live in its tree.
     ReadOnly,
+    /// As `Swap`, signed by the guardian in the agent's place: it sells the intent's position into
+    /// what the intent started from, whatever has stopped the intent. It takes no ancestors.
+    Unwind { amount: u64, slippage_bps: u16 },
 }
 
 /// A read-only proof leaves out all the optional accounts.
@@ -43,11 +45,11 @@ pub struct VerifyAuthorizes<'info> {
     pub proceeds: Option<UncheckedAccount<'info>>,
 }
 
-type Agent<'a> = gate::Spender<'a, AccountView>;
-
 #[inline(never)]
 pub(crate) fn verify_authorizes(accounts: &[AccountView], action: &Verified) -> Checked {
-    let (spender, [instructions, tokens @ .., proceeds]) = split::<6>(accounts)?;
+    let (spender, [instructions, mint, vault_tokens, destination, token_program, proceeds]) =
+        split(accounts)?;
+    let tokens = Payout { mint, vault_tokens, destination, token_program };
     ensure(at_top_level(), NotTopLevel)?;
     let sysvar = instructions.bytes()?;
     let siblings =
@@ -56,8 +58,15 @@ pub(crate) fn verify_authorizes(accounts: &[AccountView], action: &Verified) -> 
         Verified::Transfer { amount, ref recipient } => {
             allow_transfer(&spender, tokens, siblings, amount, recipient)
         }
-        Verified::Swap { amount, slippage_bps } => {
-            lend(&spender, tokens, proceeds, siblings, amount, slippage_bps)
+        Verified::Swap { amount, slippage_bps } => lend(
+            &spender,
+            tokens,
+            proceeds,
+            siblings,
+            Order { amount, slippage_bps, unwind: false },
+        ),
+        Verified::Unwind { amount, slippage_bps } => {
+            lend(&spender, tokens, proceeds, siblings, Order { amount, slippage_bps, unwind: true })
         }
         Verified::ReadOnly => {
             let (vault, mut intent) = spender.load()?;
@@ -69,8 +78,8 @@ pub(crate) fn verify_authorizes(accounts: &[AccountView], action: &Verified) -> 
 /// Grants the agent an allowance that the next instruction is certain to use up.
 #[inline(never)]
 fn allow_transfer(
-    spender: &Agent,
-    [mint, vault_tokens, destination, token_program]: &[AccountView; 4],
+    spender: &gate::Spender<AccountView>,
+    Payout { mint, vault_tokens, destination, token_program }: Payout,
     mut siblings: Siblings,
     amount: u64,
     recipient: &Pubkey,
@@ -101,70 +110,4 @@ fn allow_transfer(
         amount,
         &signer,
     )
-}
-
-/// Lends the agent the input. As in a flash loan, safety rests on the repayment that `settle_swap`
-/// enforces, and the exchange never sees the vault's signature.
-#[inline(never)]
-fn lend(
-    spender: &Agent,
-    [mint, vault_tokens, destination, token_program]: &[AccountView; 4],
-    proceeds: &AccountView,
-    siblings: Siblings,
-    amount: u64,
-    slippage_bps: u16,
-) -> Checked {
-    let agent = spender.agent.address();
-    let exchange = exchange_before_settlement(siblings, spender.vault.address())?;
-    let output_mint = proceeds.with_tokens(|tokens| *tokens.mint())?;
-
-    let purpose = Purpose::Swap { exchange, output_mint: &output_mint, slippage_bps };
-    let (mut vault, spend) =
-        gate::spend(spender, Action { mint: mint.address(), amount, purpose })?;
-    vault.loan = Loan {
-        proceeds: *proceeds.address(),
-        held: gate::balance_of(proceeds, agent, &output_mint)?,
-        floor: spend.floor(&vault, &spender.prices(spend.now))?,
-        output: spend.output,
-        open: 1,
-        padding: [0; 6],
-    };
-
-    gate::balance_of(destination, agent, mint.address())?;
-    if same(mint.address(), &NATIVE_MINT) {
-        return gate::pay_lamports(spender.vault, &vault, destination, amount);
-    }
-    let asset = vault.asset(spend.row);
-    gate::require_holding(vault_tokens, asset, amount)?;
-    let (tokens, signer) = (asset.tokens(amount), vault.signer());
-    drop(vault);
-    TokenProgram::new(token_program)?.transfer(
-        [vault_tokens, mint, destination, spender.vault],
-        tokens,
-        Some(&signer),
-    )
-}
-
-/// The one program, token plumbing aside, that runs before this vault's `settle_swap`.
-#[inline(always)]
-fn exchange_before_settlement<'a>(siblings: Siblings<'a>, vault: &Pubkey) -> Checked<&'a Pubkey> {
-    let mut exchange = None;
-    for sibling in siblings {
-        if same(sibling.program, &crate::ID) {
-            ensure(settles(&sibling, vault), SettlementMissing)?;
-            return exchange.ok_or(ActionUnsupported);
-        }
-        if !is_plumbing(&sibling) {
-            ensure(
-                same(exchange.get_or_insert(sibling.program), sibling.program),
-                ProgramNotAllowed,
-            )?;
-        }
-    }
-    Err(SettlementMissing)
-}
-
-fn is_plumbing(sibling: &Sibling) -> bool {
-    same(sibling.program, &ASSOCIATED_TOKEN_PROGRAM)
-        || (is_token_program(sibling.program) && matches!(sibling.data, [token_tag::SYNC_NATIVE]))
 }

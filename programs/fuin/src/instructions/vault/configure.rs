@@ -1,8 +1,9 @@
 use anchor_lang::prelude::*;
 
 use crate::error::{Checked, FuinError};
-use crate::events::VaultChanged;
-use crate::state::Vault;
+use crate::events;
+use crate::gate::Borrowed;
+use crate::state::{Vault, VaultAccount};
 
 #[derive(Accounts)]
 pub struct ConfigureVault<'info> {
@@ -12,41 +13,40 @@ pub struct ConfigureVault<'info> {
 }
 
 impl ConfigureVault<'_> {
-    pub fn unfreeze(&self) -> Result<()> {
+    pub fn unfreeze(&self) -> Checked {
         self.change(|vault| {
             vault.frozen = 0;
             Ok(())
         })
     }
 
-    pub fn set_freezer(&self, freezer: Option<Pubkey>) -> Result<()> {
+    pub fn set_freezer(&self, freezer: Option<Pubkey>) -> Checked {
         self.change(|vault| {
             vault.freezer = freezer.unwrap_or_default();
             Ok(())
         })
     }
 
-    pub fn set_program(&self, program: &Pubkey, allowed: bool) -> Result<()> {
-        self.change(|vault| vault.programs.set(program, allowed))
-    }
-
-    pub fn set_basket(&self, basket: &Pubkey, listed: bool) -> Result<()> {
-        self.change(|vault| vault.baskets.set(basket, listed))
-    }
-
-    /// Reads neither the mint nor its feed, so it works whatever has become of them.
-    pub fn disable_asset(&self, mint: &Pubkey) -> Result<()> {
+    pub fn propose_guardian(&self, next: Option<Pubkey>) -> Checked {
         self.change(|vault| {
-            let row = vault.row_of(mint).ok_or(FuinError::AssetNotListed)?;
-            vault.assets[usize::from(row)].enabled = 0;
+            vault.next_guardian = next.unwrap_or_default();
             Ok(())
         })
     }
 
-    fn change(&self, change: impl FnOnce(&mut Vault) -> Checked) -> Result<()> {
-        let mut vault = self.vault.load_mut()?;
+    /// Reads neither the mint nor its feed, so it works whatever has become of them.
+    pub fn disable_asset(&self, mint: &Pubkey) -> Checked {
+        self.change(|vault| {
+            let row = vault.row_of(mint).ok_or(FuinError::AssetNotListed)?;
+            vault.asset_mut(row).enabled = 0;
+            Ok(())
+        })
+    }
+
+    fn change(&self, change: impl FnOnce(&mut VaultAccount) -> Checked) -> Checked {
+        let mut vault = self.vault.as_ref().state::<Vault>()?;
         change(&mut vault)?;
-        emit!(VaultChanged { vault: self.vault.key(), frozen: vault.is_frozen() });
+        events::vault_changed(&self.vault.key(), vault.is_frozen());
         Ok(())
     }
 }

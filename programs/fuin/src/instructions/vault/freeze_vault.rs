@@ -1,7 +1,8 @@
 use anchor_lang::prelude::*;
 
-use crate::error::FuinError;
-use crate::events::VaultChanged;
+use crate::error::{Checked, FuinError, ensure};
+use crate::events;
+use crate::gate::Borrowed;
 use crate::state::Vault;
 
 #[derive(Accounts)]
@@ -13,14 +14,15 @@ pub struct FreezeVault<'info> {
 }
 
 impl FreezeVault<'_> {
-    pub fn freeze(&self) -> Result<()> {
-        let mut vault = self.vault.load_mut()?;
-        require!(
+    /// It works on a vault of either version.
+    pub fn freeze(&self) -> Checked {
+        let mut vault = self.vault.as_ref().header::<Vault>()?;
+        ensure(
             [vault.guardian, vault.freezer].contains(self.authority.key),
-            FuinError::Unauthorized
-        );
+            FuinError::Unauthorized,
+        )?;
         vault.frozen = 1;
-        emit!(VaultChanged { vault: self.vault.key(), frozen: true });
+        events::vault_changed(&self.vault.key(), true);
         Ok(())
     }
 }

@@ -1,11 +1,12 @@
 use anchor_lang::prelude::*;
 use anchor_spl::associated_token::get_associated_token_address_with_program_id;
-use fuin_common::pyth::Update;
+use fuin_common::pyth::{PUSH_ORACLES, Update, push_account};
 use fuin_common::token::{Mint, TOKEN_2022_PROGRAM};
 
-use crate::error::FuinError;
-use crate::events::VaultChanged;
-use crate::state::{Asset, Vault};
+use super::resize_vault;
+use crate::error::{Checked, FuinError, ensure};
+use crate::gate::{Borrowed, storage};
+use crate::state::{Asset, MAX_ASSETS, MAX_PRICE_AGE_SECONDS, Vault};
 
 #[derive(AnchorSerialize, AnchorDeserialize, Clone, Copy, Debug, PartialEq, Eq)]
 pub struct AssetSettings {
@@ -21,6 +22,7 @@ pub struct AssetSettings {
 #[derive(AnchorSerialize, AnchorDeserialize, Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Feed {
     pub id: [u8; 32],
+    /// At most `MAX_PRICE_AGE_SECONDS`.
     pub max_age_seconds: u32,
 }
 
@@ -31,29 +33,37 @@ pub struct SetAsset<'info> {
     pub vault: AccountLoader<'info, Vault>,
     /// CHECK: parsed as a mint of either token program.
     pub mint: UncheckedAccount<'info>,
-    /// CHECK: parsed as the feed's Pyth account. From now on no other is accepted.
+    /// CHECK: parsed as the feed's Pyth push account. From now on no other is accepted.
     pub price_account: Option<UncheckedAccount<'info>>,
+    /// Pays the rent of a new row.
+    #[account(mut)]
+    pub payer: Signer<'info>,
+    pub system_program: Program<'info, System>,
 }
 
 impl SetAsset<'_> {
     /// Lists the mint, or replaces its settings and enables it again.
-    pub fn set(&self, settings: &AssetSettings) -> Result<()> {
+    pub fn set(&self, settings: &AssetSettings) -> Checked {
         let asset = self.validate(settings)?;
-        let mut vault = self.vault.load_mut()?;
-        let row = vault.row_of(&asset.mint).unwrap_or(vault.asset_count);
-        let slot = vault.assets.get_mut(usize::from(row)).ok_or(FuinError::ListFull)?;
-        *slot = Asset { today: slot.today, ..asset };
-        vault.asset_count = vault.asset_count.max(row + 1);
-        emit!(VaultChanged { vault: self.vault.key(), frozen: vault.is_frozen() });
-        Ok(())
+        resize_vault(self.vault.as_ref(), &self.payer, &|account| {
+            let mut vault = account.state::<Vault>()?;
+            if let Some(row) = vault.row_of(&asset.mint) {
+                *vault.asset_mut(row) = Asset { today: vault.asset(row).today, ..asset };
+                return Ok(());
+            }
+            ensure(vault.listed().len() < MAX_ASSETS, FuinError::ListFull)?;
+            let grown = vault.with_list(Vault::ASSETS, &[vault.listed(), &[asset]].concat());
+            drop(vault);
+            storage::write_all_but_last(account, &grown)
+        })
     }
 
-    fn validate(&self, settings: &AssetSettings) -> Result<Asset> {
-        let data = self.mint.try_borrow_data()?;
+    fn validate(&self, settings: &AssetSettings) -> Checked<Asset> {
+        let data = self.mint.bytes()?;
         let token_program = self.mint.owner;
         let mint = Mint::parse(token_program, &data).ok_or(FuinError::InvalidAccount)?;
-        require!(mint.is_plain(), FuinError::UnsupportedMint);
-        require!(settings.fixed_price != Some(0), FuinError::InvalidPrice);
+        ensure(mint.is_plain(), FuinError::UnsupportedMint)?;
+        ensure(settings.fixed_price != Some(0), FuinError::InvalidPrice)?;
 
         let mut asset = Asset {
             mint: self.mint.key(),
@@ -71,9 +81,12 @@ impl SetAsset<'_> {
         };
         if let Some(feed) = settings.feed {
             let account = self.price_account.as_ref().ok_or(FuinError::InvalidPrice)?;
-            require!(feed.max_age_seconds > 0, FuinError::InvalidTerms);
-            Update::parse(account.owner, &account.try_borrow_data()?, &feed.id)
-                .map_err(FuinError::from)?;
+            let ages = 1..=MAX_PRICE_AGE_SECONDS;
+            ensure(ages.contains(&feed.max_age_seconds), FuinError::InvalidTerms)?;
+            Update::parse(account.owner, &account.bytes()?, &feed.id)?;
+            // Whoever posts any other account chooses which price it holds, and can close it.
+            let pushed = PUSH_ORACLES.iter().any(|it| push_account(it, &feed.id) == *account.key);
+            ensure(pushed, FuinError::NotPushOracle)?;
             asset.price_account = account.key();
             asset.feed_id = feed.id;
             asset.max_age_seconds = feed.max_age_seconds;

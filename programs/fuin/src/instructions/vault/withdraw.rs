@@ -1,13 +1,15 @@
-//! The guardian can withdraw anything at any time: listed or not, frozen or not.
+//! The guardian can withdraw anything at any time: listed or not, frozen or not, upgraded or not.
 
 use anchor_lang::prelude::*;
+use anchor_lang::solana_program::instruction::Instruction;
+use anchor_lang::solana_program::program::invoke_signed;
 use anchor_spl::token_interface::TokenInterface;
-use fuin_common::token::{Mint, NATIVE_MINT};
+use fuin_common::token::{MEMO_PROGRAM, Mint, NATIVE_MINT};
 use fuin_common::{Tokens, Transfer};
 
-use crate::error::FuinError;
-use crate::events::Withdrawn;
-use crate::gate;
+use crate::error::{Checked, FuinError, ensure};
+use crate::events;
+use crate::gate::{self, Borrowed};
 use crate::state::Vault;
 
 #[derive(Accounts)]
@@ -21,20 +23,16 @@ pub struct WithdrawSol<'info> {
 }
 
 impl WithdrawSol<'_> {
-    pub fn withdraw(&self, amount: u64) -> Result<()> {
-        let vault = self.vault.load()?;
-        gate::pay_lamports::<AccountInfo>(
-            self.vault.as_ref(),
-            &vault,
-            self.destination.as_ref(),
-            amount,
-        )?;
-        emit!(Withdrawn { vault: self.vault.key(), mint: NATIVE_MINT, amount });
+    pub fn withdraw(&self, amount: u64) -> Checked {
+        let (vault, len) = (self.vault.as_ref(), self.vault.as_ref().data_len());
+        gate::pay_lamports(vault, &*vault.header::<Vault>()?, len, &self.destination, amount)?;
+        events::withdrawn(vault.key, &NATIVE_MINT, amount);
         Ok(())
     }
 }
 
-/// Remaining accounts go to the token program, for a mint with a transfer hook.
+/// Remaining accounts go to the token program, for a mint with a transfer hook. The memo program
+/// among them makes the transfer carry a memo.
 #[derive(Accounts)]
 pub struct WithdrawTokens<'info> {
     pub guardian: Signer<'info>,
@@ -54,11 +52,10 @@ pub struct WithdrawTokens<'info> {
 impl<'info> WithdrawTokens<'info> {
     pub fn withdraw(&self, amount: u64, hook_accounts: &[AccountInfo<'info>]) -> Result<()> {
         let vault = self.vault.key();
-        let decimals =
-            Mint::parse(self.mint.owner, &self.mint.try_borrow_data()?).map(Mint::decimals);
+        let decimals = Mint::parse(self.mint.owner, &self.mint.bytes()?).map(Mint::decimals);
         let held =
             gate::balance_of::<AccountInfo>(self.vault_tokens.as_ref(), &vault, self.mint.key)?;
-        require!(held >= amount, FuinError::InsufficientFunds);
+        ensure(held >= amount, FuinError::InsufficientFunds)?;
 
         let transfer = Transfer {
             token_program: &self.token_program,
@@ -69,10 +66,17 @@ impl<'info> WithdrawTokens<'info> {
             hook_accounts,
         };
         let tokens = Tokens { units: amount, decimals: decimals.ok_or(FuinError::InvalidAccount)? };
-        let signer = self.vault.load()?.signer();
+        let signer = self.vault.as_ref().header::<Vault>()?.signer_of_any_version();
+        if hook_accounts.iter().any(|account| *account.key == MEMO_PROGRAM) {
+            invoke_signed(
+                &Instruction::new_with_bytes(MEMO_PROGRAM, gate::MEMO, Vec::new()),
+                &[],
+                &[],
+            )?;
+        }
         transfer.invoke(tokens, &[&signer.seeds()])?;
 
-        emit!(Withdrawn { vault, mint: self.mint.key(), amount });
+        events::withdrawn(&vault, self.mint.key, amount);
         Ok(())
     }
 }

@@ -1,6 +1,6 @@
 use anchor_lang::prelude::*;
 use dtf::Zap;
-use dtf::cpi::accounts::{CancelZap, LoosenZap};
+use dtf::cpi::accounts::LoosenZap;
 
 use super::read_zap;
 use crate::error::FuinError::{self, *};
@@ -8,7 +8,6 @@ use crate::error::ensure;
 use crate::gate::{self, lineage};
 use crate::instructions::spending::*;
 use crate::policy::{Action, Purpose, Spend};
-use crate::state::Vault;
 
 /// The rules about how much. A zap met them when it was charged.
 const ALREADY_MET: [FuinError; 6] = [
@@ -21,7 +20,7 @@ const ALREADY_MET: [FuinError; 6] = [
 ];
 
 #[derive(Accounts)]
-pub struct SteerZap<'info> {
+pub struct OwnZap<'info> {
     pub spender: Spender<'info>,
     /// CHECK: read by `own_zap`.
     #[account(mut)]
@@ -31,7 +30,7 @@ pub struct SteerZap<'info> {
     pub dtf_program: UncheckedAccount<'info>,
 }
 
-impl<'info> SteerZap<'info> {
+impl<'info> OwnZap<'info> {
     /// Allowed if the lineage would now let the zap be opened with this slippage, amounts aside.
     pub fn loosen(&self, slippage_bps: u16, rest: &[AccountInfo<'info>]) -> Result<()> {
         let zap = self.own_zap(rest)?;
@@ -56,13 +55,9 @@ impl<'info> SteerZap<'info> {
         dtf::cpi::loosen_zap(CpiContext::new_with_signer(dtf::ID, accounts, seeds), slippage_bps)
     }
 
-    pub fn cancel(&self, rest: &[AccountInfo<'info>]) -> Result<()> {
-        self.own_zap(rest)?;
-        cancel_as(&self.spender.vault, &self.zap)
-    }
-
     /// The zap, if the signer's intent opened it and is live.
-    fn own_zap(&self, rest: &[AccountInfo<'info>]) -> Result<Zap> {
+    #[inline(never)]
+    pub(super) fn own_zap(&self, rest: &[AccountInfo<'info>]) -> Result<Zap> {
         let spender = self.spender.with(rest);
         let (vault, mut intent) = spender.load()?;
         lineage::require_live(&vault, &mut intent, rest, 0, gate::now()?)?;
@@ -71,29 +66,4 @@ impl<'info> SteerZap<'info> {
         ensure(zap.tag == intent.serial, ZapOfAnotherIntent)?;
         Ok(zap)
     }
-}
-
-#[derive(Accounts)]
-pub struct RecallZap<'info> {
-    pub guardian: Signer<'info>,
-    #[account(has_one = guardian @ NotGuardian)]
-    pub vault: AccountLoader<'info, Vault>,
-    /// CHECK: the basket program checks that the vault owns it.
-    #[account(mut)]
-    pub zap: UncheckedAccount<'info>,
-    /// CHECK: the basket program, by its address.
-    #[account(address = dtf::ID @ InvalidAccount)]
-    pub dtf_program: UncheckedAccount<'info>,
-}
-
-impl RecallZap<'_> {
-    pub fn recall(&self) -> Result<()> {
-        cancel_as(&self.vault, &self.zap)
-    }
-}
-
-fn cancel_as<'info>(vault: &AccountLoader<'info, Vault>, zap: &AccountInfo<'info>) -> Result<()> {
-    let signer = vault.load()?.signer();
-    let accounts = CancelZap { authority: vault.to_account_info(), zap: zap.clone() };
-    dtf::cpi::cancel_zap(CpiContext::new_with_signer(dtf::ID, accounts, &[&signer.seeds()]))
 }

@@ -1,12 +1,15 @@
 //! Limits as a person states them, and how what they leave out is filled in.
 
+mod caps;
+mod predicate;
+
 use std::time::Duration;
 
-use fuin::instructions::RootGrant;
+use fuin::instructions::{Revision, RootGrant, Update};
 use fuin::state::*;
-use fuin_common::{BPS, Usd};
+use fuin_common::Usd;
 
-use crate::{Amount, Error, IntentView, Pubkey, Result, VaultView};
+use crate::{Amount, Error, IntentView, Permissions, Pubkey, Result, VaultView};
 
 pub const DEFAULT_SLIPPAGE_BPS: u16 = 100;
 
@@ -18,17 +21,25 @@ pub struct Grant {
     pub name: String,
     /// A root's budget sets the unit of its whole tree: dollars, or the one token that it names.
     pub budget: Option<Amount>,
-    /// When updating: raises what is left of the budget by exactly this much.
+    /// When updating: adds to the budget, or to what has been spent if that is more.
     pub top_up: Option<Amount>,
     pub expires_in: Option<Duration>,
     pub per_action: Option<Amount>,
+    /// An intent has up to two caps. These three follow the UTC calendar, with weeks from Monday.
+    pub per_day: Option<Amount>,
+    pub per_week: Option<Amount>,
+    pub per_month: Option<Amount>,
     pub per_period: Option<Amount>,
-    /// For a new root only. A day by default.
+    /// The period of `per_period`. By default that of the first cap there is, or else a day.
     pub period: Option<Duration>,
     pub max_uses: Option<u64>,
     pub approve_above: Option<Amount>,
-    /// `CAN_*` bits.
-    pub permissions: Option<u8>,
+    /// Past this total in a UTC day, each action needs approval.
+    pub approve_above_daily: Option<Amount>,
+    /// Needed with [`Permissions::TRADE`]. A child's is taken out of its parent's, and a child that
+    /// is given none does not inherit that permission.
+    pub max_loss: Option<Amount>,
+    pub permissions: Option<Permissions>,
     pub levels_below: Option<u8>,
     pub max_slippage_bps: Option<u16>,
     pub read_only: Option<bool>,
@@ -36,9 +47,15 @@ pub struct Grant {
     pub opens_in: Option<Duration>,
     pub closes_in: Option<Duration>,
     pub exchanges: Option<Vec<Pubkey>>,
+    /// Up to 1,000. More than about twenty take several transactions: see
+    /// [`Client::sign_root_in_steps`](crate::Client::sign_root_in_steps).
     pub recipients: Option<Vec<Pubkey>>,
+    /// Whom x402 payments may go to.
+    pub sellers: Option<Vec<SellerId>>,
     /// Symbols or mints of listed assets.
     pub assets: Option<Vec<String>>,
+    /// When updating: the revision that the change was decided on. By default, the one just read.
+    pub revision: Option<u32>,
 }
 
 /// Actions are allowed only while one whole token costs from `min` to `max`.
@@ -68,17 +85,14 @@ impl Grant {
             Amount::Token { asset, .. } => row(vault, asset)?,
             Amount::Usd(_) | Amount::Unlimited => UNIT_USD,
         };
-        let period =
-            self.period.map_or(Some(SECONDS_PER_DAY), |period| period.as_secs().try_into().ok());
-        let period_seconds = period
-            .filter(|&seconds| seconds > 0)
-            .ok_or_else(|| invalid("A period lasts from a second to 136 years."))?;
         let defaults = Terms {
             budget: 0,
             per_action: NO_LIMIT,
-            per_period: NO_LIMIT,
+            caps: [PeriodCap::NONE; 2],
             max_uses: NO_LIMIT,
             approve_above: NO_LIMIT,
+            approve_above_daily: NO_LIMIT,
+            max_loss: 0,
             expires_at: 0,
             permissions: CAN_TRANSFER,
             levels_below: 0,
@@ -87,12 +101,8 @@ impl Grant {
                 ..GoalPredicate::default()
             },
         };
-        Ok(RootGrant {
-            name: self.name.clone(),
-            unit,
-            period_seconds,
-            terms: self.over(defaults, unit, vault)?,
-        })
+        let terms = self.over(defaults, unit, vault, false)?;
+        Ok(RootGrant { name: self.name.clone(), unit, terms })
     }
 
     /// Nothing is clamped: terms wider than the parent's are left for the program to refuse.
@@ -100,35 +110,37 @@ impl Grant {
         if self.budget.is_none() {
             return Err(invalid("A child needs a budget, which is taken out of its parent's."));
         }
-        let mut inherited = parent.state.limits.terms();
+        let mut inherited = parent.state.terms();
         inherited.levels_below = inherited.levels_below.saturating_sub(1);
-        self.within(inherited, &parent.state, vault)
-    }
-
-    pub fn for_update(&self, vault: &VaultView, root: &IntentView) -> Result<Terms> {
-        let mut terms = self.within(root.state.limits.terms(), &root.state, vault)?;
-        if let Some(top_up) = &self.top_up {
-            // A tightened budget may stand below what is spent, and that gap must not eat the top-up.
-            terms.budget = terms.budget.max(root.state.spent).saturating_add(in_unit(
-                top_up,
-                root.state.unit,
-                vault,
-            )?);
+        if self.max_loss.is_none() {
+            inherited.permissions &= !CAN_TRADE;
         }
-        Ok(terms)
-    }
-
-    fn within(&self, base: Terms, tree: &Intent, vault: &VaultView) -> Result<Terms> {
-        if self.period.is_some_and(|period| period.as_secs() != u64::from(tree.period_seconds)) {
-            let period = crate::text::span(tree.period_seconds.into());
-            return Err(invalid(format!(
-                "A tree has one period length, fixed when its root is signed. This one's is {period}."
-            )));
+        let goal = &mut inherited.predicate;
+        if goal.recipients.len() > MAX_ADDRESSES {
+            goal.flags = goal.flags & !FLAG_RECIPIENT | FLAG_PARENT_RECIPIENTS;
+            goal.recipients.clear();
         }
-        self.over(base, tree.unit, vault)
+        self.over(inherited, parent.state.unit, vault, true)
     }
 
-    fn over(&self, base: Terms, unit: u8, vault: &VaultView) -> Result<Terms> {
+    /// The program refuses it with `StaleRevision` if the intent changes before it lands.
+    pub fn for_update(&self, vault: &VaultView, intent: &IntentView) -> Result<Update> {
+        let state = &intent.state;
+        let terms = self.over(state.terms_without_recipients(), state.unit, vault, false)?;
+        let top_up = self.top_up.as_ref().map(|amount| in_unit(amount, state.unit, vault));
+        Ok(Update {
+            of: Revision {
+                serial: state.serial,
+                revision: self.revision.unwrap_or(state.revision),
+            },
+            terms,
+            top_up: top_up.transpose()?.unwrap_or(0),
+            keep_recipients: self.recipients.is_none() && state.limits.has(FLAG_RECIPIENT),
+        })
+    }
+
+    /// `inherited` says that `base` is a parent's, whose limits go on binding whatever the result is.
+    fn over(&self, base: Terms, unit: u8, vault: &VaultView, inherited: bool) -> Result<Terms> {
         if self.name.len() > MAX_NAME_LEN {
             return Err(invalid(format!("A name is at most {MAX_NAME_LEN} bytes long.")));
         }
@@ -140,65 +152,30 @@ impl Grant {
         let cap = |amount: &Option<Amount>, base| {
             amount.as_ref().map_or(Ok(base), |amount| in_unit(amount, unit, vault))
         };
+        let permissions = self.permissions.map_or(base.permissions, |flags| flags.bits());
+        let had_limit = base.permissions & CAN_TRADE != 0;
+        let max_loss = cap(&self.max_loss, if had_limit { base.max_loss } else { NO_LIMIT })?;
+        let max_loss = match (permissions & CAN_TRADE != 0, &self.max_loss) {
+            (true, _) if max_loss == NO_LIMIT => {
+                return Err(invalid("The trade permission needs a loss limit."));
+            }
+            (true, _) => max_loss,
+            (false, Some(_)) => return Err(invalid("A loss limit needs the trade permission.")),
+            (false, None) => 0,
+        };
         Ok(Terms {
             budget: cap(&self.budget, base.budget)?,
             per_action: cap(&self.per_action, base.per_action)?,
-            per_period: cap(&self.per_period, base.per_period)?,
+            caps: self.caps_over(base.caps, unit, vault, inherited)?,
             max_uses: self.max_uses.unwrap_or(base.max_uses),
             approve_above: cap(&self.approve_above, base.approve_above)?,
+            approve_above_daily: cap(&self.approve_above_daily, base.approve_above_daily)?,
+            max_loss,
             expires_at: after(vault, self.expires_in).unwrap_or(base.expires_at),
-            permissions: self.permissions.unwrap_or(base.permissions),
+            permissions,
             levels_below: self.levels_below.unwrap_or(base.levels_below),
             predicate: self.predicate_over(base.predicate, vault)?,
         })
-    }
-
-    fn predicate_over(
-        &self,
-        mut predicate: GoalPredicate,
-        vault: &VaultView,
-    ) -> Result<GoalPredicate> {
-        predicate.max_slippage_bps = self.max_slippage_bps.unwrap_or(predicate.max_slippage_bps);
-        if predicate.max_slippage_bps >= BPS {
-            return Err(invalid("Slippage is in basis points, below 10000. 100 is 1%."));
-        }
-        if let Some(read_only) = self.read_only {
-            predicate.flags =
-                predicate.flags & !FLAG_READ_ONLY | if read_only { FLAG_READ_ONLY } else { 0 };
-        }
-        if let Some(bounds) = &self.price {
-            let asset = row(vault, &bounds.asset)?;
-            if predicate.flags & FLAG_PRICE == 0 || predicate.price_asset != asset {
-                (predicate.price_asset, predicate.min_price, predicate.max_price) =
-                    (asset, 0, NO_LIMIT);
-            }
-            predicate.flags |= FLAG_PRICE;
-            predicate.min_price = bounds.min.map_or(predicate.min_price, |min| min.0);
-            predicate.max_price = bounds.max.map_or(predicate.max_price, |max| max.0);
-        }
-        if self.opens_in.or(self.closes_in).is_some() {
-            if predicate.flags & FLAG_TIME == 0 {
-                (predicate.opens_at, predicate.closes_at) = (0, i64::MAX);
-            }
-            predicate.flags |= FLAG_TIME;
-            predicate.opens_at = after(vault, self.opens_in).unwrap_or(predicate.opens_at);
-            predicate.closes_at = after(vault, self.closes_in).unwrap_or(predicate.closes_at);
-        }
-        if let Some(exchanges) = &self.exchanges {
-            predicate.flags |= FLAG_DEX;
-            predicate.exchanges = short_list(exchanges, "exchanges")?;
-        }
-        if let Some(recipients) = &self.recipients {
-            predicate.flags |= FLAG_RECIPIENT;
-            predicate.recipients = short_list(recipients, "recipients")?;
-        }
-        if let Some(assets) = &self.assets {
-            predicate.flags |= FLAG_ASSET;
-            predicate.assets = assets
-                .iter()
-                .try_fold(0, |mask, asset| row(vault, asset).map(|row| mask | 1 << row))?;
-        }
-        Ok(predicate)
     }
 }
 
@@ -213,12 +190,6 @@ fn after(vault: &VaultView, duration: Option<Duration>) -> Option<i64> {
 fn row(vault: &VaultView, asset: &str) -> Result<u8> {
     let mint = vault.token(asset)?.mint;
     Ok(vault.state.row_of(&mint).expect("`token` finds only listed assets"))
-}
-
-fn short_list(addresses: &[Pubkey], kind: &str) -> Result<Vec<Pubkey>> {
-    let set = Addresses::new(addresses)
-        .map_err(|_| invalid(format!("An intent lists at most {MAX_ADDRESSES} {kind}.")))?;
-    Ok(set.as_slice().to_vec())
 }
 
 /// Dollars and tokens are never converted into each other here.

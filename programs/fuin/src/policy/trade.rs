@@ -1,0 +1,182 @@
+//! Positions: what an intent with `CAN_TRADE` bought is its own to trade again, within a loss limit.
+//!
+//! Only what it takes from the vault's other holdings is charged, and nothing is credited back.
+
+use fuin_common::{BPS, Rounding, mul_div, swap_floor};
+
+use super::spend::charge;
+use super::{Action, Prices, Purpose, Spend};
+use crate::error::Checked;
+use crate::error::FuinError::*;
+use crate::state::*;
+
+/// What a [`Spend`] means for its intent's positions. Values are in the tree's unit.
+#[derive(Clone, Copy, Debug)]
+pub struct Trade {
+    /// Base units of the position that is sold, or its shares in a redemption.
+    pub own: u64,
+    /// The part of the action's amount that the position does not cover.
+    pub taken: u64,
+    /// The value of both parts.
+    pub worth: u64,
+    /// Whether it only sells a position into what the intent started from.
+    pub unwinds: bool,
+    /// The intent's loss now, at oracle prices.
+    pub loss: u64,
+    /// `Extras::loss` before and after the action.
+    pub recorded: [u64; 2],
+}
+
+impl<'a> Spend<'a> {
+    #[inline(never)]
+    pub fn as_trade(
+        intent: &IntentAccount,
+        action: Action<'a>,
+        vault: &VaultAccount,
+        now: i64,
+        prices: &dyn Prices,
+    ) -> Checked<Self> {
+        let mut spend = Self::unvalued(action, vault, now)?;
+        let extras = intent.extras().ok_or(PermissionDenied)?;
+        let (own, covered, bought) = match action.purpose {
+            Purpose::Redeem { basket, shares, .. } => {
+                let own = intent.position(basket).min(shares);
+                (own, mul_div(action.amount, own, shares, Rounding::Down).ok_or(ZeroAmount)?, None)
+            }
+            Purpose::Swap { output_mint: bought, .. } | Purpose::Basket { basket: bought, .. } => {
+                let own = intent.position(action.mint).min(action.amount);
+                (own, own, Some(bought))
+            }
+            Purpose::Transfer { .. } | Purpose::Payment { .. } => return Err(ActionUnsupported),
+        };
+        let frees_a_slot = own > 0 && own == intent.position(action.mint);
+        let needs_a_slot = bought.is_some_and(|asset| intent.position(asset) == 0);
+        if needs_a_slot && !frees_a_slot && intent.positions().count() == MAX_POSITIONS {
+            return Err(TooManyPositions);
+        }
+
+        let taken = action.amount - covered;
+        if taken > 0 {
+            spend.value = charge(vault, spend.row, taken, intent.unit, prices)?;
+        }
+        let worth = value_of(vault, spend.row, covered, intent.unit, prices)?;
+        let worth = worth.checked_add(spend.value).ok_or(MathOverflow)?;
+        let is_swap = matches!(action.purpose, Purpose::Swap { .. });
+        let unwinds = taken == 0 && (bought.is_none() || (is_swap && spend.output == extras.home));
+
+        // One dead feed must not keep the intent from selling something else. It counts as the worst.
+        let ceiling = extras.max_loss.max(extras.loss);
+        let profit = match profit(intent, vault, prices) {
+            Err(_) if unwinds => -i128::from(ceiling),
+            profit => profit?,
+        };
+        let slippage_bps = action.slippage_bps().filter(|_| is_swap).unwrap_or(0);
+        let slippage = mul_div(worth, slippage_bps.into(), BPS.into(), Rounding::Up);
+        let as_loss = |profit: i128| (-profit).clamp(0, u64::MAX.into()) as u64;
+        let after = as_loss(profit - i128::from(slippage.ok_or(MathOverflow)?)).min(ceiling);
+
+        if is_swap {
+            spend.permission = CAN_TRADE;
+        }
+        let (loss, recorded) = (as_loss(profit), [extras.loss, after]);
+        spend.trade = Some(Trade { own, taken, worth, unwinds, loss, recorded });
+        Ok(spend)
+    }
+
+    /// Takes what a trade sells out of the intent's positions, and notes what it was charged. What
+    /// it buys is added once the amount is known.
+    #[inline(never)]
+    pub fn debit_position(&self, intent: &mut IntentAccount) -> Checked {
+        let Some(trade) = &self.trade else { return Ok(()) };
+        let redeemed = match self.action.purpose {
+            Purpose::Redeem { basket, .. } => Some(basket),
+            _ => None,
+        };
+        if trade.own > 0 {
+            let position = intent.position_mut(redeemed.unwrap_or(self.action.mint))?;
+            let left = position.units - trade.own;
+            position.cost =
+                mul_div(position.cost, left, position.units, Rounding::Down).unwrap_or(0);
+            position.units = left;
+        }
+        let extras = intent.extras_mut().ok_or(PermissionDenied)?;
+        // Other holders' shares turn into the vault's own USDC, so redeeming them buys no position.
+        if redeemed.is_none() {
+            extras.invested = extras.invested.checked_add(self.value).ok_or(MathOverflow)?;
+            if extras.home == NO_HOME {
+                extras.home = self.row;
+            }
+        }
+        Ok(())
+    }
+}
+
+impl Trade {
+    /// The loss that counts against the limit of an intent `distance` levels above the trader. As
+    /// with a budget, the trader cannot use what it has handed down, and its children use just that.
+    pub fn loss_counted(&self, extras: &Extras, distance: u8) -> u64 {
+        let others = match distance {
+            0 => extras.loss_handed_down,
+            _ => extras.subtree_loss.saturating_sub(self.recorded[0]),
+        };
+        others.saturating_add(self.loss)
+    }
+
+    pub(super) fn is_within_loss(&self, extras: &Extras, distance: u8) -> bool {
+        self.unwinds || self.loss_counted(extras, distance) < extras.max_loss
+    }
+
+    pub(super) fn record_loss(&self, extras: &mut Extras, distance: u8) {
+        let [before, after] = self.recorded;
+        extras.subtree_loss = extras.subtree_loss.saturating_sub(before).saturating_add(after);
+        if distance == 0 {
+            extras.loss = after;
+        }
+    }
+}
+
+/// An intent's positions, and what its redemptions returned, less what it was charged for them.
+#[inline(never)]
+pub fn profit(intent: &IntentAccount, vault: &VaultAccount, prices: &dyn Prices) -> Checked<i128> {
+    let extras = intent.extras().unwrap_or(&Extras::NONE);
+    let mut profit = i128::from(extras.returned) - i128::from(extras.invested);
+    for position in intent.positions() {
+        profit += i128::from(position_value(position, vault, intent.unit, prices)?);
+    }
+    Ok(profit)
+}
+
+/// A token at its oracle price, and a basket's shares at their cost.
+pub fn position_value(
+    position: &Position,
+    vault: &VaultAccount,
+    unit: u8,
+    prices: &dyn Prices,
+) -> Checked<u64> {
+    match vault.row_of(&position.asset) {
+        Some(row) => value_of(vault, row, position.units, unit, prices),
+        None => Ok(position.cost),
+    }
+}
+
+#[inline(never)]
+fn value_of(
+    vault: &VaultAccount,
+    row: u8,
+    units: u64,
+    unit: u8,
+    prices: &dyn Prices,
+) -> Checked<u64> {
+    if units == 0 || row == unit {
+        return Ok(units);
+    }
+    let asset = vault.asset(row);
+    let value = if unit == UNIT_USD {
+        prices.spending_price(asset)?.value(asset.tokens(units), Rounding::Down).map(|usd| usd.0)
+    } else {
+        let unit = vault.asset(unit);
+        let (price, unit_price) = (prices.market_price(asset)?, prices.market_price(unit)?);
+        swap_floor(asset.tokens(units), &price, unit.decimals, &unit_price, 0).map(|it| it.units)
+    };
+    value.ok_or(MathOverflow)
+}

@@ -1,0 +1,131 @@
+//! What only some intents need, and so only they pay rent for.
+
+use anchor_lang::prelude::*;
+use bytemuck::{Pod, Zeroable};
+use fuin_common::same;
+
+use super::{Intent, IntentAccount, NO_LIMIT, PERIOD_DAY, STATUS_OPEN, Window};
+use crate::error::{Checked, FuinError};
+
+/// The most assets and baskets that one intent holds at a time.
+pub const MAX_POSITIONS: usize = 8;
+/// `Extras::home` before the first trade.
+#[constant]
+pub const NO_HOME: u8 = u8::MAX;
+
+/// A second cap, a daily approval threshold, and the totals of trading. Amounts are in the tree's unit.
+#[derive(AnchorSerialize, AnchorDeserialize, Clone, Copy, Debug, PartialEq, Eq, Pod, Zeroable)]
+#[repr(C)]
+pub struct Extras {
+    pub second_cap: u64,
+    pub second_period_seconds: u32,
+    /// The row of the asset that the first trade was paid with. Selling into it is always allowed.
+    pub home: u8,
+    pub padding: [u8; 3],
+    pub second_window: Window,
+    pub approve_above_daily: u64,
+    /// What the subtree has spent without approval in a UTC day.
+    pub unapproved: Window,
+    pub max_loss: u64,
+    /// What this intent's own trades were charged.
+    pub invested: u64,
+    /// What its redemptions of basket shares gave back to the vault's other holdings.
+    pub returned: u64,
+    /// Its own loss after its last trade, had that filled at the floor, and at most its limit.
+    pub loss: u64,
+    /// `loss`, and that of every descendant.
+    pub subtree_loss: u64,
+    /// The part of `max_loss` that children hold, or had lost when they ended.
+    pub loss_handed_down: u64,
+    /// What this intent adds to its parent's `loss_handed_down`.
+    pub loss_taken: u64,
+    pub spare: [u8; 16],
+}
+
+impl Extras {
+    /// What an intent without extras behaves as.
+    pub const NONE: Self = Self {
+        second_cap: NO_LIMIT,
+        second_period_seconds: PERIOD_DAY,
+        home: NO_HOME,
+        approve_above_daily: NO_LIMIT,
+        padding: [0; 3],
+        second_window: Window::FRESH,
+        unapproved: Window::FRESH,
+        max_loss: 0,
+        invested: 0,
+        returned: 0,
+        loss: 0,
+        subtree_loss: 0,
+        loss_handed_down: 0,
+        loss_taken: 0,
+        spare: [0; 16],
+    };
+
+    /// The part of the loss limit that can still be handed to children.
+    pub fn loss_left(&self) -> u64 {
+        self.max_loss.saturating_sub(self.loss_handed_down).saturating_sub(self.loss)
+    }
+}
+
+/// Something that an intent bought. The tokens stay in the vault, with all its others.
+#[derive(AnchorSerialize, AnchorDeserialize, Clone, Copy, Debug, PartialEq, Eq, Pod, Zeroable)]
+#[repr(C)]
+pub struct Position {
+    /// A listed mint, or a basket.
+    pub asset: Pubkey,
+    /// Base units, or shares. 0 marks a free slot.
+    pub units: u64,
+    /// For a basket, what the shares cost in the tree's unit. The loss limit counts them at that.
+    pub cost: u64,
+}
+
+impl Position {
+    pub const EMPTY: Self = Self { asset: Pubkey::new_from_array([0; 32]), units: 0, cost: 0 };
+}
+
+impl IntentAccount {
+    #[inline(always)]
+    pub fn extras(&self) -> Option<&Extras> {
+        self.list(Intent::EXTRAS).first()
+    }
+
+    #[inline(always)]
+    pub fn extras_mut(&mut self) -> Option<&mut Extras> {
+        self.list_mut(Intent::EXTRAS).first_mut()
+    }
+
+    pub fn positions(&self) -> impl Iterator<Item = &Position> {
+        self.list(Intent::POSITIONS).iter().filter(|position| position.units > 0)
+    }
+
+    /// How much of a mint, or how many shares of a basket, the intent holds.
+    #[inline(never)]
+    pub fn position(&self, asset: &Pubkey) -> u64 {
+        self.positions().find(|it| same(&it.asset, asset)).map_or(0, |it| it.units)
+    }
+
+    /// The position in `asset`, which takes a free slot if it is new.
+    #[inline(never)]
+    pub fn position_mut(&mut self, asset: &Pubkey) -> Checked<&mut Position> {
+        let slots = self.list_mut(Intent::POSITIONS);
+        let held = slots.iter().position(|it| it.units > 0 && same(&it.asset, asset));
+        let slot = held.or_else(|| slots.iter().position(|it| it.units == 0));
+        let position = &mut slots[slot.ok_or(FuinError::TooManyPositions)?];
+        position.asset = *asset;
+        Ok(position)
+    }
+
+    /// Brings what `parent` counts of this intent's loss limit up to date: all of it while the
+    /// intent is open, and afterwards what its subtree lost.
+    #[inline(never)]
+    pub fn account_loss_to(&mut self, parent: &mut Self) {
+        let open = self.status == STATUS_OPEN;
+        if let (Some(child), Some(parent)) = (self.extras_mut(), parent.extras_mut()) {
+            let taken = child.subtree_loss.max(if open { child.max_loss } else { 0 });
+            parent.loss_handed_down =
+                parent.loss_handed_down.saturating_sub(child.loss_taken).saturating_add(taken);
+            child.loss_taken = taken;
+        }
+    }
+}

@@ -1,0 +1,202 @@
+//! `CAN_TRADE`: positions, and the loss limit.
+
+use fuin::FuinError::*;
+use fuin_sdk::{Held, Permissions, Token, TokenAmount};
+use fuin_tests::world::*;
+
+const DOLLAR: i128 = 1_000_000;
+
+fn profit(world: &World, bot: &Holder) -> i128 {
+    world.view().profit(bot.context().intent()).unwrap()
+}
+
+/// The vault's SOL and USDC in micro-dollars, at $100 for a SOL.
+fn worth(world: &World) -> u64 {
+    world.balance(world.vault, SOL).units / 10 + world.balance(world.vault, USDC).units
+}
+
+/// Trades 99.1% and keeps the rest, which with the pool's fee comes to just above a 1% floor.
+fn skim(world: &World, bot: &Holder, input: TokenAmount, output: Token) -> Outcome {
+    let traded = input.token.units(input.units / 1_000 * 991);
+    world.run(bot.swap_around(input, output, trade(bot.agent, traded, output).instruction()))
+}
+
+#[test]
+fn only_what_is_taken_from_the_vaults_other_holdings_is_charged() {
+    let world = World::new();
+    let bot = world.root(usd(1_000)).trading(usd(50)).sign();
+
+    bot.swap(usdc(500), SOL).assert_ok();
+    let bought = bot.position(SOL);
+    assert_eq!(world.view().positions(bot.context().intent())[0].held, Held::Tokens(bought));
+    bot.swap(bought, USDC).assert_ok();
+    assert_eq!((bot.remaining(), bot.position(SOL)), (usd(500), sol(0)));
+    assert_eq!(
+        profit(&world, &bot),
+        i128::from(world.balance(world.vault, USDC).units) - 10_000 * DOLLAR
+    );
+
+    bot.swap(USDC.units(bot.position(USDC).units + usdc(100).units), JUP).assert_ok();
+    bot.swap(usdc(401), JUP).assert_refused(IntentBudgetExceeded);
+    assert_eq!(bot.remaining(), usd(400));
+}
+
+#[test]
+fn a_bot_makes_1000_round_trips_within_one_budget_of_1000_dollars() {
+    let world = World::new();
+    let bot = world.root(usd(1_000)).trading(usd(600)).sign();
+    let (builder, start) = (bot.builder(&[SOL, USDC]), worth(&world));
+    let swap = |input, output| {
+        builder.swap(input, output, 100, vec![trade(bot.agent, input, output).instruction()])
+    };
+    bot.swap(usdc(500), SOL).assert_ok();
+
+    for _ in 0..1_000 {
+        world.run(swap(bot.position(SOL), USDC)).assert_ok();
+        world.run(swap(bot.position(USDC), SOL)).assert_ok();
+    }
+
+    assert_eq!((bot.remaining(), bot.state().uses), (usd(500), 2_001));
+    assert!((profit(&world, &bot) + i128::from(start - worth(&world))).abs() <= 1);
+}
+
+#[test]
+fn a_hostile_bot_leaks_no_more_than_its_limit_and_two_slippages() {
+    let world = World::new();
+    let bot = world.root(usd(1_000)).trading(usd(50)).sign();
+    let start = worth(&world);
+
+    skim(&world, &bot, usdc(1_000), SOL).assert_ok();
+    let message = loop {
+        skim(&world, &bot, bot.position(SOL), USDC).assert_ok();
+        let bought = skim(&world, &bot, bot.position(USDC), SOL);
+        if bought.result.is_err() {
+            break bought.assert_refused(LossLimitReached);
+        }
+    };
+
+    let leaked = start - worth(&world);
+    assert!((usdc(50).units..=usdc(50 + 2 * 10).units).contains(&leaked), "{leaked}");
+    assert!(message.contains("of $50.00 is lost") && message.contains("into USDC"), "{message}");
+}
+
+#[test]
+fn children_that_are_revoked_and_derived_again_share_one_loss_limit() {
+    let world = World::new();
+    let root = world.root(usd(5_000)).trading(usd(20)).sign();
+    let (start, left) = (worth(&world), || root.state().extras().unwrap().loss_left());
+
+    while left() > 0 {
+        let limit = fuin_sdk::Amount::Usd(fuin_sdk::Usd(left()));
+        let child = root.child(usd(300)).trading(limit).derive();
+        root.child(usd(1)).trading(usd("0.01")).attempt().assert_refused(ChildLossTooLarge);
+        root.swap(usdc(1), SOL).assert_refused(LossLimitReached);
+        skim(&world, &child, usdc(300), SOL).assert_ok();
+        skim(&world, &child, child.position(SOL), USDC).assert_ok();
+        child.revoke_by(root.agent).assert_ok();
+    }
+
+    root.swap(usdc(1), SOL).assert_refused(LossLimitReached);
+    let leaked = start - worth(&world);
+    assert!(leaked <= usdc(20 + 2 * 3).units, "{leaked}");
+}
+
+#[test]
+fn after_a_fall_in_price_it_may_only_sell_into_what_it_started_from() {
+    let world = World::new();
+    let bot = world.root(usd(1_000)).trading(usd(50)).sign();
+    bot.swap(usdc(500), SOL).assert_ok();
+    world.set_price(SOL, usd(80));
+
+    bot.swap(usdc(1), SOL).assert_refused(LossLimitReached);
+    bot.swap(sol(1), JUP).assert_refused(LossLimitReached);
+    bot.swap(sol(5), USDC).assert_refused(LossLimitReached);
+    bot.swap(bot.position(SOL), USDC).assert_ok();
+    bot.swap(usdc(1), SOL).assert_refused(LossLimitReached);
+    assert_eq!(profit(&world, &bot) / DOLLAR, -100);
+
+    bot.update(|it| it.max_loss = Some(usd(200))).assert_ok();
+    bot.swap(usdc(1), SOL).assert_ok();
+}
+
+#[test]
+fn a_position_cannot_be_hidden_by_leaving_its_price_out() {
+    let world = World::new();
+    let bot = world.root(usd(1_000)).trading(usd(50)).sign();
+    bot.swap(usdc(100), JUP).assert_ok();
+    bot.swap(usdc(100), SOL).assert_ok();
+    let without_jup = |input, output| {
+        world.run(bot.swap_around(input, output, trade(bot.agent, input, output).instruction()))
+    };
+
+    without_jup(usdc(1), SOL).assert_refused(InvalidPrice);
+    without_jup(bot.position(SOL), USDC).assert_ok();
+
+    assert_eq!(bot.state().extras().unwrap().loss_left(), 0);
+}
+
+#[test]
+fn a_tightened_root_stops_its_children_and_the_per_action_cap_binds_every_swap() {
+    let world = World::new();
+    let root =
+        world.root(usd(1_000)).trading(usd(100)).per_action(usd(100)).per_day(usd(200)).sign();
+    let child = root.child(usd(500)).trading(usd(50)).derive();
+    child.swap(usdc(100), SOL).assert_ok();
+    child.swap(usdc(100), SOL).assert_ok();
+
+    child.swap(child.position(SOL), USDC).assert_refused(PerTxLimitExceeded);
+    // The day's cap is used up, and a position is not charged to it.
+    child.swap(sol("0.5"), JUP).assert_ok();
+    root.update(|it| it.max_loss = Some(usd("0.01"))).assert_ok();
+    let message = child.swap(sol("0.5"), JUP).assert_refused(LossLimitReached);
+
+    assert!(message.contains("parent"), "{message}");
+    assert_eq!(child.remaining(), usd(300));
+}
+
+#[test]
+fn a_tree_that_counts_in_sol_trades_and_loses_in_sol() {
+    let world = World::new();
+    let bot = world.root(sol(5)).trading(sol(1)).sign();
+
+    bot.swap(sol(5), USDC).assert_ok();
+    bot.swap(usdc(500), JUP).assert_refused(ActionExceedsScope);
+    bot.swap(usdc(100), JUP).assert_ok();
+    world.set_price(SOL, usd(200));
+
+    bot.swap(usdc(100), JUP).assert_refused(LossLimitReached);
+    bot.swap(bot.position(USDC), SOL).assert_ok();
+    assert_eq!(profit(&world, &bot) / 100_000_000, -25);
+}
+
+#[test]
+fn the_guardian_unwinds_a_revoked_intent_in_a_frozen_vault() {
+    let world = World::new();
+    let bot =
+        world.root(usd(100)).trading(usd(10)).sign().child(usd(100)).trading(usd(10)).derive();
+    bot.swap(usdc(100), JUP).assert_ok();
+    bot.revoke_by(world.guardian).assert_ok();
+    world.freeze().assert_ok();
+
+    bot.swap(bot.position(JUP), USDC).assert_refused(VaultFrozen);
+    bot.unwind(bot.position(JUP)).assert_ok();
+
+    assert_eq!(world.balance(world.vault, JUP), tokens(0, JUP));
+    assert_eq!(
+        world.balance(world.vault, USDC).units,
+        usdc(9_900).units + bot.position(USDC).units
+    );
+}
+
+#[test]
+fn trading_needs_a_loss_limit_which_a_child_does_not_inherit() {
+    let world = World::new();
+    let unbounded = world.root(usd(100)).can(Permissions::TRADE).attempt().assert_failed("unsent");
+    let root = world.root(usd(100)).trading(usd(10)).sign();
+    let terms = fuin::state::Terms { max_loss: u64::MAX, ..root.state().terms() };
+
+    world.run([root.set_terms(terms)]).assert_refused(InvalidTerms);
+    root.child(usd(10)).derive().swap(usdc(1), SOL).assert_refused(PermissionDenied);
+
+    assert!(unbounded.contains("needs a loss limit"), "{unbounded}");
+}
