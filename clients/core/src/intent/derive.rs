@@ -3,7 +3,10 @@
 use std::fmt;
 
 use fuin_sdk::Limit;
-use fuin_sdk::{IntentContext, Pubkey, Token, TokenAmount, program::state::{Header, Intent}};
+use fuin_sdk::{
+    IntentContext, Pubkey, Token, TokenAmount,
+    program::state::{Header, Intent},
+};
 use fuin_session::{Money, Number};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};

@@ -1,9 +1,7 @@
 //! One intent as replies show it.
 
 use fuin_sdk::Limit;
-use fuin_sdk::{
-    IntentContext, Node, Status, Token, Usd, VaultView, program::state::*,
-};
+use fuin_sdk::{IntentContext, Node, Status, Token, Usd, VaultView, program::state::*};
 use fuin_session::Money;
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -71,7 +69,8 @@ impl IntentInfo {
     pub fn of(context: &IntentContext) -> Self {
         let (status, remaining) = (context.status(), context.remaining());
         let unspent = context.unspent();
-        let node = Node { intent: context.intent().clone(), parent: None, status, unspent, remaining };
+        let node =
+            Node { intent: context.intent().clone(), parent: None, status, unspent, remaining };
         Self::new(&context.vault, &node)
     }
 
@@ -102,10 +101,7 @@ impl IntentInfo {
             uses: state.uses,
             max_uses: Limit::new(limits.max_uses).bound(),
             approve_above: unit.limit(limits.approve_above).bound(),
-            permissions: intent.permissions().names()
-                .into_iter()
-                .map(Into::into)
-                .collect(),
+            permissions: intent.permissions().names().into_iter().map(Into::into).collect(),
             max_slippage_bps: limits.max_slippage_bps,
             predicate: Conditions::new(vault, state),
             created_at: timestamp(state.created_at),
