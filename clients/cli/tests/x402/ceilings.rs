@@ -66,7 +66,8 @@ fn the_daily_ceiling_is_each_agents_own_with_its_sub_agents_and_follows_the_sand
     }
     scene.configure("max_per_day = \"0.01USD\"");
     let grant = |key| format!("intent sign --agent {key} --budget 5USD --expires 9d --can pay");
-    ["a", "b"].map(|key| scene.fuin.json(&grant(key)));
+    scene.fuin.json(&grant("a"));
+    assert!(scene.fuin.text(&grant("b")).contains("up to $1.00 a call and $0.01 a day"));
     let seller = Seller::honest(&scene);
     let pay = |key: &str| format!("x402 pay {} --key {key}", seller.url("a"));
 

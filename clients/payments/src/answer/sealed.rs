@@ -180,6 +180,15 @@ mod tests {
     }
 
     #[test]
+    fn a_stored_answer_opens() {
+        let path = concat!(env!("CARGO_MANIFEST_DIR"), "/../../migrations/fixtures/x402-answer-1.bin");
+        let mut reader = SealedReader::open(path.into(), &SECRET).unwrap().unwrap();
+
+        assert_eq!(reader.head, Head::of_type(200, Some("text/csv")));
+        assert_eq!(reader.read_at(0, 100).unwrap(), b"day,close\n");
+    }
+
+    #[test]
     fn a_body_of_any_length_reads_back_from_any_offset() {
         let folder = tempfile::tempdir().unwrap();
         for size in [0, 1, FRAME_BYTES - 1, FRAME_BYTES, FRAME_BYTES + 1, 3 * FRAME_BYTES] {
