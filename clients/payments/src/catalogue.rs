@@ -15,7 +15,7 @@ use crate::{
     PayArgs, PayReply,
     discover::face_value,
     pay,
-    quote::{Buyer, Seller},
+    quote::{Buyer, Site},
     settings::Settings,
 };
 use fuin_session::{Acting, Decimal, Error, Result, Session, Untrusted, Writes, files};
@@ -57,7 +57,7 @@ pub fn catalogue(session: &Session) -> Result<Vec<Listed>> {
 
     let cluster = session.chain()?.cluster()?;
     let listed = resources.into_iter().filter_map(|resource| {
-        let seller = &Seller::listed_at(Some(&resource.url));
+        let seller = &Site::listed_at(Some(&resource.url));
         let buyer = Buyer { session, intent: None, seller };
         let from_vault = |offer: &&Offer| {
             offer.scheme == "exact"

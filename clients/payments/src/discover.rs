@@ -10,7 +10,7 @@ use serde_json::Value;
 
 use crate::{
     fetch::request,
-    quote::{Buyer, Seller},
+    quote::{Buyer, Site},
     settings::Settings,
 };
 use fuin_session::{Error, Result, Session, Untrusted, Writes};
@@ -75,7 +75,7 @@ pub fn discover(session: &Session, args: DiscoverArgs) -> Result<Discovery> {
     let challenge = (asked.status == 402).then(|| Challenge::from_response(&asked.terms()));
     let challenge = challenge.transpose()?;
 
-    let seller = &Seller::at(&asked);
+    let seller = &Site::at(&asked);
     let buyer = Buyer { session, intent: args.intent.as_deref(), seller };
     let view = |offer: &Offer| {
         let price = buyer.quote(offer).map(|quote| quote.price.usd());

@@ -14,7 +14,7 @@ use crate::{
     failure::{asked_again, unserved},
     ledger::{CallId, Ledger},
     purchase::Purchase,
-    quote::Seller,
+    quote::Site,
     reply::PayReply,
     settings::max_usd,
     sign_in,
@@ -124,7 +124,7 @@ fn pay_for(
     max: Usd,
     sink: Option<&mut (dyn Sink + '_)>,
 ) -> Result<PayReply> {
-    let payment = purchase.payment(challenge, &Seller::at(&asked), max)?;
+    let payment = purchase.payment(challenge, &Site::at(&asked), max)?;
     let longest = challenge.offers.iter().map(|offer| offer.timeout_secs).max();
     fetcher.wait_at_least(Duration::from_secs(longest.unwrap_or_default()));
 

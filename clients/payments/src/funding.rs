@@ -93,7 +93,11 @@ impl Payer {
     /// A draw of `price` that has been signed, and neither recorded nor sent.
     pub fn sign_draw(&self, price: Price, vault: &FromVault) -> Result<(Draw, Signed)> {
         let (session, context) = (&self.ledger.session, &vault.context);
-        let spending = session.client()?.draw_payment(context, vault.token.units(price.units))?;
+        let spending = session.client()?.draw_payment_to(
+            context,
+            vault.token.units(price.units),
+            &vault.seller,
+        )?;
         let signed = session.sign_as_agent(&spending.plan)?;
         let draw = Draw {
             vault: context.vault.address,
@@ -102,7 +106,7 @@ impl Payer {
             signature: signed.signature().to_string(),
             payer: context.agent().to_string(),
             price,
-            url: vault.seller.url.clone(),
+            url: vault.url.clone(),
             ahead: false,
             stage: DrawStage::Sending(signed.clone().into()),
             unspent: 0,

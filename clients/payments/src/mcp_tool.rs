@@ -10,7 +10,7 @@ use crate::{
     failure::{asked_again, unserved},
     ledger::PaymentView,
     purchase::Purchase,
-    quote::Seller,
+    quote::Site,
     recovery::in_passing,
     settings::max_usd,
 };
@@ -51,7 +51,7 @@ pub fn pay_terms(
             let result = result.map_err(Error::internal)?;
             return Ok(PaidResult { result, payment: entry.view(), duplicate: true });
         }
-        let payment = purchase.payment(&challenge, &Seller::listed_at(tool.url), max)?;
+        let payment = purchase.payment(&challenge, &Site::listed_at(tool.url), max)?;
 
         let result = purchase.while_drawing_ahead(|| call(payment.json()));
         let returned = result.as_ref().unwrap_or(&Value::Null);

@@ -2,7 +2,7 @@
 
 use std::{collections::HashSet, fmt};
 
-use fuin_sdk::Usd;
+use fuin_sdk::{Limit, Usd};
 use fuin_store::MasterKey;
 use fuin_x402::{
     Network,
@@ -131,7 +131,7 @@ pub fn recover(session: &Session) -> Result<Recovered> {
 }
 
 fn dollars(usd: Usd) -> String {
-    if usd.0 == u64::MAX { "unlimited".into() } else { fuin_session::amounts::dollars(usd) }
+    Limit::new(usd.0).map(Usd).map(fuin_session::amounts::dollars).to_string()
 }
 
 impl fmt::Display for PayerInfo {

@@ -11,7 +11,7 @@ use crate::{
     answer::SealedReader,
     failure::unserved,
     ledger::{CallId, Entry, Stage, Trace},
-    quote::{Buyer, Seller},
+    quote::{Buyer, Site},
     recovery::{Payer, in_passing},
 };
 
@@ -125,7 +125,7 @@ impl<'a> Purchase<'a> {
     }
 
     /// The payment to hand to the seller: the earlier one again, or else a new one, journalled.
-    pub fn payment(&mut self, challenge: &Challenge, seller: &Seller, max: Usd) -> Result<Payment> {
+    pub fn payment(&mut self, challenge: &Challenge, seller: &Site, max: Usd) -> Result<Payment> {
         if let Some(entry) = &self.entry {
             if !challenge.offers.iter().any(|offer| entry.price.is_asked_by(offer)) {
                 let why = "The seller's terms have changed since this call was first made.";

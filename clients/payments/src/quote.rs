@@ -2,7 +2,8 @@
 
 use fuin_io::http::{self, Url};
 use fuin_sdk::{
-    IntentContext, Pubkey, Refusal, Token, Usd,
+    FuinError::SellerNotAllowed,
+    IntentContext, Pubkey, Refusal, Seller, Token, Usd,
     chain::Cluster,
     program::{
         policy::{Action, Purpose, Spend},
@@ -16,7 +17,7 @@ use crate::ledger::{Draw, Price};
 
 /// Where terms came from.
 #[derive(Clone)]
-pub struct Seller {
+pub struct Site {
     /// Without its query. `None` for a program on this machine.
     pub url: Option<String>,
     /// With its port, if that is not the usual one. Empty for a program on this machine.
@@ -30,7 +31,7 @@ pub struct Seller {
 pub struct Buyer<'a> {
     pub session: &'a Session,
     pub intent: Option<&'a str>,
-    pub seller: &'a Seller,
+    pub seller: &'a Site,
 }
 
 pub struct Quote<'a> {
@@ -48,10 +49,13 @@ pub enum Source {
 pub struct FromVault {
     pub context: IntentContext,
     pub token: Token,
+    /// What each draw declares to the program.
     pub seller: Seller,
+    /// Without its query.
+    pub url: Option<String>,
 }
 
-impl Seller {
+impl Site {
     pub fn at(asked: &Fetched) -> Self {
         Self { local: asked.loopback, ..Self::listed_at(Some(asked.request.url())) }
     }
@@ -83,8 +87,27 @@ impl FromVault {
             == (self.context.intent().address, self.token.mint, &price.pay_to)
     }
 
+    /// Everyone who gets a share must be on each seller list, unless the host is. A draw declares
+    /// only the first, so the program never sees the others.
+    fn require_listed(&self, payees: impl Iterator<Item = Pubkey>) -> Result<()> {
+        for payee in payees {
+            let seller = Seller { payee, ..self.seller.clone() };
+            let action =
+                Action { purpose: Purpose::Payment { seller: Some(&seller) }, ..self.action(1) };
+            let mut findings = self.context.findings(action, true).into_iter();
+            if let Some(refusal) = findings.find(|it| it.error == SellerNotAllowed) {
+                return Err(fuin_sdk::Error::Refused(refusal).into());
+            }
+        }
+        Ok(())
+    }
+
     fn action(&self, amount: u64) -> Action<'_> {
-        Action { mint: &self.token.mint, amount, purpose: Purpose::Payment { seller: None } }
+        Action {
+            mint: &self.token.mint,
+            amount,
+            purpose: Purpose::Payment { seller: Some(&self.seller) },
+        }
     }
 }
 
@@ -134,7 +157,8 @@ impl Buyer<'_> {
         self.require_network(&offer.network, session.chain()?.cluster()?)?;
         let agent = session.agent()?.address();
         let bill = solana::Bill::read(offer, &agent)?;
-        let (vault, price) = self.vault_price(offer)?;
+        let (vault, price) = self.vault_price(offer, bill.pay_to)?;
+        vault.require_listed(bill.payees())?;
         bill.require_fits(&vault.token, &agent)?;
         let unopened = bill.splits.iter().filter(|split| !split.opens_account);
         let payees = [bill.pay_to].into_iter().chain(unopened.map(|split| split.recipient));
@@ -142,12 +166,13 @@ impl Buyer<'_> {
         Ok(Quote { offer, price, source: Source::Vault(Box::new(vault), bill) })
     }
 
-    fn vault_price(&self, offer: &Offer) -> Result<(FromVault, Price)> {
+    fn vault_price(&self, offer: &Offer, payee: Pubkey) -> Result<(FromVault, Price)> {
         let context = self.session.intent(self.intent)?;
         let from = FromVault {
             token: context.vault.token(&offer.asset)?,
             context,
-            seller: self.seller.clone(),
+            seller: Seller { payee, host: self.seller.host.clone() },
+            url: self.seller.url.clone(),
         };
         let (vault, token) = (&from.context.vault, from.token);
         if token.is_sol() || vault.after_fee(token.units(offer.amount)).units != offer.amount {

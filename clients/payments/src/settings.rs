@@ -1,6 +1,6 @@
 //! The operator's settings: `[x402]` in the config, and the variables that override it.
 
-use fuin_sdk::{Amount, Usd, amount::format_usd};
+use fuin_sdk::{Amount, Limit, Usd, amount::format_usd};
 use fuin_x402::{AddressFilter, Fetcher, evm::Node};
 use serde::Deserialize;
 use url::Url;
@@ -122,7 +122,8 @@ fn invalid(setting: &str, variable: &str, form: &str) -> Error {
 /// The ceilings, for a guardian who is granting the right to pay. They bind beside the grant's limits.
 pub fn ceilings_note(session: &Session) -> Result<String> {
     let Settings { per_call, per_day, .. } = Settings::load(session)?;
-    let shown = |usd: Usd| if usd.0 == u64::MAX { "any amount".into() } else { format_usd(usd) };
+    let shown =
+        |usd: Usd| Limit::new(usd.0).map(Usd).bound().map_or("any amount".into(), format_usd);
     let [per_call, per_day] = [per_call, per_day].map(shown);
     Ok(format!(
         "On this machine an agent pays APIs up to {per_call} a call and {per_day} a day. Those \

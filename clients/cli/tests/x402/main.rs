@@ -13,3 +13,4 @@ mod repeats;
 mod scene;
 mod schemes;
 mod seller;
+mod seller_lists;

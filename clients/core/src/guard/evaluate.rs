@@ -1,7 +1,8 @@
 //! `evaluate_spend`: the program's own policy, run on live state.
 
+use fuin_io::http;
 use fuin_sdk::{
-    Client, IntentContext, Plan, Pubkey, TokenAmount,
+    Client, IntentContext, Plan, Pubkey, Seller, TokenAmount,
     program::policy::{Action, Purpose},
 };
 use fuin_session::Quantity;
@@ -25,6 +26,8 @@ pub struct EvaluateArgs {
     /// How it would be paid: by a transfer (the default), or by pay_x402.
     #[serde(default)]
     pub kind: Kind,
+    /// For x402, the API's URL, since a seller list may name its host.
+    pub url: Option<String>,
     /// The delegate or intent to judge by. Needed only when the key holds several.
     pub intent: Option<String>,
     /// Judge as this sub-agent.
@@ -82,7 +85,7 @@ fn by_the_vault(session: &Session, args: &EvaluateArgs) -> Result<Evaluation> {
             &context,
             recipient.address,
             quantity.of(&context.vault)?,
-            args.kind,
+            seller(args, recipient.address)?.as_ref(),
         ),
         Err(unlisted) => Err(unlisted),
     };
@@ -107,24 +110,35 @@ fn by_the_vault(session: &Session, args: &EvaluateArgs) -> Result<Evaluation> {
     Ok(Evaluation::new(findings, Some(context.intent().address.to_string())))
 }
 
+/// What the draw would declare. `None` for a transfer.
+fn seller(args: &EvaluateArgs, payee: Pubkey) -> Result<Option<Seller>> {
+    let host = given(args.url.as_deref()).map(|url| {
+        let url =
+            http::parse_url(url).ok_or(Error::invalid("url starts with https:// or http://."));
+        url.map(|url| http::host(&url))
+    });
+    let host = host.transpose()?.unwrap_or_default();
+    Ok((args.kind == Kind::X402).then_some(Seller { payee, host }))
+}
+
 fn findings(
     client: &Client,
     context: &IntentContext,
     recipient: Pubkey,
     tokens: TokenAmount,
-    kind: Kind,
+    seller: Option<&Seller>,
 ) -> fuin_sdk::Result<Vec<Finding>> {
-    let (payee, spending) = match kind {
-        Kind::Transfer => (
+    let (payee, spending) = match seller {
+        None => (
             // For a token account, the program judges its owner.
             Some(client.wallet_behind(context, tokens, recipient)?),
             client.transfer(context, tokens, recipient)?,
         ),
-        Kind::X402 => (None, client.draw_payment(context, tokens)?),
+        Some(seller) => (None, client.draw_payment_to(context, tokens, seller)?),
     };
     let purpose = payee
         .as_ref()
-        .map_or(Purpose::Payment { seller: None }, |recipient| Purpose::Transfer { recipient });
+        .map_or(Purpose::Payment { seller }, |recipient| Purpose::Transfer { recipient });
     let action = Action { mint: &tokens.token.mint, amount: tokens.units, purpose };
     let approved = client.approval_for(context, action)?.is_some();
     let broken = context.findings(action, approved);

@@ -181,7 +181,8 @@ mod tests {
 
     #[test]
     fn a_stored_answer_opens() {
-        let path = concat!(env!("CARGO_MANIFEST_DIR"), "/../../migrations/fixtures/x402-answer-1.bin");
+        let path =
+            concat!(env!("CARGO_MANIFEST_DIR"), "/../../migrations/fixtures/x402-answer-1.bin");
         let mut reader = SealedReader::open(path.into(), &SECRET).unwrap().unwrap();
 
         assert_eq!(reader.head, Head::of_type(200, Some("text/csv")));
