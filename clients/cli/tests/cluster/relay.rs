@@ -65,10 +65,9 @@ fn an_agent_pays_with_no_sol(mut scene: Scene) {
 
     assert_eq!(scene.fuin.field(&format!("balance {shop} --asset USDC"), "amount"), "5.000001");
     assert_eq!(scene.lamports(&shop), ONE_SOL);
-    assert_eq!(
-        (scene.lamports(&scene.agent.pubkey()), scene.lamports(&fees)),
-        (0, ONE_SOL - 20_000)
-    );
+    assert_eq!(scene.lamports(&scene.agent.pubkey()), 0);
+    // Four signatures, and on a cluster the lowest priority fee.
+    assert!((20_000..21_000).contains(&(ONE_SOL - scene.lamports(&fees))));
 }
 
 #[test]

@@ -53,7 +53,8 @@ fn an_agent_swaps_both_ways_with_its_fees_relayed() {
 
     assert_eq!(fuin.field(&format!("balance {} --asset USDC", scene.vault), "amount"), "1000");
     assert!((100 * ONE_SOL).abs_diff(scene.lamports(&scene.vault)) < 100);
-    assert_eq!(scene.lamports(&fees), ONE_SOL - 20_000);
+    // Four signatures, and the lowest priority fee.
+    assert!((20_001..22_000).contains(&(ONE_SOL - scene.lamports(&fees))));
     assert_eq!(fuin.json("history --spends")["entries"][0]["kind"], "swap");
 }
 
