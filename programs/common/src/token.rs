@@ -116,6 +116,13 @@ impl<'a> Mint<'a> {
         })
     }
 
+    /// Whether the issuer has paused every transfer.
+    pub fn is_paused(self) -> bool {
+        const PAUSABLE: usize = 26;
+        // The authority comes first, then the switch.
+        self.extensions().any(|(kind, value)| kind == PAUSABLE && value.get(32) == Some(&1))
+    }
+
     fn extensions(self) -> impl Iterator<Item = (usize, &'a [u8])> {
         let mut rest = self.0.get(ACCOUNT_LEN + 1..).unwrap_or_default();
         core::iter::from_fn(move || {

@@ -5,7 +5,7 @@ use anchor_spl::associated_token::get_associated_token_address_with_program_id;
 use anchor_spl::token_interface::{Mint, MintTo, TokenAccount, TokenInterface, mint_to};
 use fuin_common::{Tokens, Transfer};
 
-use crate::error::OrOverflow;
+use crate::error::{OrOverflow, ensure};
 use crate::{Basket, DtfError};
 
 /// A basket's associated token account for one mint.
@@ -50,8 +50,7 @@ impl<'info> Custody<'info> {
     fn check(&self, basket: &Pubkey) -> Result<()> {
         let (mint, program) = (self.mint.key(), self.token_program.key());
         let expected = get_associated_token_address_with_program_id(basket, &mint, &program);
-        require_keys_eq!(self.tokens.key(), expected, DtfError::WrongCustody);
-        Ok(())
+        ensure(self.tokens.key() == expected, DtfError::WrongCustody)
     }
 
     fn tokens(&self, units: u64) -> Tokens {

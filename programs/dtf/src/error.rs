@@ -137,12 +137,24 @@ impl From<PriceError> for DtfError {
     }
 }
 
+/// As `require!`, which builds its error in place and so adds hundreds of bytes at each use.
+#[inline(always)]
+pub(crate) fn ensure(holds: bool, error: DtfError) -> Result<()> {
+    if holds { Ok(()) } else { Err(refusal(error)) }
+}
+
+#[cold]
+#[inline(never)]
+fn refusal(error: DtfError) -> Error {
+    error.into()
+}
+
 pub(crate) trait OrOverflow<T> {
     fn or_overflow(self) -> Result<T>;
 }
 
 impl<T> OrOverflow<T> for Option<T> {
     fn or_overflow(self) -> Result<T> {
-        self.ok_or_else(|| DtfError::Overflow.into())
+        self.ok_or_else(|| refusal(DtfError::Overflow))
     }
 }

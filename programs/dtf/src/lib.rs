@@ -29,6 +29,15 @@ pub use state::*;
 
 declare_id!("DTxTkYhJbUDdUS8pnStzoxo2JTcVRpduCNpGeJozX4HQ");
 
+#[cfg(all(target_os = "solana", not(feature = "no-entrypoint")))]
+solana_security_txt::security_txt! {
+    name: "Fuin baskets",
+    project_url: "None is published. See the source that this was built from",
+    contacts: "other:the private advisory form of the source repository",
+    policy: "SECURITY.md in the source says how to report a vulnerability, and what the program guarantees",
+    auditors: "None"
+}
+
 #[program]
 pub mod dtf {
     use super::*;

@@ -5,6 +5,7 @@ use anchor_lang::prelude::*;
 use fuin_common::introspection::{Siblings, at_top_level};
 
 use crate::DtfError;
+use crate::error::ensure;
 
 /// Requires a later instruction of this program with that discriminator, whose first account is
 /// `lender`. If it fails the loan is undone with it.
@@ -21,6 +22,5 @@ pub fn require_settlement(
                 && next.has(0, lender)
         })
     });
-    require!(settled && at_top_level(), DtfError::SettlementMissing);
-    Ok(())
+    ensure(settled && at_top_level(), DtfError::SettlementMissing)
 }

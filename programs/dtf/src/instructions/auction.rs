@@ -6,6 +6,7 @@ use anchor_spl::token_interface::TokenAccount;
 
 use super::now;
 use crate::custody::*;
+use crate::error::ensure;
 use crate::events::{AuctionStarted, AuctionWon};
 use crate::seeds::{AUCTION_SEED, FACTORY_SEED, PARKED_SEED};
 use crate::{Auction, Basket, DtfError, Factory, Layout, Leg, Mode, VERSION, Zap};
@@ -30,12 +31,12 @@ impl Lot<'_> {
     fn stranded(&self, now: i64) -> Result<usize> {
         let (mint, tokens, price) = (&self.mint, &self.tokens, &self.price);
         let asset = self.factory.asset(mint.key)?;
-        require!(asset.mint != self.factory.usdc().mint, DtfError::WrongMint);
-        require!(*tokens.key == asset.custody(&self.basket.key()), DtfError::WrongCustody);
-        require!(*price.key == asset.price_account, DtfError::InvalidPrice);
+        ensure(asset.mint != self.factory.usdc().mint, DtfError::WrongMint)?;
+        ensure(*tokens.key == asset.custody(&self.basket.key()), DtfError::WrongCustody)?;
+        ensure(*price.key == asset.price_account, DtfError::InvalidPrice)?;
         let stranded = asset.feed_is_dead(price.owner, &price.try_borrow_data()?, now)
             || asset.is_immobile(&mint.try_borrow_data()?, &tokens.try_borrow_data()?);
-        require!(stranded, DtfError::NotStranded);
+        ensure(stranded, DtfError::NotStranded)?;
         Ok(self.basket.position(mint.key).ok_or(DtfError::WrongMint)?)
     }
 }
@@ -59,7 +60,7 @@ pub struct StartAuction<'info> {
 impl StartAuction<'_> {
     pub(crate) fn run(&mut self) -> Result<()> {
         let (rent_payer, started_at) = (self.admin.key(), now()?);
-        require!(rent_payer == self.lot.basket.admin, DtfError::NotAdmin);
+        ensure(rent_payer == self.lot.basket.admin, DtfError::NotAdmin)?;
         self.lot.stranded(started_at)?;
         let (basket, mint) = (self.lot.basket.key(), self.lot.mint.key());
         self.auction.set_inner(Auction { version: VERSION, basket, mint, rent_payer, started_at });
@@ -126,14 +127,14 @@ impl BuyAuction<'_> {
     pub(crate) fn run(&mut self, bid: Bid) -> Result<()> {
         let (now, mint, usdc_mint) = (now()?, self.auction.mint, self.lot.factory.usdc().mint);
         let named = self.lot.mint.key() == mint && self.usdc.mint.key() == usdc_mint;
-        require!(named, DtfError::WrongMint);
+        ensure(named, DtfError::WrongMint)?;
         // A token that has recovered is no longer for sale.
         let at = self.lot.stranded(now)?;
         let (basket, owner) = (self.lot.basket.key(), self.buyer.key());
         self.lot.basket.prepare(now)?;
         let held = self.lot.basket.holdings[at].amount;
         let price = self.auction.price(held, now).ok_or(DtfError::AuctionOver)?;
-        require!(price <= bid.max_price && held >= bid.min_amount, DtfError::BidTooLow);
+        ensure(price <= bid.max_price && held >= bid.min_amount, DtfError::BidTooLow)?;
 
         let paid = self.usdc.take(&basket, self.source.to_account_info(), &self.buyer, price)?;
         self.lot.basket.replace(at, usdc_mint, paid)?;

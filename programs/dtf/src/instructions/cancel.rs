@@ -1,6 +1,7 @@
 use anchor_lang::prelude::*;
 
 use super::now;
+use crate::error::ensure;
 use crate::events::ZapCancelled;
 use crate::{DtfError, Zap};
 
@@ -15,10 +16,7 @@ impl CancelZap<'_> {
     pub(crate) fn run(&mut self) -> Result<()> {
         let zap = &mut self.zap;
         zap.require_running()?;
-        require!(
-            self.authority.key() == zap.owner || zap.is_expired(now()?),
-            DtfError::NotZapOwner
-        );
+        ensure(self.authority.key() == zap.owner || zap.is_expired(now()?), DtfError::NotZapOwner)?;
         zap.stopped = true;
         emit!(ZapCancelled { basket: zap.basket, owner: zap.owner });
         Ok(())

@@ -3,6 +3,7 @@ use anchor_spl::token::{Mint, Token, TokenAccount};
 
 use super::now;
 use crate::custody::mint_shares;
+use crate::error::ensure;
 use crate::events::ZapClosed;
 use crate::rules::absorb;
 use crate::seeds::FACTORY_SEED;
@@ -35,7 +36,7 @@ impl CloseDeposit<'_> {
         let prices = (!zap.copies_mix && self.basket.total_shares > 0).then_some(prices);
         let prices = prices.map(|it| self.factory.prices(&self.basket, it, now)).transpose()?;
         let shares = absorb(&mut self.basket, &mut zap.legs, prices.as_ref())?;
-        require_gte!(shares, zap.min_shares().max(1), DtfError::SharesBelowMinimum);
+        ensure(shares >= zap.min_shares().max(1), DtfError::SharesBelowMinimum)?;
         let (mint, to) = (self.share_mint.to_account_info(), self.destination.to_account_info());
         mint_shares(&self.basket, mint, to, shares)?;
 

@@ -3,6 +3,7 @@ use fuin_common::pyth::{PUSH_ORACLES, Update, push_account};
 use fuin_common::token::Mint;
 
 use super::now;
+use crate::error::ensure;
 use crate::limits::{DECIMALS, MAX_PRICE_AGE_SECONDS};
 use crate::program::Dtf;
 use crate::rules::check_symbol;
@@ -38,7 +39,7 @@ pub struct InitFactory<'info> {
 impl InitFactory<'_> {
     pub(crate) fn run(&mut self, terms: FactoryTerms, usdc: Listing, bump: u8) -> Result<()> {
         let usdc = self.usdc.admit(usdc)?;
-        require_eq!(usdc.decimals, DECIMALS, DtfError::UnsupportedMint);
+        ensure(usdc.decimals == DECIMALS, DtfError::UnsupportedMint)?;
         let (assets, feed_changes) = (vec![usdc], Vec::new());
         self.factory.set_inner(Factory { version: VERSION, bump, terms, assets, feed_changes });
         Ok(())
@@ -101,9 +102,9 @@ impl Candidate<'_> {
             .map_err(DtfError::from)?;
         // Anyone can post a genuine update to an account of their own, and choose which.
         let is_pushed = |oracle| push_account(oracle, &listing.feed_id) == self.price.key();
-        require!(PUSH_ORACLES.iter().any(is_pushed), DtfError::NotPushAccount);
+        ensure(PUSH_ORACLES.iter().any(is_pushed), DtfError::NotPushAccount)?;
         let ages = 1..=MAX_PRICE_AGE_SECONDS;
-        require!(ages.contains(&listing.max_age_seconds), DtfError::InvalidMaxAge);
+        ensure(ages.contains(&listing.max_age_seconds), DtfError::InvalidMaxAge)?;
         Ok(Asset {
             mint: self.mint.key(),
             token_program: *self.mint.owner,

@@ -3,6 +3,7 @@ use anchor_lang::system_program::{Transfer, transfer};
 use anchor_spl::token::{InitializeMint2, Mint, Token, initialize_mint2};
 
 use super::now;
+use crate::error::ensure;
 use crate::events::Launched;
 use crate::limits::{DECIMALS, MAX_EXIT_FEE_BPS, MAX_MANAGEMENT_FEE_BPS};
 use crate::rules::{check_name, check_symbol, check_targets};
@@ -26,14 +27,9 @@ impl LaunchArgs {
         check_name(&self.name)?;
         check_symbol(&self.symbol)?;
         check_targets(&self.targets, factory)?;
-        require_gte!(MAX_MANAGEMENT_FEE_BPS, self.management_fee_bps, DtfError::FeeTooHigh);
-        require_gte!(MAX_EXIT_FEE_BPS, self.exit_fee_bps, DtfError::FeeTooHigh);
-        require_gte!(
-            self.max_creation_fee,
-            factory.terms.creation_fee,
-            DtfError::CreationFeeChanged
-        );
-        Ok(())
+        ensure(self.management_fee_bps <= MAX_MANAGEMENT_FEE_BPS, DtfError::FeeTooHigh)?;
+        ensure(self.exit_fee_bps <= MAX_EXIT_FEE_BPS, DtfError::FeeTooHigh)?;
+        ensure(self.max_creation_fee >= factory.terms.creation_fee, DtfError::CreationFeeChanged)
     }
 }
 

@@ -3,6 +3,7 @@ use anchor_spl::token_interface::TokenAccount;
 
 use super::now;
 use crate::custody::*;
+use crate::error::ensure;
 use crate::events::LegFilled;
 use crate::loan::require_settlement;
 use crate::seeds::FACTORY_SEED;
@@ -27,14 +28,14 @@ impl BeginLeg<'_> {
     pub(crate) fn run(&mut self, index: u8) -> Result<()> {
         let zap = &mut self.zap;
         zap.require_running()?;
-        require!(!zap.is_expired(now()?), DtfError::ZapExpired);
+        ensure(!zap.is_expired(now()?), DtfError::ZapExpired)?;
         let leg = zap.legs.get(usize::from(index)).filter(|leg| leg.amount_out.is_none());
         let leg = *leg.ok_or(DtfError::LegNotOpen)?;
         let (input, output) = zap.pair(&leg);
-        require!(
+        ensure(
             self.input.mint.key() == input && self.proceeds.mint == output,
-            DtfError::WrongMint
-        );
+            DtfError::WrongMint,
+        )?;
         require_settlement(&self.instructions, instruction::SettleLeg::DISCRIMINATOR, &zap.key())?;
 
         zap.loan = Some(LegLoan { leg: index, output, crankers_own: self.proceeds.amount });
@@ -63,8 +64,8 @@ impl SettleLeg<'_> {
     pub(crate) fn run(&mut self) -> Result<()> {
         let (zap, now) = (&mut self.zap, now()?);
         let loan = zap.loan.take().ok_or(DtfError::NoLoan)?;
-        require!(zap.may_fill(self.cranker.key, now), DtfError::OwnersTurn);
-        require_keys_eq!(self.output.mint.key(), loan.output, DtfError::WrongMint);
+        ensure(zap.may_fill(self.cranker.key, now), DtfError::OwnersTurn)?;
+        ensure(self.output.mint.key() == loan.output, DtfError::WrongMint)?;
 
         let gained = self.proceeds.amount.saturating_sub(loan.crankers_own);
         let proceeds = self.proceeds.to_account_info();
@@ -72,7 +73,7 @@ impl SettleLeg<'_> {
         let leg = zap.legs[usize::from(loan.leg)];
         let input = self.factory.asset(&zap.pair(&leg).0)?.read(&self.input_price, now)?;
         let output = self.factory.asset(&loan.output)?.read(&self.output_price, now)?;
-        require_gte!(amount_out, zap.floor_now(&leg, &input, &output)?, DtfError::BelowFloor);
+        ensure(amount_out >= zap.floor_now(&leg, &input, &output)?, DtfError::BelowFloor)?;
 
         zap.fill(loan.leg.into(), amount_out);
         emit!(LegFilled { zap: zap.key(), mint: leg.mint, amount_in: leg.amount_in, amount_out });

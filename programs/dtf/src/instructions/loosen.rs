@@ -1,6 +1,7 @@
 use anchor_lang::prelude::*;
 
 use super::now;
+use crate::error::ensure;
 use crate::limits::{LOOSENED_TURN_SECONDS, SLIPPAGE_BPS};
 use crate::{DtfError, Zap};
 
@@ -15,9 +16,9 @@ impl LoosenZap<'_> {
     pub(crate) fn run(&mut self, slippage_bps: u16) -> Result<()> {
         let zap = &mut self.zap;
         zap.require_running()?;
-        require!(SLIPPAGE_BPS.contains(&slippage_bps), DtfError::InvalidSlippage);
-        require!(slippage_bps > zap.slippage_bps, DtfError::NotLooser);
-        require!(slippage_bps <= zap.max_slippage_bps(), DtfError::BelowMinimumOut);
+        ensure(SLIPPAGE_BPS.contains(&slippage_bps), DtfError::InvalidSlippage)?;
+        ensure(slippage_bps > zap.slippage_bps, DtfError::NotLooser)?;
+        ensure(slippage_bps <= zap.max_slippage_bps(), DtfError::BelowMinimumOut)?;
         zap.slippage_bps = slippage_bps;
         // Otherwise a stranger could fill at the new floors before the owner has tried them.
         zap.open_to_all_at = zap.open_to_all_at.max(now()? + LOOSENED_TURN_SECONDS);

@@ -1,6 +1,7 @@
 use anchor_lang::prelude::*;
 
 use super::now;
+use crate::error::ensure;
 use crate::events::AssetsProposed;
 use crate::limits::*;
 use crate::rules::check_targets;
@@ -32,8 +33,8 @@ impl Manage<'_> {
     }
 
     pub(crate) fn update_management_fee(&mut self, fee_bps: u16) -> Result<()> {
-        require!(self.basket.fees.mutable, DtfError::FeesImmutable);
-        require_gte!(MAX_MANAGEMENT_FEE_BPS, fee_bps, DtfError::FeeTooHigh);
+        ensure(self.basket.fees.mutable, DtfError::FeesImmutable)?;
+        ensure(fee_bps <= MAX_MANAGEMENT_FEE_BPS, DtfError::FeeTooHigh)?;
         // Time that has passed is charged at the old rate.
         self.basket.prepare(now()?)?;
         self.basket.fees.management_bps = fee_bps;
@@ -41,8 +42,8 @@ impl Manage<'_> {
     }
 
     pub(crate) fn init_rebalancer(&mut self, guards: Guards) -> Result<()> {
-        require_gte!(MAX_REBALANCE_SLIPPAGE_BPS, guards.max_slippage_bps, DtfError::GuardsTooWide);
-        require_gte!(MAX_REBALANCE_LOSS_BPS, guards.max_loss_bps, DtfError::GuardsTooWide);
+        ensure(guards.max_slippage_bps <= MAX_REBALANCE_SLIPPAGE_BPS, DtfError::GuardsTooWide)?;
+        ensure(guards.max_loss_bps <= MAX_REBALANCE_LOSS_BPS, DtfError::GuardsTooWide)?;
         self.basket.prepare(now()?)?;
         self.basket.rebalancer.get_or_insert_default().guards = guards;
         Ok(())
@@ -60,7 +61,7 @@ impl ApplyAssets<'_> {
         let (basket, now) = (&mut self.basket, now()?);
         basket.prepare(now)?;
         let proposal = basket.proposal.take().ok_or(DtfError::NoProposal)?;
-        require_gte!(now, proposal.effective_at, DtfError::TimelockActive);
+        ensure(now >= proposal.effective_at, DtfError::TimelockActive)?;
         basket.holdings = basket.retargeted(&proposal.targets)?;
         Ok(())
     }

@@ -4,6 +4,7 @@ use anchor_spl::token_interface::TokenAccount;
 
 use super::now;
 use crate::custody::*;
+use crate::error::ensure;
 use crate::events::ZapOpened;
 use crate::limits::EXPIRY_SECONDS;
 use crate::rules::{plan_deposit, plan_redemption, withdraw};
@@ -82,8 +83,8 @@ impl OpenDeposit<'_> {
     ) -> Result<()> {
         let (new, now) = (&mut self.new, now()?);
         envelope.validate()?;
-        require_keys_eq!(self.usdc.mint.key(), new.factory.usdc().mint, DtfError::WrongMint);
-        require_gte!(self.source.amount, usdc, DtfError::InsufficientBalance);
+        ensure(self.usdc.mint.key() == new.factory.usdc().mint, DtfError::WrongMint)?;
+        ensure(self.source.amount >= usdc, DtfError::InsufficientBalance)?;
         new.basket.prepare(now)?;
         let prices = new.factory.prices(&new.basket, prices, now)?;
 
@@ -130,7 +131,7 @@ impl OpenRedeem<'_> {
         let now = self.burn(shares)?;
         let mut legs = withdraw(&mut self.new.basket, shares)?;
         legs.retain(|leg| leg.held > 0);
-        require!(!legs.is_empty(), DtfError::RedemptionTooSmall);
+        ensure(!legs.is_empty(), DtfError::RedemptionTooSmall)?;
         let no_trading =
             Envelope { expiry_seconds: *EXPIRY_SECONDS.start(), nonce, ..Envelope::default() };
         self.new.start(Mode::Redeem, shares, legs, no_trading, now);
@@ -140,8 +141,8 @@ impl OpenRedeem<'_> {
 
     /// Accrues the fee and burns the owner's tokens. Returns the time.
     fn burn(&mut self, shares: u64) -> Result<i64> {
-        require!(shares > 0, DtfError::RedemptionTooSmall);
-        require_gte!(self.source.amount, shares, DtfError::InsufficientBalance);
+        ensure(shares > 0, DtfError::RedemptionTooSmall)?;
+        ensure(self.source.amount >= shares, DtfError::InsufficientBalance)?;
         let now = now()?;
         self.new.basket.prepare(now)?;
         let accounts = Burn {

@@ -1,6 +1,7 @@
 use anchor_lang::prelude::*;
 
 use super::now;
+use crate::error::ensure;
 use crate::seeds::PARKED_SEED;
 use crate::{DtfError, VERSION, Zap};
 
@@ -29,8 +30,8 @@ pub struct ParkZap<'info> {
 impl ParkZap<'_> {
     pub(crate) fn run(&mut self) -> Result<()> {
         let (zap, payer) = (&self.zap, self.payer.key());
-        require!(zap.stopped, DtfError::ZapNotStopped);
-        require!(zap.is_opener(&payer) || zap.is_expired(now()?), DtfError::NotZapOwner);
+        ensure(zap.stopped, DtfError::ZapNotStopped)?;
+        ensure(zap.is_opener(&payer) || zap.is_expired(now()?), DtfError::NotZapOwner)?;
         self.parked.set_inner(Zap { version: VERSION, rent_payer: payer, ..Zap::clone(zap) });
         Ok(())
     }

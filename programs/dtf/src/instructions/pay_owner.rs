@@ -2,6 +2,7 @@ use anchor_lang::prelude::*;
 use anchor_spl::token_interface::TokenAccount;
 
 use crate::custody::*;
+use crate::error::ensure;
 use crate::events::ZapClosed;
 use crate::{Basket, DtfError, Mode, Zap};
 
@@ -27,7 +28,7 @@ pub struct PayOwner<'info> {
 impl<'info> PayOwner<'info> {
     pub(crate) fn close_redeem(&mut self) -> Result<()> {
         self.zap.require_ready_to_close(Mode::Redeem)?;
-        require_keys_eq!(self.custody.mint.key(), self.zap.usdc_mint, DtfError::WrongMint);
+        ensure(self.custody.mint.key() == self.zap.usdc_mint, DtfError::WrongMint)?;
         let Zap { basket, owner, mode, usdc, .. } = **self.zap;
         emit!(ZapClosed { basket, owner, mode, received: usdc });
         self.pay(&[])
@@ -35,7 +36,7 @@ impl<'info> PayOwner<'info> {
 
     /// One token at a time, so that one which its issuer has frozen holds up no other.
     pub(crate) fn refund(&mut self, hook_accounts: &[AccountInfo<'info>]) -> Result<()> {
-        require!(self.zap.stopped, DtfError::ZapNotStopped);
+        ensure(self.zap.stopped, DtfError::ZapNotStopped)?;
         self.pay(hook_accounts)
     }
 

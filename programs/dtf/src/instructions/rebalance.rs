@@ -4,7 +4,7 @@ use fuin_common::Rounding;
 
 use super::now;
 use crate::custody::*;
-use crate::error::OrOverflow;
+use crate::error::{OrOverflow, ensure};
 use crate::events::Rebalanced;
 use crate::loan::require_settlement;
 use crate::rules::plan_rebalance;
@@ -30,7 +30,7 @@ impl MarkNav<'_> {
         let (basket, at) = (&mut self.basket, now()?);
         basket.prepare(at)?;
         let prices = self.factory.prices(basket, prices, at)?;
-        require!(prices.is_seeded(basket)?, DtfError::NotSeeded);
+        ensure(prices.is_seeded(basket)?, DtfError::NotSeeded)?;
         let nav = prices.nav(basket, Rounding::Down)?.0;
         rebalancer(basket, &self.authority)?.mark = Mark { nav, shares: basket.total_shares, at };
         Ok(())
@@ -92,12 +92,12 @@ impl SettleRebalance<'_> {
         let rebalancer = rebalancer(&mut self.basket, &self.authority)?;
         let loan = rebalancer.loan.take().ok_or(DtfError::NoLoan)?;
         let RebalanceLoan { input, output, amount_in, .. } = loan;
-        require_keys_eq!(self.output.mint.key(), output, DtfError::WrongMint);
+        ensure(self.output.mint.key() == output, DtfError::WrongMint)?;
 
         let gained = self.proceeds.amount.saturating_sub(loan.crankers_own);
         let proceeds = self.proceeds.to_account_info();
         let amount_out = self.output.take(&basket, proceeds, &self.authority, gained)?;
-        require_gte!(amount_out, loan.floor, DtfError::BelowFloor);
+        ensure(amount_out >= loan.floor, DtfError::BelowFloor)?;
         rebalancer.charge(&loan, amount_out)?;
 
         for holding in &mut self.basket.holdings {

@@ -3,7 +3,7 @@ use fuin_common::{Rounding, Usd, mul_div};
 
 use super::prices::ROUNDING_UNITS;
 use super::{Priced, Prices, part, survives_rounding};
-use crate::error::OrOverflow;
+use crate::error::{OrOverflow, ensure};
 use crate::limits::*;
 use crate::{Basket, DtfError, Leg};
 
@@ -12,8 +12,8 @@ use crate::{Basket, DtfError, Leg};
 /// A deposit buys what the basket holds now. The first one buys the target weights.
 pub fn plan_deposit(basket: &Basket, prices: &Prices, usdc: u64) -> Result<(Vec<Leg>, u64)> {
     let seeded = prices.is_seeded(basket)?;
-    require!(seeded || usdc >= MIN_FIRST_DEPOSIT, DtfError::FirstDepositTooSmall);
-    require_gte!(usdc, MIN_DEPOSIT, DtfError::DepositTooSmall);
+    ensure(seeded || usdc >= MIN_FIRST_DEPOSIT, DtfError::FirstDepositTooSmall)?;
+    ensure(usdc >= MIN_DEPOSIT, DtfError::DepositTooSmall)?;
 
     let mut slices = Vec::with_capacity(basket.holdings.len());
     for (holding, asset) in basket.holdings.iter().zip(&prices.holdings) {
@@ -43,7 +43,7 @@ pub fn plan_deposit(basket: &Basket, prices: &Prices, usdc: u64) -> Result<(Vec<
         })?
     };
     let given = prices.usdc.value(usdc, Rounding::Up)?;
-    require!(survives_rounding(given, quoted), DtfError::DepositTooSmall);
+    ensure(survives_rounding(given, quoted), DtfError::DepositTooSmall)?;
     Ok((legs, quoted_shares))
 }
 

@@ -2,7 +2,7 @@ use anchor_lang::prelude::*;
 use fuin_common::{BPS, Rounding, Usd, mul_div};
 
 use super::{Prices, part, survives_rounding};
-use crate::error::OrOverflow;
+use crate::error::{OrOverflow, ensure};
 use crate::limits::MIN_LEG;
 use crate::{Basket, DtfError, Leg};
 
@@ -40,7 +40,7 @@ pub fn plan_redemption(basket: &mut Basket, prices: &Prices, shares: u64) -> Res
         }
     }
     let quoted = prices.usdc.value(usdc, Rounding::Down)?;
-    require!(usdc > 0 && survives_rounding(given, quoted), DtfError::RedemptionTooSmall);
+    ensure(usdc > 0 && survives_rounding(given, quoted), DtfError::RedemptionTooSmall)?;
     legs.retain(|leg| leg.held > 0);
     Ok(legs)
 }

@@ -2,7 +2,7 @@ use anchor_lang::prelude::*;
 use fuin_common::BPS;
 
 use super::layout::{Layout, VERSION, versioned_account};
-use crate::error::OrOverflow;
+use crate::error::{OrOverflow, ensure};
 use crate::limits::*;
 use crate::seeds::BASKET_SEED;
 use crate::{DtfError, Rebalancer};
@@ -94,7 +94,7 @@ impl Basket {
     /// Call before anything that reads or changes the holdings or the number of shares.
     pub(crate) fn prepare(&mut self, now: i64) -> Result<()> {
         let lent = self.rebalancer.as_ref().is_some_and(|rebalancer| rebalancer.loan.is_some());
-        require!(!lent, DtfError::LoanOutstanding);
+        ensure(!lent, DtfError::LoanOutstanding)?;
         self.version = VERSION;
         self.accrue(now);
         Ok(())
@@ -111,7 +111,7 @@ impl Basket {
             holding.amount > 0 && targets.iter().all(|target| target.mint != holding.mint)
         });
         holdings.extend(removed.map(|&holding| Holding { weight_bps: 0, ..holding }));
-        require_gte!(MAX_HOLDINGS, holdings.len(), DtfError::TooManyHoldings);
+        ensure(holdings.len() <= MAX_HOLDINGS, DtfError::TooManyHoldings)?;
         Ok(holdings)
     }
 

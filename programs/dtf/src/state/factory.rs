@@ -6,6 +6,7 @@ use fuin_common::pyth::Update;
 use fuin_common::token::{Mint, TokenAccount};
 
 use super::layout::{Layout, versioned_account};
+use crate::error::ensure;
 use crate::events::FeedChangeProposed;
 use crate::limits::*;
 use crate::rules::{Priced, Prices};
@@ -89,7 +90,7 @@ impl Factory {
         accounts: &[AccountInfo],
         now: i64,
     ) -> Result<Prices> {
-        require_eq!(accounts.len(), 1 + basket.holdings.len(), DtfError::InvalidPrice);
+        ensure(accounts.len() == 1 + basket.holdings.len(), DtfError::InvalidPrice)?;
         let mut holdings = Vec::with_capacity(basket.holdings.len());
         for (holding, account) in basket.holdings.iter().zip(&accounts[1..]) {
             holdings.push(self.asset(&holding.mint)?.read(account, now)?);
@@ -102,14 +103,14 @@ impl Factory {
     pub(crate) fn register(&mut self, mut asset: Asset, now: i64) -> Result<()> {
         let mint = asset.mint;
         let Some(known) = self.assets.iter_mut().find(|known| known.mint == mint) else {
-            require!(self.assets.len() < MAX_REGISTERED, DtfError::RegistryFull);
+            ensure(self.assets.len() < MAX_REGISTERED, DtfError::RegistryFull)?;
             // Doubling would not fit in the heap, which never frees.
             self.assets.reserve_exact(1);
             self.assets.push(asset);
             return Ok(());
         };
         // Another feed would let the factory's admin reprice what baskets already hold.
-        require!(known.listing.feed_id == asset.listing.feed_id, DtfError::FeedChanged);
+        ensure(known.listing.feed_id == asset.listing.feed_id, DtfError::FeedChanged)?;
 
         let changes = &mut self.feed_changes;
         let proposed = changes.iter().position(|it| it.mint == mint).map(|at| changes.remove(at));
@@ -117,7 +118,7 @@ impl Factory {
             proposed.filter(|it| (it.price_account, it.max_age_seconds) == asset.source());
         let effective_at = proposed.map_or(now + TIMELOCK_SECONDS, |it| it.effective_at);
         if asset.source() != known.source() && now < effective_at {
-            require!(changes.len() < MAX_FEED_CHANGES, DtfError::TooManyFeedChanges);
+            ensure(changes.len() < MAX_FEED_CHANGES, DtfError::TooManyFeedChanges)?;
             let (price_account, max_age_seconds) = asset.source();
             changes.reserve_exact(1);
             changes.push(FeedChange { mint, price_account, max_age_seconds, effective_at });
@@ -151,10 +152,11 @@ impl Asset {
         !update.is_ok_and(|update| update.published_at > now - DEAD_FEED_SECONDS)
     }
 
-    /// Whether the issuer has frozen a basket's token account, or turned on a transfer hook.
+    /// Whether the issuer has frozen a basket's token account, paused the token or turned on a transfer hook.
     pub fn is_immobile(&self, mint: &[u8], custody: &[u8]) -> bool {
         TokenAccount::parse(&self.token_program, custody).is_some_and(TokenAccount::is_frozen)
-            || Mint::parse(&self.token_program, mint).is_some_and(Mint::has_transfer_hook)
+            || Mint::parse(&self.token_program, mint)
+                .is_some_and(|it| it.is_paused() || it.has_transfer_hook())
     }
 
     fn source(&self) -> (Pubkey, u32) {
@@ -162,7 +164,7 @@ impl Asset {
     }
 
     pub(crate) fn read(&self, account: &AccountInfo, now: i64) -> Result<Priced> {
-        require_keys_eq!(account.key(), self.price_account, DtfError::InvalidPrice);
+        ensure(account.key() == self.price_account, DtfError::InvalidPrice)?;
         self.parse_price(account.owner, &account.try_borrow_data()?, now)
     }
 }

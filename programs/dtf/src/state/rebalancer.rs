@@ -2,7 +2,7 @@ use anchor_lang::prelude::*;
 use fuin_common::{BPS, Rounding, Usd, mul_div};
 
 use crate::DtfError;
-use crate::error::OrOverflow;
+use crate::error::{OrOverflow, ensure};
 use crate::limits::*;
 
 const PPM: u32 = 1_000_000;
@@ -68,7 +68,7 @@ impl Rebalancer {
     /// cannot make a loss look small.
     pub fn nav(&self, total_shares: u64, now: i64) -> Result<Usd> {
         let Mark { nav, shares, at } = self.mark;
-        require!(shares > 0 && now <= at + MAX_MARK_AGE_SECONDS, DtfError::StaleMark);
+        ensure(shares > 0 && now <= at + MAX_MARK_AGE_SECONDS, DtfError::StaleMark)?;
         mul_div(nav, total_shares, shares, Rounding::Down).map(Usd).or_overflow()
     }
 
@@ -87,10 +87,10 @@ impl Rebalancer {
         let Window { turnover_bps, total_turnover_bps, .. } = &mut self.window;
         *turnover_bps = turnover_bps.saturating_add(if removed { 0 } else { sold });
         *total_turnover_bps = total_turnover_bps.saturating_add(sold);
-        require!(
+        ensure(
             *turnover_bps <= MAX_TURNOVER_BPS && *total_turnover_bps <= MAX_TOTAL_TURNOVER_BPS,
-            DtfError::TurnoverExceeded
-        );
+            DtfError::TurnoverExceeded,
+        )?;
         self.loan = Some(loan);
         Ok(())
     }
@@ -103,7 +103,7 @@ impl Rebalancer {
                 .and_then(|ppm| self.window.loss_ppm.checked_add(ppm.try_into().ok()?))
                 .or_overflow()?;
         let limit = u32::from(self.guards.max_loss_bps) * (PPM / u32::from(BPS));
-        require!(loss_ppm <= limit, DtfError::NavLossExceeded);
+        ensure(loss_ppm <= limit, DtfError::NavLossExceeded)?;
         self.window.loss_ppm = loss_ppm;
         Ok(())
     }

@@ -6,6 +6,7 @@ use fuin_common::{BPS, Rounding, mul_div};
 
 use super::layout::{Layout, versioned_account};
 use crate::DtfError;
+use crate::error::ensure;
 use crate::limits::{EXPIRY_SECONDS, MAX_HOLDINGS, SLIPPAGE_BPS};
 use crate::rules::{Priced, part};
 
@@ -117,9 +118,8 @@ pub struct Envelope {
 
 impl Envelope {
     pub fn validate(&self) -> Result<()> {
-        require!(SLIPPAGE_BPS.contains(&self.slippage_bps), DtfError::InvalidSlippage);
-        require!(EXPIRY_SECONDS.contains(&self.expiry_seconds), DtfError::InvalidExpiry);
-        Ok(())
+        ensure(SLIPPAGE_BPS.contains(&self.slippage_bps), DtfError::InvalidSlippage)?;
+        ensure(EXPIRY_SECONDS.contains(&self.expiry_seconds), DtfError::InvalidExpiry)
     }
 }
 
@@ -196,22 +196,20 @@ impl Zap {
     /// Tightens the floors until they guarantee `min_out`.
     pub(crate) fn apply_min_out(&mut self) -> Result<()> {
         let reachable = self.quoted_out().is_none_or(|quoted| quoted >= self.min_out);
-        require!(reachable, DtfError::BelowMinimumOut);
+        ensure(reachable, DtfError::BelowMinimumOut)?;
         self.slippage_bps = self.slippage_bps.min(self.max_slippage_bps());
         Ok(())
     }
 
     pub(crate) fn require_running(&self) -> Result<()> {
-        require!(!self.stopped, DtfError::ZapStopped);
-        require!(self.loan.is_none(), DtfError::LoanOutstanding);
-        Ok(())
+        ensure(!self.stopped, DtfError::ZapStopped)?;
+        ensure(self.loan.is_none(), DtfError::LoanOutstanding)
     }
 
     pub(crate) fn require_ready_to_close(&self, mode: Mode) -> Result<()> {
         self.require_running()?;
-        require!(self.mode == mode, DtfError::WrongMode);
-        require!(self.is_filled(), DtfError::LegsUnfilled);
-        Ok(())
+        ensure(self.mode == mode, DtfError::WrongMode)?;
+        ensure(self.is_filled(), DtfError::LegsUnfilled)
     }
 
     /// Books a leg's trade.
