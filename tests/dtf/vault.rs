@@ -66,7 +66,10 @@ fn history_names_the_basket_and_the_spender() {
     let agent = world.root(usd(500)).can(CAN_LP).sign();
     let signature = deposit(&agent, &fund, usdc(100), 100).assert_ok();
 
-    let record = world.client.chain().transaction(&signature).unwrap().unwrap();
+    let mut record = world.client.chain().transaction(&signature).unwrap().unwrap();
+    // As short as the first release made it.
+    let ours = record.instructions.iter_mut().find(|it| it.program == world.programs().fuin);
+    ours.unwrap().data.truncate(8 + 8 + 7);
     let calls = (0..record.instructions.len()).filter_map(|at| {
         fuin_sdk::history::Call::decode(&world.programs(), &record.instructions[at..])
     });
@@ -215,6 +218,44 @@ fn the_guardian_recalls_a_zap_from_a_frozen_vault() {
     world.run([world.as_guardian().basket_recall(fund.zap(world.vault).address)]).assert_ok();
     fund.finish(world.vault);
     assert_eq!(world.balance(world.vault, USDC), usdc(10_000));
+}
+
+#[test]
+fn the_freeze_key_recalls_a_zap_and_a_stranger_only_from_a_frozen_vault() {
+    let world = World::new();
+    let (fund, freezer) = (listed(&world), world.key());
+    let agent = world.root(usd(200)).can(CAN_LP).sign();
+    world.run([world.as_guardian().set_freezer(Some(freezer))]).assert_ok();
+    let zap = world.client.dtf().zap_address(&fund.address, &world.vault);
+    let recall = |by| world.run([world.programs().basket_recall(by, world.vault, zap)]);
+
+    recall(freezer).assert_ok();
+    deposit(&agent, &fund, usdc(100), 100).assert_ok();
+    recall(fund.cranker).assert_refused(Unauthorized);
+    recall(freezer).assert_ok();
+    world.run(fund.leg(world.vault, 0)).assert_refused(DtfError::ZapStopped);
+    fund.finish(world.vault);
+
+    deposit(&agent, &fund, usdc(100), 100).assert_ok();
+    world.freeze().assert_ok();
+    recall(fund.cranker).assert_ok();
+    fund.finish(world.vault);
+    assert_eq!(world.balance(world.vault, USDC), usdc(10_000));
+}
+
+#[test]
+fn no_zap_opens_with_a_leg_in_an_asset_that_the_vault_has_disabled() {
+    let world = World::new();
+    let fund = listed(&world);
+    let agent = world.root(usd(1_000)).can(CAN_LP).sign();
+    deposit(&agent, &fund, usdc(100), 100).assert_ok();
+    fund.finish(world.vault);
+    let held = world.balance(world.vault, USDC);
+    world.run([world.as_guardian().disable_asset(JUP.mint)]).assert_ok();
+
+    deposit(&agent, &fund, usdc(20), 100).assert_refused(AssetNotListed);
+    redeem(&agent, &fund, 20_000_000).assert_refused(AssetNotListed);
+    assert_eq!((world.balance(world.vault, USDC), fund.shares(world.vault)), (held, 99_999_000));
 }
 
 #[test]

@@ -17,7 +17,6 @@ mod loosen;
 mod manage;
 mod owner;
 mod rebalance;
-mod recall;
 mod status;
 mod trade;
 
@@ -45,7 +44,6 @@ pub use manage::{
     transfer_question, update_assets, update_fee,
 };
 pub use rebalance::{GuardArgs, RebalanceArgs, Rebalanced, init_rebalancer, rebalance};
-pub use recall::recall;
 pub use status::{Status, StatusArgs, status};
 
 use fuin_core::swap::Quantity;

@@ -97,13 +97,8 @@ pub fn status(session: &Session, args: StatusArgs) -> Result<Status> {
     Ok(Status::closed(&basket, users[0]))
 }
 
-/// The owner's zap in the basket, or else their oldest parked one.
 pub(super) fn open_zap(session: &Session, basket: &BasketView, user: Pubkey) -> Result<ZapView> {
-    let client = session.client()?;
-    let zap = match client.zap(&basket.address, &user)? {
-        None => client.zaps(Some(&user))?.into_iter().find(|it| it.state.basket == basket.address),
-        open => open,
-    };
+    let zap = session.client()?.zap_or_parked(&basket.address, &user)?;
     zap.ok_or_else(|| Error::new(Code::NoZap, Status::closed(basket, user)))
 }
 

@@ -94,18 +94,46 @@ fn one_agents_open_escrow_does_not_pass_for_anothers_deposit() {
     assert_eq!(market.fuin.json("dtf status BLUE")["legsFilled"], 0);
 }
 
-#[test]
-fn the_guardian_recalls_what_a_panic_finds_in_escrow() {
-    let market = Market::new();
-    let vault = grant(&market, "--can lp");
-    list(&market);
+/// Returns the address of a vault that has 50 USDC in an escrow which anyone may fill.
+fn in_escrow(market: &Market) -> String {
+    let vault = grant(market, "--can lp");
+    list(market);
     market.fuin.json("dtf deposit BLUE 50USDC --open-only --key bot");
+    vault
+}
 
-    let report = market.fuin.text("panic");
-    assert!(report.contains(&format!("fuin dtf recall {}", market.basket)), "{report}");
-    market.fuin.refused("dtf cancel BLUE --key bot", "VaultFrozen");
-    market.fuin.json("dtf recall BLUE");
+#[test]
+fn a_panic_brings_back_what_is_in_escrow() {
+    for panic in ["panic", "panic --agent bot"] {
+        let market = Market::new();
+        let vault = in_escrow(&market);
+        market.fuin.json(&format!("vault basket {} --remove", market.basket));
+
+        market.fuin.json(panic);
+        assert_eq!(market.balance(&vault, "USDC"), "10000");
+    }
+}
+
+#[test]
+fn no_leg_trades_after_the_freeze_key_has_frozen_the_vault() {
+    let market = Market::new();
+    let vault = in_escrow(&market);
+    market.fuin.json("vault freezer alice");
+    market.fuin.json("vault freeze --guardian alice");
+
+    assert_eq!(market.fuin.json("dtf status BLUE")["isStopped"], true);
+    market.fuin.json("dtf recall BLUE --guardian alice");
     assert_eq!(market.balance(&vault, "USDC"), "10000");
+}
+
+#[test]
+fn disabling_an_asset_stops_a_deposit_that_would_buy_it() {
+    let market = Market::new();
+    let vault = in_escrow(&market);
+    market.fuin.json("vault asset JUP --disable");
+
+    market.fuin.json("dtf crank --once --key alice");
+    assert_eq!((&*market.balance(&vault, "USDC"), market.shares(&vault)), ("10000", 0));
 }
 
 #[test]

@@ -130,7 +130,9 @@ pub fn set_asset(session: &Operator, args: AssetArgs) -> Result<Done> {
 pub fn disable_asset(session: &Operator, args: DisableArgs) -> Result<Done> {
     let vault: VaultView = session.vault()?;
     let (token, builder) = (vault.token(&args.asset)?, session.client()?.guardian(&vault));
-    let plan = Plan::new(builder.guardian, [builder.disable_asset(token.mint)]);
+    let cancels = super::recall::cancel_buying(&session.client()?, &vault, &token.mint)?;
+    let plan =
+        Plan::new(builder.guardian, [vec![builder.disable_asset(token.mint)], cancels].concat());
     session.as_guardian(
         format!("disable {} in vault {}", token.symbol(), vault.address),
         vault.address,

@@ -3,6 +3,7 @@
 mod assets;
 mod funds;
 mod panic;
+mod recall;
 mod settings;
 mod view;
 
@@ -10,6 +11,7 @@ pub use assets::feed_id;
 pub use assets::{AssetArgs, CreateArgs, DisableArgs, create, disable_asset, set_asset};
 pub use funds::{DepositArgs, WithdrawArgs, deposit, withdraw};
 pub use panic::{Panic, PanicArgs, panic};
+pub use recall::recall;
 pub use settings::{
     FreezerArgs, ListingArgs, freeze, set_basket, set_freezer, set_program, unfreeze,
 };

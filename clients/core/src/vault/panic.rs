@@ -6,6 +6,7 @@ use fuin_sdk::{Control, Pubkey, VaultView};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::recall::recall_zap;
 use super::settings::freeze_vault;
 use crate::balance;
 use fuin_session::{Done, Error, Operator, Result, Session, text::given};
@@ -48,11 +49,16 @@ pub fn panic(session: &Operator, args: PanicArgs) -> Result<Panic> {
             }
         }
     }
+    for vault in &vaults {
+        if let Err(cause) = report.recall_escrows(session, vault, agent) {
+            let vault = vault.address;
+            report
+                .exposed
+                .push(format!("The basket escrows of vault {vault} could not be read: {cause}"));
+        }
+    }
     if let Err(cause) = report.look_into_wallets(session, &vaults, agent) {
         report.exposed.push(format!("The agents' own wallets could not be read: {cause}"));
-    }
-    if let Err(cause) = report.look_into_escrows(session, &vaults) {
-        report.exposed.push(format!("The vaults' basket escrows could not be read: {cause}"));
     }
     match report.failures.first() {
         Some(failure) => Err(Error::new(failure.code.clone(), &report)),
@@ -99,15 +105,28 @@ impl Panic {
         }
     }
 
-    /// An open zap has been charged already, and anyone may go on trading its legs.
-    fn look_into_escrows(&mut self, session: &Session, vaults: &[VaultView]) -> Result<()> {
-        for vault in vaults {
-            for zap in session.client()?.zaps(Some(&vault.address))? {
-                let (vault, basket) = (vault.address, zap.state.basket);
-                self.exposed.push(format!(
-                    "Vault {vault} has money in a basket's escrow. Bring it back with \
-                     `fuin dtf recall {basket} --vault {vault}`."
-                ));
+    /// With `agent`, only the escrows whose intent is dead now. Otherwise all of them.
+    fn recall_escrows(
+        &mut self,
+        session: &Operator,
+        vault: &VaultView,
+        agent: Option<Pubkey>,
+    ) -> Result<()> {
+        let client = session.client()?;
+        let mut zaps = client.zaps(Some(&vault.address))?;
+        if agent.is_some() && !zaps.is_empty() {
+            let tree = client.tree(&client.vault(vault.address)?)?;
+            let live = tree.nodes.iter().filter(|node| !node.status.is_dead());
+            let live: BTreeSet<_> = live.map(|node| node.intent.state.serial).collect();
+            zaps.retain(|zap| !live.contains(&zap.state.tag));
+        }
+        for zap in zaps {
+            match recall_zap(session, vault, &zap) {
+                Ok(done) => self.done.push(done),
+                Err(cause) => self.exposed.push(format!(
+                    "Vault {} still has money in the escrow of basket {}: {cause}",
+                    vault.address, zap.state.basket
+                )),
             }
         }
         Ok(())

@@ -4,6 +4,7 @@ use fuin_sdk::{Instruction, Plan, VaultView, build::Guardian};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
+use super::recall;
 use crate::exchanges;
 use fuin_session::{Done, Operator, Result};
 
@@ -58,12 +59,19 @@ pub fn set_basket(session: &Operator, args: ListingArgs) -> Result<Done> {
     configure(session, action, |guardian| guardian.set_basket(basket, !args.remove))
 }
 
+/// Cancels the vault's open basket escrows in the same transaction, so that no leg trades after it.
 pub(super) fn freeze_vault(session: &Operator, vault: &VaultView) -> Result<Done> {
-    let freezer = session.guardian().ok().filter(|key| *key == vault.state.freezer);
-    let authority = freezer.unwrap_or(vault.state.guardian);
-    let plan =
-        Plan::new(authority, [session.client()?.programs().freeze(authority, vault.address)]);
-    session.stop_as_guardian(format!("freeze vault {}", vault.address), vault.address, &plan)
+    let (client, authority) = (session.client()?, recall::stopping_key(session, vault));
+    let send = |cancels: &[Instruction]| {
+        let freeze = [client.programs().freeze(authority, vault.address)];
+        let plan = Plan::new(authority, [&freeze, cancels].concat());
+        session.stop_as_guardian(format!("freeze vault {}", vault.address), vault.address, &plan)
+    };
+    match &recall::cancel_all(&client, vault, authority)[..] {
+        [] => send(&[]),
+        // Nothing that the basket program does may keep a vault from freezing.
+        cancels => send(cancels).or_else(|_| send(&[])),
+    }
 }
 
 fn configure(

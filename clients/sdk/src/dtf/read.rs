@@ -41,6 +41,14 @@ impl Client {
         self.zap_at(self.dtf().zap_address(basket, owner))
     }
 
+    /// As [`Client::zap`], or else the owner's oldest parked zap in the basket.
+    pub fn zap_or_parked(&self, basket: &Pubkey, owner: &Pubkey) -> Result<Option<ZapView>> {
+        match self.zap(basket, owner)? {
+            None => Ok(self.zaps(Some(owner))?.into_iter().find(|it| it.state.basket == *basket)),
+            open => Ok(open),
+        }
+    }
+
     pub fn zap_at(&self, address: Pubkey) -> Result<Option<ZapView>> {
         Ok(self.read_dtf(address, "zap")?.map(|state| ZapView { address, state }))
     }

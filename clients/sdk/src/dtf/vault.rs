@@ -11,8 +11,8 @@ use fuin::{accounts, instruction as args};
 use super::{BasketView, ZapParams, ZapView, refusal};
 use crate::build::{Agent, Guardian};
 use crate::{
-    AccountMeta, Client, Instruction, IntentContext, Plan, Pubkey, Result, Rounding, Spending,
-    Token,
+    AccountMeta, Client, Instruction, IntentContext, Plan, Programs, Pubkey, Result, Rounding,
+    Spending, Token,
 };
 
 /// What a redemption is charged above its worth, for prices that move before it lands.
@@ -47,17 +47,17 @@ impl Agent {
 
     pub fn basket_loosen(&self, zap: Pubkey, slippage_bps: u16) -> Instruction {
         self.programs.instruction(
-            self.steer(zap),
+            self.own_zap(zap),
             args::BasketLoosen { slippage_bps },
             self.remaining(),
         )
     }
 
     pub fn basket_cancel(&self, zap: Pubkey) -> Instruction {
-        self.programs.instruction(self.steer(zap), args::BasketCancel {}, self.remaining())
+        self.programs.instruction(self.own_zap(zap), args::BasketCancel {}, self.remaining())
     }
 
-    fn steer(&self, zap: Pubkey) -> accounts::OwnZap {
+    fn own_zap(&self, zap: Pubkey) -> accounts::OwnZap {
         accounts::OwnZap { spender: self.spender(), zap, dtf_program: self.programs.dtf }
     }
 
@@ -90,10 +90,16 @@ impl Agent {
 impl Guardian {
     /// Cancels a zap of the vault, whoever opened it.
     pub fn basket_recall(&self, zap: Pubkey) -> Instruction {
-        let Self { guardian, vault, programs, .. } = *self;
-        let accounts =
-            accounts::RecallZap { authority: guardian, vault, zap, dtf_program: programs.dtf };
-        programs.instruction(accounts, args::BasketRecall {}, [])
+        self.programs.basket_recall(self.guardian, self.vault, zap)
+    }
+}
+
+impl Programs {
+    /// `authority` is the guardian or the freeze key, or anyone while the vault is frozen. It does
+    /// nothing if no zap is running at that address.
+    pub fn basket_recall(&self, authority: Pubkey, vault: Pubkey, zap: Pubkey) -> Instruction {
+        let accounts = accounts::RecallZap { authority, vault, zap, dtf_program: self.dtf };
+        self.instruction(accounts, args::BasketRecall {}, [])
     }
 }
 

@@ -3,7 +3,7 @@
 use anchor_lang::{AnchorDeserialize, Discriminator, system_program};
 use fuin::gate::token_tag;
 use fuin::instruction as args;
-use fuin::instructions::{RootGrant, Update, Verified, ZapTerms};
+use fuin::instructions::{RootGrant, Update, Verified};
 use fuin::state::Terms;
 use fuin_common::token::{ASSOCIATED_TOKEN_PROGRAM, is_token_program};
 
@@ -51,7 +51,7 @@ impl Call {
             call(2, Some(0), Some(4), operation)
         };
 
-        let zap = |amount, shares, ZapTerms { slippage_bps, .. }| {
+        let zap = |amount, shares, slippage_bps| {
             on_intent(Operation::Basket {
                 mint: at(5)?,
                 amount,
@@ -75,6 +75,14 @@ impl Call {
         };
         let approved = |ask| on_vault(Operation::RequestApproved { request: at(2)?, ask });
 
+        // These begin alike in every layout, with their amounts and the slippage.
+        if let Some((usdc, bps)) = leading(&this.data, args::BasketDeposit::DISCRIMINATOR) {
+            return zap(usdc, None, bps);
+        }
+        if let Some((shares, worth, bps)) = leading(&this.data, args::BasketRedeem::DISCRIMINATOR) {
+            return zap(worth, Some(shares), bps);
+        }
+
         macro_rules! decode {
             ($($name:ident $fields:tt => $call:expr,)*) => {$(
                 if let Some(args::$name $fields) = parse(&this.data) {
@@ -93,8 +101,6 @@ impl Call {
                 Verified::Unwind { amount, slippage_bps } => swap(programs, at(5)?, amount, slippage_bps, true, later)?,
                 Verified::ReadOnly => Operation::Proof,
             }),
-            BasketDeposit { usdc, terms } => zap(usdc, None, terms),
-            BasketRedeem { shares, worth, terms } => zap(worth, Some(shares), terms),
             CreateVault { .. } => call(2, Some(0), None, Operation::VaultCreated),
             FreezeVault {} => on_vault(Operation::Frozen),
             UnfreezeVault {} => on_vault(Operation::Unfrozen),
@@ -157,7 +163,11 @@ impl Call {
 
 /// As the program does, this lets bytes trail the arguments: a padded spend must not go unseen.
 fn parse<T: Discriminator + AnchorDeserialize>(data: &[u8]) -> Option<T> {
-    T::deserialize(&mut data.strip_prefix(T::DISCRIMINATOR)?).ok()
+    leading(data, T::DISCRIMINATOR)
+}
+
+fn leading<T: AnchorDeserialize>(data: &[u8], discriminator: &[u8]) -> Option<T> {
+    T::deserialize(&mut data.strip_prefix(discriminator)?).ok()
 }
 
 fn swap(

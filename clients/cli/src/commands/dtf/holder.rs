@@ -55,7 +55,7 @@ pub enum Command {
         #[command(flatten)]
         once: OnceFlags,
     },
-    /// As the guardian, cancel the vault's escrow in a basket
+    /// As the guardian or the freeze key, cancel the vault's escrow in a basket
     Recall {
         /// An address or a symbol
         basket: String,
@@ -139,7 +139,7 @@ impl Command {
                 cx.print(&fuin_baskets::cancel(&session, args)?)
             }
             Self::Recall { basket, guardian } => {
-                cx.print(&fuin_baskets::recall(&guardian.session(cx)?, &basket)?)
+                cx.print(&fuin_core::vault::recall(&guardian.session(cx)?, &basket)?)
             }
         }
     }

@@ -1,0 +1,82 @@
+//! Brings a vault's money back from basket escrows.
+
+use fuin_sdk::{
+    Client, Instruction, Plan, Pubkey, VaultView,
+    dtf::{Mode, ZapView, program::Leg},
+};
+use fuin_session::{Code, Done, Error, Operator, Result};
+
+/// Cancels the vault's escrows in a basket, whoever opened them, and brings their holdings back.
+/// Unsigned, it gives the next of those transactions.
+pub fn recall(session: &Operator, basket: &str) -> Result<Done> {
+    let (client, vault) = (session.client()?, session.vault()?);
+    let basket = crate::basket::find(session, basket)?.address;
+    let zap = client.zap_or_parked(&basket, &vault.address)?.ok_or_else(|| {
+        let message = format!("{} has no open escrow in basket {basket}.", vault.address);
+        Error::new(Code::NoZap, message)
+    })?;
+    recall_zap(session, &vault, &zap)
+}
+
+pub(super) fn recall_zap(session: &Operator, vault: &VaultView, zap: &ZapView) -> Result<Done> {
+    let (client, authority) = (session.client()?, stopping_key(session, vault));
+    let action = format!("recall the escrow in basket {}", zap.state.basket);
+    let send = |plan: Plan| session.stop_as_guardian(action.clone(), vault.address, &plan);
+    let mut sent = Vec::new();
+    if !zap.state.stopped {
+        let cancel = client.programs().basket_recall(authority, vault.address, zap.address);
+        sent.push(send(Plan::new(authority, [cancel]))?);
+        if session.is_unsigned() {
+            return Ok(sent.remove(0));
+        }
+    }
+    // Read again, since a leg may have filled before the cancellation landed.
+    let zap = if sent.is_empty() { Some(zap.clone()) } else { client.zap_at(zap.address)? };
+    if let Some(zap) = zap {
+        let basket = client.basket(zap.state.basket)?;
+        let held = zap.holdings(&basket)?;
+        // One token that will not move must not keep the others out of the vault.
+        let refunds: Vec<_> =
+            (held.iter().take(if session.is_unsigned() { 1 } else { usize::MAX }))
+                .map(|tokens| send(client.refund(&basket, &zap, tokens.token, authority)?))
+                .collect();
+        sent.extend(refunds.into_iter().collect::<Result<Vec<_>>>()?);
+    }
+    Ok(sent.remove(0))
+}
+
+/// The freeze key if the session has it, or else the guardian.
+pub(super) fn stopping_key(session: &Operator, vault: &VaultView) -> Pubkey {
+    let freezer = session.guardian().ok().filter(|key| *key == vault.state.freezer);
+    freezer.unwrap_or(vault.state.guardian)
+}
+
+/// Instructions that cancel the vault's escrow in each listed basket, and do nothing where there is
+/// none. They need no read, so they also catch one that opens just before they land.
+pub(super) fn cancel_all(
+    client: &Client,
+    vault: &VaultView,
+    authority: Pubkey,
+) -> Vec<Instruction> {
+    let zaps = vault.state.baskets().iter().map(|it| client.dtf().zap_address(it, &vault.address));
+    zaps.map(|zap| client.programs().basket_recall(authority, vault.address, zap)).collect()
+}
+
+/// Instructions that cancel the vault's deposits which have yet to buy `mint`.
+pub(super) fn cancel_buying(
+    client: &Client,
+    vault: &VaultView,
+    mint: &Pubkey,
+) -> Result<Vec<Instruction>> {
+    let mut cancels = Vec::new();
+    for basket in vault.state.baskets() {
+        let Some(ZapView { address, state }) = client.zap(basket, &vault.address)? else {
+            continue;
+        };
+        let is_unbought = |leg: &Leg| leg.mint == *mint && leg.amount_out.is_none();
+        if state.mode == Mode::Deposit && state.legs.iter().any(is_unbought) {
+            cancels.push(client.guardian(vault).basket_recall(address));
+        }
+    }
+    Ok(cancels)
+}
