@@ -23,6 +23,7 @@ codes! {
     "Keys and authority" {
         NoKey: "No agent key is set",
         KeyNotFound: "No key has that name",
+        ContactExists: "A contact or key has that name, for another address",
         KeyExists: "A key has that name already",
         InvalidKey: "The text or file is not a Solana keypair",
         InvalidKeyName: "The name is not allowed for a key",
@@ -49,7 +50,8 @@ codes! {
         ProgramFailed: "Another program failed the transaction",
         TransactionTooLarge: "The transaction does not fit in a packet",
         TransactionExpired: "The transaction never landed, and nothing moved",
-        HistoryTooLong: "There is more history than one call returns",
+        HistoryIncomplete: "The endpoint has forgotten history that a reference must be checked against",
+        ReferenceAlreadyPaid: "The recipient was paid another amount for this reference",
         Unhealthy: "A health check failed",
     }
     "Exactly once" {

@@ -26,3 +26,8 @@ pub fn issue_link(session: &Session, vault: &Pubkey, grant: &Value) -> Result<St
     query.append_pair("vault", &vault.to_string()).append_pair("grant", &grant.to_string());
     Ok(format!("http://127.0.0.1:{}/#/issue?{}", port(session)?, query.finish()))
 }
+
+/// A vault's requests. Like every link here, it holds no token.
+pub fn inbox_link(session: &Session, vault: &Pubkey) -> Result<String> {
+    Ok(format!("http://127.0.0.1:{}/#/inbox?vault={vault}", port(session)?))
+}

@@ -2,10 +2,11 @@
 
 use std::fmt;
 
-use fuin_sdk::{Client, IntentContext, Limit, Pubkey, Spending, TokenAmount};
+use fuin_sdk::{Client, IntentContext, Limit, Pubkey, Spending, TokenAmount, memo::Note};
 use fuin_session::{Acting, Decimal, Draft, Number, Quantity, Receipt, Result, Session};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
 
 use crate::{recipient::Recipient, unit::Unit};
 
@@ -13,7 +14,7 @@ use crate::{recipient::Recipient, unit::Unit};
 pub struct SendArgs {
     /// With its unit, such as "20 USDC" or "1.5 SOL".
     pub amount: String,
-    /// The recipient's wallet address.
+    /// The recipient's wallet address, contact name or Solana Pay URL.
     pub destination: String,
     #[serde(flatten)]
     pub acting: Acting,
@@ -21,7 +22,7 @@ pub struct SendArgs {
 
 #[derive(Debug, Deserialize, JsonSchema)]
 pub struct SolArgs {
-    /// The recipient's wallet address.
+    /// The recipient's wallet address, contact name or Solana Pay URL.
     pub destination: String,
     /// In SOL, such as "0.25".
     pub amount_sol: Decimal,
@@ -62,68 +63,125 @@ pub struct Sent {
     pub charged: Number,
     /// What that left of the budget, not counting other spends made at the same moment.
     pub remaining: Option<Number>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub memo: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub reference: Option<String>,
 }
 
 type Build = fn(&Client, &IntentContext, TokenAmount, Pubkey) -> fuin_sdk::Result<Spending>;
 
+/// A transfer as it was asked for.
+#[derive(Debug)]
+pub struct Order {
+    pub recipient: Recipient,
+    pub quantity: Quantity,
+    pub note: Note,
+}
+
 pub fn send(session: &Session, args: SendArgs) -> Result<Receipt<Sent>> {
-    pay(session, Quantity::named(&args.amount)?, &args.destination, &args.acting, Client::transfer)
+    let quantity = Quantity::named(&args.amount)?;
+    pay(session, &Order::to(Recipient::read(session, &args.destination)?, quantity), &args.acting)
 }
 
-pub fn sol(session: &Session, args: SolArgs) -> Result<Receipt<Sent>> {
-    let quantity = Quantity::whole(&args.amount_sol, &["SOL"])?;
-    pay(session, quantity, &args.destination, &args.acting, Client::transfer)
-}
-
-pub fn spl(session: &Session, args: SplArgs) -> Result<Receipt<Sent>> {
-    pay_tokens(session, args, Client::transfer)
-}
-
-/// The same payment as a plain token transfer, which `verify_authorizes` releases.
+/// A payment of tokens as a plain transfer, which `verify_authorizes` releases.
 pub fn verified_spl(session: &Session, args: SplArgs) -> Result<Receipt<Sent>> {
-    pay_tokens(session, args, Client::verified_transfer)
+    let quantity = args.quantity()?;
+    let order = Order::to(Recipient::read(session, &args.destination)?, quantity);
+    pay_by(session, &order, &args.acting, Client::verified_transfer)
 }
 
-fn pay_tokens(session: &Session, args: SplArgs, build: Build) -> Result<Receipt<Sent>> {
-    let quantity =
-        Quantity::either(("amount", args.amount.as_ref()), args.amount_ui.as_ref(), &args.mint)?;
-    pay(session, quantity, &args.destination, &args.acting, build)
+/// Whether a reference has been paid is for the books to say, so an order with one goes through them.
+pub fn pay(session: &Session, order: &Order, acting: &Acting) -> Result<Receipt<Sent>> {
+    pay_by(session, order, acting, Client::transfer)
 }
 
-fn pay(
+fn pay_by(
     session: &Session,
-    quantity: Quantity,
-    destination: &str,
+    order: &Order,
     acting: &Acting,
     build: Build,
 ) -> Result<Receipt<Sent>> {
-    let recipient = Recipient::read(session, destination)?;
-    let to = recipient.address;
-    let (session, call) = acting.begin(session, "transfer", &(quantity.spelling()?, to))?;
+    let (session, call) = acting.begin(session, "transfer", &order.identity()?)?;
+    let (to, mut drafted) = (order.recipient.address, None);
     let receipt = session.once(call, || {
         let context = session.intent_to_pay(acting.intent.as_deref(), to)?;
-        let tokens = quantity.of(&context.vault)?;
-        recipient.check_for(&session, &context)?;
-        let Spending { plan, sent, net, value } = build(&session.client()?, &context, tokens, to)?;
-        let (unit, charged) = (Unit::of(&context.vault, context.intent()), value.unwrap_or(0));
+        let tokens = order.quantity.of(&context.vault)?;
+        order.recipient.check_for(&session, &context)?;
+        let Spending { plan, value, .. } = build(&session.client()?, &context, tokens, to)?;
+        let draft = Draft::new(order.note.attach(plan), Sent::new(&context, order, tokens, value));
+        Ok(draft.under(drafted.insert(context).intent().address))
+    })?;
+    match &drafted {
+        Some(context) => note_paid(&session, context, &receipt.signature, &[order.recipient]),
+        None => order.recipient.remember(&session),
+    }
+    Ok(receipt)
+}
+
+/// Notes what the chain will not know of a transaction's transfers: names, and prices.
+pub fn note_paid(session: &Session, context: &IntentContext, signature: &str, paid: &[Recipient]) {
+    paid.iter().for_each(|recipient| recipient.remember(session));
+    let payees: Vec<_> = paid.iter().map(|recipient| recipient.address).collect();
+    // A tree that counts in dollars has its charge on chain.
+    let unvalued = context.vault.unit_token(context.intent().state.unit);
+    let price = unvalued.and_then(|token| Some((token.mint, context.vault.price(token)?)));
+    session.note_spend(signature, price.as_slice(), &payees);
+}
+
+impl SolArgs {
+    pub fn quantity(&self) -> Result<Quantity> {
+        Quantity::whole(&self.amount_sol, &["SOL"])
+    }
+}
+
+impl SplArgs {
+    pub fn quantity(&self) -> Result<Quantity> {
+        Quantity::either(("amount", self.amount.as_ref()), self.amount_ui.as_ref(), &self.mint)
+    }
+}
+
+impl Order {
+    pub fn to(recipient: Recipient, quantity: Quantity) -> Self {
+        Self { recipient, quantity, note: Note::default() }
+    }
+
+    /// What makes two orders the same one.
+    pub fn identity(&self) -> Result<Value> {
+        let (amount, to, note) = (self.quantity.spelling()?, self.recipient.address, &self.note);
+        Ok(match *note == Note::default() {
+            true => json!([amount, to]),
+            false => json!([amount, to, note.memo(), note.reference(), note.keys()]),
+        })
+    }
+}
+
+impl Sent {
+    /// `context` is from before the transfer.
+    pub fn new(
+        context: &IntentContext,
+        order: &Order,
+        sent: TokenAmount,
+        charged: Option<u64>,
+    ) -> Self {
+        let (unit, charged) = (Unit::of(&context.vault, context.intent()), charged.unwrap_or(0));
         let left = Limit::new(context.remaining()).less(charged).bound();
-        let details = Sent {
+        Self {
             asset: sent.token.symbol(),
             mint: sent.token.mint.to_string(),
             amount: sent.number(),
             base_units: sent.units.to_string(),
-            net: net.number(),
-            destination: to.to_string(),
+            net: context.vault.after_fee(sent).number(),
+            destination: order.recipient.address.to_string(),
             vault: context.vault.address.to_string(),
             intent: context.intent().address.to_string(),
             unit: unit.name(),
             charged: unit.money(charged).number(),
             remaining: left.map(|left| unit.money(left).number()),
-        };
-        Ok(Draft::new(plan, details).under(context.intent().address))
-    })?;
-    recipient.remember(&session);
-    Ok(receipt)
+            memo: order.note.memo().map(Into::into),
+            reference: order.note.reference().map(Into::into),
+        }
+    }
 }
 
 impl fmt::Display for Sent {

@@ -9,7 +9,12 @@ pub struct Unit(Option<Token>);
 
 impl Unit {
     pub fn of(vault: &VaultView, intent: &IntentView) -> Self {
-        Self(vault.unit_token(intent.state.unit))
+        Self::numbered(vault, intent.state.unit)
+    }
+
+    /// From the unit as an intent stores it.
+    pub fn numbered(vault: &VaultView, unit: u8) -> Self {
+        Self(vault.unit_token(unit))
     }
 
     /// For a spend whose intent has been closed. A tree that counts in a token charges exactly the

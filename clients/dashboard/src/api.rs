@@ -9,23 +9,17 @@ use axum::{
     http::StatusCode,
     response::{IntoResponse, Response},
 };
+use fuin_books::live::{CachedVault, VaultCache};
 use fuin_sdk::Pubkey;
 use fuin_session::{Code, Error, Operator, Result, secrets};
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use serde_json::{Value, json};
 
-use crate::{
-    actions,
-    cache::{CachedVault, VaultCache},
-    granting,
-    ledger::Ledgers,
-    views,
-};
+use crate::{actions, granting, views};
 
 pub struct Api {
     session: Operator,
     pub cache: VaultCache,
-    pub ledgers: Ledgers,
 }
 
 #[derive(Deserialize)]
@@ -51,7 +45,7 @@ pub struct Visit<'a> {
 
 impl Api {
     pub fn new(session: Operator) -> Self {
-        Self { session, cache: VaultCache::default(), ledgers: Ledgers::default() }
+        Self { session, cache: VaultCache::default() }
     }
 
     fn call(&self, name: &str, body: &[u8]) -> Result<Value> {

@@ -19,9 +19,7 @@ mod actions;
 mod api;
 mod assets;
 mod auth;
-mod cache;
 mod granting;
-mod ledger;
 mod money;
 mod views;
 

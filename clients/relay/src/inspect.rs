@@ -31,12 +31,18 @@ pub fn vault(programs: &Programs, fee_payer: &Pubkey, instructions: &[Executed])
     Ok(vault)
 }
 
-/// Beside the action there may be only what an action needs: token plumbing, plain transfers of SOL
+/// Beside the action there may be only what an action needs: token plumbing, memos, plain transfers of SOL
 /// and the vault's exchanges. That leaves out precompiles, whose fees [`fee`] does not count, and
 /// durable nonces, with which a signature would be good for ever.
 pub fn company(programs: &Programs, exchanges: &[Pubkey], instructions: &[Executed]) -> Result<()> {
     const TRANSFER: [u8; 4] = 2u32.to_le_bytes();
-    let plumbing = [ASSOCIATED_TOKEN, COMPUTE_BUDGET, TOKEN_PROGRAM, TOKEN_2022_PROGRAM];
+    let plumbing = [
+        ASSOCIATED_TOKEN,
+        COMPUTE_BUDGET,
+        fuin_sdk::token::MEMO_PROGRAM,
+        TOKEN_PROGRAM,
+        TOKEN_2022_PROGRAM,
+    ];
     let allowed = |it: &Executed| match it.program {
         id if id == programs.fuin => {
             [SettleSwap::DISCRIMINATOR, UnwrapSol::DISCRIMINATOR, UpgradeAccounts::DISCRIMINATOR]

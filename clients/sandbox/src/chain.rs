@@ -2,13 +2,13 @@
 
 use fuin_common::token::is_token_program;
 use fuin_sdk::chain::{
-    Account, Chain, ChainError, Cluster, Filter, Page, RecentBlockhash, Record, Simulation,
+    Account, Chain, ChainError, Cluster, Filter, Listed, Page, RecentBlockhash, Record, Simulation,
     TransactionError, TransactionStatus,
 };
 use fuin_sdk::{Pubkey, Signature, VersionedTransaction};
 use solana_message::VersionedMessage;
 
-use crate::ledger::Ledger;
+use crate::ledger::{Ledger, Trace};
 use crate::vm::{self, Outcome};
 use crate::{Error, Sandbox};
 
@@ -121,8 +121,14 @@ impl Chain for Sandbox {
         Ok(self.database.read(|ledger| ledger.record(signature))?)
     }
 
-    fn transactions(&self, address: &Pubkey, page: &Page) -> Result<Vec<Record>, ChainError> {
-        Ok(self.database.read(|ledger| ledger.records(address, page))?)
+    fn signatures(&self, address: &Pubkey, page: &Page) -> Result<Vec<Listed>, ChainError> {
+        Ok(self.database.read(|ledger| ledger.signatures(address, page))?)
+    }
+
+    fn records(&self, signatures: &[Signature]) -> Result<Vec<Record>, ChainError> {
+        let read = |ledger: &Ledger| signatures.iter().map(|it| ledger.record(it)).collect();
+        let found: Option<_> = self.database.read(read)?;
+        found.ok_or_else(|| ChainError::Unusable("The sandbox has no such transaction.".into()))
     }
 }
 
@@ -137,11 +143,11 @@ fn execute(
     if !ledger.timeline.accepts(transaction.message.recent_blockhash()) {
         return Ok(TransactionStatus::Expired);
     }
-    let Outcome { error, logs, keys, instructions, changes, .. } = vm::run(ledger, transaction)?;
-    for (address, account) in &changes {
-        ledger.put(address, account)?;
-    }
-    ledger.file(signature, &keys, instructions, logs.clone(), error.as_ref())?;
+    let Outcome { error, logs, keys, instructions, changes, fee, .. } =
+        vm::run(ledger, transaction)?;
+    let balances = ledger.apply(&changes)?;
+    let trace = Trace { instructions, logs: logs.clone(), fee, balances };
+    ledger.file(signature, &keys, trace, error.as_ref())?;
     Ok(match error {
         None => TransactionStatus::Landed { slot: ledger.timeline.slot },
         Some(error) => TransactionStatus::Failed { error, logs },

@@ -1,4 +1,4 @@
-//! Writes mints and balances straight into the ledger, with no transaction.
+//! Writes mints and balances straight into the ledger, running no program.
 
 use anchor_lang::prelude::ProgramError;
 use anchor_lang::solana_program::program_pack::Pack;
@@ -14,7 +14,7 @@ use fuin_sdk::chain::Account;
 
 use crate::Token;
 use crate::error::{Error, Result};
-use crate::ledger::Ledger;
+use crate::ledger::{Ledger, Trace};
 use crate::programs::{minimum_balance, rent_exempt};
 
 pub(crate) fn ensure_mint(ledger: &Ledger, token: &Token) -> Result<()> {
@@ -34,7 +34,22 @@ pub(crate) fn ensure_mint(ledger: &Ledger, token: &Token) -> Result<()> {
     if fits { Ok(()) } else { Err(Error::NotThatMint(token.mint)) }
 }
 
+/// What a vault is given is filed as a transaction with no instructions, so that its books add up.
 pub(crate) fn fund(ledger: &Ledger, owner: &Pubkey, mint: &Pubkey, units: u64) -> Result<u64> {
+    if ledger.stored(owner)?.is_none_or(|account| account.owner != fuin_sdk::program::ID) {
+        return add(ledger, owner, mint, units);
+    }
+    let mut keys = vec![Pubkey::default(), *owner];
+    if *mint != NATIVE_MINT {
+        keys.push(holder(ledger, owner, mint, &load_mint(ledger, mint)?.owner)?);
+    }
+    let balances = ledger.measure(&keys[1..], || add(ledger, owner, mint, units).map(drop))?;
+    let signature = fuin_sdk::build::random::<64>().into();
+    ledger.file(&signature, &keys, Trace { balances, ..Trace::default() }, None)?;
+    balance(ledger, owner, mint)
+}
+
+fn add(ledger: &Ledger, owner: &Pubkey, mint: &Pubkey, units: u64) -> Result<u64> {
     let total = balance(ledger, owner, mint)?.checked_add(units).ok_or(Error::Overflow)?;
     if *mint != NATIVE_MINT {
         return set_token_balance(ledger, owner, mint, total).map(|_| total);

@@ -33,6 +33,7 @@ pub(crate) struct Outcome {
     pub error: Option<TransactionError>,
     pub logs: Vec<String>,
     pub compute_units: u64,
+    pub fee: u64,
     /// Every account that the message names, with lookup tables resolved.
     pub keys: Vec<Pubkey>,
     /// Empty after a failure, as is `changes`.
@@ -89,8 +90,8 @@ pub(crate) fn run(ledger: &Ledger, transaction: &VersionedTransaction) -> Result
         }
         Err(FailedTransactionMetadata { err, meta }) => (Some(err), meta, Vec::new(), Vec::new()),
     };
-    let TransactionMetadata { logs, compute_units_consumed: compute_units, .. } = meta;
-    Ok(Outcome { error, logs, compute_units, keys, instructions, changes })
+    let TransactionMetadata { logs, compute_units_consumed: compute_units, fee, .. } = meta;
+    Ok(Outcome { error, logs, compute_units, fee, keys, instructions, changes })
 }
 
 type Tables = Vec<(Pubkey, Account)>;

@@ -43,6 +43,7 @@ mod explain;
 mod grant;
 pub mod history;
 mod limit;
+pub mod memo;
 mod permissions;
 pub mod plan;
 pub mod presets;

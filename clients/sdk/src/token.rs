@@ -8,7 +8,10 @@ use anchor_spl::token_2022::spl_token_2022::extension::{
 };
 use anchor_spl::token_2022::spl_token_2022::state;
 use fuin::state::Asset;
-pub use fuin_common::token::{Mint, NATIVE_MINT, TOKEN_2022_PROGRAM, TOKEN_PROGRAM, TokenAccount};
+pub use fuin_common::token::{
+    ASSOCIATED_TOKEN_PROGRAM, MEMO_PROGRAM, Mint, NATIVE_MINT, TOKEN_2022_PROGRAM, TOKEN_PROGRAM,
+    TokenAccount,
+};
 
 use crate::amount::{format_units, parse_units};
 use crate::chain::Account;

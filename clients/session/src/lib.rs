@@ -26,6 +26,7 @@ pub mod journal;
 pub mod keys;
 mod money;
 pub mod network;
+pub mod notes;
 mod operator;
 mod quantity;
 pub mod relay;

@@ -109,6 +109,10 @@ impl Quantity {
         }
     }
 
+    pub fn is_of(&self, asset: &str) -> bool {
+        canonical(&self.asset) == canonical(asset)
+    }
+
     /// One spelling for each amount, so that `5 usdc` is a duplicate of `5.0USDC`.
     pub fn spelling(&self) -> Result<String> {
         let asset = canonical(&self.asset);

@@ -1,5 +1,6 @@
 //! The built-in toolsets. Each is one file here, with its `mod` line and its line in the table.
 
+mod books;
 mod data;
 mod dtf;
 mod guard;
@@ -24,5 +25,6 @@ pub(crate) fn built_in() -> Vec<Toolset> {
         strategies::toolset(),
         data::toolset(),
         wallet::toolset(),
+        books::toolset(),
     ]
 }

@@ -1,6 +1,7 @@
 //! Spending from a vault, and asking its guardian for more.
 
-use fuin_core::{balance, history, intent, request, swap, transfer};
+use fuin_books::{history, payout};
+use fuin_core::{balance, intent, request, swap};
 
 use crate::{Tool, Toolset};
 
@@ -30,12 +31,12 @@ pub fn toolset() -> Toolset {
             history::list,
         )
         .tags(&["activity"]),
-        Tool::spend("transfer-sol", "Pay SOL from the vault. It is final.", transfer::sol)
+        Tool::spend("transfer-sol", "Pay SOL from the vault. It is final.", payout::sol)
             .tags(&["payments"]),
         Tool::spend(
             "transfer-spl",
             "Pay a token such as USDC from the vault. It is final. The first choice for tokens.",
-            transfer::spl,
+            payout::spl,
         )
         .tags(&["payments"]),
         Tool::spend(

@@ -3,6 +3,7 @@
 mod agent;
 mod balance;
 mod completions;
+mod contact;
 mod dashboard;
 mod delegate;
 pub mod demo;
@@ -22,6 +23,7 @@ mod relay;
 mod request;
 mod sandbox;
 mod send;
+mod statement;
 mod store;
 mod strategy;
 mod swap;
@@ -71,6 +73,13 @@ pub enum Command {
 
     /// Show who did what in a vault
     History(history::Args),
+
+    /// Show a month's opening and closing balances, and who spent what
+    Statement(statement::Args),
+
+    /// Name the addresses that you pay
+    #[command(subcommand)]
+    Contact(contact::Command),
 
     /// Pay from the vault, as an agent
     Send(send::Args),
@@ -154,6 +163,8 @@ impl Command {
             Self::Panic(args) => args.run(cx),
             Self::Balance(args) => args.run(cx),
             Self::History(args) => args.run(cx),
+            Self::Statement(args) => args.run(cx),
+            Self::Contact(command) => command.run(cx),
             Self::Send(args) => args.run(cx),
             Self::Sandbox(command) => command.run(cx),
 

@@ -65,3 +65,49 @@ fn history_pages_without_gaps_and_names_the_spender() {
         2
     );
 }
+
+#[test]
+fn a_name_covers_every_intent_that_bore_it_and_closed_ones_keep_it() {
+    let fuin = root("--budget 100USD");
+    for (key, name) in [("one", "scout"), ("two", "scout"), ("three", "scout-2")] {
+        let derived = fuin
+            .json(&format!("intent derive --key bot --agent {key} --name {name} --budget 5USD"));
+        fuin.json(&format!("send 1USDC --to shop --key {key}"));
+        for step in ["revoke", "close"].into_iter().filter(|_| key == "one") {
+            fuin.json(&format!("intent {step} {}", derived["address"].as_str().unwrap()));
+        }
+    }
+
+    let found = fuin.json("history --spends --intent Scout");
+
+    let names: Vec<_> = found["entries"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(|it| &it["intent_name"]["untrusted"])
+        .collect();
+    assert_eq!(names, ["scout", "scout"]);
+}
+
+#[test]
+fn an_update_says_what_changed() {
+    let fuin = root("--budget 100USD --per-action 20USD");
+    fuin.json("intent update bot --per-action 5USD");
+
+    assert!(fuin.text("history").contains("$20.00 to $5.00"), "{}", fuin.text("history"));
+}
+
+#[test]
+fn a_refusal_is_recorded_once_with_its_rule() {
+    let fuin = root("--budget 10USD");
+    fuin.refused("send 11USDC --to shop --key bot", "IntentBudgetExceeded");
+    fuin.refused("send 1BONK --to shop --key bot", "AssetNotListed");
+    fuin.refused("send 1USDC --to nobody --key bot", "InvalidAddress");
+
+    let found = fuin.json("history --refusals --intent bot");
+
+    let rules: Vec<_> =
+        found["refusals"].as_array().unwrap().iter().map(|it| &it["rule"]).collect();
+    assert_eq!(rules, ["AssetNotListed", "IntentBudgetExceeded"]);
+    assert_eq!(fuin.json("statement")["agents"][0]["refusals"], 2);
+}

@@ -14,11 +14,13 @@ mod history;
 mod intents;
 mod keys;
 mod lost_journal;
+mod payouts;
 mod recipients;
 mod repeats;
 mod requests;
 mod secrets;
 mod selection;
+mod statement;
 mod swarm;
 
 use fuin_sandbox::Sandbox;

@@ -76,3 +76,62 @@ fn it_catches_up_from_a_signature() {
     assert_eq!([(); 2].map(|()| watch.next_value()["signature"].clone()), [missed, also_missed]);
     scene.fuin.refused(&since("nonsense"), "InvalidArgument");
 }
+
+#[test]
+fn it_resumes_where_it_stopped() {
+    let scene = Scene::on_sandbox();
+    scene.fund(&scene.agent.pubkey(), &SOL.mint, ONE_SOL);
+    let line = format!("watch --vault {}", scene.vault);
+    Running::start(&scene.fuin, &line).next_value();
+    let missed = pay(&scene, "1SOL");
+    std::fs::remove_dir_all(scene.fuin.home().join("index")).unwrap();
+
+    let mut watch = Running::start(&scene.fuin, &line);
+
+    watch.next_value();
+    assert_eq!(watch.next_value()["signature"], missed);
+}
+
+#[test]
+fn a_webhook_hears_only_its_kinds_signed_and_with_what_a_guardian_needs() {
+    let (scene, hook) = (Scene::on_sandbox(), Server::start(|_| Reply::text(200, "")));
+    scene.fund(&scene.agent.pubkey(), &SOL.mint, ONE_SOL);
+    let kinds = "request,repeated-refusals,budget-low,expiring";
+    let line = format!("watch --vault {} --webhook {} --kinds {kinds}", scene.vault, hook.url());
+    let mut watch = Running::start(&scene.fuin, &line);
+    watch.next_value();
+
+    let (context, payee) = (scene.client.select(scene.agent.pubkey()).unwrap(), stranger());
+    let ask = fuin_sdk::program::state::Ask::Transfer {
+        mint: SOL.mint,
+        amount: ONE_SOL,
+        recipient: payee,
+    };
+    let (request, plan) = scene.client.file_request(&context, ask, "").unwrap();
+    scene.client.execute(&plan, &[&scene.agent]).unwrap();
+    for _ in 0..4 {
+        scene
+            .fuin
+            .refused(&format!("send 60SOL --to {payee} --key agent.json"), "IntentBudgetExceeded");
+    }
+    posts(&hook, 2);
+    pay(&scene, "46SOL");
+    posts(&hook, 3);
+    scene.fuin.json("sandbox warp 160h");
+
+    let posts = posts(&hook, 4);
+    assert_eq!(
+        posts.iter().map(|it| it["type"].as_str().unwrap()).collect::<Vec<_>>().join(","),
+        kinds
+    );
+    let digest = fuin_core::request::digest(&scene.client.request(request).unwrap());
+    let asked = &posts[0]["event"];
+    assert_eq!(
+        [&asked["amount"], &asked["counterparty"], &asked["digest"]],
+        ["1", &payee.to_string(), &digest]
+    );
+    assert!(asked["link"].as_str().unwrap().ends_with(&format!("/#/inbox?vault={}", scene.vault)));
+    let first = &hook.requests()[0];
+    assert_eq!(first.header("webhook-id"), asked["id"].as_str());
+    assert!(first.header("webhook-signature").unwrap().starts_with("v1,"));
+}

@@ -31,10 +31,7 @@ impl Recipient {
     /// For a payment under an intent. One that has a list of recipients can pay no other, and its
     /// list was checked when it was signed.
     pub fn check_for(self, session: &Session, context: &IntentContext) -> Result<Pubkey> {
-        if context.lineage.iter().any(|intent| intent.state.limits.has(FLAG_RECIPIENT)) {
-            return Ok(self.address);
-        }
-        self.check(session, &context.vault)
+        check_all_for(session, &[self], context).map(|()| self.address)
     }
 
     pub fn check(self, session: &Session, vault: &VaultView) -> Result<Pubkey> {
@@ -61,6 +58,18 @@ impl Recipient {
     pub fn portable(self) -> String {
         format!("{}{}", if self.unchecked { UNCHECKED } else { "" }, self.address)
     }
+}
+
+/// As [`Recipient::check_for`], for many payments.
+pub fn check_all_for(
+    session: &Session,
+    recipients: &[Recipient],
+    context: &IntentContext,
+) -> Result<()> {
+    if context.lineage.iter().any(|intent| intent.state.limits.has(FLAG_RECIPIENT)) {
+        return Ok(());
+    }
+    check_all(session, recipients, Some(&context.vault), None)
 }
 
 /// Reads and checks a grant's list of recipients.

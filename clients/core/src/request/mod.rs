@@ -90,7 +90,7 @@ pub(crate) fn of_intent(session: &Session, context: &IntentContext) -> Result<Ve
 }
 
 /// What `ask` would do, in words that its author had no say in.
-pub(crate) fn in_words(vault: &VaultView, ask: &Ask) -> (&'static str, String) {
+pub fn in_words(vault: &VaultView, ask: &Ask) -> (&'static str, String) {
     let token = |mint: &Pubkey| vault.asset(mint).map(Token::from);
     let tokens = |mint, units| match token(mint).map(|token| token.units(units)) {
         Some(tokens) => vault
@@ -134,7 +134,7 @@ fn read(session: &Session, address: &str) -> Result<(VaultView, RequestView)> {
     Ok((client.vault(request.state.vault)?, request))
 }
 
-fn digest(request: &RequestView) -> String {
+pub fn digest(request: &RequestView) -> String {
     let content = format!("{} {:?}", request.state.serial, request.state.ask);
     hex::encode(&Sha256::digest(content)[..12])
 }

@@ -1,6 +1,8 @@
-//! Spending over time, in columns that start on UTC hours or days.
+//! Spending over time, in columns that start on the reader's hours or days.
 
+use fuin_books::calendar::instant;
 use fuin_sdk::{Rounding, Usd};
+use jiff::{SignedDuration, ZonedDateTime, tz::TimeZone};
 use serde::{Deserialize, Serialize};
 
 use crate::money::{dollars, share};
@@ -35,14 +37,24 @@ struct Column {
 
 impl Period {
     /// When its first column starts.
-    pub fn start(self, now: i64) -> i64 {
+    pub fn start(self, now: i64, zone: &TimeZone) -> i64 {
         match self {
             Self::All => i64::MIN,
-            fixed => {
-                let (step, count) = fixed.columns(0);
-                (now / step + 1 - count) * step
-            }
+            fixed => fixed.starts(now, 0, zone)[0].timestamp().as_second(),
         }
+    }
+
+    /// When each column starts, by the zone's own clock, so a day may have 23 hours.
+    fn starts(self, now: i64, age: i64, zone: &TimeZone) -> Vec<ZonedDateTime> {
+        let ((step, count), clock) = (self.columns(age), zone.to_datetime(instant(now)));
+        let hour = i64::from(clock.hour()) * HOUR;
+        let last = hour - hour % step.min(DAY);
+        let start = |back: i64| {
+            let time =
+                clock.start_of_day().saturating_add(SignedDuration::from_secs(last - back * step));
+            time.to_zoned_datetime(zone.clone()).unwrap_or_default()
+        };
+        (0..count).rev().map(start).collect()
     }
 
     /// The seconds in a column, and how many there are, to show something this old.
@@ -57,31 +69,34 @@ impl Period {
 }
 
 /// `spends` holds each one's time and worth.
-pub fn chart(period: Period, now: i64, spends: &[(i64, Usd)], note: String) -> Chart {
+pub fn chart(
+    period: Period,
+    now: i64,
+    zone: &TimeZone,
+    spends: &[(i64, Usd)],
+    note: String,
+) -> Chart {
     let oldest = spends.iter().map(|(time, _)| *time).min().unwrap_or(now);
-    let (step, count) = period.columns(now - oldest);
-    let start = (now / step + 1 - count) * step;
-    let mut sums = vec![0u64; count as usize];
+    let starts = period.starts(now, now - oldest, zone);
+    let mut sums = vec![0u64; starts.len()];
     for (time, Usd(worth)) in spends {
-        let sum = &mut sums[((time - start) / step).clamp(0, count - 1) as usize];
+        let later = starts.partition_point(|start| start.timestamp().as_second() <= *time);
+        let sum = &mut sums[later.saturating_sub(1)];
         *sum = sum.saturating_add(*worth);
     }
     let peak = sums.iter().copied().max().unwrap_or(0);
     let show = |micros| dollars(Usd(micros), Rounding::Up);
-    let format = if step < DAY { "%b %-d, %H:%M UTC" } else { "%b %-d" };
-    let column = |(place, &sum): (i64, &u64)| {
-        let time = jiff::Timestamp::from_second(start + place * step).unwrap_or_default();
-        Column {
-            label: time.strftime(format).to_string(),
-            value: show(sum),
-            share: share(sum, peak),
-        }
+    let format = if period.columns(now - oldest).0 < DAY { "%b %-d, %H:%M %Z" } else { "%b %-d" };
+    let column = |(start, &sum): (&ZonedDateTime, &u64)| Column {
+        label: start.strftime(format).to_string(),
+        value: show(sum),
+        share: share(sum, peak),
     };
     Chart {
         total: show(sums.iter().fold(0, |total, sum| sum.saturating_add(total))),
         note,
         peak: if peak > 0 { format!("Highest: {}", show(peak)) } else { String::new() },
-        columns: (0..).zip(&sums).map(column).collect(),
+        columns: starts.iter().zip(&sums).map(column).collect(),
     }
 }
 
@@ -90,14 +105,22 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_spend_falls_in_the_column_of_its_utc_day() {
+    fn a_spend_falls_in_the_column_of_its_day_in_the_readers_zone() {
         let now = 100 * DAY + 5;
         let spends = [(100 * DAY, Usd(1_000_000)), (100 * DAY - 1, Usd(4_000_000))];
+        let last_two = |zone: &TimeZone| {
+            let chart = chart(Period::Month, now, zone, &spends, String::new());
+            chart.columns[28..]
+                .iter()
+                .map(|it| format!("{} {}", it.label, it.value))
+                .collect::<Vec<_>>()
+        };
 
-        let chart = chart(Period::Month, now, &spends, String::new());
-
-        let last: Vec<_> = chart.columns[27..].iter().map(|it| (&*it.label, it.share)).collect();
-        assert_eq!(last, [("Apr 9", 0), ("Apr 10", 1000), ("Apr 11", 250)]);
-        assert_eq!((&*chart.total, Period::Month.start(now)), ("$5.00", 71 * DAY));
+        assert_eq!(last_two(&TimeZone::UTC), ["Apr 10 $4.00", "Apr 11 $1.00"]);
+        assert_eq!(
+            last_two(&TimeZone::fixed(jiff::tz::offset(-5))),
+            ["Apr 9 $0.00", "Apr 10 $5.00"]
+        );
+        assert_eq!(Period::Month.start(now, &TimeZone::UTC), 71 * DAY);
     }
 }

@@ -1,11 +1,12 @@
 //! Requests, with what the chain says kept apart from what the agent says.
 
+use fuin_books::live::Places;
 use fuin_core::request::{self, ListArgs, RequestInfo};
 use fuin_session::Result;
 use serde::{Serialize, de::IgnoredAny};
 
 use super::sentence;
-use crate::{api::Visit, cache::Index};
+use crate::api::Visit;
 
 const MAX_WAITING: usize = 50;
 const MAX_DECIDED: usize = 20;
@@ -34,7 +35,7 @@ struct Request {
 
 pub fn inbox(visit: &Visit, _: IgnoredAny) -> Result<Inbox> {
     let reading = visit.reading()?;
-    let index = Index::new(&reading.tree);
+    let index = Places::new(&reading.tree);
     let all = request::list(&visit.session, ListArgs { all: true })?.requests;
     let (waiting, decided): (Vec<_>, _) = all.into_iter().partition(|it| it.status == "pending");
     let show = |info: RequestInfo| {

@@ -1,5 +1,6 @@
 //! What every view needs: the cluster, the guardian's vaults, and the selected one's figures.
 
+use fuin_books::live::CachedVault;
 use fuin_core::exchanges;
 use fuin_core::holdings::Holdings;
 use fuin_sdk::{
@@ -13,7 +14,6 @@ use serde::{Serialize, de::IgnoredAny};
 
 use crate::{
     api::Visit,
-    cache::CachedVault,
     money::{count, dollars, exactly, number, share},
 };
 

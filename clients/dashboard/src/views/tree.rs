@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 
+use fuin_books::live::{CachedVault, label};
 use fuin_core::intent::IntentInfo;
 use fuin_sdk::Limit;
 use fuin_sdk::{
@@ -15,7 +16,6 @@ use serde::{Deserialize, Serialize};
 use super::sentence;
 use crate::{
     api::Visit,
-    cache::{CachedVault, label},
     money::{count, in_unit, share},
 };
 

@@ -1,7 +1,9 @@
 //! The transactions that have run, and which addresses each one mentions.
 
-use anchor_lang::prelude::borsh;
-use fuin_sdk::chain::{Executed, Page, Record, TransactionError, TransactionStatus};
+use anchor_lang::prelude::borsh::{self, BorshDeserialize};
+use fuin_sdk::chain::{
+    Balance, Executed, Listed, Page, Record, TransactionError, TransactionStatus,
+};
 use fuin_sdk::{Pubkey, Signature};
 use rusqlite::types::Type;
 use rusqlite::{OptionalExtension, Row};
@@ -9,8 +11,14 @@ use rusqlite::{OptionalExtension, Row};
 use super::Ledger;
 use crate::error::Result;
 
-/// The fee payer; each instruction's program, accounts, data and stack height; the logs.
-type Trace = (Pubkey, Vec<(Pubkey, Vec<Pubkey>, Vec<u8>, u8)>, Vec<String>);
+/// Stored after the fee payer, in this order. The oldest traces end before the fee.
+#[derive(Default)]
+pub struct Trace {
+    pub instructions: Vec<Executed>,
+    pub logs: Vec<String>,
+    pub fee: u64,
+    pub balances: Vec<Balance>,
+}
 
 const COLUMNS: &str = "signature, slot, time, trace";
 
@@ -20,13 +28,10 @@ impl Ledger<'_> {
         &self,
         signature: &Signature,
         keys: &[Pubkey],
-        instructions: Vec<Executed>,
-        logs: Vec<String>,
+        Trace { instructions, logs, fee, balances }: Trace,
         error: Option<&TransactionError>,
     ) -> Result<()> {
-        let instructions =
-            instructions.into_iter().map(|i| (i.program, i.accounts, i.data, i.stack_height));
-        let trace: Trace = (keys[0], instructions.collect(), logs);
+        let trace = (keys[0], instructions, logs, fee, balances);
         let error = error.map(serde_json::to_string).transpose().map_err(std::io::Error::from)?;
         let (slot, time) = (self.timeline.slot, self.timeline.now);
         let mut insert =
@@ -63,15 +68,17 @@ impl Ledger<'_> {
     }
 
     /// As over RPC, an unknown `before` gives nothing, and an unknown `until` is never reached.
-    pub fn records(&self, address: &Pubkey, page: &Page) -> Result<Vec<Record>> {
+    pub fn signatures(&self, address: &Pubkey, page: &Page) -> Result<Vec<Listed>> {
         let before = page.before.map_or(Ok(i64::MAX), |signature| self.slot_or_zero(&signature))?;
         let until = page.until.map_or(Ok(0), |signature| self.slot_or_zero(&signature))?;
         let limit = i64::try_from(page.limit).unwrap_or(i64::MAX);
-        let mut query = self.sql.prepare_cached(&format!(
-            "SELECT {COLUMNS} FROM mentions JOIN transactions USING (slot)
-             WHERE address = ? AND slot < ? AND slot > ? ORDER BY slot DESC LIMIT ?"
-        ))?;
-        let rows = query.query_map((address.as_array(), before, until, limit), decode)?;
+        let mut query = self.sql.prepare_cached(
+            "SELECT signature, slot FROM mentions JOIN transactions USING (slot)
+             WHERE address = ? AND slot < ? AND slot > ? ORDER BY slot DESC LIMIT ?",
+        )?;
+        let rows = query.query_map((address.as_array(), before, until, limit), |row| {
+            Ok(Listed { signature: row.get::<_, [u8; 64]>(0)?.into(), slot: row.get(1)? })
+        })?;
         Ok(rows.collect::<rusqlite::Result<_>>()?)
     }
 
@@ -83,21 +90,23 @@ impl Ledger<'_> {
 }
 
 fn decode(row: &Row) -> rusqlite::Result<Record> {
-    let (fee_payer, instructions, logs): Trace =
-        borsh::from_slice(row.get_ref(3)?.as_blob()?).map_err(|cause| damaged(3, cause))?;
-    let executed = |(program, accounts, data, stack_height)| Executed {
-        program,
-        accounts,
-        data,
-        stack_height,
+    let (mut bytes, malformed) = (row.get_ref(3)?.as_blob()?, |cause| damaged(3, cause));
+    let (fee_payer, instructions, logs) =
+        BorshDeserialize::deserialize(&mut bytes).map_err(malformed)?;
+    let (fee, balances) = if bytes.is_empty() {
+        Default::default()
+    } else {
+        borsh::from_slice(bytes).map_err(malformed)?
     };
     Ok(Record {
         signature: row.get::<_, [u8; 64]>(0)?.into(),
         slot: row.get(1)?,
         time: row.get(2)?,
         fee_payer,
-        instructions: instructions.into_iter().map(executed).collect(),
+        instructions,
         logs,
+        fee,
+        balances,
     })
 }
 

@@ -2,6 +2,7 @@
 //! change as soon as it is committed.
 
 mod accounts;
+mod balances;
 mod history;
 
 use std::path::Path;
@@ -10,6 +11,8 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use fuin_io::sqlite::{self, Fault, Migration, Schema};
 use fuin_sdk::Pubkey;
 use rusqlite::{Connection, Row, TransactionBehavior};
+
+pub use history::Trace;
 
 use crate::error::Result;
 use crate::genesis;

@@ -6,7 +6,7 @@ mod record;
 pub mod rpc;
 
 pub use error::ChainError;
-pub use record::{Executed, Page, Record};
+pub use record::{Balance, Change, Executed, Listed, Page, Record, TokenBalance};
 pub use solana_account::Account;
 pub use solana_hash::Hash;
 pub use solana_transaction_error::TransactionError;
@@ -66,7 +66,16 @@ pub trait Chain: Send + Sync {
 
     /// The successful transactions that mention `address`, newest first. Fewer than `page.limit`
     /// means that there are no more.
-    fn transactions(&self, address: &Pubkey, page: &Page) -> Result<Vec<Record>, ChainError>;
+    fn transactions(&self, address: &Pubkey, page: &Page) -> Result<Vec<Record>, ChainError> {
+        let listed = self.signatures(address, page)?;
+        self.records(&listed.iter().map(|it| it.signature).collect::<Vec<_>>())
+    }
+
+    /// As [`transactions`](Self::transactions), without fetching any of them.
+    fn signatures(&self, address: &Pubkey, page: &Page) -> Result<Vec<Listed>, ChainError>;
+
+    /// Transactions that were listed as successful: all of them in that order, or an error.
+    fn records(&self, signatures: &[Signature]) -> Result<Vec<Record>, ChainError>;
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

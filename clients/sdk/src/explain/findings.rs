@@ -36,6 +36,17 @@ impl IntentContext {
         findings
     }
 
+    /// Charges `action` to this copy of the accounts, so that the next one is judged as it would be after it.
+    /// The vault's balances stay as they were read.
+    pub fn charge(&mut self, action: Action) {
+        let Ok(spend) = self.value(action) else { return };
+        let _ = spend.charge_vault(&mut self.vault.state);
+        for (distance, intent) in (0..).zip(&mut self.lineage) {
+            let _ =
+                spend.charge_intent(&mut intent.state, distance, &self.vault.state, &self.vault);
+        }
+    }
+
     /// What stops anything at all being done `below` levels under this intent.
     pub fn liveness_findings(&self, below: u8) -> Vec<Refusal> {
         let frozen = self.vault.state.is_frozen().then(|| self.frozen());

@@ -11,6 +11,7 @@ pub use decode::Call;
 pub use operation::Operation;
 
 use crate::chain::{Page, Record};
+use crate::memo::Note;
 use crate::{Client, Programs, Pubkey, Result, Signature};
 
 /// The most transactions asked for at once.
@@ -28,6 +29,8 @@ pub struct Entry {
     pub operation: Operation,
     /// What a spend was charged, in its tree's unit. `None` when the logs were cut short.
     pub value: Option<u64>,
+    /// What the memos before it say, in their author's own words.
+    pub note: Note,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -45,7 +48,7 @@ impl Entry {
     pub fn all_in(programs: &Programs, vault: Pubkey, record: &Record) -> Vec<Self> {
         let mut events = logs::spent_events(&programs.fuin, &record.logs).into_iter();
         let mut callers: Vec<Pubkey> = Vec::new();
-        let mut entries = Vec::new();
+        let (mut entries, mut note) = (Vec::new(), Note::default());
         for (index, instruction) in record.instructions.iter().enumerate() {
             callers.truncate(usize::from(instruction.stack_height).saturating_sub(1));
             let (call, event) = if instruction.program == programs.fuin {
@@ -57,6 +60,10 @@ impl Entry {
                 (Call::deposit(instruction, vault), None)
             };
             callers.push(instruction.program);
+            note.read(instruction);
+            // An upgrade rides in front of the instruction that the memos are for.
+            let is_noted = call.as_ref().is_some_and(|call| call.operation != Operation::Upgraded);
+            let note = if is_noted { std::mem::take(&mut note) } else { Note::default() };
 
             if let Some(Call { signer, intent, operation, .. }) =
                 call.filter(|call| call.vault == vault)
@@ -70,6 +77,7 @@ impl Entry {
                     intent,
                     operation,
                     value: event.map(|event| event.value),
+                    note,
                 });
             }
         }

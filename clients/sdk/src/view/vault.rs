@@ -140,6 +140,11 @@ impl VaultView {
         self.spending_price(asset).ok()?.value(asset.tokens(amount.units), Rounding::Down)
     }
 
+    /// The [`worth`](Self::worth) of one whole token.
+    pub fn price(&self, token: Token) -> Option<Usd> {
+        self.worth(token.units(10u64.checked_pow(token.decimals.into())?))
+    }
+
     /// What arrives when `amount` of a listed token are sent, after its transfer fee if it has one.
     pub fn after_fee(&self, amount: TokenAmount) -> TokenAmount {
         amount.after_fee(self.accounts.get(&amount.token.mint), self.accounts.clock.epoch)

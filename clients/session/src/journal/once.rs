@@ -71,7 +71,8 @@ impl Session {
     ) -> Result<Receipt<T>> {
         self.require_writes(Writes::Vault)?;
         self.send_once(self.agent()?.address(), call, stands, || {
-            let Draft { plan, details, intent } = prepare()?.into();
+            let Draft { plan, details, intent } =
+                prepare().inspect_err(|error| self.note_refusal(error, None))?.into();
             Ok((self.sign_as_agent(&plan)?, details, intent))
         })
     }

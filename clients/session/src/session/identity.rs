@@ -57,13 +57,31 @@ impl Session {
         })
     }
 
-    /// An address, a key's name or, unless confined, a keypair file.
+    /// An address, a contact's or key's name or, unless confined, a keypair file.
     pub fn address(&self, text: &str) -> Result<Pubkey> {
         if let Ok(address) = text.trim().parse() {
             return Ok(address);
         }
         secrets::refuse(text)?;
         let own = if self.has_agent() { self.family_key(text)? } else { None };
+        let contact = match self.contact(text) {
+            // Stopping an agent by its key's name must work whatever has become of the notes.
+            Err(_) if own.is_some() || self.keys().get(text)?.is_some() => None,
+            contact => contact?,
+        };
+        if let Some(contact) = contact {
+            let keys = [self.keys().get(text)?, own].into_iter().flatten();
+            return keys.map(|key| key.address()).find(|key| *key != contact).map_or(
+                Ok(contact),
+                |key| {
+                    let message = format!(
+                        "{} names both the contact {contact} and the key {key}. Give the address.",
+                        quoted(text)
+                    );
+                    Err(Error::new(Code::AmbiguousKey, message))
+                },
+            );
+        }
         // An agent picks its sub-agents' names, so one must never stand in for a name of the user's.
         let key = match (self.keys().get(text)?, own) {
             (Some(named), Some(own)) if named.address() != own.address() => {
@@ -76,8 +94,10 @@ impl Session {
         };
         key.map(|key| key.address()).ok_or_else(|| {
             let next = if self.confined { "" } else { " `fuin key new NAME` makes a key." };
-            let message =
-                format!("{} is neither a Solana address nor a key's name.{next}", quoted(text));
+            let message = format!(
+                "{} is neither a Solana address nor a key's or contact's name.{next}",
+                quoted(text)
+            );
             Error::new(Code::InvalidAddress, message)
         })
     }
@@ -96,7 +116,30 @@ impl Session {
     pub fn own_addresses(&self) -> Vec<(Pubkey, String)> {
         let named = self.keys().addresses().into_iter();
         let agent = self.agent.iter().map(|key| (key.address(), "this agent's key".into()));
-        named.map(|(name, address)| (address, format!("the key \"{name}\""))).chain(agent).collect()
+        let contacts = self.contacts().unwrap_or_default().into_iter();
+        let contacts = contacts.map(|it| (it.address, format!("the contact \"{}\"", it.name)));
+        named
+            .map(|(name, address)| (address, format!("the key \"{name}\"")))
+            .chain(agent)
+            .chain(contacts)
+            .collect()
+    }
+
+    /// The names of this user's keys and, for the operator, of the hosted users by their agent keys.
+    pub fn key_names(&self) -> Vec<(Pubkey, String)> {
+        let mut names: Vec<_> =
+            self.keys().addresses().into_iter().map(|(name, key)| (key, name)).collect();
+        let users = std::fs::read_dir(self.home().join("users")).ok().filter(|_| !self.confined);
+        for user in users.into_iter().flatten().flatten() {
+            let name = format!("user {}", user.file_name().to_string_lossy());
+            names.extend(
+                crate::keys::Keys::under(&user.path())
+                    .addresses()
+                    .into_iter()
+                    .map(|(_, key)| (key, name.clone())),
+            );
+        }
+        names
     }
 
     fn any_key(&self, text: &str) -> Result<Option<Key>> {

@@ -2,7 +2,10 @@
 
 use std::sync::Arc;
 
-use fuin_sdk::{Plan, Signature, Signed};
+use fuin_sdk::{
+    Client, Plan, Pubkey, Signature, Signed,
+    history::{Call, Operation},
+};
 
 use crate::{Error, Result, Session, Writes, relay::Relayer};
 
@@ -14,10 +17,11 @@ impl Session {
             return Err(Error::invalid("--unsigned is for the guardian, and an agent signs this."));
         }
         let (client, signers) = (self.client()?, [self.agent()?.signer()]);
-        match self.relayer()? {
+        let signed = match self.relayer()? {
             Some(relayer) => relayer.sign(&client, plan, &signers),
-            None => Ok(client.sign(plan, &signers)?),
-        }
+            None => client.sign(plan, &signers).map_err(Error::from),
+        };
+        signed.inspect_err(|error| self.note_refusal(error, intent_of(&client, plan)))
     }
 
     /// Who pays agents' fees, when `FUIN_RELAYER_URL` is set.
@@ -30,4 +34,14 @@ impl Session {
     pub fn as_agent(&self, plan: &Plan) -> Result<Signature> {
         Ok(self.client()?.submit(&self.sign_as_agent(plan)?)?)
     }
+}
+
+fn intent_of(client: &Client, plan: &Plan) -> Option<Pubkey> {
+    let instructions = client.instructions_of(&plan.draft().ok()?.message).ok()?;
+    let mut calls =
+        (0..instructions.len()).map(|at| Call::decode(&client.programs(), &instructions[at..]));
+    calls.find_map(|call| match call? {
+        Call { operation: Operation::IntentCreated { parent, .. }, .. } => parent,
+        Call { intent, .. } => intent,
+    })
 }

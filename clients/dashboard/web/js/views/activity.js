@@ -39,6 +39,7 @@ export function activityView() {
   const list = h("div", {}, loading());
   const paintChart = painter(chart, drawChart);
   const paintList = painter(list, drawList);
+  const time_zone = Intl.DateTimeFormat().resolvedOptions().timeZone;
   let turn = 0;
 
   async function refresh() {
@@ -49,7 +50,7 @@ export function activityView() {
     paintList(rest);
   }
 
-  const query = () => ({ ...filter, kind: filter.kind || null });
+  const query = () => ({ ...filter, kind: filter.kind || null, time_zone });
 
   /** @param {Partial<typeof filter>} change */
   function look(change) {

@@ -7,7 +7,7 @@ use super::wire::{Base58, Base64, Commitment, Listed};
 use super::{Rpc, in_parallel};
 use crate::{
     Pubkey, Signature, VersionedTransaction,
-    chain::{ChainError, Executed, Page, Record},
+    chain::{self, Balance, ChainError, Change, Executed, Page, Record, TokenBalance},
 };
 
 /// The most that `getSignaturesForAddress` gives.
@@ -29,6 +29,33 @@ struct Meta {
     inner_instructions: Option<Vec<Invocations>>,
     log_messages: Option<Vec<String>>,
     loaded_addresses: Option<LoadedAddresses>,
+    #[serde(flatten)]
+    balances: Balances,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct Balances {
+    fee: u64,
+    pre_balances: Vec<u64>,
+    post_balances: Vec<u64>,
+    pre_token_balances: Option<Vec<Held>>,
+    post_token_balances: Option<Vec<Held>>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Held {
+    account_index: usize,
+    mint: Base58<Pubkey>,
+    owner: Option<Base58<Pubkey>>,
+    ui_token_amount: HeldAmount,
+}
+
+#[derive(Deserialize)]
+struct HeldAmount {
+    amount: String,
+    decimals: u8,
 }
 
 #[derive(Default, Deserialize)]
@@ -61,14 +88,6 @@ impl Rpc {
         }
     }
 
-    pub(super) fn read_records(
-        &self,
-        address: &Pubkey,
-        page: &Page,
-    ) -> Result<Vec<Record>, ChainError> {
-        self.listed_records(&self.successes(address, page)?)
-    }
-
     /// The records of transactions that were listed as successful.
     pub(super) fn listed_records(
         &self,
@@ -90,7 +109,7 @@ impl Rpc {
         &self,
         address: &Pubkey,
         page: &Page,
-    ) -> Result<Vec<Signature>, ChainError> {
+    ) -> Result<Vec<chain::Listed>, ChainError> {
         let mut signatures = Vec::new();
         let mut before = page.before.map(|signature| signature.to_string());
         let until = page.until.map(|signature| signature.to_string());
@@ -106,8 +125,9 @@ impl Rpc {
                 // A node that has not reached a page's bounds would answer as if there were none.
                 self.transport.saw(entry.slot);
                 if entry.err.is_none() {
-                    signatures
-                        .push(entry.signature.parse().map_err(|_| self.malformed("signature"))?);
+                    let signature =
+                        entry.signature.parse().map_err(|_| self.malformed("signature"))?;
+                    signatures.push(chain::Listed { signature, slot: entry.slot });
                 }
             }
             let last = listed.last().map(|entry| entry.signature.clone());
@@ -154,7 +174,29 @@ impl Rpc {
             fee_payer: keys[0],
             instructions: executed(&transaction, &inner, &keys).ok_or_else(malformed)?,
             logs: meta.log_messages.unwrap_or_default(),
+            fee: meta.balances.fee,
+            balances: meta.balances.changed(&keys).ok_or_else(malformed)?,
         }))
+    }
+}
+
+impl Balances {
+    fn changed(&self, keys: &[Pubkey]) -> Option<Vec<Balance>> {
+        let (lamports, mut all) = (self.pre_balances.iter().zip(&self.post_balances), Vec::new());
+        for (index, (&address, (&before, &after))) in keys.iter().zip(lamports).enumerate() {
+            let held = [&self.pre_token_balances, &self.post_token_balances]
+                .map(|list| list.iter().flatten().find(|held| held.account_index == index));
+            let units =
+                held.map(|it| it.map_or(Some(0), |it| it.ui_token_amount.amount.parse().ok()));
+            let units = Change { before: units[0]?, after: units[1]? };
+            let tokens = held[1].or(held[0]).and_then(|it| {
+                let decimals = it.ui_token_amount.decimals;
+                Some(TokenBalance { mint: it.mint.0, owner: it.owner?.0, decimals, units })
+            });
+            all.push(Balance { address, lamports: Change { before, after }, tokens });
+        }
+        all.retain(Balance::has_changed);
+        Some(all)
     }
 }
 

@@ -228,8 +228,12 @@ impl Chain for Rpc {
         self.read_record(signature)
     }
 
-    fn transactions(&self, address: &Pubkey, page: &Page) -> Result<Vec<Record>, ChainError> {
-        self.read_records(address, page)
+    fn signatures(&self, address: &Pubkey, page: &Page) -> Result<Vec<super::Listed>, ChainError> {
+        self.successes(address, page)
+    }
+
+    fn records(&self, signatures: &[Signature]) -> Result<Vec<Record>, ChainError> {
+        self.listed_records(signatures)
     }
 }
 

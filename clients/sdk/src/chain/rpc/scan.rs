@@ -106,7 +106,8 @@ impl Rpc {
         let mut sighting =
             self.sightings.lock().get(&(*program, *key)).cloned().unwrap_or_default();
         let page = Page { before: None, until: sighting.newest, limit: LONGEST_HISTORY + 1 };
-        let signatures = self.successes(key, &page)?;
+        let signatures =
+            self.successes(key, &page)?.iter().map(|it| it.signature).collect::<Vec<_>>();
         if signatures.len() > LONGEST_HISTORY {
             return Err(ChainError::Unusable(format!(
                 "{refusal}. {key} has over {LONGEST_HISTORY} transactions, too many to read instead. \

@@ -37,10 +37,18 @@ struct Scan {
 
 impl VaultCache {
     pub fn read(&self, session: &Session, vault: VaultView) -> Result<CachedVault> {
-        let client = session.client()?;
-        let newest = client.chain().transactions(&vault.address, &Page::newest(1))?;
-        let newest = newest.first().map(|record| record.signature);
+        let newest = session.chain()?.signatures(&vault.address, &Page::newest(1))?;
+        self.at(session, vault, newest.first().map(|listed| listed.signature))
+    }
 
+    /// For a caller that knows the vault's newest transaction.
+    pub(crate) fn at(
+        &self,
+        session: &Session,
+        vault: VaultView,
+        newest: Option<Signature>,
+    ) -> Result<CachedVault> {
+        let client = session.client()?;
         let mut scans = self.0.lock().unwrap_or_else(PoisonError::into_inner);
         scans.retain(|_, scan| scan.made.elapsed() < MAX_AGE);
         let current = |scan: &Scan| scan.newest == newest && vault.now() < scan.good_until;
@@ -64,12 +72,12 @@ pub fn label(intent: &IntentView) -> String {
 }
 
 /// Finds an intent's place in the tree by its address.
-pub struct Index<'a> {
+pub struct Places<'a> {
     tree: &'a Tree,
     places: HashMap<Pubkey, usize>,
 }
 
-impl<'a> Index<'a> {
+impl<'a> Places<'a> {
     pub fn new(tree: &'a Tree) -> Self {
         Self { tree, places: tree.nodes.iter().map(|node| node.intent.address).zip(0..).collect() }
     }

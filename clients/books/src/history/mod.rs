@@ -1,0 +1,143 @@
+//! What happened in a vault, newest first.
+
+mod changes;
+mod row;
+
+use std::fmt;
+
+use fuin_sdk::Signature;
+use fuin_session::{Error, Result, Session, text::given};
+pub(crate) use row::Rows;
+pub use row::{Amount, Row};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::{
+    index::{Entry, Index, Order, Position, stop_if},
+    spreadsheet,
+    subtree::Subtree,
+};
+
+const DEFAULT_LIMIT: usize = 20;
+const MAX_LIMIT: usize = 1000;
+
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
+pub struct Args {
+    /// How many entries, newest first. 20 by default, and at most 1000.
+    pub limit: Option<usize>,
+    /// To go on from an earlier reply, its `next`.
+    pub before: Option<String>,
+    /// Only what this intent and its descendants did.
+    pub intent: Option<String>,
+    /// Only transfers, payments, swaps and basket trades.
+    #[serde(default)]
+    pub spends_only: bool,
+}
+
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+pub struct History {
+    pub vault: String,
+    /// Newest first.
+    pub entries: Vec<Row>,
+    /// Pass it as `before` for older entries. Null at the end.
+    pub next: Option<String>,
+}
+
+/// Reads a history page by page, fetching only as far back as it is asked to go.
+pub struct Pages {
+    index: Index,
+    rows: Rows,
+    subtree: Option<Subtree>,
+    spends_only: bool,
+    before: Position,
+}
+
+pub fn list(session: &Session, args: Args) -> Result<History> {
+    let limit = args.limit.unwrap_or(DEFAULT_LIMIT);
+    if !(1..=MAX_LIMIT).contains(&limit) {
+        return Err(Error::invalid(format!("The limit is from 1 to {MAX_LIMIT}.")));
+    }
+    Pages::open(session, &args)?.next_page(limit)
+}
+
+impl Pages {
+    pub fn open(session: &Session, args: &Args) -> Result<Self> {
+        let unknown = || Error::invalid("`before` must be a signature from this vault's history.");
+        let before = given(args.before.as_deref()).map(str::parse::<Signature>).transpose();
+        let before = before.map_err(|_| unknown())?;
+        let (vault, subtree) = Subtree::select(session, args.intent.as_deref())?;
+        let index = Index::current(session, vault)?;
+        let before =
+            before.map_or(Ok(Position::END), |it| index.position(&it)?.ok_or_else(unknown))?;
+        Ok(Self {
+            rows: Rows::new(session)?,
+            index,
+            subtree,
+            spends_only: args.spends_only,
+            before,
+        })
+    }
+
+    /// At least `limit` entries if there are so many: a transaction is never split.
+    pub fn next_page(&mut self, limit: usize) -> Result<History> {
+        let (mut found, mut stride) = (Vec::<Entry>::new(), limit);
+        let more = loop {
+            let (floor, index) = (self.index.posted_since(self.before)?, &self.index);
+            let is_full = |found: &[Entry]| found.len() >= limit;
+            index.scan((floor, self.before), Order::NewestFirst, |entry| {
+                let done =
+                    is_full(&found) && found.last().is_some_and(|it| it.position != entry.position);
+                if !done && self.keeps(&entry) {
+                    found.push(entry);
+                }
+                Ok(stop_if(done))
+            })?;
+            if let Some(last) = found.last().filter(|_| is_full(&found)) {
+                self.before = last.position;
+                break index.has_any_before(last.position)?;
+            }
+            if floor == Position::START {
+                self.subtree.iter().try_for_each(|subtree| subtree.require_known(index))?;
+                self.before = floor;
+                break false;
+            }
+            self.before = floor.next();
+            let batch = index.unposted(self.before, stride)?;
+            index.session.progress(found.len() as u64, None, "Reading the vault's history");
+            self.index.post(&batch)?;
+            // Anyone can fill an address with transactions that do nothing, so stride through them.
+            stride = stride.saturating_mul(4);
+        };
+        Ok(History {
+            vault: self.index.vault.address.to_string(),
+            entries: found
+                .iter()
+                .map(|it| self.rows.row(&self.index, it))
+                .collect::<Result<_>>()?,
+            next: more
+                .then(|| self.index.signature(self.before))
+                .transpose()?
+                .map(|it| it.to_string()),
+        })
+    }
+
+    fn keeps(&self, Entry { posting, position, .. }: &Entry) -> bool {
+        (!self.spends_only || posting.kind.is_spend())
+            && self.subtree.iter().all(|it| it.contains(&self.index, posting.intent, position.slot))
+    }
+}
+
+/// Rows as CSV in which no cell can run as a formula. Later pages leave the header out.
+pub fn csv(rows: &[Row], header: bool, cluster: &str) -> Result<String> {
+    let header = header.then(|| Row::COLUMNS.map(String::from));
+    spreadsheet::write(header.into_iter().chain(rows.iter().map(|row| row.cells(cluster))))
+}
+
+impl fmt::Display for History {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} entries of vault {}, newest first.", self.entries.len(), self.vault)?;
+        self.entries
+            .iter()
+            .try_for_each(|row| write!(f, "\n{} {}: {}", row.time, row.by(), row.what()))
+    }
+}

@@ -1,0 +1,162 @@
+//! Fetching listed transactions, and posting their entries. Each batch is kept as soon as it is in.
+
+use std::fs::File;
+
+use fuin_io::files;
+use fuin_sdk::{chain::Record, history};
+use fuin_session::Result;
+use rusqlite::{Transaction, TransactionBehavior};
+
+use super::{
+    Index, Intents, Position, listing,
+    posting::Poster,
+    schema::{encode, encode_record},
+    value::Valuer,
+};
+use crate::Kind;
+
+impl Index {
+    /// The newest transactions before `before` whose entries are not in the index yet.
+    pub fn unposted(&self, before: Position, limit: usize) -> Result<Vec<Position>> {
+        self.positions(
+            "SELECT slot, id FROM transactions WHERE NOT posted AND (slot, id) < (?, ?)
+             ORDER BY slot DESC, id DESC LIMIT ?",
+            (before.slot, before.id, limit.min(self.batch())),
+        )
+    }
+
+    /// Everything between the result and `before` is posted.
+    pub fn posted_since(&self, before: Position) -> Result<Position> {
+        Ok(self.unposted(before, 1)?.pop().unwrap_or(Position::START))
+    }
+
+    /// Posts the whole history, oldest first.
+    pub fn post_all(&mut self) -> Result<()> {
+        let oldest = "SELECT slot, id FROM transactions WHERE NOT posted ORDER BY slot, id LIMIT ?";
+        let count = "SELECT count(*) FROM transactions WHERE NOT posted";
+        loop {
+            let (total, accounts) =
+                (self.sql.query_row(count, [], |row| row.get(0))?, self.token_accounts()?);
+            let mut done = 0;
+            while let batch @ [_, ..] = &self.positions(oldest, [self.batch()])?[..] {
+                if total > batch.len() as u64 {
+                    self.session.progress(
+                        done.min(total),
+                        Some(total),
+                        "Reading the vault's history",
+                    );
+                }
+                self.post(batch)?;
+                done += batch.len() as u64;
+            }
+            // Posting may have shown a token account with a history of its own.
+            if self.token_accounts()? == accounts {
+                return self.reload_intents();
+            }
+            self.refresh()?;
+        }
+    }
+
+    /// Fetches whichever of these are not stored, and posts whichever are not posted.
+    pub fn post(&mut self, positions: &[Position]) -> Result<()> {
+        let _turn = self.turn()?;
+        self.reload_intents()?;
+        let mut wanted = Vec::new();
+        for &position in positions {
+            let mut posted =
+                self.sql.prepare_cached("SELECT posted FROM transactions WHERE id = ?")?;
+            if !posted.query_row([position.id], |row| row.get(0))? {
+                wanted.push(position);
+            }
+        }
+        if wanted.is_empty() {
+            return Ok(());
+        }
+        let records = self.records(&wanted)?;
+        let decoded =
+            records.iter().map(|record| self.decode(record)).collect::<Result<Vec<_>>>()?;
+        self.learn_intents(decoded.iter().flatten())?;
+
+        let poster = Poster::new(self, &records, &decoded)?;
+        let mut valuer = Valuer::new(self)?;
+        let sql = Transaction::new_unchecked(&self.sql, TransactionBehavior::Immediate)?;
+        for ((&Position { slot, id }, record), decoded) in wanted.iter().zip(&records).zip(&decoded)
+        {
+            let postings = poster.postings(record, decoded);
+            if postings.iter().any(|(it, _)| it.sent.is_some()) {
+                for (account, mint) in poster.accounts_used(record, &postings) {
+                    listing::follow(&sql, &account, &mint)?;
+                }
+            }
+            for (number, (mut posting, details)) in (0..).zip(postings) {
+                posting.usd = valuer.worth(&posting, &record.signature, slot)?;
+                if let (Kind::Payment, Some(agent), Some(intent)) =
+                    (posting.kind, posting.signer, posting.intent)
+                {
+                    Intents::note_draw(&sql, agent, intent, slot)?;
+                }
+                sql.prepare_cached("INSERT INTO entries VALUES (?, ?, ?, ?)")?.execute((
+                    slot,
+                    id,
+                    number,
+                    encode(&posting),
+                ))?;
+                sql.prepare_cached("INSERT INTO details VALUES (?, ?, ?, ?)")?.execute((
+                    id,
+                    number,
+                    &details.reference,
+                    encode(&details),
+                ))?;
+            }
+            sql.prepare_cached("UPDATE transactions SET posted = 1 WHERE id = ?")?.execute([id])?;
+        }
+        sql.commit()?;
+        self.reload_intents()
+    }
+
+    /// What a transaction's instructions did to this vault.
+    pub fn decode(&self, record: &Record) -> Result<Vec<history::Entry>> {
+        Ok(history::Entry::all_in(&self.session.client()?.programs(), self.vault.address, record))
+    }
+
+    /// The instruction behind an entry. One that only balances show has none.
+    pub fn operation(&self, entry: &super::Entry) -> Result<Option<history::Operation>> {
+        let Some(record) = self.record(entry.position)? else { return Ok(None) };
+        Ok(self.decode(&record)?.into_iter().nth(entry.number as usize).map(|it| it.operation))
+    }
+
+    /// From the index where it has them, and otherwise from the chain.
+    pub(super) fn records(&self, positions: &[Position]) -> Result<Vec<Record>> {
+        let stored = positions.iter().map(|&it| self.record(it)).collect::<Result<Vec<_>>>()?;
+        let missing = positions.iter().zip(&stored).filter(|(_, record)| record.is_none());
+        let missing: Vec<_> = missing.map(|(position, _)| *position).collect();
+        let signatures =
+            missing.iter().map(|&it| self.signature(it)).collect::<Result<Vec<_>>>()?;
+        let fetched = self.session.chain()?.records(&signatures)?;
+
+        let sql = Transaction::new_unchecked(&self.sql, TransactionBehavior::Immediate)?;
+        for (position, record) in missing.iter().zip(&fetched) {
+            sql.prepare_cached("INSERT OR IGNORE INTO records VALUES (?, ?)")?
+                .execute((position.id, encode_record(record)))?;
+        }
+        sql.commit()?;
+        let mut fetched = fetched.into_iter();
+        Ok(stored.into_iter().filter_map(|record| record.or_else(|| fetched.next())).collect())
+    }
+
+    /// Over RPC each transaction is a request, and a public endpoint allows about one a second.
+    pub(super) fn batch(&self) -> usize {
+        if self.session.capabilities().simulated { 2_000 } else { 20 }
+    }
+
+    /// Another process may have posted something.
+    pub fn reload_intents(&mut self) -> Result<()> {
+        self.intents = Intents::load(&self.sql)?;
+        Ok(())
+    }
+
+    /// Processes take turns, so that no two fetch the same transaction.
+    fn turn(&self) -> Result<File> {
+        Ok(files::lock(&self.path.with_extension("fetching"))?)
+    }
+}

@@ -1,0 +1,47 @@
+//! What this machine calls an address. No model can choose one of these names.
+
+use std::collections::{HashMap, HashSet};
+
+use fuin_sdk::{Pubkey, Signature};
+use fuin_session::{Result, Session, notes::Notes};
+
+pub struct Names {
+    known: HashMap<Pubkey, String>,
+    /// Every address that is or was a contact.
+    contacts: HashSet<Pubkey>,
+    notes: Option<Notes>,
+}
+
+impl Names {
+    pub fn load(session: &Session) -> Result<Self> {
+        let notes = session.own_notes()?;
+        let mut contacts = notes.as_ref().map(Notes::contacts).transpose()?.unwrap_or_default();
+        // A later name replaces an earlier one, and one in use replaces any that was removed.
+        contacts.sort_by_key(|(_, removed)| !removed);
+        let mut known: HashMap<_, _> = session.key_names().into_iter().collect();
+        known.extend(contacts.iter().map(|(it, _)| (it.address, it.name.clone())));
+        Ok(Self { known, contacts: contacts.iter().map(|(it, _)| it.address).collect(), notes })
+    }
+
+    pub fn of(&self, address: &Pubkey) -> Option<String> {
+        self.known.get(address).cloned()
+    }
+
+    /// The name that a payee had in that transaction, if it was noted, and otherwise today's.
+    pub fn of_payee(&self, address: &Pubkey, signature: &Signature) -> Result<Option<String>> {
+        let notes = self.notes.as_ref().filter(|_| self.contacts.contains(address));
+        let noted = notes.map(|notes| notes.payee(signature, address)).transpose()?.flatten();
+        Ok(noted.or_else(|| self.of(address)))
+    }
+
+    /// The addresses whose name is `name`, in any letter case.
+    pub fn called(&self, name: &str) -> impl Iterator<Item = Pubkey> {
+        let name = name.trim().to_lowercase();
+        self.known.iter().filter(move |(_, known)| **known == name).map(|(address, _)| *address)
+    }
+}
+
+/// A basket's symbol, which is its maker's own text.
+pub fn basket(session: &Session, address: Pubkey) -> Option<String> {
+    Some(session.client().ok()?.basket(address).ok()?.state.symbol)
+}

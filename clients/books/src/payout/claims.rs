@@ -1,0 +1,183 @@
+//! What this machine has signed for each reference or row. A claim is on disk before its transaction
+//! is sent, and is given up only on proof that the transaction can never land.
+
+use std::{
+    fs::File,
+    sync::{Mutex, MutexGuard, PoisonError},
+};
+
+use fuin_io::files;
+use fuin_sdk::{
+    Pubkey, Signature, Signed, VaultView, VersionedTransaction,
+    chain::{RecentBlockhash, TransactionStatus},
+};
+use fuin_session::{Code, Error, Result, Session, text::quoted};
+use rusqlite::{Connection, OptionalExtension, TransactionBehavior};
+
+use super::{Payment, all_or_problems, in_row};
+use crate::{
+    index::{Index, Leg},
+    progress,
+};
+
+pub struct Claims {
+    session: Session,
+    /// The chain and the vault.
+    vault: String,
+    sql: Mutex<Connection>,
+    _turn: File,
+}
+
+impl Claims {
+    /// Waits for any other run on this vault, and settles what earlier ones left on its way.
+    pub fn take_turn(session: &Session, vault: &VaultView, dry_run: bool) -> Result<Self> {
+        let sql = Mutex::new(progress::open(session)?);
+        let folder = session.home().join("paying");
+        files::create_folder(&folder)?;
+        let _turn = files::lock(&folder.join(format!("{}.lock", vault.address)))?;
+        let vault = format!("{} {}", session.genesis()?, vault.address);
+        let claims = Self { session: session.clone(), vault, sql, _turn };
+        for signed in claims.unconfirmed()? {
+            let chain = session.chain()?;
+            let status = match dry_run {
+                true => chain.status(&signed.signature(), &signed.recent)?,
+                false => chain.send(&signed.transaction, &signed.recent)?,
+            };
+            if !(dry_run && status == TransactionStatus::Unknown) {
+                claims.settle(&signed.signature(), &status)?;
+            }
+        }
+        Ok(claims)
+    }
+
+    /// Marks the payments that have been made, by this machine or any other.
+    pub fn mark_paid(&self, vault: &VaultView, payments: &mut [Payment]) -> Result<()> {
+        let has_references = payments.iter().any(|it| it.order.note.reference().is_some());
+        let index = has_references.then(|| self.whole_index(vault)).transpose()?;
+        let mark = |payment: &mut Payment| {
+            let mut earlier = Vec::from_iter(self.claim(payment)?);
+            if let Some((index, reference)) = index.as_ref().zip(payment.order.note.reference()) {
+                for entry in index.with_reference(reference)? {
+                    if let Some(leg) = entry
+                        .posting
+                        .sent
+                        .filter(|_| entry.posting.counterparty == Some(payment.wallet))
+                    {
+                        earlier.push((leg, index.signature(entry.position)?));
+                    }
+                }
+            }
+            let same = earlier.iter().find(|(leg, _)| {
+                (leg.mint, leg.units) == (payment.tokens.token.mint, payment.tokens.units)
+            });
+            if let (None, Some((leg, signature))) = (same, earlier.last()) {
+                let token = vault.asset(&leg.mint).map_or(leg.tokens().token, Into::into);
+                let (paid, reference) = (
+                    token.units(leg.units),
+                    quoted(payment.order.note.reference().unwrap_or_default()),
+                );
+                let message = format!(
+                    "{} has been paid {paid} for the reference {reference}, in {signature}. To pay {} as well, use another reference.",
+                    payment.wallet, payment.tokens
+                );
+                return Err(in_row(payment.row, Error::new(Code::ReferenceAlreadyPaid, message)));
+            }
+            (payment.signature, payment.was_paid) =
+                (same.map(|(_, signature)| *signature), same.is_some());
+            Ok(())
+        };
+        all_or_problems(payments.iter_mut().map(mark)).map(drop)
+    }
+
+    /// Whether any of these has been paid from here, or may yet be.
+    pub fn has_any(&self, payments: &[Payment]) -> Result<bool> {
+        payments.iter().try_fold(false, |any, payment| Ok(any || self.claim(payment)?.is_some()))
+    }
+
+    pub fn record<'a>(
+        &self,
+        signed: &Signed,
+        payments: impl Iterator<Item = &'a Payment>,
+    ) -> Result<()> {
+        let (signature, mut connection) = (signed.signature(), self.sql());
+        let bytes = wincode::serialize(&signed.transaction).map_err(Error::internal)?;
+        let sql = connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
+        for Payment { claim, tokens, .. } in payments {
+            let values = (
+                claim,
+                tokens.token.mint.as_array(),
+                tokens.units.cast_signed(),
+                signature.as_array(),
+            );
+            sql.execute("INSERT INTO claims VALUES (?, ?, ?, ?)", values)?;
+        }
+        let values = (signature.as_array(), &self.vault, bytes, signed.recent.last_valid_height);
+        sql.execute("INSERT INTO unconfirmed VALUES (?, ?, ?, ?)", values)?;
+        Ok(sql.commit()?)
+    }
+
+    pub fn settle(&self, signature: &Signature, status: &TransactionStatus) -> Result<()> {
+        if *status == TransactionStatus::Unknown {
+            let message = format!(
+                "Transaction {signature} may or may not have landed. Repeat this exact call to find out; it cannot pay twice."
+            );
+            return Err(Error::new(Code::OutcomeUnknown, message).with_signature(signature));
+        }
+        let mut connection = self.sql();
+        let sql = connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
+        if !matches!(status, TransactionStatus::Landed { .. }) {
+            sql.execute("DELETE FROM claims WHERE signature = ?", [signature.as_array()])?;
+        }
+        sql.execute("DELETE FROM unconfirmed WHERE signature = ?", [signature.as_array()])?;
+        Ok(sql.commit()?)
+    }
+
+    fn whole_index(&self, vault: &VaultView) -> Result<Index> {
+        let mut index = Index::current(&self.session, vault.clone())?;
+        index.post_all()?;
+        if index.is_whole()? {
+            return Ok(index);
+        }
+        Err(Error::new(
+            Code::HistoryIncomplete,
+            "This endpoint has forgotten the vault's oldest transactions, so it cannot show that a reference \
+             is unpaid. Nothing was paid. Use an endpoint that keeps all history.",
+        ))
+    }
+
+    fn claim(&self, payment: &Payment) -> Result<Option<(Leg, Signature)>> {
+        let sql = self.sql();
+        let mut query =
+            sql.prepare_cached("SELECT mint, units, signature FROM claims WHERE name = ?")?;
+        let found: Option<([u8; 32], i64, [u8; 64])> =
+            query.query_row([payment.claim], |row| row.try_into()).optional()?;
+        let leg = |mint, units: i64| Leg {
+            mint: Pubkey::from(mint),
+            decimals: 0,
+            units: units.cast_unsigned(),
+        };
+        Ok(found.map(|(mint, units, signature)| (leg(mint, units), signature.into())))
+    }
+
+    fn unconfirmed(&self) -> Result<Vec<Signed>> {
+        let sql = self.sql();
+        let mut query =
+            sql.prepare("SELECT bytes, last_valid_height FROM unconfirmed WHERE vault = ?")?;
+        let rows = query.query_map([&self.vault], |row| row.try_into())?;
+        let signed = |row: rusqlite::Result<(Vec<u8>, u64)>| {
+            let (bytes, last_valid_height) = row?;
+            let transaction: VersionedTransaction =
+                wincode::deserialize(&bytes).map_err(Error::internal)?;
+            let recent = RecentBlockhash {
+                blockhash: *transaction.message.recent_blockhash(),
+                last_valid_height,
+            };
+            Ok(Signed { transaction, recent })
+        };
+        rows.map(signed).collect()
+    }
+
+    fn sql(&self) -> MutexGuard<'_, Connection> {
+        self.sql.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}

@@ -1,0 +1,128 @@
+//! CSV as spreadsheets save and open it.
+
+use fuin_session::{
+    Error, Result,
+    text::{csv_cell, quoted},
+};
+
+pub const MAX_BYTES: u64 = 4 << 20;
+const MAX_ROWS: usize = 10_000;
+
+/// A column's name, and the other headings that people give it.
+pub type Column = (&'static str, &'static [&'static str]);
+
+/// A row that is not blank.
+pub struct Line<const N: usize> {
+    /// As the spreadsheet shows it: the header is row 1.
+    pub number: u64,
+    /// In the order of the columns that were asked for, trimmed. Empty where there is no such column.
+    pub cells: [String; N],
+}
+
+/// No cell can run as a formula. A negative number stays a number.
+pub fn write<const N: usize>(rows: impl IntoIterator<Item = [String; N]>) -> Result<String> {
+    let is_negative = |cell: &str| {
+        let digits = cell.strip_prefix('-').unwrap_or_default();
+        digits.starts_with(|c: char| c.is_ascii_digit())
+            && digits.bytes().all(|c| c.is_ascii_digit() || c == b'.')
+    };
+    let mut writer = csv::Writer::from_writer(Vec::new());
+    for row in rows {
+        let cells = row.map(|cell| if is_negative(&cell) { cell } else { csv_cell(&cell) });
+        writer.write_record(cells).map_err(Error::internal)?;
+    }
+    String::from_utf8(writer.into_inner().map_err(Error::internal)?).map_err(Error::internal)
+}
+
+/// Reads the named columns, of which the first `required` must be there. Other columns are passed over.
+pub fn read<const N: usize>(
+    bytes: &[u8],
+    columns: [Column; N],
+    required: usize,
+) -> Result<Vec<Line<N>>> {
+    if bytes.len() as u64 > MAX_BYTES {
+        return Err(Error::invalid(format!("The file is over {} MB. Split it.", MAX_BYTES >> 20)));
+    }
+    let text =
+        std::str::from_utf8(bytes).ok().filter(|text| !text.contains('\0')).ok_or_else(|| {
+            Error::invalid(
+                "The file is not UTF-8 text. In the spreadsheet, save it as \"CSV UTF-8\".",
+            )
+        })?;
+    let text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n");
+    let header = text.lines().find(|line| !line.trim().is_empty()).unwrap_or_default();
+    let delimiter =
+        [b'\t', b';', b','].into_iter().max_by_key(|&it| header.matches(char::from(it)).count());
+    let mut reader = csv::ReaderBuilder::new()
+        .delimiter(delimiter.unwrap_or(b','))
+        .has_headers(false)
+        .flexible(true)
+        .from_reader(text.as_bytes());
+
+    let (mut lines, mut layout) = (Vec::new(), None);
+    for record in reader.records() {
+        let record =
+            record.map_err(|cause| Error::invalid(format!("The file is not CSV: {cause}.")))?;
+        let cells: Vec<_> = record.iter().map(str::trim).collect();
+        let Some(last) = cells.iter().rposition(|cell| !cell.is_empty()) else { continue };
+        let Some((places, width)) = layout else {
+            layout = Some((places(&cells, columns, required)?, last + 1));
+            continue;
+        };
+        // The reader's position is before any blank lines that it skipped.
+        let skipped = |at: &csv::Position| {
+            text[at.byte() as usize..].bytes().take_while(|&it| it == b'\n').count()
+        };
+        let number = record.position().map_or(0, |at| at.line() + skipped(at) as u64);
+        if last >= width {
+            return Err(Error::invalid(format!(
+                "Row {number}, column {}: {} has no heading. A number with a comma in it, such as \
+                 1,500, splits into two cells: write 1500.",
+                last + 1,
+                quoted(cells[last])
+            )));
+        }
+        if lines.len() == MAX_ROWS {
+            return Err(Error::invalid(format!("The file has over {MAX_ROWS} rows. Split it.")));
+        }
+        let cell = |place: Option<usize>| {
+            place.and_then(|it| cells.get(it)).copied().unwrap_or_default().into()
+        };
+        lines.push(Line { number, cells: places.map(cell) });
+    }
+    if lines.is_empty() {
+        Err(Error::invalid("The file has no rows under a header."))
+    } else {
+        Ok(lines)
+    }
+}
+
+fn places<const N: usize>(
+    header: &[&str],
+    columns: [Column; N],
+    required: usize,
+) -> Result<[Option<usize>; N]> {
+    let mut places = [None; N];
+    for (wanted, (name, others)) in columns.into_iter().enumerate() {
+        let headed = |title: &'static str| {
+            (0..header.len()).filter(move |&it| header[it].eq_ignore_ascii_case(title))
+        };
+        let mut found: Vec<_> = headed(name).collect();
+        if found.is_empty() {
+            found.extend(others.iter().copied().flat_map(headed));
+        }
+        let problem = match found[..] {
+            [] if wanted < required => "no column",
+            [_, _, ..] => "more than one column",
+            _ => {
+                places[wanted] = found.pop();
+                continue;
+            }
+        };
+        let names = columns.map(|(name, _)| name).join(", ");
+        return Err(Error::invalid(format!(
+            "The first row has {problem} for {name}. It names the columns: {names}."
+        )));
+    }
+    Ok(places)
+}

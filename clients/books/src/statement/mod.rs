@@ -1,0 +1,129 @@
+//! A period's balances and totals. For each asset, opening + in − out = closing, to the base unit.
+
+mod balances;
+mod export;
+mod profit;
+mod reply;
+mod totals;
+
+use std::ops::{ControlFlow, Range};
+
+use fuin_sdk::amount::format_units;
+use fuin_session::{Error, Result, Session, text::given};
+use jiff::{civil::Date, tz::TimeZone};
+pub use reply::{AgentLine, AssetLine, Costs, DayLine, PayeeLine, Spending, Statement};
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use crate::{
+    calendar,
+    index::{Index, Order, Position},
+    subtree::Subtree,
+};
+
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
+pub struct Args {
+    /// Such as 2027-01; this month by default.
+    pub month: Option<String>,
+    /// The first day, such as 2027-01-15.
+    pub from: Option<String>,
+    /// The last day.
+    pub to: Option<String>,
+    /// Total only this intent and its descendants.
+    pub intent: Option<String>,
+    /// Such as Europe/Dublin; UTC by default.
+    pub time_zone: Option<String>,
+}
+
+struct Period {
+    zone: TimeZone,
+    days: (Date, Date),
+    seconds: Range<i64>,
+}
+
+pub fn make(session: &Session, args: Args) -> Result<Statement> {
+    let (vault, subtree) = Subtree::select(session, args.intent.as_deref())?;
+    let period = Period::new(&args, vault.now())?;
+    let mut index = Index::current(session, vault)?;
+    let mut differences = Vec::new();
+    loop {
+        index.post_all()?;
+        subtree.iter().try_for_each(|subtree| subtree.require_known(&index))?;
+        let (mut balances, mut totals) =
+            (balances::Balances::default(), totals::Totals::new(&index, &period)?);
+        index.scan((Position::START, Position::END), Order::OldestFirst, |entry| {
+            balances.add(&entry.posting, &period.seconds);
+            if subtree
+                .iter()
+                .all(|it| it.contains(&index, entry.posting.intent, entry.position.slot))
+            {
+                totals.add(&entry)?;
+            }
+            Ok(ControlFlow::Continue(()))
+        })?;
+
+        // A transaction that lands while this reads shows as a difference that does not last.
+        let difference = balances.compare(&index)?;
+        let lasts = difference.is_empty() || differences.last() == Some(&difference);
+        if lasts || differences.len() == balances::MAX_READINGS {
+            let earlier = if lasts || !index.is_whole()? { difference } else { Default::default() };
+            return totals.statement(balances.lines(&earlier), args.intent, subtree.as_ref());
+        }
+        differences.push(difference);
+        index.vault = session.client()?.vault(index.vault.address)?;
+        index.refresh()?;
+    }
+}
+
+impl Period {
+    fn new(args: &Args, now: i64) -> Result<Self> {
+        let zone = calendar::time_zone(args.time_zone.as_deref())?;
+        let today = calendar::day_of(&zone, now);
+        let [from, to] =
+            [&args.from, &args.to].map(|it| given(it.as_deref()).map(calendar::date).transpose());
+        let days =
+            match (given(args.month.as_deref()).map(calendar::month).transpose()?, from?, to?) {
+                (month, None, None) => month
+                    .map_or((today.first_of_month(), today.last_of_month()), |it| {
+                        (it, it.last_of_month())
+                    }),
+                (None, from, to) => {
+                    (from.unwrap_or(to.unwrap_or(today).first_of_month()), to.unwrap_or(today))
+                }
+                _ => return Err(Error::invalid("Give a month, or else the first and last days.")),
+            };
+        if days.0 > days.1 {
+            return Err(Error::invalid(format!(
+                "The first day, {}, is after the last, {}.",
+                days.0, days.1
+            )));
+        }
+        let seconds = calendar::start_of(&zone, days.0)?..calendar::end_of(&zone, days.1)?;
+        Ok(Self { zone, days, seconds })
+    }
+}
+
+/// Base units as whole ones. A total can be negative, or more than any one balance.
+pub(crate) fn whole(units: i128, decimals: u8) -> String {
+    let (sign, size) = (if units < 0 { "-" } else { "" }, units.unsigned_abs());
+    let one = 10u128.pow(decimals.min(19).into());
+    match u64::try_from(size) {
+        Ok(size) => format!("{sign}{}", format_units(size, decimals)),
+        Err(_) => format!(
+            "{sign}{}{}",
+            size / one,
+            &format_units((size % one) as u64, decimals.min(19))[1..]
+        ),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::whole;
+
+    #[test]
+    fn a_total_is_exact_when_negative_or_beyond_a_u64() {
+        assert_eq!([whole(-1_500, 3), whole(0, 6)], ["-1.5", "0"]);
+        assert_eq!(whole(i128::from(u64::MAX) + 5, 2), "184467440737095516.2");
+    }
+}

@@ -1,0 +1,142 @@
+//! Contacts, memos, references and spreadsheets of payments.
+
+use std::{process::Stdio, thread::sleep, time::Duration};
+
+use fuin_sdk::{
+    Keypair, Signer,
+    chain::{Chain, Page},
+};
+use fuin_tests::cli::Cli;
+use serde_json::json;
+
+use crate::{Agent, delegate, root, sandbox, usdc};
+
+fn stranger() -> String {
+    Keypair::new().pubkey().to_string()
+}
+
+fn pay(fuin: &Cli, rows: &str) -> &'static str {
+    fuin.write("rows.csv", rows);
+    "send --csv rows.csv --key bot"
+}
+
+#[test]
+fn a_contact_is_paid_by_name_and_a_payment_keeps_that_name() {
+    let (fuin, acme) = (root("--budget 100USD"), stranger());
+    fuin.json(&format!("contact add 'Acme Ltd' {acme}"));
+    fuin.refused(&format!("contact add 'acme  ltd' {}", stranger()), "ContactExists");
+    fuin.refused(&format!("contact add shop {acme}"), "ContactExists");
+
+    Agent::new(&fuin, "bot")
+        .ok("transfer-spl", json!({"mint": "USDC", "destination": "ACME Ltd", "amount_ui": "2"}));
+    fuin.json("contact remove 'acme ltd'");
+    fuin.write("names.csv", format!("\u{feff}Name;Address\r\nglobex;{acme}\r\n"));
+    assert_eq!(fuin.json("contact import names.csv")["added"], 1);
+
+    assert_eq!(usdc(&fuin, "globex"), "2");
+    assert_eq!(
+        fuin.json("history --spends")["entries"][0]["counterparty_name"]["untrusted"],
+        "acme ltd"
+    );
+    fuin.refused("send 1USDC --to 'acme ltd' --key bot", "InvalidAddress");
+}
+
+#[test]
+fn a_reference_is_paid_once_whichever_key_or_machine_asks() {
+    let fuin = root("--budget 100USD");
+    fuin.json("intent derive --key bot --agent scout --budget 30USD");
+    let first =
+        fuin.field("send 5USDC --to shop --key bot --reference INV-1 --memo January", "signature");
+    fuin.json("sandbox warp 2d");
+    fuin_io::sqlite::remove(&fuin.home().join("progress.db")).unwrap();
+
+    let again = fuin.json("send 5USDC --to shop --key scout --reference INV-1 --again");
+
+    assert_eq!([&again["duplicate"], &again["signature"]], [&json!(true), &json!(first)]);
+    fuin.refused("send 6USDC --to shop --key scout --reference INV-1", "ReferenceAlreadyPaid");
+    assert_eq!(usdc(&fuin, "shop"), "5");
+    let entry = &fuin.json("history --spends")["entries"][0];
+    assert_eq!(
+        [&entry["memo"]["untrusted"], &entry["reference"]["untrusted"]],
+        ["January", "INV-1"]
+    );
+    assert_eq!(
+        fuin.json(&format!("send 5USDC --to {} --key bot --reference INV-1", stranger()))["duplicate"],
+        false
+    );
+}
+
+#[test]
+fn a_solana_pay_url_is_paid_under_its_reference_key() {
+    let (fuin, merchant, key) = (delegate("--budget 100USD"), stranger(), Keypair::new().pubkey());
+    let url = format!(
+        "solana:{merchant}?amount=2.5&spl-token={}&reference={key}&memo=Order%2012",
+        fuin_sandbox::USDC
+    );
+    fuin.refused(&format!("send 3USDC --to {url} --key bot"), "InvalidArgument");
+    fuin.refused("send --to solana:https%3A%2F%2Fexample.com --key bot", "InvalidArgument");
+
+    let sent = fuin.json(&format!("send --to {url} --key bot"));
+
+    let found = sandbox(&fuin).signatures(&key, &Page::newest(5)).unwrap();
+    assert_eq!([&sent["signature"], &sent["memo"]], [&found[0].signature.to_string(), "Order 12"]);
+    assert_eq!(usdc(&fuin, &merchant), "2.5");
+}
+
+#[test]
+fn a_sheet_is_packed_and_no_row_is_paid_twice() {
+    let (fuin, payees) = (delegate("--budget 100USD"), [(); 12].map(|()| stranger()));
+    let rows: String =
+        payees.iter().zip(1..).map(|(to, n)| format!("{to};{n},5;usdc;INV-{n};\r\n")).collect();
+    let line =
+        pay(&fuin, &format!("\u{feff}Recipient;Amount;Asset;Reference;Memo\r\n{rows};;;;\r\n"));
+    assert_eq!(fuin.json(&format!("{line} --dry-run"))["totals"][0]["amount"], "84");
+    assert_eq!(usdc(&fuin, &payees[0]), "0");
+
+    let paid = fuin.json(line);
+    fuin.json("sandbox warp 1d");
+    let again = fuin.json(line);
+
+    assert!(paid["paid"] == 12 && paid["transactions"].as_u64().unwrap() <= 3, "{paid}");
+    assert_eq!([&again["paid"], &again["already_paid"]], [0, 12]);
+    assert_eq!([usdc(&fuin, &payees[0]), usdc(&fuin, &payees[11])], ["1.5", "12.5"]);
+}
+
+#[test]
+fn a_sheet_with_any_problem_pays_nothing() {
+    let fuin = delegate("--budget 100USD --per-action 70USD");
+    for (row, code, says) in [
+        ("shop,\"1,500\",USDC,", "AmbiguousAmount", "Row 3, column amount"),
+        ("shop,1,500,USDC,b", "InvalidArgument", "Row 3, column 5"),
+        ("nobody,1,USDC,", "InvalidAddress", "Row 3, column recipient"),
+        ("shop,1,USDC,1.23457E+11", "InvalidArgument", "Row 3, column reference"),
+        ("shop,1,USDC,a", "InvalidArgument", "same recipient and reference as row 2"),
+        ("shop,71,USDC,", "PerTxLimitExceeded", "Row 3"),
+        ("shop,41,USDC,", "IntentBudgetExceeded", "The rows come to 101 USDC"),
+    ] {
+        let line =
+            pay(&fuin, &format!("recipient,amount,asset,reference\nshop,60,USDC,a\n{row}\n"));
+        let message = fuin.refused(line, code);
+        assert!(message.contains(says), "{message}");
+    }
+    assert_eq!(usdc(&fuin, "shop"), "0");
+}
+
+#[test]
+fn a_sheet_that_is_killed_part_way_goes_on_where_it_stopped() {
+    let fuin = delegate("--budget 1000USD");
+    let shop = fuin.field("balance shop", "address").parse().unwrap();
+    let line = pay(&fuin, &format!("recipient,amount\n{}", "shop,1 USDC\n".repeat(150)));
+    let (chain, mut running) =
+        (sandbox(&fuin), fuin.command(line).stdout(Stdio::null()).spawn().unwrap());
+    while chain.balance(&shop, &fuin_sandbox::USDC).unwrap() == 0
+        && running.try_wait().unwrap().is_none()
+    {
+        sleep(Duration::from_millis(1));
+    }
+    running.kill().unwrap();
+    running.wait().unwrap();
+
+    assert!(fuin.json(line)["already_paid"].as_u64().unwrap() > 0);
+    assert_eq!(usdc(&fuin, "shop"), "150");
+}
