@@ -54,6 +54,20 @@ pub fn toolset() -> Toolset {
         ])
         .tags(&["grants"]),
         Tool::spend(
+            "update-child-intent",
+            "Top up a sub-agent's intent, or change its limits within yours. The rest stays.",
+            |session: &Session, args| intent::update(session, args),
+        )
+        .describing(&["intent", "top_up"])
+        .tags(&["grants"]),
+        Tool::spend(
+            "rotate-intent",
+            "Give a sub-agent's intent another key. Its totals and children stay.",
+            |session: &Session, args| intent::rotate(session, args),
+        )
+        .describing(&["to"])
+        .tags(&["grants"]),
+        Tool::spend(
             "verified-spl-transfer",
             "Use transfer-spl, unless the payee must see a plain SPL transfer. Same arguments.",
             transfer::verified_spl,

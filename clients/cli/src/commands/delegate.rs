@@ -23,7 +23,7 @@ enum Command {
 
 const EXAMPLES: &str = "Examples:
   fuin delegate issue --agent bot --budget 100USD --per-day 20USD --expires 7d
-  fuin delegate issue --agent payroll --budget 5000USDC --expires 30d --to ADDR --to ADDR
+  fuin delegate issue --agent payroll --budget 5000USDC --per-month 400USDC --expires 365d --to ADDR --to ADDR
   fuin delegate issue --agent trader --budget 1000USD --expires 1d --can swap --approve-above 200USD
   fuin delegate pause bot";
 

@@ -2,7 +2,8 @@
 
 use fuin_core::{
     install::{Client, Server},
-    intent::{self, ControlArgs, GetArgs, Granted, ListArgs, SignArgs, UpdateArgs},
+    intent::{self, ControlArgs, GetArgs, Granted, ListArgs, RotateArgs, SignArgs, UpdateArgs},
+    vault,
 };
 use fuin_sdk::text::span;
 use fuin_session::{Authority, Code, Operator, Result, Session};
@@ -43,8 +44,10 @@ pub enum Manage {
         /// Its address, or the name of the key that holds it
         address: String,
     },
-    /// Top up or tighten a root in place
+    /// Top it up, or change its limits, in place
     Update(Box<Update>),
+    /// Give it another key. Its address, totals and sub-agents stay
+    Rotate(Rotate),
     /// Stop it, and everything under it, until it is resumed
     Pause(Control),
     /// Lift a pause
@@ -58,12 +61,13 @@ pub enum Manage {
 }
 
 #[derive(clap::Args)]
-#[command(mut_arg("name", |name| name.hide(true)), mut_arg("period", |period| period.hide(true)))]
+#[command(mut_arg("name", |name| name.hide(true)))]
 #[command(after_help = "What is left out stays as it is.
 
 Examples:
   fuin delegate update bot --top-up 50USD
-  fuin delegate update bot --per-day 5USD --expires 2d")]
+  fuin delegate update bot --per-day 5USD --expires 2d
+  fuin intent update research --top-up 5USD --key lead")]
 pub struct Update {
     /// Its address, or the name of the key that holds it
     address: String,
@@ -76,8 +80,26 @@ pub struct Update {
     /// How many levels of sub-agents may hang under it, from 0 to 7
     #[arg(long, value_name = "N")]
     levels: Option<u8>,
+    /// Sign as this agent, which holds an intent above it [default: as the guardian]
+    #[arg(long)]
+    key: Option<String>,
     #[command(flatten)]
     terms: TermsFlags,
+}
+
+#[derive(clap::Args)]
+#[command(after_help = "Examples:
+  fuin key new bot2 && fuin delegate rotate bot --to bot2
+  fuin intent rotate research --to research2 --key lead")]
+pub struct Rotate {
+    /// Its address, or the name of the key that holds it
+    address: String,
+    /// The new key: a name, a keypair file or an address. With --key, a new name makes one
+    #[arg(long, value_name = "KEY")]
+    to: String,
+    /// Sign as this agent, which holds an intent above it [default: as the guardian]
+    #[arg(long)]
+    key: Option<String>,
 }
 
 #[derive(clap::Args)]
@@ -130,7 +152,7 @@ impl Root {
         } else {
             "\nThe agent pays its own fees: send its key about 0.02 SOL."
         };
-        let text = format!("{}{fees}\n\n{next}", granted.done);
+        let text = format!("{}{fees}\n\n{next}", outcome(&granted));
         cx.print_as(&Issued { granted, mcp: server.ok() }, text)
     }
 }
@@ -146,18 +168,8 @@ impl Manage {
             Self::Show { address } => {
                 return cx.print(&intent::get(session, GetArgs { pda: address })?);
             }
-            Self::Update(it) => {
-                let (budget, top_up) = (it.budget.map(Into::into), it.top_up.map(Into::into));
-                let args = UpdateArgs {
-                    intent: it.address,
-                    budget,
-                    top_up,
-                    terms: it.terms.terms(it.levels)?,
-                };
-                guardian.consent(cx, intent::preview_update(session, args.clone())?)?;
-                let updated = intent::update(session, args)?;
-                return cx.print_as(&updated, &updated.done);
-            }
+            Self::Update(it) => return it.run(cx, guardian, session),
+            Self::Rotate(it) => return it.run(cx, guardian, session),
             Self::Pause(it) => control(intent::pause, it),
             Self::Resume(it) => control(intent::resume, it),
             Self::Revoke(it) => control(intent::revoke, it),
@@ -165,6 +177,65 @@ impl Manage {
             Self::Close(it) => control(intent::close, it),
         }?)
     }
+}
+
+impl Update {
+    fn run(self, cx: &Context, guardian: &GuardianFlags, operator: &Operator) -> Result<()> {
+        let args = UpdateArgs {
+            intent: self.address,
+            budget: self.budget.map(Into::into),
+            top_up: self.top_up.map(Into::into),
+            terms: self.terms.terms(self.levels)?,
+            idempotency_key: operator.idempotency_key().map(Into::into),
+        };
+        if self.key.is_some() {
+            return cx.print(&intent::update(&*as_key(operator, self.key)?, args)?);
+        }
+        guardian.consent(cx, intent::preview_update(operator, args.clone())?)?;
+        let updated = intent::update(operator, args)?;
+        cx.print_as(&updated, outcome(&updated))
+    }
+}
+
+impl Rotate {
+    fn run(self, cx: &Context, guardian: &GuardianFlags, operator: &Operator) -> Result<()> {
+        let idempotency_key = operator.idempotency_key().map(Into::into);
+        let args = RotateArgs { intent: self.address, to: self.to, idempotency_key };
+        if self.key.is_none() {
+            match intent::preview_rotation(operator, &args) {
+                // After a rotation the old key's name finds nothing, and the journal answers a repeat.
+                Err(absent) if absent.code == Code::NotFound => guardian.consent(
+                    cx,
+                    "That key holds no intent now. Looking for an earlier rotation.",
+                )?,
+                preview => guardian.consent(cx, preview?)?,
+            }
+        }
+        let rotated = intent::rotate(&*as_key(operator, self.key)?, args)?;
+
+        let (old, vault) = (&rotated.rotation.old_agent, &rotated.rotation.vault);
+        let mut text = rotated.to_string();
+        if rotated.done.signature.is_some() {
+            text += &format!("\nIf it has leaked, ban it with `fuin panic --agent {old}`.");
+            let there = operator.with_vault(Some(vault));
+            if vault::is_sweepable(&there, operator.address(old)?).unwrap_or(false) {
+                text += &super::vault::sweep_offer(old, Some(vault));
+            }
+        }
+        cx.print_as(&rotated, text)
+    }
+}
+
+/// Whoever signs elsewhere gets a long list of recipients one transaction at a time.
+fn outcome(Granted { done, preview }: &Granted) -> String {
+    if done.unsigned.is_none() || preview.further_transactions == 0 {
+        return done.to_string();
+    }
+    format!(
+        "{done}\n\nIts recipients take {} more transaction(s). Once this has landed, get the next \
+         from `fuin intent update {} --unsigned` with the same --to list.",
+        preview.further_transactions, done.address
+    )
 }
 
 /// Anyone can issue a key a delegate of their own, so on a real cluster an MCP config names its vault.

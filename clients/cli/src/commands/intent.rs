@@ -49,7 +49,7 @@ enum Command {
 }
 
 #[derive(clap::Args)]
-#[command(mut_arg("intent", |intent| intent.hide(true)), mut_arg("period", |period| period.hide(true)))]
+#[command(mut_arg("intent", |intent| intent.hide(true)))]
 struct Derive {
     /// The parent intent, when the key holds several
     #[arg(long, value_name = "ADDR")]

@@ -60,9 +60,15 @@ enum Command {
         /// To put it into this basket
         #[arg(long, value_name = "ADDR", group = "purpose")]
         basket: Option<String>,
+        /// To take it out of that basket instead
+        #[arg(long, requires = "basket")]
+        redeem: bool,
         /// To pay for an x402 call
         #[arg(long, group = "purpose")]
         x402: bool,
+        /// To pay only this seller: a host or an address
+        #[arg(long, value_name = "HOST", requires = "x402")]
+        seller: Option<String>,
         /// Why. It is public
         #[arg(long, default_value = "", hide_default_value = true)]
         reason: String,
@@ -106,14 +112,26 @@ impl Args {
             }
             Command::Close { address, key } => cx
                 .print(&request::close(&*as_key(session, key)?, RequestArgs { request: address })?),
-            Command::Approval { amount, to, output, basket, x402, reason, agent } => {
+            Command::Approval {
+                amount,
+                to,
+                output,
+                basket,
+                redeem,
+                x402,
+                seller,
+                reason,
+                agent,
+            } => {
                 let (session, acting) = agent.acting(session)?;
                 let args = ApprovalArgs {
                     amount,
                     destination: to,
                     output_mint: output,
                     basket,
+                    redeem,
                     x402,
+                    seller,
                     reason,
                     acting,
                 };

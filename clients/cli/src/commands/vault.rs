@@ -84,6 +84,30 @@ enum Command {
         #[arg(long, conflicts_with = "address")]
         remove: bool,
     },
+    /// Offer the vault to another guardian. Nothing changes until they accept
+    Guardian {
+        #[arg(required_unless_present = "cancel")]
+        address: Option<String>,
+        /// Take the offer back
+        #[arg(long, conflicts_with = "address")]
+        cancel: bool,
+    },
+    /// As the key that --guardian names, take over a vault that was offered to it
+    AcceptGuardian {
+        /// The same as --vault
+        address: Option<String>,
+    },
+    /// Let a key that `fuin panic --agent` banned be given intents again
+    Unban {
+        #[arg(value_name = "KEY")]
+        agent: String,
+    },
+    /// Move a retired key's SOL and listed tokens into the vault
+    Sweep {
+        /// A key that holds no live intent: its name, address or keypair file
+        #[arg(value_name = "KEY")]
+        agent: String,
+    },
 }
 
 #[derive(clap::Args)]
@@ -165,8 +189,28 @@ impl Args {
             Command::Freezer { address, .. } => {
                 vault::set_freezer(session, vault::FreezerArgs { address })
             }
+            Command::Guardian { address, .. } => {
+                if let Some(next) = &address {
+                    let warning = format!(
+                        "Once {} accepts, it can withdraw everything, and you can do nothing more.",
+                        next.trim()
+                    );
+                    self.guardian.consent(cx, warning)?;
+                }
+                vault::offer(session, vault::OfferArgs { address })
+            }
+            Command::AcceptGuardian { address } => vault::accept(&at(address)),
+            Command::Unban { agent } => vault::unban(session, vault::KeyArgs { key: agent }),
+            Command::Sweep { agent } => {
+                return cx.print(&vault::sweep(session, vault::KeyArgs { key: agent })?);
+            }
         }?)
     }
+}
+
+pub fn sweep_offer(key: &str, vault: Option<&str>) -> String {
+    let vault = vault.map(|vault| format!(" --vault {vault}")).unwrap_or_default();
+    format!("\nBring the key's SOL back with `fuin vault sweep {key}{vault}`.")
 }
 
 fn state(vault: &VaultInfo) -> &'static str {
@@ -184,12 +228,18 @@ fn describe(vault: &VaultInfo) -> String {
         vault.assets.iter().map(asset).chain(shares),
         "",
     );
+    let offer = vault.next_guardian.as_ref().map(|next| format!(" (offered to {next})"));
+    let guardian = format!("{}{}", vault.guardian, offer.unwrap_or_default());
+    let banned = match &vault.banned[..] {
+        [] => String::new(),
+        keys => format!("Banned      {}\n", list(keys)),
+    };
     format!(
-        "Vault       {} ({})\nGuardian    {}\nFreeze key  {}\nExchanges   {}\nBaskets     {}\n\n\
+        "Vault       {} ({})\nGuardian    {}\nFreeze key  {}\nExchanges   {}\nBaskets     {}\n{banned}\n\
          {assets}\n\nIt is worth {}. {}",
         vault.address,
         state(vault),
-        vault.guardian,
+        guardian,
         vault.freezer.as_deref().unwrap_or("none"),
         list(&vault.programs),
         list(&vault.baskets),

@@ -9,7 +9,7 @@ pub struct TermsFlags {
     /// A label [default: the key's name]
     #[arg(long)]
     name: Option<String>,
-    /// Any of transfer, swap, lp and pay, or none [a new root's default: transfer]
+    /// Any of transfer, swap, trade, lp and pay, or none [a new root's default: transfer]
     #[arg(long, value_name = "LIST", value_delimiter = ',')]
     can: Option<Vec<String>>,
 
@@ -17,12 +17,18 @@ pub struct TermsFlags {
     #[arg(long, value_name = "AMT", help_heading = CAPS)]
     per_action: Option<String>,
     /// The most in one UTC day
-    #[arg(long, value_name = "AMT", help_heading = CAPS, conflicts_with_all = ["per_period", "period"])]
+    #[arg(long, value_name = "AMT", help_heading = CAPS)]
     per_day: Option<String>,
+    /// The most in one week, from Monday
+    #[arg(long, value_name = "AMT", help_heading = CAPS)]
+    per_week: Option<String>,
+    /// The most in one calendar month. Any two period caps go together
+    #[arg(long, value_name = "AMT", help_heading = CAPS)]
+    per_month: Option<String>,
     /// The most in one --period
     #[arg(long, value_name = "AMT", help_heading = CAPS)]
     per_period: Option<String>,
-    /// The period of a new root and its whole tree [default: 1d]
+    /// The period of --per-period. 1month is the calendar month [default: the first cap's, or 1d]
     #[arg(long, value_name = "DUR", help_heading = CAPS)]
     period: Option<String>,
     /// How many actions in all
@@ -31,13 +37,22 @@ pub struct TermsFlags {
     /// An action worth more than this needs your approval
     #[arg(long, value_name = "AMT", help_heading = CAPS)]
     approve_above: Option<String>,
+    /// Past this total in a UTC day, each action needs your approval
+    #[arg(long, value_name = "AMT", help_heading = CAPS)]
+    approve_above_daily: Option<String>,
+    /// Needed with --can trade: the loss from which it can only sell
+    #[arg(long, value_name = "AMT", help_heading = CAPS)]
+    max_loss: Option<String>,
     /// How far under the oracle's rate a swap may fill [a new root's default: 100, which is 1%]
     #[arg(long, value_name = "BPS", help_heading = CAPS, alias = "slippage-bps")]
     max_slippage_bps: Option<u16>,
 
-    /// Pay only these addresses. Repeat it, or separate them with commas
+    /// Pay only these addresses, up to 1,000. Repeat it, or separate them with commas
     #[arg(long, value_name = "ADDR", value_delimiter = ',', help_heading = CONDITIONS)]
     to: Option<Vec<String>>,
+    /// Pay for x402 calls only to these hosts or payees' addresses
+    #[arg(long, value_name = "LIST", value_delimiter = ',', help_heading = CONDITIONS)]
+    sellers: Option<Vec<String>>,
     /// Swap only on these: jupiter, meteora, mock-amm or a program's address
     #[arg(long, value_name = "LIST", value_delimiter = ',', help_heading = CONDITIONS)]
     dex: Option<Vec<String>>,
@@ -75,9 +90,13 @@ impl TermsFlags {
             &self.expires,
             &self.per_action,
             &self.per_day,
+            &self.per_week,
+            &self.per_month,
             &self.per_period,
             &self.period,
             &self.approve_above,
+            &self.approve_above_daily,
+            &self.max_loss,
             &self.opens_in,
             &self.closes_in,
             &self.price_token,
@@ -103,6 +122,7 @@ impl TermsFlags {
             min_price_usd: self.min_price.map(Into::into),
             max_price_usd: self.max_price.map(Into::into),
             recipients: list(self.to),
+            sellers: list(self.sellers),
             assets: list(self.assets),
         };
         Ok(Terms {
@@ -112,10 +132,14 @@ impl TermsFlags {
             permissions: self.can,
             per_action: self.per_action.map(Into::into),
             per_day: self.per_day.map(Into::into),
+            per_week: self.per_week.map(Into::into),
+            per_month: self.per_month.map(Into::into),
             per_period: self.per_period.map(Into::into),
             period: self.period,
             uses: self.uses,
             approve_above: self.approve_above.map(Into::into),
+            approve_above_daily: self.approve_above_daily.map(Into::into),
+            max_loss: self.max_loss.map(Into::into),
             levels_below,
             max_slippage_bps: self.max_slippage_bps,
             predicate: Some(predicate),

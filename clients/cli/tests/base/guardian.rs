@@ -134,7 +134,9 @@ fn panic_on_one_key_revokes_all_that_it_holds_and_no_more() {
     fuin.json("intent derive --key bot --parent lead --agent helper --budget 5USD");
     fuin.json("delegate issue --agent shop --budget 10USD --expires 1d");
 
-    assert_eq!(fuin.json("panic --agent bot")["done"].as_array().unwrap().len(), 2);
+    let done = fuin.json("panic --agent bot")["done"].as_array().unwrap().clone();
+    let verbs = done.iter().map(|it| it["action"].as_str().unwrap().split(' ').next().unwrap());
+    assert_eq!(verbs.collect::<Vec<_>>(), ["ban", "revoke", "revoke"]);
 
     for key in ["bot", "helper"] {
         fuin.refused(&format!("send 1USDC --to shop --key {key}"), "IntentRevoked");

@@ -140,7 +140,7 @@ fn a_sub_agent_cannot_take_over_the_name_of_a_payee() {
 #[test]
 fn a_root_that_an_agent_asks_for_exists_only_once_the_guardian_runs_its_command() {
     let fuin = crate::vault();
-    let predicate = json!({ "dex": ["Jupiter"], "recipients": ["shop"], "assets": [], "time_window_hours": 1.5,
+    let predicate = json!({ "dex": ["Jupiter"], "recipients": ["shop"], "assets": ["SOL", "USDC"], "time_window_hours": 1.5,
         "price_token": "sol", "max_price_usd": 120 });
     let grant = json!({ "budget": "2 SOL", "expires_in_hours": 36, "name": "x'; id #", "per_day": "0.5 SOL",
         "permissions": ["swap", "transfer"], "predicate": predicate });

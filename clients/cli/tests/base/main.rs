@@ -1,5 +1,6 @@
 //! The CLI's frame, and vaults, delegates and intents through the binary.
 
+mod allowances;
 mod amounts;
 mod config;
 #[cfg(target_os = "linux")]
@@ -22,6 +23,8 @@ mod secrets;
 mod selection;
 mod statement;
 mod swarm;
+mod upgrade;
+mod upkeep;
 
 use fuin_sandbox::Sandbox;
 use fuin_tests::{agent::Agent, cli, cli::Cli};

@@ -17,6 +17,7 @@ const TOOLS: [(Tier, &str); 4] = [
     (
         Tier::Member,
         "transfer-sol transfer-spl swap request-program request-approval sign-root-intent
+         update-child-intent rotate-intent
          derive-child-intent verified-spl-transfer revoke-intent discover_payment_challenge pay_x402
          x402_recover solana_swap_execute data_store data_delete agent_create agent_update
          agent_delete agent_run set_session_wallet_override context_shielded context_full deposit

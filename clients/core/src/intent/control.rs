@@ -56,8 +56,7 @@ fn act(
         );
     }
     let agent = match given(args.sub_agent.as_deref()) {
-        None if session.is_confined() && session.has_agent() => Some(highest(session, &context)?),
-        None => None,
+        None => superior(by, &context)?,
         named => Some(session.acting_as(named)?),
     };
     let by = agent.as_ref().map_or(by, |agent| agent);
@@ -65,10 +64,15 @@ fn act(
     if matches!(verb, "pause" | "revoke") { by.stop(change) } else { by.apply(change) }
 }
 
-/// With no key in the lineage it is the agent itself, whom the program then refuses.
-fn highest(session: &Session, context: &IntentContext) -> Result<Session> {
+/// For a model, whichever of its keys stands highest in the lineage. With none there it is the agent
+/// itself, whom the program then refuses. Anyone else signs as they chose.
+pub(super) fn superior(by: &dyn Authority, context: &IntentContext) -> Result<Option<Session>> {
+    let session = by.session();
+    if !(session.is_confined() && session.has_agent()) {
+        return Ok(None);
+    }
     let family = session.family()?;
     let mut from_the_root = context.lineage.iter().rev().map(|intent| intent.state.agent);
     let key = from_the_root.find_map(|agent| family.iter().find(|key| key.address() == agent));
-    Ok(key.map_or_else(|| session.clone(), |key| session.with_agent(key.clone())))
+    Ok(key.map(|key| session.with_agent(key.clone())))
 }

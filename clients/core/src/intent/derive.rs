@@ -4,7 +4,7 @@ use std::fmt;
 
 use fuin_sdk::Limit;
 use fuin_sdk::{
-    IntentContext, Pubkey, Token, TokenAmount,
+    Client, Grant, IntentContext, Plan, Pubkey, Token, TokenAmount,
     program::state::{Header, Intent},
 };
 use fuin_session::{Money, Number};
@@ -12,8 +12,9 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    Terms,
+    Terms, recipients,
     root::{is_live, label},
+    usable::{require_paying, require_usable},
 };
 use crate::sandbox;
 use crate::unit::Unit;
@@ -53,6 +54,9 @@ pub struct Derived {
     pub expires_at: String,
     /// SOL that the parent's agent gave the child from its own wallet, for fees and rent.
     pub fee_money: String,
+    /// Its recipients did not fit in this transaction, and were written by later ones.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub has_further_steps: bool,
 }
 
 pub fn derive(session: &Session, args: DeriveArgs) -> Result<Receipt<Derived>> {
@@ -72,15 +76,18 @@ pub fn derive(session: &Session, args: DeriveArgs) -> Result<Receipt<Derived>> {
     let receipt = signer.once_while(call, stands, || {
         let parent = signer.intent(parent)?;
         let terms = grant.for_child(&parent.vault, parent.intent())?;
+        require_paying(grant.sellers.as_deref(), &terms)?;
+        if parent.derivation_findings(&terms).is_empty() {
+            require_usable(&parent.vault, parent.intent().state.unit, &terms)?;
+        }
         let (child, key) = child(session, &signer, &args.child_actor)?;
         let client = signer.client()?;
         client.require_not_paused(&parent, &child)?;
-        let (address, mut plan) = client.derive(&parent, child, &grant)?;
-        let gift =
-            if key.is_some() { fee_money(&signer, &parent, child)? } else { Token::SOL.units(0) };
-        if gift.units > 0 {
-            plan.instructions.extend(client.deposit(parent.agent(), child, gift).instructions);
-        }
+        let gift = match key {
+            Some(_) => fee_money(&signer, parent.agent(), child)?,
+            None => Token::SOL.units(0),
+        };
+        let (address, plan, has_further_steps) = first_step(&client, &parent, child, &grant, gift)?;
         let unit = Unit::of(&parent.vault, parent.intent());
         let details = Derived {
             address: address.to_string(),
@@ -92,18 +99,57 @@ pub fn derive(session: &Session, args: DeriveArgs) -> Result<Receipt<Derived>> {
             budget: unit.limit(terms.budget).map(Money::number),
             expires_at: timestamp(terms.expires_at),
             fee_money: gift.number(),
+            has_further_steps,
         };
         Ok(Draft::new(plan, details).under(parent.intent().address))
     })?;
     if receipt.details.key.is_some() {
         sandbox::give_fee_money(session, session.address(&receipt.details.agent)?)?;
     }
+    if let Some(wanted) = grant.recipients.filter(|_| receipt.details.has_further_steps) {
+        let child = signer.address(&receipt.details.address)?;
+        recipients::write_once(&signer, child, &wanted, &receipt.signature)?;
+    }
     Ok(receipt)
+}
+
+/// The child's address, the transaction that makes it, and whether its recipients must follow.
+fn first_step(
+    client: &Client,
+    parent: &IntentContext,
+    child: Pubkey,
+    grant: &Grant,
+    gift: TokenAmount,
+) -> Result<(Pubkey, Plan, bool)> {
+    let build = |grant: &Grant| -> Result<_> {
+        let (address, mut steps) = client.derive_in_steps(parent, child, grant)?;
+        let mut plan = steps.remove(0);
+        if gift.units > 0 {
+            plan.instructions.extend(client.deposit(parent.agent(), child, gift).instructions);
+        }
+        Ok((address, plan, !steps.is_empty()))
+    };
+    let first = build(grant)?;
+    if grant.recipients.is_none() || first.1.draft().is_ok() {
+        return Ok(first);
+    }
+    // The list fitted only without the gift.
+    if let Some(refusal) =
+        parent.derivation_findings(&grant.for_child(&parent.vault, parent.intent())?).pop()
+    {
+        return Err(fuin_sdk::Error::Refused(refusal).into());
+    }
+    let (address, plan, _) = build(&Grant { recipients: Some(Vec::new()), ..grant.clone() })?;
+    Ok((address, plan, true))
 }
 
 /// The child's address and, if its key is a sub-agent's, its name. A new key is saved here, before its
 /// intent exists, so that no crash leaves a budget that nobody holds.
-fn child(session: &Session, signer: &Session, text: &str) -> Result<(Pubkey, Option<String>)> {
+pub(super) fn child(
+    session: &Session,
+    signer: &Session,
+    text: &str,
+) -> Result<(Pubkey, Option<String>)> {
     let Some(name) = keys::name(text) else { return Ok((session.address(text)?, None)) };
 
     if let Some(own) = session.named_address(&name)?.filter(|_| !session.is_confined()) {
@@ -116,14 +162,13 @@ fn child(session: &Session, signer: &Session, text: &str) -> Result<(Pubkey, Opt
     Ok((key.address(), Some(name)))
 }
 
-/// Tops the child up to [`FEE_MONEY`], with no more than half of what its parent can spare.
-fn fee_money(session: &Session, parent: &IntentContext, child: Pubkey) -> Result<TokenAmount> {
-    let accounts = session.client()?.snapshot([parent.agent(), child])?;
+/// Tops the child up to [`FEE_MONEY`], with no more than half of what the giver can spare.
+pub(super) fn fee_money(session: &Session, giver: Pubkey, child: Pubkey) -> Result<TokenAmount> {
+    let accounts = session.client()?.snapshot([giver, child])?;
     let lamports = |address| accounts.get(&address).map_or(0, |account| account.lamports);
     let (rent, held) = (&accounts.rent, lamports(child));
     let kept = rent.minimum_balance(Intent::EMPTY_LEN) + rent.minimum_balance(0);
-    let gift =
-        FEE_MONEY.saturating_sub(held).min(lamports(parent.agent()).saturating_sub(kept) / 2);
+    let gift = FEE_MONEY.saturating_sub(held).min(lamports(giver).saturating_sub(kept) / 2);
     Ok(Token::SOL.units(if held + gift < rent.minimum_balance(0) { 0 } else { gift }))
 }
 

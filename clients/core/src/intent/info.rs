@@ -35,6 +35,8 @@ pub struct IntentInfo {
     /// What it and its descendants together can still spend, or "unlimited".
     pub unspent: Limit<Money>,
     pub per_action: Option<Money>,
+    /// Its period caps, of which there are at most two. The next four fields repeat the first.
+    pub caps: Vec<CapInfo>,
     pub per_period: Option<Money>,
     pub period_seconds: u32,
     /// Left of its own `per_period`. An ancestor's may be less.
@@ -43,6 +45,9 @@ pub struct IntentInfo {
     pub uses: u64,
     pub max_uses: Option<u64>,
     pub approve_above: Option<Money>,
+    pub approve_above_daily: Option<Money>,
+    /// Null unless it may trade.
+    pub max_loss: Option<Money>,
     pub permissions: Vec<String>,
     pub max_slippage_bps: u16,
     pub predicate: Conditions,
@@ -51,12 +56,24 @@ pub struct IntentInfo {
     pub expires_in_seconds: u64,
 }
 
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+pub struct CapInfo {
+    /// day, week, month, or a length such as 6h.
+    pub period: String,
+    pub amount: Money,
+    pub left: Money,
+    pub resets_at: String,
+}
+
 /// A null condition does not apply. An empty list allows nothing.
 #[derive(Clone, Debug, Serialize, JsonSchema)]
 pub struct Conditions {
     pub read_only: bool,
     pub dex: Option<Vec<String>>,
     pub recipients: Option<Vec<String>>,
+    /// It has no list of its own, and may pay whom its parent may.
+    pub parents_recipients: bool,
+    pub sellers: Option<Vec<String>>,
     pub assets: Option<Vec<String>>,
     pub opens_at: Option<String>,
     pub closes_at: Option<String>,
@@ -76,7 +93,26 @@ impl IntentInfo {
 
     pub fn new(vault: &VaultView, node: &Node) -> Self {
         let (intent, state, now) = (&node.intent, &node.intent.state, vault.now());
-        let (limits, unit, window) = (&state.limits, Unit::of(vault, intent), state.window_at(now));
+        let (unit, window) = (Unit::of(vault, intent), state.window_at(now));
+        let Terms {
+            budget,
+            per_action,
+            caps: [first_cap, _],
+            max_uses,
+            approve_above,
+            approve_above_daily,
+            max_loss,
+            expires_at,
+            permissions,
+            levels_below,
+            predicate,
+        } = state.terms();
+        let cap = |(cap, window): (PeriodCap, Window)| CapInfo {
+            period: fuin_sdk::text::period(cap.period_seconds),
+            amount: unit.money(cap.amount),
+            left: unit.money(window.left(cap.amount)),
+            resets_at: timestamp(window.ends_at),
+        };
         Self {
             address: intent.address.to_string(),
             name: Untrusted::line(&intent.name(), MAX_NAME_LEN),
@@ -84,29 +120,30 @@ impl IntentInfo {
             agent: state.agent.to_string(),
             parent: (!state.is_root()).then(|| state.parent.to_string()),
             depth: state.depth,
-            levels_below: limits.levels_below,
+            levels_below,
             status: node.status,
             unit: unit.name(),
-            budget: unit.limit(limits.budget).bound(),
+            budget: unit.limit(budget).bound(),
             spent: unit.money(state.spent),
             remaining: unit.limit(node.remaining),
             unspent: unit.limit(node.unspent),
-            per_action: unit.limit(limits.per_action).bound(),
-            per_period: unit.limit(limits.per_period).bound(),
-            period_seconds: state.period_seconds,
-            period_left: Limit::new(limits.per_period)
-                .bound()
-                .map(|cap| unit.money(window.left(cap))),
+            per_action: unit.limit(per_action).bound(),
+            caps: state.caps_at(now).map(cap).collect(),
+            per_period: unit.limit(first_cap.amount).bound(),
+            period_seconds: first_cap.period_seconds,
+            period_left: first_cap.is_limited().then(|| unit.money(window.left(first_cap.amount))),
             period_resets_at: timestamp(window.ends_at),
             uses: state.uses,
-            max_uses: Limit::new(limits.max_uses).bound(),
-            approve_above: unit.limit(limits.approve_above).bound(),
+            max_uses: Limit::new(max_uses).bound(),
+            approve_above: unit.limit(approve_above).bound(),
+            approve_above_daily: unit.limit(approve_above_daily).bound(),
+            max_loss: (permissions & CAN_TRADE != 0).then(|| unit.money(max_loss)),
             permissions: intent.permissions().names().into_iter().map(Into::into).collect(),
-            max_slippage_bps: limits.max_slippage_bps,
-            predicate: Conditions::new(vault, state),
+            max_slippage_bps: predicate.max_slippage_bps,
+            predicate: Conditions::new(vault, predicate),
             created_at: timestamp(state.created_at),
-            expires_at: timestamp(limits.expires_at),
-            expires_in_seconds: limits.expires_at.saturating_sub(now).try_into().unwrap_or(0),
+            expires_at: timestamp(expires_at),
+            expires_in_seconds: expires_at.saturating_sub(now).try_into().unwrap_or(0),
         }
     }
 
@@ -131,28 +168,39 @@ impl IntentInfo {
 }
 
 impl Conditions {
-    pub(super) fn new(vault: &VaultView, intent: &IntentAccount) -> Self {
-        let limits = &intent.limits;
-        let (timed, priced) = (limits.has(FLAG_TIME), limits.has(FLAG_PRICE));
+    fn new(vault: &VaultView, predicate: GoalPredicate) -> Self {
+        let GoalPredicate {
+            flags,
+            max_slippage_bps: _,
+            price_asset,
+            min_price,
+            max_price,
+            opens_at,
+            closes_at,
+            assets,
+            exchanges,
+            sellers,
+            recipients,
+        } = predicate;
+        let has = |flag: u8| flags & flag != 0;
+        let (timed, priced) = (has(FLAG_TIME), has(FLAG_PRICE));
         let price =
             |micros, unbounded| (priced && micros != unbounded).then(|| dollars(Usd(micros)));
         let time = |seconds, unbounded| (timed && seconds != unbounded).then(|| timestamp(seconds));
-        let (exchanges, recipients) = (intent.exchanges(), intent.recipients());
         Self {
-            read_only: limits.has(FLAG_READ_ONLY),
-            dex: limits.has(FLAG_DEX).then(|| exchanges.iter().map(exchanges::name).collect()),
-            recipients: limits
-                .has(FLAG_RECIPIENT)
+            read_only: has(FLAG_READ_ONLY),
+            dex: has(FLAG_DEX).then(|| exchanges.iter().map(exchanges::name).collect()),
+            recipients: has(FLAG_RECIPIENT)
                 .then(|| recipients.iter().map(ToString::to_string).collect()),
-            assets: limits
-                .has(FLAG_ASSET)
-                .then(|| vault.tokens_in(limits.assets).map(|it| it.symbol()).collect()),
-            opens_at: time(limits.opens_at, 0),
-            closes_at: time(limits.closes_at, i64::MAX),
-            price_token: priced
-                .then(|| Token::from(vault.state.asset(limits.price_asset)).symbol()),
-            min_price_usd: price(limits.min_price, 0),
-            max_price_usd: price(limits.max_price, NO_LIMIT),
+            parents_recipients: has(FLAG_PARENT_RECIPIENTS),
+            sellers: has(FLAG_SELLER).then(|| sellers.iter().map(fuin_sdk::text::seller).collect()),
+            assets: has(FLAG_ASSET)
+                .then(|| vault.tokens_in(assets).map(|it| it.symbol()).collect()),
+            opens_at: time(opens_at, 0),
+            closes_at: time(closes_at, i64::MAX),
+            price_token: priced.then(|| Token::from(vault.state.asset(price_asset)).symbol()),
+            min_price_usd: price(min_price, 0),
+            max_price_usd: price(max_price, NO_LIMIT),
         }
     }
 }

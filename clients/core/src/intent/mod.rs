@@ -1,21 +1,35 @@
 //! Delegates and intents. A delegate is a root intent that may not derive.
 
+mod binding;
 mod control;
 mod derive;
-mod describe;
 mod info;
+mod positions;
+mod preview;
 mod proposal;
+mod recipients;
 mod root;
+mod rotate;
+mod rules;
 mod terms;
 mod tree_text;
+mod update;
+mod usable;
 mod view;
+mod worst_case;
 
+pub use binding::Binding;
 pub use control::{ControlArgs, close, pause, resume, revoke, sweep};
 pub use derive::{DeriveArgs, Derived, derive};
-pub use info::{Conditions, IntentInfo};
+pub use info::{CapInfo, Conditions, IntentInfo};
+pub use positions::{PositionInfo, Trading};
+pub use preview::{Granted, Preview};
 pub use proposal::{Proposal, ProposeArgs, propose};
-pub use root::{Granted, Preview, SignArgs, UpdateArgs, preview, preview_update, sign, update};
+pub use root::{SignArgs, preview, sign};
+pub use rotate::{RotateArgs, Rotated, Rotation, preview_rotation, rotate};
+pub(crate) use terms::seller;
 pub use terms::{Predicate, Terms};
+pub use update::{UpdateArgs, preview_update, update};
 pub use view::{
     Detail, GetArgs, IntentList, IntentTree, ListArgs, OwnArgs, TreeArgs, delegates, get, mine,
     own, tree,

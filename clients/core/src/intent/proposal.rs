@@ -107,8 +107,36 @@ fn grant_of(vault: Pubkey, args: &SignArgs) -> Value {
 
 /// Built from parsed values, never from the model's own text, since a person will paste it in a shell.
 fn command(vault: Pubkey, agent: Pubkey, grant: &Grant) -> String {
+    let Grant {
+        name,
+        budget,
+        top_up: _,
+        expires_in,
+        per_action,
+        per_day,
+        per_week,
+        per_month,
+        per_period,
+        period,
+        max_uses,
+        approve_above,
+        approve_above_daily,
+        max_loss,
+        permissions,
+        levels_below,
+        max_slippage_bps,
+        read_only,
+        price,
+        opens_in,
+        closes_in,
+        exchanges,
+        recipients,
+        sellers,
+        assets,
+        revision: _,
+    } = grant;
     let plain = |word: String| {
-        word.replace(|c: char| !(c.is_ascii_alphanumeric() || "._-,".contains(c)), "")
+        word.replace(|c: char| !(c.is_ascii_alphanumeric() || "._-,:".contains(c)), "")
     };
     let amount = |amount: &Option<fuin_sdk::Amount>| match amount.as_ref()? {
         fuin_sdk::Amount::Usd(usd) => Some(format!("{}USD", dollars(*usd))),
@@ -118,27 +146,35 @@ fn command(vault: Pubkey, agent: Pubkey, grant: &Grant) -> String {
         span.map(|it| humantime::format_duration(it).to_string())
     };
     let addresses = |list: &Option<Vec<Pubkey>>| list.as_ref().map(|it| joined(it));
-    let price = grant.price.as_ref();
+    let price = price.as_ref();
+    let sellers: Option<Vec<_>> =
+        sellers.as_ref().map(|sellers| sellers.iter().map(fuin_sdk::text::seller).collect());
     let options = [
         ("vault", Some(vault.to_string())),
         ("agent", Some(agent.to_string())),
-        ("name", Some(grant.name.clone()).filter(|name| !name.is_empty())),
-        ("budget", amount(&grant.budget)),
-        ("expires", seconds(grant.expires_in)),
-        ("can", grant.permissions.map(|flags| flags.to_string())),
-        ("per-action", amount(&grant.per_action)),
-        ("per-period", amount(&grant.per_period)),
-        ("period", seconds(grant.period)),
-        ("uses", grant.max_uses.map(|uses| uses.to_string())),
-        ("approve-above", amount(&grant.approve_above)),
-        ("levels", grant.levels_below.map(|levels| levels.to_string())),
-        ("max-slippage-bps", grant.max_slippage_bps.map(|bps| bps.to_string())),
-        ("read-only", grant.read_only.map(|set| set.to_string())),
-        ("to", addresses(&grant.recipients)),
-        ("dex", addresses(&grant.exchanges)),
-        ("assets", grant.assets.as_ref().map(|assets| joined(assets))),
-        ("opens-in", seconds(grant.opens_in)),
-        ("closes-in", seconds(grant.closes_in)),
+        ("name", Some(name.clone()).filter(|name| !name.is_empty())),
+        ("budget", amount(budget)),
+        ("expires", seconds(*expires_in)),
+        ("can", permissions.map(|flags| joined(&flags.names()))),
+        ("per-action", amount(per_action)),
+        ("per-day", amount(per_day)),
+        ("per-week", amount(per_week)),
+        ("per-month", amount(per_month)),
+        ("per-period", amount(per_period)),
+        ("period", seconds(*period)),
+        ("uses", max_uses.map(|uses| uses.to_string())),
+        ("approve-above", amount(approve_above)),
+        ("approve-above-daily", amount(approve_above_daily)),
+        ("max-loss", amount(max_loss)),
+        ("levels", levels_below.map(|levels| levels.to_string())),
+        ("max-slippage-bps", max_slippage_bps.map(|bps| bps.to_string())),
+        ("read-only", read_only.map(|set| set.to_string())),
+        ("to", addresses(recipients)),
+        ("sellers", sellers.map(|sellers| joined(&sellers))),
+        ("dex", addresses(exchanges)),
+        ("assets", assets.as_ref().map(|assets| joined(assets))),
+        ("opens-in", seconds(*opens_in)),
+        ("closes-in", seconds(*closes_in)),
         ("price-token", price.map(|bounds| bounds.asset.clone())),
         ("min-price", price.and_then(|bounds| bounds.min).map(dollars)),
         ("max-price", price.and_then(|bounds| bounds.max).map(dollars)),

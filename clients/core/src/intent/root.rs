@@ -1,17 +1,18 @@
-//! The guardian's one signature: issuing and updating a root.
-
-use std::fmt;
+//! The guardian's one signature: issuing a root.
 
 use fuin_sdk::{
-    Grant, IntentContext, Pubkey, VaultView,
-    program::state::{Intent, IntentAccount, MAX_LEVELS},
+    FuinError, Grant, Plan, Pubkey, VaultView,
+    program::state::{Intent, MAX_LEVELS},
 };
+use fuin_session::{Call, Change, Decimal, Error, Operator, Result, Session, keys, text::given};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Terms, describe, terms::amount};
-use fuin_session::{
-    Authority, Call, Change, Decimal, Done, Error, Operator, Result, Session, keys, text::given,
+use super::{
+    Granted, Preview, Terms,
+    preview::refused,
+    recipients,
+    usable::{require_paying, require_usable},
 };
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
@@ -25,41 +26,10 @@ pub struct SignArgs {
     pub terms: Terms,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
-pub struct UpdateArgs {
-    pub intent: String,
-    /// A new lifetime total, which counts what is spent already.
-    pub budget: Option<Decimal>,
-    /// Raises what is left by exactly this much.
-    pub top_up: Option<Decimal>,
-    #[serde(flatten)]
-    pub terms: Terms,
-}
-
-/// What a signature would allow.
-#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
-pub struct Preview {
-    pub vault: String,
-    pub agent: String,
-    pub worst_case: String,
-    pub rules: Vec<String>,
-    /// Live intents that the agent holds in this vault already. A new one adds to them.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub already_holds: Vec<String>,
-}
-
-#[derive(Clone, Debug, Serialize, JsonSchema)]
-pub struct Granted {
-    #[serde(flatten)]
-    pub done: Done,
-    #[serde(flatten)]
-    pub preview: Preview,
-}
-
 /// Says what [`sign`] would allow, and signs nothing.
 pub fn preview(session: &Session, args: SignArgs) -> Result<Preview> {
     let (vault, agent, grant) = resolve(session, &args)?;
-    preview_root(session, &vault, agent, &grant)
+    Ok(prepare(session, &vault, agent, &grant)?.2)
 }
 
 pub fn sign(session: &Operator, args: SignArgs) -> Result<Granted> {
@@ -67,36 +37,15 @@ pub fn sign(session: &Operator, args: SignArgs) -> Result<Granted> {
     let call = Call::new("issue", &(vault.address, agent, &args.budget, &args.terms));
     let stands = |address| is_live(session, address);
     let (done, preview) = session.once_as_guardian_while(call, stands, || {
-        let preview = preview_root(session, &vault, agent, &grant)?;
-        let (address, plan) = session.client()?.sign_root(&vault, agent, &grant)?;
+        let (address, plan, preview) = prepare(session, &vault, agent, &grant)?;
         let kind = if grant.levels_below == Some(0) { "delegate" } else { "root intent" };
         Ok((Change::new(format!("issue {kind} {address}"), address, plan), preview))
     })?;
-    Ok(Granted { done, preview })
-}
-
-/// Says what [`update`] would leave allowed, and signs nothing.
-pub fn preview_update(session: &Session, args: UpdateArgs) -> Result<Preview> {
-    let (root, grant) = resolve_update(session, &args)?;
-    describe_update(&root, &grant)
-}
-
-pub fn update(session: &Operator, args: UpdateArgs) -> Result<Granted> {
-    let (root, grant) = resolve_update(session, &args)?;
-    let (address, UpdateArgs { budget, top_up, terms, .. }) = (root.intent().address, &args);
-    let prepare = || {
-        let (preview, plan) =
-            (describe_update(&root, &grant)?, session.client()?.update(&root, &grant)?);
-        Ok((Change::new(format!("update {address}"), address, plan), preview))
-    };
-    // Only a top-up adds up when repeated. A tightening must never be taken for a duplicate unasked.
-    let (done, preview) = if top_up.is_some() || session.has_idempotency_key() {
-        let call = Call::new("update", &(address, budget, top_up, terms));
-        session.once_as_guardian_while(call, |_| Ok(true), prepare)?
-    } else {
-        let (change, preview) = prepare()?;
-        (session.apply(change)?, preview)
-    };
+    if let (1.., Some(signature), Some(wanted)) =
+        (preview.further_transactions, &done.signature, &grant.recipients)
+    {
+        recipients::write_once(session, session.address(&done.address)?, wanted, signature)?;
+    }
     Ok(Granted { done, preview })
 }
 
@@ -108,16 +57,20 @@ pub(super) fn is_live(session: &Session, intent: Pubkey) -> Result<bool> {
     }
 }
 
-fn preview_root(
+/// The root's address, its first transaction, and what it will allow.
+fn prepare(
     session: &Session,
     vault: &VaultView,
     agent: Pubkey,
     grant: &Grant,
-) -> Result<Preview> {
-    let mut held = session.client()?.intents_of(&agent)?;
+) -> Result<(Pubkey, Plan, Preview)> {
+    let (client, preview) = (session.client()?, describe_root(vault, agent, grant)?);
+    let mut held = client.intents_of(&agent)?;
     held.retain(|it| it.state.vault == vault.address && !it.state.is_dead(vault.now()));
     let already_holds = held.iter().map(|intent| intent.address.to_string()).collect();
-    Ok(Preview { already_holds, ..describe_root(vault, agent, grant)? })
+    let (address, mut steps) = client.sign_root_in_steps(vault, agent, grant)?;
+    let first = steps.remove(0);
+    Ok((address, first, Preview { already_holds, further_transactions: steps.len(), ..preview }))
 }
 
 pub(super) fn resolve(session: &Session, args: &SignArgs) -> Result<(VaultView, Pubkey, Grant)> {
@@ -125,27 +78,17 @@ pub(super) fn resolve(session: &Session, args: &SignArgs) -> Result<(VaultView, 
     grant.name = label(&args.terms, &args.agent);
     grant.levels_below.get_or_insert(MAX_LEVELS - 1);
     let (agent, vault) = (session.address(&args.agent)?, session.vault()?);
+    refuse_guardian(session, &vault, agent)?;
+    Ok((vault, agent, grant))
+}
+
+pub(super) fn refuse_guardian(session: &Session, vault: &VaultView, agent: Pubkey) -> Result<()> {
     if agent == vault.state.guardian && !session.capabilities().agent_may_guard {
         return Err(Error::invalid(
             "The agent's key is the guardian's own, which no limit binds. Make it one with `fuin key new`.",
         ));
     }
-    Ok((vault, agent, grant))
-}
-
-fn resolve_update(session: &Session, args: &UpdateArgs) -> Result<(IntentContext, Grant)> {
-    let top_up = amount(args.top_up.as_ref())?;
-    let grant = Grant { top_up, ..args.terms.grant(session, args.budget.as_ref())? };
-    match &grant {
-        Grant { top_up: Some(_), budget: Some(_), .. } => {
-            Err(Error::invalid("Give a new budget or a top-up, not both."))
-        }
-        _ if !grant.name.is_empty() => Err(Error::invalid("An intent's name cannot change.")),
-        _ if grant == Grant::default() => {
-            Err(Error::invalid("Say what to change, such as a top-up or a new cap."))
-        }
-        _ => Ok((session.any_intent(&args.intent)?, grant)),
-    }
+    Ok(())
 }
 
 /// The name given, or else the key's.
@@ -154,58 +97,14 @@ pub(super) fn label(terms: &Terms, agent: &str) -> String {
 }
 
 pub(super) fn describe_root(vault: &VaultView, agent: Pubkey, grant: &Grant) -> Result<Preview> {
+    if vault.state.is_banned(&agent) {
+        return Err(refused(FuinError::AgentBanned).into());
+    }
     let root = grant.for_root(vault)?;
     let mut blank = Intent::blank(&root.name, root.unit, vault.now()).map_err(refused)?;
     blank.agent = agent;
-    describe(vault, &blank, &root.terms)
-}
-
-fn describe_update(root: &IntentContext, grant: &Grant) -> Result<Preview> {
-    let (update, state) = (grant.for_update(&root.vault, root.intent())?, &root.intent().state);
-    let kept = update.keep_recipients.then(|| state.recipients().to_vec());
-    let mut terms = update.into_terms(state);
-    terms.predicate.recipients.extend(kept.into_iter().flatten());
-    describe(&root.vault, state, &terms)
-}
-
-fn refused(error: fuin_sdk::FuinError) -> fuin_sdk::Error {
-    fuin_sdk::Error::Refused(error.into())
-}
-
-fn describe(
-    vault: &VaultView,
-    intent: &IntentAccount,
-    terms: &fuin_sdk::program::state::Terms,
-) -> Result<Preview> {
-    terms.validate(&vault.state, intent.is_root()).map_err(refused)?;
-    let intent = intent.with_terms(terms).map_err(refused)?;
-    Ok(Preview {
-        vault: vault.address.to_string(),
-        agent: intent.agent.to_string(),
-        worst_case: describe::worst_case(vault, &intent),
-        rules: describe::rules(vault, &intent),
-        already_holds: Vec::new(),
-    })
-}
-
-impl fmt::Display for Preview {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "Agent {} on vault {}\n{}", self.agent, self.vault, self.worst_case)?;
-        self.rules.iter().try_for_each(|rule| write!(f, "\n  - {rule}"))?;
-        if !self.already_holds.is_empty() {
-            write!(
-                f,
-                "\nThis agent already holds {} in this vault. A new grant adds to that, and the agent \
-                 must then say which one it spends under.",
-                self.already_holds.join(", ")
-            )?;
-        }
-        Ok(())
-    }
-}
-
-impl fmt::Display for Granted {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}\n{}", self.preview, self.done)
-    }
+    let preview = Preview::under(vault, &blank, &root.terms, &[])?;
+    require_paying(grant.sellers.as_deref(), &root.terms)?;
+    require_usable(vault, root.unit, &root.terms)?;
+    Ok(preview)
 }

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use fuin_sdk::{Amount, Grant, Permissions, PriceBounds, amount::parse_units};
+use fuin_sdk::{Amount, Grant, Permissions, PriceBounds, SellerId, amount::parse_units};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -11,6 +11,7 @@ use fuin_session::{Code, Decimal, Error, Result, Session, amounts, duration, tex
 
 /// What is left out comes from the parent when deriving, and stays as it is when updating. A new root
 /// has no cap but those given. "unlimited" lifts a cap, and zero means zero.
+// The journal knows a call by these fields, so one that is added must be left out when it is absent.
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 pub struct Terms {
     /// A label of at most 32 bytes. By default the key's name.
@@ -19,20 +20,32 @@ pub struct Terms {
     pub expires_in: Option<String>,
     /// The same, in hours.
     pub expires_in_hours: Option<Decimal>,
-    /// Any of transfer, swap, lp (baskets) and pay (x402). A root's default is transfer.
+    /// Any of transfer, swap, trade, lp (baskets) and pay (x402). A root's default is transfer.
     pub permissions: Option<Vec<String>>,
     /// The most for one action, in the budget's unit, such as "10 USD".
     pub per_action: Option<Decimal>,
     /// The most in one UTC day, in the budget's unit.
     pub per_day: Option<Decimal>,
-    /// The most in one period, for a tree whose period is not a day.
+    /// The most in one week, from Monday in UTC.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub per_week: Option<Decimal>,
+    /// The most in one calendar month. Any two period caps go together.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub per_month: Option<Decimal>,
+    /// The most in one `period`.
     pub per_period: Option<Decimal>,
-    /// A new root's period, such as "1h". A day by default.
+    /// The period of `per_period`, such as "1h". By default that of the first cap there is, or a day.
     pub period: Option<String>,
     /// How many actions in all.
     pub uses: Option<u64>,
     /// An action worth more than this needs the guardian's approval.
     pub approve_above: Option<Decimal>,
+    /// Past this total in a UTC day, each action needs approval.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub approve_above_daily: Option<Decimal>,
+    /// Needed with trade: the loss from which it can only sell.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub max_loss: Option<Decimal>,
     /// How many levels of sub-agents may hang under it, up to 7.
     pub levels_below: Option<u8>,
     /// How far under the oracle's rate a swap may fill. 100, which is 1%, by default.
@@ -58,74 +71,124 @@ pub struct Predicate {
     pub price_token: Option<String>,
     pub min_price_usd: Option<Decimal>,
     pub max_price_usd: Option<Decimal>,
-    /// The only wallets that it may pay.
+    /// The only wallets that it may pay. Up to 1,000.
     pub recipients: Option<Vec<String>>,
+    /// The only x402 sellers that it may pay: hosts, such as api.example.com, or payees' addresses.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub sellers: Option<Vec<String>>,
     /// The only assets that it may spend or buy, by symbol or mint.
     pub assets: Option<Vec<String>>,
 }
 
 impl Terms {
     pub(crate) fn grant(&self, session: &Session, budget: Option<&Decimal>) -> Result<Grant> {
-        let predicate = self.predicate.clone().unwrap_or_default();
-        let period = span(&self.period)?;
-        let (per_period, period) =
-            match (amount(self.per_day.as_ref())?, amount(self.per_period.as_ref())?) {
-                (Some(daily), None) if period.is_none() => {
-                    (Some(daily), Some(Duration::from_secs(86_400)))
-                }
-                (Some(_), _) => {
-                    return Err(Error::invalid(
-                        "Give a daily cap, or a period and its cap, not both.",
-                    ));
-                }
-                (None, cap) => (cap, period),
-            };
+        let Self {
+            name,
+            expires_in,
+            expires_in_hours,
+            permissions,
+            per_action,
+            per_day,
+            per_week,
+            per_month,
+            per_period,
+            period,
+            uses,
+            approve_above,
+            approve_above_daily,
+            max_loss,
+            levels_below,
+            max_slippage_bps,
+            predicate,
+        } = self;
+        let Predicate {
+            dex,
+            time_window_hours,
+            opens_in,
+            closes_in,
+            read_only,
+            price_token,
+            min_price_usd,
+            max_price_usd,
+            recipients,
+            sellers,
+            assets,
+        } = predicate.clone().unwrap_or_default();
         Ok(Grant {
-            name: given(self.name.as_deref()).unwrap_or_default().into(),
+            name: given(name.as_deref()).unwrap_or_default().into(),
             budget: amount(budget)?,
             top_up: None,
             expires_in: one_span(
-                ("expires_in", &self.expires_in),
-                ("expires_in_hours", &self.expires_in_hours),
+                ("expires_in", expires_in),
+                ("expires_in_hours", expires_in_hours),
             )?,
-            per_action: amount(self.per_action.as_ref())?,
-            per_period,
-            period,
-            max_uses: self.uses,
-            approve_above: amount(self.approve_above.as_ref())?,
-            permissions: self.permissions.as_ref().map(Permissions::parse).transpose()?,
-            levels_below: self.levels_below,
-            max_slippage_bps: self.max_slippage_bps,
-            read_only: predicate.read_only,
-            price: predicate.price_bounds()?,
-            opens_in: span(&predicate.opens_in)?,
+            per_action: amount(per_action.as_ref())?,
+            per_day: amount(per_day.as_ref())?,
+            per_week: amount(per_week.as_ref())?,
+            per_month: amount(per_month.as_ref())?,
+            per_period: amount(per_period.as_ref())?,
+            period: span(period)?,
+            max_uses: *uses,
+            approve_above: amount(approve_above.as_ref())?,
+            approve_above_daily: amount(approve_above_daily.as_ref())?,
+            max_loss: amount(max_loss.as_ref())?,
+            permissions: permissions.as_ref().map(Permissions::parse).transpose()?,
+            levels_below: *levels_below,
+            max_slippage_bps: *max_slippage_bps,
+            read_only,
+            price: price_bounds(&price_token, &min_price_usd, &max_price_usd)?,
+            opens_in: span(&opens_in)?,
             closes_in: one_span(
-                ("closes_in", &predicate.closes_in),
-                ("time_window_hours", &predicate.time_window_hours),
+                ("closes_in", &closes_in),
+                ("time_window_hours", &time_window_hours),
             )?,
-            exchanges: each(&predicate.dex, exchanges::parse)?,
-            recipients: predicate
-                .recipients
+            exchanges: each(&dex, exchanges::parse)?,
+            recipients: recipients
                 .map(|texts| crate::recipient::list(session, &texts))
                 .transpose()?,
-            assets: predicate.assets,
-            ..Grant::default()
+            sellers: each(&sellers, seller)?,
+            assets,
+            revision: None,
         })
     }
 }
 
-impl Predicate {
-    fn price_bounds(&self) -> Result<Option<PriceBounds>> {
-        let bound = |price: &Option<Decimal>| text(price.as_ref()).map(amounts::price).transpose();
-        let (min, max) = (bound(&self.min_price_usd)?, bound(&self.max_price_usd)?);
-        match (given(self.price_token.as_deref()), min.or(max)) {
-            (None, None) => Ok(None),
-            (Some(asset), Some(_)) => Ok(Some(PriceBounds { asset: asset.into(), min, max })),
-            _ => {
-                Err(Error::invalid("A price condition needs its token, and a least or most price."))
-            }
-        }
+fn price_bounds(
+    token: &Option<String>,
+    min: &Option<Decimal>,
+    max: &Option<Decimal>,
+) -> Result<Option<PriceBounds>> {
+    let bound = |price: &Option<Decimal>| text(price.as_ref()).map(amounts::price).transpose();
+    let (min, max) = (bound(min)?, bound(max)?);
+    match (given(token.as_deref()), min.or(max)) {
+        (None, None) => Ok(None),
+        (Some(asset), Some(_)) => Ok(Some(PriceBounds { asset: asset.into(), min, max })),
+        _ => Err(Error::invalid("A price condition needs its token, and a least or most price.")),
     }
+}
+
+/// A payee's address, or a host in the form that a payment declares it.
+pub(crate) fn seller(text: &str) -> Result<SellerId> {
+    let text = text.trim();
+    if let Ok(payee) = text.parse() {
+        return Ok(SellerId::Payee(payee));
+    }
+    let written = if text.contains("://") { text.into() } else { format!("https://{text}") };
+    let host = url::Url::parse(&written).ok().and_then(|url| {
+        let host = url.host_str()?;
+        // A lone word is a key's name or a damaged address, and a path would promise too much.
+        let is_host = (host.contains(['.', ':']) || host == "localhost") && !host.contains('*');
+        let is_bare = url.path() == "/" && url.query().is_none() && url.username().is_empty();
+        let port = url.port().map(|port| format!(":{port}")).unwrap_or_default();
+        (is_host && is_bare).then(|| format!("{host}{port}"))
+    });
+    host.map(SellerId::Host).ok_or_else(|| {
+        Error::invalid(format!(
+            "{} is no seller. Give a whole host with no path, such as api.example.com, or a \
+             payee's address.",
+            fuin_session::text::quoted(text)
+        ))
+    })
 }
 
 pub(super) fn amount(amount: Option<&Decimal>) -> Result<Option<Amount>> {

@@ -6,7 +6,7 @@ use fuin_sdk::{IntentContext, Pubkey, Tree, VaultView, text::span};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{IntentInfo, describe, tree_text};
+use super::{Binding, IntentInfo, Trading, rules::rules, tree_text, worst_case::worst_case};
 use crate::request;
 
 use fuin_session::{
@@ -60,6 +60,10 @@ pub struct Detail {
     pub vault_frozen: bool,
     pub worst_case: String,
     pub rules: Vec<String>,
+    /// The limit that its next action would meet first, its ancestors' included.
+    pub binding: Option<Binding>,
+    #[serde(flatten)]
+    pub trading: Trading,
     /// Parent first. Each one's limits bind this intent too.
     pub ancestors: Vec<IntentInfo>,
     /// What it has asked the guardian.
@@ -151,7 +155,7 @@ pub fn shown_tree(
 }
 
 fn detail(session: &Session, context: IntentContext) -> Result<Detail> {
-    let (vault, intent) = (&context.vault, context.intent());
+    let vault = &context.vault;
     let above = (1..context.lineage.len()).map(|from| {
         IntentInfo::of(&IntentContext {
             vault: vault.clone(),
@@ -163,9 +167,11 @@ fn detail(session: &Session, context: IntentContext) -> Result<Detail> {
         vault_frozen: vault.state.is_frozen(),
         worst_case: match context.status() {
             status if status.is_dead() => format!("It is {status}, and can never spend again."),
-            _ => describe::worst_case(vault, &intent.state),
+            _ => worst_case(&context),
         },
-        rules: describe::rules(vault, &intent.state),
+        rules: rules(&context),
+        binding: Binding::of(&context),
+        trading: Trading::of(&context),
         ancestors: above.collect(),
         requests: request::of_intent(session, &context)?,
     })
@@ -223,9 +229,15 @@ impl fmt::Display for Detail {
         writeln!(f, "{} {} is {}, with {} left.", it.name, it.address, it.status, it.left())?;
         write!(f, "Agent {} on vault {}{frozen}\n{}", it.agent, it.vault, self.worst_case)?;
         self.rules.iter().try_for_each(|rule| write!(f, "\n  - {rule}"))?;
-        if let Some(left) = &it.period_left {
-            write!(f, "\n{left} is left of this period's cap, until {}.", it.period_resets_at)?;
+        for cap in &it.caps {
+            write!(
+                f,
+                "\n{} is left of this {}'s cap, until {}.",
+                cap.left, cap.period, cap.resets_at
+            )?;
         }
+        self.binding.iter().try_for_each(|binding| write!(f, "\n{binding}"))?;
+        write!(f, "{}", self.trading)?;
         for above in &self.ancestors {
             write!(f, "\nUnder {} {}, whose limits bind it too.", above.name, above.address)?;
         }

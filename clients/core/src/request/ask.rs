@@ -5,6 +5,7 @@ use std::fmt;
 use fuin_sdk::{IntentContext, Pubkey, program::state::Ask, token::TokenAccount};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use serde_json::json;
 
 use super::{in_words, is_pending};
 use crate::exchanges;
@@ -23,9 +24,14 @@ pub struct ApprovalArgs {
     pub output_mint: Option<String>,
     /// For a basket deposit or redemption, the basket's address. The amount is then in USDC.
     pub basket: Option<String>,
+    /// True if it leaves that basket.
+    #[serde(default)]
+    pub redeem: bool,
     /// True for an x402 payment.
     #[serde(default)]
     pub x402: bool,
+    /// For an x402 payment, the seller's host.
+    pub seller: Option<String>,
     /// Why, for the guardian to read. It is public, and at most 200 bytes.
     pub reason: String,
     #[serde(flatten)]
@@ -53,21 +59,36 @@ pub fn ask_approval(session: &Session, args: ApprovalArgs) -> Result<Receipt<Fil
     let (number, asset) = amounts::of_token(&args.amount)?;
     let [to, output, basket] =
         [&args.destination, &args.output_mint, &args.basket].map(|it| given(it.as_deref()));
-    let asked = (&number, &asset, to, output, basket, args.x402);
+    let seller = given(args.seller.as_deref()).map(crate::intent::seller).transpose()?;
+    if args.redeem && basket.is_none() {
+        return Err(Error::invalid("A redemption needs its basket."));
+    }
+    let x402 = args.x402 || seller.is_some();
+    let mut asked = json!((&number, &asset, to, output, basket, x402));
+    // The journal knows earlier requests by the fields above alone.
+    if args.redeem || seller.is_some() {
+        asked = json!((asked, args.redeem, seller.as_ref().map(fuin_sdk::text::seller)));
+    }
     file(session, &args.acting, &asked, &args.reason, |context| {
         let tokens = context.vault.token(&asset)?.whole(&number)?;
         let (mint, amount) = (tokens.token.mint, tokens.units);
-        Ok(match (to, output, basket, args.x402) {
+        Ok(match (to, output, basket, x402) {
             (Some(to), None, None, false) => {
                 Ask::Transfer { mint, amount, recipient: wallet(session, context, to)? }
             }
             (None, Some(output), None, false) => {
                 Ask::Swap { mint, amount, output_mint: context.vault.token(output)?.mint }
             }
+            (None, None, Some(basket), false) if args.redeem => {
+                Ask::Redeem { mint, amount, basket: session.address(basket)? }
+            }
             (None, None, Some(basket), false) => {
                 Ask::Basket { mint, amount, basket: session.address(basket)? }
             }
-            (None, None, None, true) => Ask::Payment { mint, amount },
+            (None, None, None, true) => match seller.clone() {
+                Some(seller) => Ask::PaymentTo { mint, amount, seller },
+                None => Ask::Payment { mint, amount },
+            },
             _ => {
                 return Err(Error::invalid(
                     "Say what the amount is for with exactly one of: a destination, an asset to swap for, a basket, or x402.",
@@ -84,7 +105,7 @@ pub fn ask_program(session: &Session, args: ProgramArgs) -> Result<Receipt<Filed
             return Err(Error::new(
                 Code::AlreadyAllowed,
                 "The vault allows this exchange already. If a swap on it is refused, the intent's own \
-                 list forbids it, and only a new intent can change that.",
+                 list forbids it, and only an update from above can change that.",
             ));
         }
         Ok(Ask::Program { program })

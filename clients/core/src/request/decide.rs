@@ -1,10 +1,13 @@
 //! The guardian's side.
 
-use fuin_sdk::{Plan, program::state::Ask};
+use fuin_sdk::{
+    Plan, Pubkey,
+    program::state::{Ask, RequestStatus},
+};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::{digest, in_words, is_pending, read};
+use super::{digest, in_words, read};
 use fuin_session::{Authority, Call, Change, Code, Done, Error, Operator, Result, duration};
 
 use crate::recipient::{Recipient, split_override};
@@ -27,9 +30,14 @@ pub fn approve(session: &Operator, args: ApproveArgs) -> Result<Done> {
     let valid_for = duration::parse(args.valid_for.as_deref().unwrap_or("1d"))?;
     let (address, unchecked) = split_override(&args.request);
     let asked = (session.address(address)?, args.digest.trim().to_lowercase());
-    let call = Call::new("approve", &(asked, valid_for.as_secs()));
-    // An agent can file the same request again at the same address.
-    let stands = |address| Ok(!is_pending(session, address)?);
+    // An agent can file another request at an address once the first is used. So unless the caller
+    // names this approval or means to repeat it, the address does, and is approved once for good.
+    let is_named = session.has_idempotency_key() || session.is_again();
+    let call = match is_named || is_rejected(session, asked.0) {
+        true => Call::new("approve", &(&asked, valid_for.as_secs())),
+        false => Call::new("approve", &asked).key(Some(&format!("approve {}", asked.0))),
+    };
+    let stands = |address| Ok(!is_rejected(session, address));
     let approval = || {
         let (vault, request) = read(session, &args.request)?;
         let action = in_words(&vault, &request.state.ask).1;
@@ -48,7 +56,19 @@ pub fn approve(session: &Operator, args: ApproveArgs) -> Result<Done> {
         let plan = session.client()?.approve(&vault, &request, valid_for)?;
         Ok((Change::new(format!("approve the request to {action}"), request.address, plan), ()))
     };
-    Ok(session.once_as_guardian_while(call, stands, approval)?.0)
+    match session.once_as_guardian_while(call, stands, approval) {
+        Err(reused) if reused.code == Code::IdempotencyKeyReused && !is_named => Err(Error::new(
+            Code::RequestMismatch,
+            "You approved a request at this address before, and this is not that one. Nothing was \
+             signed. To allow this one as well, approve it under a new idempotency key.",
+        )),
+        outcome => Ok(outcome?.0),
+    }
+}
+
+fn is_rejected(session: &Operator, request: Pubkey) -> bool {
+    let found = session.client().ok().and_then(|client| client.request(request).ok());
+    found.is_some_and(|request| request.state.status == RequestStatus::Rejected)
 }
 
 pub fn reject(session: &Operator, args: RequestArgs) -> Result<Done> {

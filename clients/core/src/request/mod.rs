@@ -37,7 +37,7 @@ pub struct RequestInfo {
     pub action: String,
     /// The agent's own words, which prove nothing.
     pub reason: Untrusted,
-    /// Names this content, so that an approval cannot apply to a request put in its place.
+    /// Names this one filing, so that an approval cannot apply to a request put in its place.
     pub digest: String,
     pub vault: String,
     pub intent: String,
@@ -135,7 +135,10 @@ fn read(session: &Session, address: &str) -> Result<(VaultView, RequestView)> {
 }
 
 pub fn digest(request: &RequestView) -> String {
-    let content = format!("{} {:?}", request.state.serial, request.state.ask);
+    let state = &request.state;
+    // A request of layout 1 has no serial number, and keeps the digest that it was listed with.
+    let filing = if state.serial == 0 { state.intent_serial } else { state.serial };
+    let content = format!("{filing} {:?}", state.ask);
     hex::encode(&Sha256::digest(content)[..12])
 }
 

@@ -2,6 +2,8 @@
 
 mod assets;
 mod funds;
+mod guardian;
+mod old_keys;
 mod panic;
 mod recall;
 mod settings;
@@ -10,6 +12,8 @@ mod view;
 pub use assets::feed_id;
 pub use assets::{AssetArgs, CreateArgs, DisableArgs, create, disable_asset, set_asset};
 pub use funds::{DepositArgs, WithdrawArgs, deposit, withdraw};
+pub use guardian::{OfferArgs, accept, offer};
+pub use old_keys::{KeyArgs, Swept, is_sweepable, sweep, unban};
 pub use panic::{Panic, PanicArgs, panic};
 pub use recall::recall;
 pub use settings::{

@@ -16,7 +16,7 @@ const MAX_WALLETS: usize = 20;
 
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 pub struct PanicArgs {
-    /// Revoke all that this one key holds, instead of freezing every vault.
+    /// Ban this one key and revoke all that it holds, instead of freezing every vault.
     pub agent: Option<String>,
 }
 
@@ -25,6 +25,8 @@ pub struct Panic {
     pub done: Vec<Done>,
     /// What agents can still reach.
     pub exposed: Vec<String>,
+    /// The banned key, if this home holds it and can bring its SOL back to a vault.
+    pub sweepable: Option<String>,
     /// What should have been stopped and was not.
     #[serde(skip)]
     failures: Vec<Error>,
@@ -32,14 +34,18 @@ pub struct Panic {
 
 /// One failure does not stop the rest from being tried, but fails the whole.
 pub fn panic(session: &Operator, args: PanicArgs) -> Result<Panic> {
-    let agent = given(args.agent.as_deref()).map(|text| session.address(text)).transpose()?;
+    let agent = given(args.agent.as_deref()).map(|text| agent_of(session, text)).transpose()?;
     let vaults = session.vaults()?;
     if vaults.is_empty() {
         return Err(session.no_vault());
     }
     let mut report = Panic::default();
     match agent {
-        Some(agent) => report.revoke(session, &vaults, agent)?,
+        Some(agent) => {
+            // First, so that nobody can give the key another intent while its own are revoked.
+            report.ban(session, &vaults, agent)?;
+            report.revoke(session, &vaults, agent)?;
+        }
         None => {
             for vault in vaults.iter().filter(|vault| !vault.state.is_frozen()) {
                 report.record(
@@ -60,13 +66,37 @@ pub fn panic(session: &Operator, args: PanicArgs) -> Result<Panic> {
     if let Err(cause) = report.look_into_wallets(session, &vaults, agent) {
         report.exposed.push(format!("The agents' own wallets could not be read: {cause}"));
     }
+    let sweepable = agent.filter(|&agent| super::is_sweepable(session, agent).unwrap_or(false));
+    report.sweepable = sweepable.map(|agent| agent.to_string());
     match report.failures.first() {
         Some(failure) => Err(Error::new(failure.code.clone(), &report)),
         None => Ok(report),
     }
 }
 
+/// In a hurry it is easy to give the intent's address for its key's.
+fn agent_of(session: &Session, text: &str) -> Result<Pubkey> {
+    let address = session.address(text)?;
+    Ok(session.client()?.context(address).map_or(address, |context| context.agent()))
+}
+
 impl Panic {
+    fn ban(&mut self, session: &Operator, vaults: &[VaultView], agent: Pubkey) -> Result<()> {
+        let client = session.client()?;
+        for vault in vaults.iter().filter(|vault| !vault.state.is_banned(&agent)) {
+            let (address, plan) = (vault.address, client.ban(vault, agent));
+            self.record(
+                format!("{agent} is NOT banned from vault {address}"),
+                session.stop_as_guardian(
+                    format!("ban {agent} from vault {address}"),
+                    address,
+                    &plan,
+                ),
+            );
+        }
+        Ok(())
+    }
+
     fn revoke(&mut self, session: &Operator, vaults: &[VaultView], agent: Pubkey) -> Result<()> {
         let client = session.client()?;
         // Oldest first, so that a parent goes before it can derive again, and takes its children along.

@@ -14,6 +14,10 @@ use crate::{
 pub struct VaultInfo {
     pub address: String,
     pub guardian: String,
+    /// Who has been offered the vault, and has not accepted yet.
+    pub next_guardian: Option<String>,
+    /// Keys that get no intent here.
+    pub banned: Vec<String>,
     pub frozen: bool,
     /// The key that may freeze it and do nothing else.
     pub freezer: Option<String>,
@@ -67,6 +71,9 @@ fn info(session: &Session, vault: &VaultView) -> Result<VaultInfo> {
     Ok(VaultInfo {
         address: vault.address.to_string(),
         guardian: state.guardian.to_string(),
+        next_guardian: (state.next_guardian != Pubkey::default())
+            .then(|| state.next_guardian.to_string()),
+        banned: state.banned().iter().map(Pubkey::to_string).collect(),
         frozen: state.is_frozen(),
         freezer: (state.freezer != Pubkey::default()).then(|| state.freezer.to_string()),
         assets: holdings.assets.iter().map(|holding| asset(vault, holding)).collect(),

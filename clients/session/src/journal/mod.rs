@@ -24,6 +24,7 @@ mod table;
 #[cfg(test)]
 mod tests;
 mod ticket;
+mod turn;
 mod witness;
 
 pub use call::{Call, fresh_key};
@@ -33,6 +34,7 @@ pub use receipt::Receipt;
 pub(crate) use table::Table;
 pub use table::{check, reset};
 pub use ticket::Ticket;
+pub use turn::Turn;
 
 /// Without an idempotency key, an identical call this soon after the first was answered is a
 /// duplicate.

@@ -3,11 +3,12 @@
 //! `by-address/ADDRESS` holds `MAKER/NAME`. An entry only says where to look: the key file there
 //! decides, so a missing, stale or damaged entry costs time and nothing else.
 
-use std::path::PathBuf;
+use std::{fs, io::ErrorKind, path::PathBuf};
 
 use fuin_sdk::Pubkey;
 
-use super::{Keys, Saved, name, read};
+use super::{Key, Keys, Saved, name, read};
+use crate::Error;
 use crate::{Result, files};
 
 /// More than a tree of intents can have. It ends a cycle of makers.
@@ -16,6 +17,27 @@ const MAX_GENERATIONS: usize = 16;
 impl Keys {
     pub(super) fn index(&self, address: &Pubkey, maker: &Pubkey, name: &str) -> Result<()> {
         files::create(&self.entry(address), format!("{maker}/{name}\n").as_bytes())?;
+        Ok(())
+    }
+
+    /// Files a sub-agent's key under another maker. One that `from` did not make stays where it is,
+    /// and so does one whose name `to` has used.
+    pub(crate) fn refile(&self, key: &Key, from: &Pubkey, to: &Pubkey) -> Result<()> {
+        let Some(name) = key.name().filter(|_| key.address() != *to) else { return Ok(()) };
+        let folder = self.folder_of(Some(from));
+        let is_it = |found: Key| found.address() == key.address();
+        if !read(&folder, name)?.is_some_and(is_it) {
+            return Ok(());
+        }
+        let remove = |path: PathBuf| match fs::remove_file(&path) {
+            Err(cause) if cause.kind() != ErrorKind::NotFound => Err(Error::io(&path, cause)),
+            _ => Ok(()),
+        };
+        remove(self.entry(&key.address()))?;
+        // Saved in its new place before it leaves the old, so that no crash loses it.
+        if is_it(self.keep(Some(to), name, key)?) {
+            remove(folder.join(format!("{name}.json")))?;
+        }
         Ok(())
     }
 

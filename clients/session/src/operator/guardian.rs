@@ -8,10 +8,10 @@ use crate::{Call, Code, Error, Receipt, Result, Writes};
 
 /// What the journal keeps of a change.
 #[derive(Serialize, Deserialize)]
-struct Recorded<T> {
-    action: String,
-    subject: String,
-    details: T,
+pub(super) struct Recorded<T> {
+    pub action: String,
+    pub subject: String,
+    pub details: T,
 }
 
 impl Operator {
@@ -31,6 +31,16 @@ impl Operator {
         &self,
         call: Call,
         stands: impl Fn(Pubkey) -> Result<bool>,
+        prepare: impl FnMut() -> Result<(Change, T)>,
+    ) -> Result<(Done, T)> {
+        let stands = |it: &Recorded<T>| stands(it.subject.parse().map_err(Error::internal)?);
+        self.once_while_recorded(call, stands, prepare)
+    }
+
+    pub(super) fn once_while_recorded<T: Serialize + DeserializeOwned>(
+        &self,
+        call: Call,
+        stands: impl Fn(&Recorded<T>) -> Result<bool>,
         mut prepare: impl FnMut() -> Result<(Change, T)>,
     ) -> Result<(Done, T)> {
         if self.unsigned {
@@ -39,7 +49,6 @@ impl Operator {
         }
         self.require_writes(Writes::Vault)?;
         let (signer, call) = (self.signing_key()?.address(), self.keyed(call));
-        let stands = |it: &Recorded<T>| stands(it.subject.parse().map_err(Error::internal)?);
         let receipt = self.send_once(signer, call, stands, || {
             let (Change { action, subject, plan }, details) = prepare()?;
             Ok((
@@ -91,7 +100,10 @@ impl Operator {
     }
 
     fn keyed(&self, call: Call) -> Call {
-        call.key(self.idempotency_key.as_deref())
+        match &self.idempotency_key {
+            Some(key) => call.key(Some(key)),
+            None => call,
+        }
     }
 
     fn sign(&self, plan: &Plan) -> Result<Signed> {
@@ -117,7 +129,7 @@ impl Operator {
     }
 }
 
-fn done<T>(receipt: Receipt<Recorded<T>>) -> (Done, T) {
+pub(super) fn done<T>(receipt: Receipt<Recorded<T>>) -> (Done, T) {
     let Receipt { signature, duplicate, note, details: recorded } = receipt;
     let Recorded { action, subject: address, details } = recorded;
     (Done { action, address, signature: Some(signature), duplicate, note, unsigned: None }, details)

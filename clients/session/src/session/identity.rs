@@ -112,6 +112,11 @@ impl Session {
         self.keys().get_or_create(Some(&self.agent()?.address()), name)
     }
 
+    /// Lets the key that replaces `old` act as one of the sub-agents that `old` made.
+    pub fn pass_sub_agent(&self, sub_agent: &Key, old: &Pubkey, new: &Pubkey) -> Result<()> {
+        self.keys().refile(sub_agent, old, new)
+    }
+
     /// The addresses of the named keys and of the agent, each with what it is.
     pub fn own_addresses(&self) -> Vec<(Pubkey, String)> {
         let named = self.keys().addresses().into_iter();

@@ -1,0 +1,154 @@
+//! Giving an intent another key. Its address, totals and subtree stay.
+
+use std::fmt;
+
+use fuin_sdk::{IntentContext, Pubkey};
+use fuin_session::{Authority, Call, Change, Done, Error, Result, Session};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+use super::{
+    Preview,
+    control::superior,
+    derive::{child, fee_money},
+    root::refuse_guardian,
+    update::despite_races,
+};
+use crate::{recipient::Recipient, sandbox};
+
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
+pub struct RotateArgs {
+    /// The intent's address, or the name of the key that holds it.
+    #[serde(alias = "pda")]
+    pub intent: String,
+    /// A new name, for which a key is made; or an address.
+    pub to: String,
+    /// Any text that names this one change. Repeating a call with the same key never repeats it.
+    pub idempotency_key: Option<String>,
+}
+
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+pub struct Rotated {
+    #[serde(flatten)]
+    pub done: Done,
+    #[serde(flatten)]
+    pub rotation: Rotation,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+pub struct Rotation {
+    pub vault: String,
+    pub old_agent: String,
+    pub agent: String,
+    /// The name by which this agent can act as the new key, if it holds that.
+    pub key: Option<String>,
+    pub intent: String,
+}
+
+/// Says what the guardian's [`rotate`] would let the new key do, and signs nothing.
+pub fn preview_rotation(session: &Session, args: &RotateArgs) -> Result<Preview> {
+    let context = session.any_intent(&args.intent)?;
+    Ok(Preview { agent: session.address(&args.to)?.to_string(), ..Preview::of(&context) })
+}
+
+pub fn rotate(by: &dyn Authority, args: RotateArgs) -> Result<Rotated> {
+    let caller = by.session();
+    // Afterwards the old key's name finds no intent, and a repeat must still reach the journal.
+    let context = caller
+        .any_intent(&args.intent)
+        .or_else(|absent| caller.any_intent(&args.to).or(Err(absent)))?;
+    let agent = superior(by, &context)?;
+    let by = agent.as_ref().map_or(by, |agent| agent);
+
+    let what = (args.intent.trim(), args.to.trim(), caller.selected_vault());
+    let call = Call::new("rotate", &what).key(args.idempotency_key.as_deref());
+    let read = |details: &Value| Rotation::deserialize(details).map_err(Error::internal);
+    let stands = |details: &Value| {
+        let rotation = read(details)?;
+        Ok(caller.any_intent(&rotation.intent)?.agent().to_string() == rotation.agent)
+    };
+    let mut recorded = || {
+        let (change, rotation) = prepare(caller, by, &caller.any_intent(&args.intent)?, &args.to)?;
+        Ok((change, json!(rotation)))
+    };
+    let (done, details) = despite_races(|| by.apply_once(call.clone(), &stands, &mut recorded))?;
+
+    let rotation = read(&details)?;
+    if done.signature.is_some() {
+        let (old, new) = (caller.address(&rotation.old_agent)?, caller.address(&rotation.agent)?);
+        if rotation.key.is_some() {
+            sandbox::give_fee_money(caller, new)?;
+        }
+        pass_sub_agents(by, &context, old, new)?;
+    }
+    Ok(Rotated { done, rotation })
+}
+
+fn prepare(
+    caller: &Session,
+    by: &dyn Authority,
+    context: &IntentContext,
+    to: &str,
+) -> Result<(Change, Rotation)> {
+    let (client, intent, signer) = (caller.client()?, context.intent(), by.signer(&context.vault)?);
+    let (new, key) = match caller.has_agent() {
+        true => child(caller, by.session(), to)?,
+        false => (Recipient::read(caller, to)?.check(caller, &context.vault)?, None),
+    };
+    refuse_guardian(caller, &context.vault, new)?;
+    if new == context.agent() {
+        return Err(Error::invalid(format!("{new} holds {intent} already. Name another key.")));
+    }
+    if let Some(own) = context.lineage.iter().rposition(|above| above.state.agent == signer) {
+        let lineage = context.lineage[own..].to_vec();
+        client
+            .require_not_paused(&IntentContext { vault: context.vault.clone(), lineage }, &new)?;
+    }
+    let mut plan = client.rotate(signer, context, new);
+    if key.is_some() {
+        let gift = fee_money(caller, signer, new)?;
+        if gift.units > 0 {
+            plan.instructions.extend(client.deposit(signer, new, gift).instructions);
+        }
+    }
+    let rotation = Rotation {
+        vault: context.vault.address.to_string(),
+        old_agent: context.agent().to_string(),
+        agent: new.to_string(),
+        key,
+        intent: intent.address.to_string(),
+    };
+    Ok((Change::new(format!("give {intent} to the key {new}"), intent.address, plan), rotation))
+}
+
+/// An agent acts as the sub-agents that are filed under its key, so the children's keys move too.
+fn pass_sub_agents(
+    by: &dyn Authority,
+    context: &IntentContext,
+    old: Pubkey,
+    new: Pubkey,
+) -> Result<()> {
+    let session = by.session();
+    if by.key_of(&new.to_string())?.is_none() {
+        return Ok(());
+    }
+    let tree = session.client()?.tree(&context.vault)?;
+    let children = tree.nodes.iter().filter(|node| context.intent().is_parent_of(&node.intent));
+    for node in children.filter(|node| !node.status.is_dead()) {
+        if let Some(key) = by.key_of(&node.intent.state.agent.to_string())? {
+            session.pass_sub_agent(&key, &old, &new)?;
+        }
+    }
+    Ok(())
+}
+
+impl fmt::Display for Rotated {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}", self.done)?;
+        if self.done.signature.is_some() {
+            write!(f, "\nThe old key, {}, can no longer use it.", self.rotation.old_agent)?;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,77 @@
+//! Refusing a new grant that could never spend, which is a mistake unless it says so.
+
+use fuin_sdk::{VaultView, program::state::*};
+use fuin_session::{Error, Result};
+
+pub(super) fn require_usable(vault: &VaultView, unit: u8, terms: &Terms) -> Result<()> {
+    let is_meant = terms.permissions == 0 || terms.predicate.has(FLAG_READ_ONLY);
+    match obstacle(vault, unit, terms).filter(|_| !is_meant) {
+        Some(why) => Err(Error::invalid(format!(
+            "This grant could never spend: {why}. Change that, or make it read-only."
+        ))),
+        None => Ok(()),
+    }
+}
+
+fn obstacle(vault: &VaultView, unit: u8, terms: &Terms) -> Option<String> {
+    let (goal, now) = (&terms.predicate, vault.now());
+    let lacks_unit = vault.unit_token(unit).is_some() && goal.assets >> unit & 1 == 0;
+    let is_shut = goal.opens_at.max(now) >= goal.closes_at.min(terms.expires_at);
+    let general = [
+        (terms.budget == 0, "its budget is zero"),
+        (terms.per_action == 0, "its cap on one action is zero"),
+        (terms.caps.iter().any(|cap| cap.amount == 0), "its cap for a period is zero"),
+        (terms.max_uses == 0, "it has no uses"),
+        (
+            goal.has(FLAG_TIME) && is_shut,
+            "its time window is not open at any time before it expires",
+        ),
+        (goal.has(FLAG_ASSET) && goal.assets == 0, "its list of assets is empty"),
+        (
+            goal.has(FLAG_ASSET) && lacks_unit,
+            "its assets leave out the token that its budget is in",
+        ),
+    ];
+    if let Some(why) = first(general) {
+        return Some(why.into());
+    }
+
+    let swapping = first([
+        (goal.has(FLAG_DEX) && goal.exchanges.is_empty(), "its list of exchanges is empty"),
+        (goal.has(FLAG_ASSET) && goal.assets.count_ones() < 2, "a swap needs two assets"),
+    ]);
+    let has_no_recipient = goal.has(FLAG_RECIPIENT) && goal.recipients.is_empty();
+    let paying = first([
+        (
+            goal.has(FLAG_RECIPIENT | FLAG_PARENT_RECIPIENTS),
+            "a list of recipients rules out x402 payments, which take a list of sellers",
+        ),
+        (goal.has(FLAG_SELLER) && goal.sellers.is_empty(), "its list of sellers is empty"),
+    ]);
+    let by_permission = [
+        (CAN_TRANSFER, has_no_recipient.then_some("its list of recipients is empty")),
+        (CAN_SWAP, swapping),
+        (CAN_TRADE, swapping.or((terms.max_loss == 0).then_some("its loss limit is zero"))),
+        (CAN_LP, None),
+        (CAN_PAY, paying),
+    ];
+    let granted = by_permission.into_iter().filter(|(bit, _)| terms.permissions & bit != 0);
+    let mut reasons: Vec<_> = granted.map(|(_, why)| why).collect::<Option<_>>()?;
+    reasons.dedup();
+    Some(reasons.join(", and "))
+}
+
+fn first<const N: usize>(checks: [(bool, &'static str); N]) -> Option<&'static str> {
+    checks.into_iter().find_map(|(applies, why)| applies.then_some(why))
+}
+
+/// Sellers bind only x402 payments, so without those a list would only seem to restrict something.
+pub(super) fn require_paying(sellers: Option<&[SellerId]>, terms: &Terms) -> Result<()> {
+    if sellers.is_some_and(|list| !list.is_empty()) && terms.permissions & CAN_PAY == 0 {
+        return Err(Error::invalid(
+            "A list of sellers binds only x402 payments, and needs the pay permission. For \
+             transfers, list recipients.",
+        ));
+    }
+    Ok(())
+}

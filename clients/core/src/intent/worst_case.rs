@@ -1,0 +1,126 @@
+//! The most that an intent can cost its vault, in plain words.
+
+use fuin_sdk::{
+    IntentContext, IntentView, Limit,
+    program::state::*,
+    text::{moment, percent},
+};
+
+/// Counts everything under the intent, and every limit above it.
+pub(super) fn worst_case(context: &IntentContext) -> String {
+    let (vault, intent, now) = (&context.vault, &context.intent().state, context.now());
+    let keys =
+        if intent.limits.levels_below > 0 { "this key and all its sub-agents" } else { "this key" };
+    let lineage = || context.lineage.iter().map(|it| &it.state.limits);
+    let permissions = lineage().fold(u8::MAX, |bits, limits| bits & limits.permissions);
+    let (start, end) = open_span(context);
+    let most = context.lineage.iter().map(|it| most(it, start, end)).min();
+    let most = most.unwrap_or(Limit::Of(0));
+    let read_only = lineage().any(|limits| limits.has(FLAG_READ_ONLY));
+    if most == Limit::Of(0) || permissions == 0 || read_only || start >= end {
+        return format!("Worst case: {keys} can move nothing out of the vault.{}", held(context));
+    }
+
+    let from = if start > now { format!("from {} ", moment(start, now)) } else { String::new() };
+    let opening = format!("Worst case: {from}until {}, {keys} can", moment(end, now));
+    let amount = match (most, vault.unit_token(intent.unit)) {
+        (Limit::Of(most), _) => format!("up to {}", context.show(most)),
+        (Limit::Unlimited, Some(token)) => format!("all the {}", token.symbol()),
+        (Limit::Unlimited, None) => "every listed asset".into(),
+    };
+    let slippage = context.max_slippage_bps();
+    // A sub-agent can be given `swap` without `trade`, and then no loss limit counts its swaps.
+    let swaps_unwatched = permissions & CAN_SWAP != 0 && intent.limits.levels_below > 0;
+    match most {
+        Limit::Of(most) if permissions == CAN_SWAP => {
+            let kept = (u128::from(most) * u128::from(slippage)).div_ceil(10_000) as u64;
+            format!(
+                "{opening} trade {amount} of the vault's assets and keep up to {} of that, plus \
+                 any error in the oracle's prices.",
+                context.show(kept)
+            )
+        }
+        _ if permissions & !CAN_SWAP == CAN_TRADE && !swaps_unwatched => format!(
+            "{opening} put {amount} of the vault's assets into trades. Through bad fills it can \
+             lose or keep {} and any gains, plus {} of one last trade and of selling what it \
+             holds, plus any error in the oracle's prices. The loss limit does not bound a fall in \
+             price before someone sells, which can cost all that it holds.{}",
+            context.show(intent.terms_without_recipients().max_loss),
+            percent(slippage),
+            held(context)
+        ),
+        _ => {
+            let budget = Limit::new(intent.limits.budget).bound();
+            let out_of_reach = budget.filter(|_| most < context.intent().unspent()).map(|budget| {
+                format!(" Its caps keep the rest of its {} out of reach.", context.show(budget))
+            });
+            let out_of_reach = out_of_reach.unwrap_or_default();
+            format!("{opening} take {amount} from the vault.{out_of_reach}{}", held(context))
+        }
+    }
+}
+
+/// Positions were charged when they were bought, so no budget or period cap counts them again.
+fn held(context: &IntentContext) -> &'static str {
+    let state = &context.intent().state;
+    let is_traded_below = state.extras().is_some_and(|extras| extras.loss_handed_down > 0);
+    match state.limits.can(CAN_TRADE) && (state.positions().count() > 0 || is_traded_below) {
+        true => " What it has bought already can still be traded, and can still lose value.",
+        false => "",
+    }
+}
+
+/// The first second in which the intent can act from now on, and the first in which it cannot.
+fn open_span(context: &IntentContext) -> (i64, i64) {
+    let lineage = context.lineage.iter().map(|it| &it.state.limits);
+    lineage.fold((context.now(), i64::MAX), |(start, end), limits| {
+        let end = end.min(limits.expires_at);
+        match limits.has(FLAG_TIME) {
+            true => (start.max(limits.opens_at), end.min(limits.closes_at)),
+            false => (start, end),
+        }
+    })
+}
+
+/// The tightest of the budget, the uses that are left, and each cap over the periods that are left.
+fn most(intent: &IntentView, start: i64, end: i64) -> Limit {
+    let (state, limits) = (&intent.state, &intent.state.limits);
+    let by_uses = match (Limit::new(limits.max_uses).less(state.uses), limits.per_action) {
+        (Limit::Of(uses), each) => Limit::new(uses.saturating_mul(each)),
+        (Limit::Unlimited, 0) => Limit::Of(0),
+        (Limit::Unlimited, _) => Limit::Unlimited,
+    };
+    let by_caps = state.caps_at(start).map(|(cap, window)| {
+        let later = periods(window.ends_at, end, cap.period_seconds);
+        Limit::new(later.saturating_mul(cap.amount).saturating_add(window.left(cap.amount)))
+    });
+    by_caps.fold(intent.unspent().min(by_uses), Ord::min)
+}
+
+/// How many periods begin before `end`, counting from one that begins at `first`.
+fn periods(first: i64, end: i64, period_seconds: u32) -> u64 {
+    /// Counting months one by one stops here, and takes the rest to be as short as February.
+    const MONTHS: u64 = 1200;
+    let (mut counted, mut next, mut length) = (0, first, period_seconds);
+    if period_seconds == PERIOD_MONTH {
+        while next < end && counted < MONTHS {
+            (counted, next) = (counted + 1, period_end(next, PERIOD_MONTH));
+        }
+        length = 28 * SECONDS_PER_DAY;
+    }
+    counted + u64::try_from(end.saturating_sub(next)).unwrap_or(0).div_ceil(length.into())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const DAY: i64 = SECONDS_PER_DAY as i64;
+
+    #[test]
+    fn a_year_has_twelve_months_and_one_more_second_begins_the_next() {
+        assert_eq!(periods(0, 365 * DAY, PERIOD_MONTH), 12);
+        assert_eq!(periods(0, 365 * DAY + 1, PERIOD_MONTH), 13);
+        assert_eq!(periods(31 * DAY, 20 * DAY, PERIOD_MONTH), 0);
+    }
+}
