@@ -1,7 +1,7 @@
 //! Anchor's command-line tool, and the programs that it deploys.
 
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use anyhow::{Context, Result};
@@ -13,8 +13,8 @@ pub const PROGRAMS: [&str; 2] = ["fuin", "dtf"];
 
 const VERSION: &str = "1.2.2";
 
-/// `anchor`, to be run in `workspace` with `target` as its build folder. The first call installs it.
-pub fn command(workspace: &Path, target: &Path) -> Result<Command> {
+/// The first call installs it.
+pub fn binary() -> Result<PathBuf> {
     let home = shell::installed(&format!("anchor-{VERSION}"), |home| {
         // Unoptimised, it builds in a fraction of the time, and it mostly waits on the cluster.
         let mut cargo = Command::new("cargo");
@@ -22,7 +22,12 @@ pub fn command(workspace: &Path, target: &Path) -> Result<Command> {
         cargo.arg(home).env("CARGO_PROFILE_DEV_DEBUG", "false").env("CARGO_INCREMENTAL", "0");
         shell::run(&mut cargo)
     })?;
-    let mut anchor = Command::new(home.join("bin/anchor"));
+    Ok(home.join("bin/anchor"))
+}
+
+/// `anchor`, to be run in `workspace` with `target` as its build folder.
+pub fn command(workspace: &Path, target: &Path) -> Result<Command> {
+    let mut anchor = Command::new(binary()?);
     anchor.current_dir(workspace).env("CARGO_TARGET_DIR", target);
     // `cargo run` sets this, and Anchor would take it as an order to install a toolchain.
     anchor.env_remove("RUSTUP_TOOLCHAIN");

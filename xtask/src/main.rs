@@ -2,9 +2,8 @@
 
 mod anchor;
 mod bench;
-#[path = "../../migrations/deploy.rs"]
-mod deploy;
 mod dist;
+mod docs;
 mod idl;
 mod interop;
 mod programs;
@@ -19,8 +18,8 @@ enum Verb {
     Programs(programs::Args),
     /// Write the IDLs in idl/, or check that they are fresh
     Idl(idl::Args),
-    /// Deploy or upgrade the programs on a cluster, under ids of your own
-    Deploy(deploy::Args),
+    /// Write the list of error codes in docs/
+    Docs,
     /// Check Fuin against outside clients and a local validator
     Interop(interop::Args),
     /// Measure compute units, and time each feature through each interface
@@ -33,7 +32,7 @@ fn main() -> anyhow::Result<()> {
     match Verb::parse() {
         Verb::Programs(args) => programs::run(&args),
         Verb::Idl(args) => idl::run(&args),
-        Verb::Deploy(args) => deploy::run(&args),
+        Verb::Docs => docs::run(),
         Verb::Interop(args) => interop::run(&args),
         Verb::Bench(args) => bench::run(&args),
         Verb::Dist(args) => dist::run(&args),

@@ -43,6 +43,8 @@ codes! {
         InvalidCluster: "It is neither a cluster's name nor a URL",
         WrongCluster: "This belongs to another cluster",
         ProgramNotDeployed: "Fuin's program is not on this cluster",
+        NotUpgradeAuthority: "The wallet may not upgrade the program",
+        UploadStalled: "A program's upload stopped making progress",
         SandboxOnly: "This works only on the sandbox",
         Sandbox: "The sandbox failed",
         InsufficientFunds: "The vault or wallet holds too little",

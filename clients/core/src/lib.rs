@@ -17,7 +17,6 @@
 
 pub mod balance;
 pub mod basket;
-pub mod cluster;
 pub mod dashboard;
 pub mod data;
 pub mod exchanges;

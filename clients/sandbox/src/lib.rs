@@ -32,4 +32,5 @@ pub use error::Error;
 pub use fuin_common::{Price, Usd};
 pub use genesis::{ETH, JUP, SOL, USDC};
 pub use market::Token;
+pub use programs::bytecode;
 pub use sandbox::Sandbox;

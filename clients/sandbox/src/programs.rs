@@ -9,7 +9,7 @@ use fuin_sdk::chain::Account;
 use crate::timeline::Timeline;
 
 /// Built by `cargo xtask programs`.
-pub(crate) static EMBEDDED: &[(Pubkey, &[u8])] = &[
+static EMBEDDED: &[(Pubkey, &[u8])] = &[
     (fuin::ID, include_bytes!("../programs/fuin.so")),
     (dtf::ID, include_bytes!("../programs/dtf.so")),
     (mock_amm::ID, include_bytes!("../programs/mock_amm.so")),
@@ -42,8 +42,13 @@ pub(crate) const RENT: Pubkey = pubkey!("SysvarRent11111111111111111111111111111
 const SYSVAR_OWNER: Pubkey = pubkey!("Sysvar1111111111111111111111111111111111111");
 const NATIVE_LOADER: Pubkey = pubkey!("NativeLoader1111111111111111111111111111111");
 
+/// The bytecode that this binary embeds for one of Fuin's programs, by its default id.
+pub fn bytecode(id: &Pubkey) -> Option<&'static [u8]> {
+    EMBEDDED.iter().find(|(embedded, _)| embedded == id).map(|(_, bytecode)| *bytecode)
+}
+
 pub(crate) fn is_built_in(address: &Pubkey) -> bool {
-    EMBEDDED.iter().any(|(id, _)| id == address)
+    bytecode(address).is_some()
         || STANDARD.contains(address)
         || NATIVE.contains(address)
         || [CLOCK, RENT, SLOT_HASHES].contains(address)
@@ -51,7 +56,7 @@ pub(crate) fn is_built_in(address: &Pubkey) -> bool {
 
 /// Programs that are not ours show no bytecode here, since only the VM could supply it.
 pub(crate) fn built_in(address: &Pubkey, timeline: &Timeline) -> Option<Account> {
-    if let Some((_, bytecode)) = EMBEDDED.iter().find(|(id, _)| id == address) {
+    if let Some(bytecode) = bytecode(address) {
         return Some(program(bytecode));
     }
     match *address {

@@ -16,7 +16,7 @@ use solana_message::compiled_instruction::CompiledInstruction;
 
 use crate::error::{Error, Result};
 use crate::ledger::Ledger;
-use crate::programs::{self, CLOCK, EMBEDDED, LOADER, LOOKUP_TABLE_PROGRAM, RENT, SLOT_HASHES};
+use crate::programs::{self, CLOCK, LOADER, LOOKUP_TABLE_PROGRAM, RENT, SLOT_HASHES};
 
 /// Shared by every sandbox in the process, because compiling a program costs far more than running
 /// it. It checks neither signatures nor blockhashes.
@@ -48,7 +48,7 @@ pub(crate) fn compile(keys: &[Pubkey]) -> Result<MutexGuard<'static, LiteSVM>> {
         if vm.accounts_db().get_account_ref(key).is_some() {
             continue;
         }
-        if let Some((_, bytecode)) = EMBEDDED.iter().find(|(id, _)| id == key) {
+        if let Some(bytecode) = programs::bytecode(key) {
             vm.add_program_with_loader(*key, bytecode, LOADER).map_err(unloadable(key))?;
         } else if programs::STANDARD.contains(key) {
             // LiteSVM offers these only as a set.

@@ -105,6 +105,7 @@ impl Toolchain {
             .args(["-Zjson-target-spec", "--target"])
             .arg(shell::root().join(format!("xtask/sbf/{TARGET}.json")))
             .env("CARGO_ENCODED_RUSTFLAGS", flags.join("\x1f"))
+            .env("RUSTC_WRAPPER", shell::root().join("xtask/sbf/stable-metadata"))
             .env("RUSTC_BOOTSTRAP", "1")
             // Without this, all of `std` is unstable on a target that rustc does not know.
             .env("RUSTC_BOOTSTRAP_SYNTHETIC_TARGET", "1")

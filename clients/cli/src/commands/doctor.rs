@@ -1,4 +1,3 @@
-use fuin_core::cluster;
 use fuin_session::{Code, Error, Result};
 use serde_json::json;
 
@@ -14,7 +13,7 @@ pub struct Args {
 
 impl Args {
     pub fn run(self, cx: &Context) -> Result<()> {
-        let report = cluster::doctor(&cx.session, self.key.as_deref());
+        let report = fuin_setup::doctor(&cx.session, self.key.as_deref());
         let Some(first) = report.problems().next() else { return cx.print(&report) };
         // Returning the error would print a second JSON value after the report.
         let error = Error::new(Code::Unhealthy, &first.finding);

@@ -1,11 +1,11 @@
 use std::io::{self, IsTerminal};
 
 use fuin_core::{
-    cluster::{self, FirstVault},
     sandbox::{self, Initialised},
     vault,
 };
 use fuin_session::{Code, Error, Operator, Result};
+use fuin_setup::FirstVault;
 
 use crate::{context::Context, flags::GuardianFlags};
 
@@ -40,10 +40,10 @@ impl Args {
     }
 
     fn guide(self, cx: &Context) -> Result<()> {
-        cluster::require_program(&cx.session)?;
+        fuin_setup::require_program(&cx.session)?;
         let session = with_guardian(cx, self.guardian.session(cx)?)?;
         let guardian = session.guardian()?.to_string();
-        let outline = match cluster::first_vault(&session)? {
+        let outline = match fuin_setup::first_vault(&session)? {
             FirstVault::ToCreate(outline) => outline,
             FirstVault::Exists(vault) => {
                 let text =

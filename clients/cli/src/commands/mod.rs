@@ -7,6 +7,7 @@ mod contact;
 mod dashboard;
 mod delegate;
 pub mod demo;
+mod deploy;
 mod doctor;
 mod dtf;
 mod grant;
@@ -120,6 +121,9 @@ pub enum Command {
     /// Pay the transaction fees of some vaults' agents
     Relay(relay::Args),
 
+    /// Deploy or upgrade the programs on a cluster
+    Deploy(deploy::Args),
+
     /// Choose the cluster that later commands use
     Use(use_cluster::Args),
 
@@ -182,6 +186,7 @@ impl Command {
             Self::Doctor(args) => args.run(cx),
             Self::Watch(args) => args.run(cx),
             Self::Relay(args) => args.run(cx),
+            Self::Deploy(args) => args.run(cx),
             Self::Use(args) => args.run(None, &cx.output),
 
             Self::Journal(command) => command.run(cx),

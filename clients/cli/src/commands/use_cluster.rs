@@ -1,4 +1,3 @@
-use fuin_core::cluster;
 use fuin_session::{Home, Result};
 
 use crate::output::Output;
@@ -29,13 +28,13 @@ pub struct Args {
 impl Args {
     /// `url` is the global `--url`, which here means the same as naming the cluster.
     pub fn run(&self, url: Option<String>, output: &Output) -> Result<()> {
-        let args = cluster::ChooseArgs {
+        let args = fuin_setup::ChooseArgs {
             cluster: self.cluster.clone().or(url),
             fallback: self.fallback.clone(),
             program: self.program.clone(),
             dtf_program: self.dtf_program.clone(),
         };
-        let chosen = cluster::choose(&Home::locate()?, args)?;
+        let chosen = fuin_setup::choose(&Home::locate()?, args)?;
         output.reply(&chosen, &chosen)
     }
 }

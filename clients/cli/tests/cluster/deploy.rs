@@ -1,32 +1,60 @@
 //! docs/clusters.md from top to bottom: deploy, set up, and have an agent pay through MCP.
 
-use std::{env, fs, path::Path, process::Command};
+use std::{
+    env, fs,
+    path::Path,
+    process::Command,
+    sync::atomic::{AtomicU32, Ordering},
+};
 
 use fuin_sdk::{
     Programs, Pubkey, Signer,
     chain::{Chain, Filter},
     presets::{SOL, USDC},
 };
-use fuin_tests::{cli, cli::Cli, validator::Validator};
+use fuin_setup::deploy::{Build, Program};
+use fuin_tests::{
+    cli,
+    cli::Cli,
+    server::{Reply, Server},
+    validator::Validator,
+};
 use serde_json::json;
 
-use crate::scene::{ONE_SOL, key_file, stranger};
+use crate::{
+    proxy::forwarder,
+    scene::{ONE_SOL, key_file, stranger},
+};
 
 const LOADER: Pubkey = Pubkey::from_str_const("BPFLoaderUpgradeab1e11111111111111111111111");
 
-fn deploy(fuin: &Cli, validator: &Validator, options: &[&str]) {
-    let xtask = env::var_os("FUIN_TEST_XTASK").expect("run by `cargo xtask interop cluster`");
-    let output = Command::new(xtask)
-        .args(["deploy", "--wallet", "deployer.json", "--url"])
-        .arg(format!("{}/?api-key=hunter2", validator.url))
-        .args(options)
-        .current_dir(fuin.folder())
-        .env("FUIN_BIN", env!("CARGO_BIN_EXE_fuin"))
-        .env("FUIN_HOME", fuin.home())
-        .output()
-        .unwrap();
-    let said = String::from_utf8([output.stdout, output.stderr].concat()).unwrap();
-    assert!(output.status.success() && !said.contains("hunter2"), "{said}");
+/// A wallet with 50 SOL in `deployer.json`, on a validator with no programs.
+fn empty_cluster() -> (Validator, Cli, Pubkey) {
+    let (validator, fuin) = (Validator::without_programs(), cli!());
+    let deployer = key_file(&fuin, "deployer.json").pubkey();
+    validator.set_balance(&deployer, &SOL.mint, 50 * ONE_SOL);
+    (validator, fuin, deployer)
+}
+
+/// What became of each program.
+fn deploy(fuin: &Cli, url: &str, options: &str) -> Vec<String> {
+    let reply = fuin.json(&format!(
+        "deploy --wallet deployer.json --yes --url {url}/?api-key=hunter2 {options}"
+    ));
+    assert!(!reply.to_string().contains("hunter2"), "{reply}");
+    let programs = reply["programs"].as_array().unwrap().iter();
+    programs.map(|program| program["change"].as_str().unwrap().into()).collect()
+}
+
+/// A folder with a build that differs from the binary's own, and is longer.
+fn longer_build(fuin: &Cli) -> &'static str {
+    let bytecode = fuin_sandbox::bytecode(&Programs::default().fuin).unwrap();
+    fuin.write("longer/fuin.so", [bytecode, &[1; 16]].concat());
+    "--without-baskets --from longer"
+}
+
+fn lamports(validator: &Validator, address: &Pubkey) -> u64 {
+    validator.chain().accounts(&[*address]).unwrap().remove(0).unwrap().lamports
 }
 
 /// Each program that `authority` can upgrade, as the slot of its last deployment.
@@ -39,20 +67,15 @@ fn deployments(validator: &Validator, authority: &Pubkey) -> Vec<u64> {
 #[test]
 #[ignore = "needs a validator"]
 fn an_agent_pays_derives_and_is_refused_on_a_fresh_deployment() {
-    let (validator, mut fuin, shop) =
-        (Validator::without_programs(), cli!(), stranger().to_string());
-    let [deployer, guardian] =
-        ["deployer.json", "guardian.json"].map(|name| key_file(&fuin, name).pubkey());
-    validator.set_balance(&deployer, &SOL.mint, 50 * ONE_SOL);
+    let (validator, mut fuin, deployer) = empty_cluster();
+    let (guardian, shop) = (key_file(&fuin, "guardian.json").pubkey(), stranger().to_string());
     validator.set_balance(&guardian, &SOL.mint, 2 * ONE_SOL);
     validator.set_balance(&guardian, &USDC.mint, 20_000_000);
 
-    deploy(&fuin, &validator, &[]);
+    assert_eq!(deploy(&fuin, &validator.url, ""), ["deployed", "deployed"]);
 
     let ids = fuin.json("use");
-    let source = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../programs/fuin/src/lib.rs");
     assert_ne!(ids["program"], Programs::default().fuin.to_string());
-    assert!(fs::read_to_string(source).unwrap().contains(&Programs::default().fuin.to_string()));
     let first = deployments(&validator, &deployer);
     assert_eq!(first.len(), 2, "fuin and dtf, and never mock-amm");
 
@@ -84,7 +107,8 @@ fn an_agent_pays_derives_and_is_refused_on_a_fresh_deployment() {
     );
     assert_eq!(call("transfer-spl", usdc("2", Some("helper"))), "done");
 
-    deploy(&fuin, &validator, &["--without-baskets"]);
+    assert_eq!(deploy(&fuin, &validator.url, ""), ["unchanged", "unchanged"]);
+    assert_eq!(deploy(&fuin, &validator.url, longer_build(&fuin)), ["upgraded"]);
 
     assert_eq!(fuin.json("use"), ids);
     assert_eq!(
@@ -99,4 +123,118 @@ fn an_agent_pays_derives_and_is_refused_on_a_fresh_deployment() {
     let balance = |asset| fuin.field(&format!("balance {shop} --asset {asset}"), "amount");
     assert_eq!([balance("SOL"), balance("USDC")], ["0.05", "2"]);
     assert_eq!(fuin.json("history --spends")["entries"].as_array().unwrap().len(), 2);
+}
+
+#[test]
+#[ignore = "needs a validator"]
+fn a_wallet_that_would_run_dry_sends_nothing() {
+    let (validator, fuin, deployer) = empty_cluster();
+    validator.set_balance(&deployer, &SOL.mint, ONE_SOL / 10);
+
+    let line = format!("deploy --wallet deployer.json --url {}", validator.url);
+    assert!(fuin.refused(&line, "InsufficientFunds").contains("has 0.1 SOL, and this needs"));
+    assert_eq!(lamports(&validator, &deployer), ONE_SOL / 10);
+}
+
+#[test]
+#[ignore = "needs a validator"]
+fn an_upload_that_was_cut_short_is_resumed_or_reclaimed() {
+    static SENDS_LEFT: AtomicU32 = AtomicU32::new(0);
+    let (validator, fuin, deployer) = empty_cluster();
+    let forward = forwarder(&validator.url);
+    let endpoint = Server::start(move |request| {
+        let request = request.json();
+        let take = |left: u32| left.checked_sub(1);
+        if request["method"] == "sendTransaction" {
+            let _ = SENDS_LEFT.fetch_update(Ordering::SeqCst, Ordering::SeqCst, take);
+        }
+        Reply::json(200, forward(&request))
+    });
+    let line =
+        format!("deploy --wallet deployer.json --yes --without-baskets --url {}", endpoint.url());
+    let cut_short = || {
+        SENDS_LEFT.store(100, Ordering::SeqCst);
+        let mut running = fuin.command(&line).spawn().unwrap();
+        while SENDS_LEFT.load(Ordering::SeqCst) > 0 {
+            assert!(running.try_wait().unwrap().is_none());
+            std::thread::sleep(std::time::Duration::from_millis(10));
+        }
+        running.kill().unwrap();
+        running.wait().unwrap();
+    };
+
+    cut_short();
+    assert!(lamports(&validator, &deployer) < 49 * ONE_SOL);
+    fuin.json(&format!("{line} --reclaim"));
+    assert!(lamports(&validator, &deployer) > 50 * ONE_SOL - ONE_SOL / 100);
+
+    cut_short();
+    assert_eq!(fuin.json(&line)["programs"][0]["change"], "deployed");
+    assert_eq!(fuin.field(&format!("{line} --reclaim"), "reclaimed"), "0");
+}
+
+#[test]
+#[ignore = "needs a validator"]
+fn a_wallet_that_handed_over_its_authority_can_only_propose() {
+    let (validator, fuin, deployer) = empty_cluster();
+    let multisig = key_file(&fuin, "multisig.json").pubkey();
+    validator.set_balance(&multisig, &SOL.mint, ONE_SOL);
+    deploy(&fuin, &validator.url, "--without-baskets");
+
+    let hand_over = format!("deploy --wallet deployer.json --authority {multisig}");
+    fuin.refused(&hand_over, "ConfirmationNeeded");
+    fuin.json(&format!("{hand_over} --yes"));
+    let handed = deployments(&validator, &multisig);
+    assert_eq!((handed.len(), deployments(&validator, &deployer).len()), (1, 0));
+
+    assert_eq!(deploy(&fuin, &validator.url, longer_build(&fuin)), ["proposed"]);
+    fuin.refused("deploy --wallet deployer.json --final --yes", "NotUpgradeAuthority");
+    fuin.json("deploy --wallet multisig.json --final --yes");
+    let upgrade = format!("deploy --wallet deployer.json --yes {}", longer_build(&fuin));
+    fuin.refused(&upgrade, "NotUpgradeAuthority");
+}
+
+/// `cargo xtask interop cluster` compiles both programs from a copy of the sources in which these ids
+/// are declared, and leaves their keys beside them.
+fn compiled_elsewhere() -> (std::path::PathBuf, Programs) {
+    let folder = env::var_os("FUIN_TEST_BUILD").expect("run by `cargo xtask interop cluster`");
+    let id = |name: &str| {
+        let file = Path::new(&folder).join(format!("{name}-keypair.json"));
+        fuin_session::Key::from_file(&file).unwrap().unwrap().address()
+    };
+    let ids = Programs { fuin: id("fuin"), dtf: id("dtf") };
+    (folder.into(), ids)
+}
+
+#[test]
+#[ignore = "needs the compiler"]
+fn relocated_bytecode_is_what_the_compiler_makes_for_those_ids_in_another_folder() {
+    let (folder, ids) = compiled_elsewhere();
+    for program in Program::ALL {
+        let compiled = fs::read(folder.join(format!("{program}.so"))).unwrap();
+        assert!(Build::Embedded.bytecode(program, &ids).unwrap() == compiled, "{program} differs");
+    }
+}
+
+#[test]
+#[ignore = "needs a validator"]
+fn anchor_deploys_the_program_and_fuin_finds_it_up_to_date() {
+    let ((validator, fuin, _), (folder, ids)) = (empty_cluster(), compiled_elsewhere());
+    let anchor = Command::new(env::var_os("FUIN_TEST_ANCHOR").unwrap())
+        .args(["program", "deploy", "--use-rpc", "--no-idl"])
+        .arg(folder.join("fuin.so"))
+        .arg("--program-keypair")
+        .arg(folder.join("fuin-keypair.json"))
+        .args(["--provider.cluster", &validator.url, "--provider.wallet", "deployer.json"])
+        .current_dir(fuin.folder())
+        .env_clear()
+        .env("HOME", fuin.folder())
+        .output()
+        .unwrap();
+    assert!(anchor.status.success(), "{}", String::from_utf8_lossy(&anchor.stderr));
+
+    let key = fs::read(folder.join("dtf-keypair.json")).unwrap();
+    fuin.write("fuin/deployment/deploy/dtf-keypair.json", key);
+    fuin.json(&format!("use {} --program {}", validator.url, ids.fuin));
+    assert_eq!(deploy(&fuin, &validator.url, "--without-baskets"), ["unchanged"]);
 }

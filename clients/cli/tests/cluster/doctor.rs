@@ -70,7 +70,7 @@ fn a_missing_program_is_found() {
     let (healthy, found) = doctor(&cli!(), &format!("--url {}", validator.url));
     let last = found.last().unwrap();
     assert!(
-        !healthy && last.starts_with("problem program:") && last.contains("xtask deploy"),
+        !healthy && last.starts_with("problem program:") && last.contains("fuin deploy"),
         "{last}"
     );
 }

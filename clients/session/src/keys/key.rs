@@ -45,6 +45,14 @@ impl Key {
         Ok(Some(Self { origin: Origin::File(path), ..key }))
     }
 
+    /// The key in a keypair file, which is first made if there is none.
+    pub fn in_file_or_new(path: &Path) -> Result<Self> {
+        if !path.exists() {
+            files::create(path, Self::generate().file_content().as_bytes())?;
+        }
+        Self::from_file(path)?.ok_or_else(|| Error::io(path, "was removed meanwhile."))
+    }
+
     /// Reads base58 or a JSON array. An error names `source`, and never repeats the text.
     pub fn parse(text: &str, source: &str) -> Result<Self> {
         let refuse = |why: &str| {

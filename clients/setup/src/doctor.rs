@@ -35,6 +35,7 @@ fn on_chain(session: &Session, keys: &[Key], report: &mut Report) -> Result<()> 
     if !cluster_and_program(session, report)? {
         return Ok(());
     }
+    crate::programs::compare(session, report)?;
     let relayed = relay(session, report)?;
     let held = agents(session, keys, relayed, report)?;
     vaults(session, held, report)
@@ -64,7 +65,9 @@ pub(super) fn cluster_and_program(session: &Session, report: &mut Report) -> Res
     let accounts = client.snapshot([programs.fuin, programs.dtf])?;
     let deployed = |id| accounts.get(id).is_some_and(|account| account.executable);
     let fix = |option| {
-        format!("Run `cargo xtask deploy`, or name a deployment with `fuin use {option} ADDR`.")
+        format!(
+            "Run `fuin deploy --wallet FILE`, or name a deployment with `fuin use {option} ADDR`."
+        )
     };
     if !deployed(&programs.fuin) {
         report.problem(

@@ -1,9 +1,13 @@
-//! Choosing a cluster, and setting up and checking Fuin on it.
+//! Choosing a cluster, and deploying and checking Fuin on it.
+//!
+//! This is for the person at the terminal, so its advice names commands.
 
 mod choose;
 mod databases;
+pub mod deploy;
 mod doctor;
 mod first_vault;
+mod programs;
 mod report;
 
 pub use choose::{ChooseArgs, Chosen, choose};

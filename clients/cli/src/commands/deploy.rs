@@ -1,0 +1,93 @@
+use std::path::{Path, PathBuf};
+
+use fuin_session::{Code, Error, Key, Result};
+use fuin_setup::deploy::{Build, Deployment, Options, Report};
+use serde_json::json;
+
+use crate::context::Context;
+
+#[derive(clap::Args)]
+#[command(after_help = "Examples:
+  fuin deploy --url devnet --wallet ~/deployer.json
+  fuin deploy --wallet ~/deployer.json --from target/deploy
+  fuin deploy --wallet ~/deployer.json --authority MULTISIG_ADDR
+Run it again to upgrade, or to carry on after a failure.")]
+pub struct Args {
+    /// The keypair file that pays, and that becomes the upgrade authority
+    #[arg(long, value_name = "FILE")]
+    wallet: PathBuf,
+
+    /// Deploy fuin.so and dtf.so from this folder, in place of this binary's own
+    #[arg(long, value_name = "DIR", conflicts_with = "chore")]
+    from: Option<PathBuf>,
+
+    /// Where the program keys and IDLs are kept [default: `deployment` in Fuin's home]
+    #[arg(long, value_name = "DIR")]
+    folder: Option<PathBuf>,
+
+    /// Leave out the dtf program, which only baskets need
+    #[arg(long)]
+    without_baskets: bool,
+
+    /// Deploy nothing: hand the upgrade authority to this address
+    #[arg(long, value_name = "ADDR", group = "chore")]
+    authority: Option<String>,
+
+    /// Deploy nothing: give up the upgrade authority, for good
+    #[arg(long = "final", group = "chore")]
+    make_final: bool,
+
+    /// Deploy nothing: close unfinished uploads, and take their rent back
+    #[arg(long, group = "chore")]
+    reclaim: bool,
+
+    /// Do not ask first
+    #[arg(long, short)]
+    yes: bool,
+}
+
+impl Args {
+    pub fn run(self, cx: &Context) -> Result<()> {
+        let options = Options {
+            wallet: wallet(&self.wallet)?,
+            folder: self.folder,
+            build: self.from.map_or(Build::Embedded, Build::Folder),
+            baskets: !self.without_baskets,
+        };
+        let deployment = Deployment::new(&cx.session, options)?;
+        if self.reclaim {
+            let found = deployment.reclaimable()?;
+            found.close()?;
+            let text = format!("{found} Returned to the wallet: {}.", found.rent);
+            return cx.print_as(&json!({ "reclaimed": found.rent.number() }), text);
+        }
+        if self.authority.is_none() && !self.make_final {
+            return cx.print(&deploy(cx, &deployment, self.yes)?);
+        }
+        let to = self.authority.map(|text| cx.session.address(&text)).transpose()?;
+        let holder = to.map_or("nobody".into(), |to| to.to_string());
+        let what =
+            format!("From now on {holder} can upgrade the programs. This wallet cannot undo that.");
+        cx.confirm(what, self.yes)?;
+        fuin_setup::deploy::hand_over(&deployment, to)?;
+        let reply = json!({ "authority": to.map(|to| to.to_string()) });
+        cx.print_as(&reply, format!("The upgrade authority is {holder}."))
+    }
+}
+
+/// Says what it costs, asks, deploys, and makes the result what later commands use.
+fn deploy(cx: &Context, deployment: &Deployment, yes: bool) -> Result<Report> {
+    let outline = deployment.outline()?;
+    if outline.changes_anything() {
+        outline.require_funds()?;
+        cx.confirm(&outline, yes)?;
+    }
+    let report = outline.run()?;
+    deployment.remember()?;
+    Ok(report)
+}
+
+fn wallet(file: &Path) -> Result<Key> {
+    let absent = || Error::new(Code::KeyNotFound, "--wallet names no keypair file.");
+    Key::from_file(file)?.ok_or_else(absent)
+}

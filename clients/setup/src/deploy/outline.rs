@@ -1,0 +1,304 @@
+//! What a deployment would do and cost, and doing it.
+
+use std::{fmt, path::PathBuf};
+
+use fuin_io::files;
+use fuin_sdk::{Instruction, Plan, Pubkey, Signer, Token, TokenAmount};
+use fuin_session::{Code, Error, Result};
+use serde::Serialize;
+use sha2::{Digest, Sha256};
+use solana_loader_v3_interface::{
+    instruction::{self as loader, MINIMUM_EXTEND_PROGRAM_BYTES},
+    state::UpgradeableLoaderState as State,
+};
+
+use super::{
+    Build, Deployed, Deployment, Features, Program,
+    upload::{Buffer, CHUNK_BYTES},
+};
+
+/// A signature, and a write's priority fee at the default cap.
+const LAMPORTS_PER_WRITE: u64 = 8_000;
+/// The few transactions around the writes.
+const OTHER_FEES: u64 = 200_000;
+
+pub struct Outline<'a> {
+    deployment: &'a Deployment,
+    steps: Vec<Step>,
+    features: Features,
+    /// Stays in the programs' accounts.
+    pub rent: TokenAmount,
+    pub fees: TokenAmount,
+    /// The most that the wallet is short of at any moment, its own rent included.
+    pub needed: TokenAmount,
+    pub balance: TokenAmount,
+}
+
+struct Step {
+    program: Program,
+    id: Pubkey,
+    bytecode: Vec<u8>,
+    buffer: Buffer,
+    /// The bytes that the program's account must grow by first.
+    growth: u32,
+    change: Change,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Change {
+    Unchanged,
+    Deployed,
+    Upgraded,
+    /// Another key is the upgrade authority, so it is given the filled buffer to upgrade from.
+    #[serde(serialize_with = "proposed", untagged)]
+    Proposed(Pubkey),
+}
+
+#[derive(Debug, Serialize)]
+pub struct Report {
+    pub programs: Vec<Outcome>,
+    pub folder: PathBuf,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Outcome {
+    pub name: String,
+    pub address: String,
+    pub change: Change,
+    /// For a proposed upgrade.
+    pub buffer: Option<String>,
+}
+
+impl Deployment {
+    /// Reads the cluster, and sends nothing.
+    pub fn outline(&self) -> Result<Outline<'_>> {
+        let (features, wallet) = (Features::of(&self.client)?, self.wallet.address());
+        if !features.sbpf_v3 {
+            let message = "This cluster has not activated SBPF v3, so it cannot run the programs.";
+            return Err(Error::new(Code::WrongCluster, message));
+        }
+        let accounts = self.client.snapshot([wallet])?;
+        let rent_of = |bytes| accounts.rent.minimum_balance(bytes);
+        let (mut steps, mut rent, mut fees, mut lent, mut uploaded) = (Vec::new(), 0, 0, 0, 0);
+        for &program in self.programs {
+            let (step, current) = self.step(program)?;
+            let length = step.bytecode.len();
+            if step.change != Change::Unchanged {
+                fees += length.div_ceil(CHUNK_BYTES) as u64 * LAMPORTS_PER_WRITE + OTHER_FEES;
+                uploaded +=
+                    Deployed::at(&self.client, step.buffer.address)?.map_or(0, |it| it.lamports);
+            }
+            let buffer = rent_of(State::size_of_buffer(length));
+            match (step.change, current) {
+                (Change::Unchanged, _) => {}
+                // The buffer's rent moves into the new program's account.
+                (_, None) => {
+                    rent += rent_of(State::size_of_programdata(length))
+                        + rent_of(State::size_of_program());
+                }
+                (change, Some(current)) => {
+                    let size =
+                        State::size_of_programdata(current.bytes.len() + step.growth as usize);
+                    rent += rent_of(size).saturating_sub(current.lamports);
+                    lent =
+                        if change == Change::Upgraded { buffer.max(lent) } else { buffer + lent };
+                }
+            }
+            steps.push(step);
+        }
+        let needed = if fees == 0 { 0 } else { rent + fees + lent + rent_of(0) };
+        let balance = accounts.get(&wallet).map_or(0, |account| account.lamports);
+        let [rent, fees, needed, balance] =
+            [rent, fees, needed.saturating_sub(uploaded), balance].map(|it| Token::SOL.units(it));
+        Ok(Outline { deployment: self, steps, features, rent, fees, needed, balance })
+    }
+
+    fn step(&self, program: Program) -> Result<(Step, Option<Deployed>)> {
+        let (id, wallet) = (program.id(&self.ids), self.wallet.address());
+        let bytecode = self.build.bytecode(program, &self.ids)?;
+        let current = Deployed::program(&self.client, &id)?;
+        let change = match &current {
+            None => Change::Deployed,
+            Some(current) if current.holds(&bytecode) => Change::Unchanged,
+            Some(Deployed { authority: Some(key), .. }) if *key == wallet => Change::Upgraded,
+            Some(Deployed { authority: Some(key), .. }) => Change::Proposed(*key),
+            Some(Deployed { authority: None, .. }) => {
+                let message =
+                    format!("{program} at {id} has no upgrade authority, so it cannot change.");
+                return Err(Error::new(Code::NotUpgradeAuthority, message));
+            }
+        };
+        let buffer = match change {
+            // A buffer that was handed over cannot be written again, so each build gets its own.
+            Change::Proposed(_) => Buffer::new(&wallet, &hex::encode(Sha256::digest(&bytecode)))?,
+            _ => self.buffer(program)?,
+        };
+        let growth =
+            match current.as_ref().map_or(0, |it| bytecode.len().saturating_sub(it.bytes.len())) {
+                0 => 0,
+                bytes => MINIMUM_EXTEND_PROGRAM_BYTES.max(bytes as u32),
+            };
+        Ok((Step { program, id, bytecode, buffer, growth, change }, current))
+    }
+
+    pub(super) fn buffer(&self, program: Program) -> Result<Buffer> {
+        Buffer::new(&self.wallet.address(), &program.id(&self.ids).to_string())
+    }
+
+    pub(super) fn send(
+        &self,
+        instructions: Vec<Instruction>,
+        also: Option<&dyn Signer>,
+    ) -> Result<()> {
+        let signers: Vec<_> = [self.wallet.signer()].into_iter().chain(also).collect();
+        Ok(self
+            .client
+            .execute(&Plan::new(self.wallet.address(), instructions), &signers)
+            .map(drop)?)
+    }
+
+    fn take(&self, step: &Step) -> Result<()> {
+        let Step { program, id, bytecode, buffer, growth, change } = step;
+        let (wallet, address) = (self.wallet.address(), &buffer.address);
+        // A program cannot be upgraded in the slot in which it grew, so this comes before the upload.
+        if *growth > 0 {
+            self.send(vec![loader::extend_program(id, Some(&wallet), *growth)], None)?;
+        }
+        let fill = || {
+            buffer.fill(&self.client, &self.wallet, bytecode, |done, total| {
+                self.session.progress(
+                    done as u64,
+                    Some(total as u64),
+                    format!("Uploading {program}"),
+                );
+            })
+        };
+        match change {
+            Change::Unchanged => Ok(()),
+            Change::Deployed => {
+                fill()?;
+                let rent = self.client.snapshot([])?.rent.minimum_balance(State::size_of_program());
+                let deploy = loader::deploy_with_max_program_len(
+                    &wallet,
+                    id,
+                    address,
+                    &wallet,
+                    rent,
+                    bytecode.len(),
+                );
+                self.send(deploy.map_err(Error::internal)?, Some(self.key(*program)?.signer()))
+            }
+            Change::Upgraded => {
+                fill()?;
+                self.send(vec![loader::upgrade(id, address, &wallet, &wallet)], None)
+            }
+            Change::Proposed(authority) => {
+                fill()?;
+                if Deployed::at(&self.client, *address)?
+                    .is_some_and(|it| it.authority == Some(*authority))
+                {
+                    return Ok(());
+                }
+                self.send(vec![loader::set_buffer_authority(address, &wallet, authority)], None)
+            }
+        }
+    }
+}
+
+impl Outline<'_> {
+    pub fn changes_anything(&self) -> bool {
+        self.steps.iter().any(|step| step.change != Change::Unchanged)
+    }
+
+    /// Refuses a wallet that would run dry part of the way through.
+    pub fn require_funds(&self) -> Result<()> {
+        let Self { needed, balance, deployment, .. } = self;
+        if balance.units >= needed.units {
+            return Ok(());
+        }
+        let wallet = deployment.wallet.address();
+        let message = format!(
+            "The wallet {wallet} has {balance}, and this needs {needed}. Nothing was sent."
+        );
+        Err(Error::new(Code::InsufficientFunds, message))
+    }
+
+    pub fn run(self) -> Result<Report> {
+        self.require_funds()?;
+        let Deployment { folder, build, ids, .. } = self.deployment;
+        let _turn = files::lock(&folder.join("deploy.lock"))?;
+        let mut programs = Vec::new();
+        for step in &self.steps {
+            self.deployment.take(step)?;
+            let Step { program, id, buffer, change, .. } = step;
+            if matches!(build, Build::Embedded) {
+                files::replace(
+                    &folder.join(format!("idl/{program}.json")),
+                    program.idl(ids).as_bytes(),
+                )?;
+            }
+            let buffer = matches!(change, Change::Proposed(_)).then(|| buffer.address.to_string());
+            programs.push(Outcome {
+                name: program.to_string(),
+                address: id.to_string(),
+                change: *change,
+                buffer,
+            });
+        }
+        Ok(Report { programs, folder: folder.clone() })
+    }
+}
+
+fn proposed<S: serde::Serializer>(_authority: &Pubkey, serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.serialize_str("proposed")
+}
+
+impl fmt::Display for Outline<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { deployment, steps, features, rent, fees, needed, balance } = self;
+        for Step { program, id, change, .. } in steps {
+            match change {
+                Change::Unchanged => writeln!(f, "{program} at {id} is this build already."),
+                Change::Deployed => writeln!(f, "This deploys {program} at {id}."),
+                Change::Upgraded => writeln!(f, "This upgrades {program} at {id}."),
+                Change::Proposed(authority) => writeln!(
+                    f,
+                    "Only {authority} can upgrade {program} at {id}. This uploads the build, and \
+                     gives that key the buffer and its rent."
+                ),
+            }?;
+        }
+        write!(
+            f,
+            "It costs {rent} in rent and up to {fees} in fees. The wallet {} needs {needed} while \
+             it runs, and has {balance}.",
+            deployment.wallet.address()
+        )?;
+        if steps.iter().any(|step| step.change == Change::Deployed) {
+            f.write_str("\nThat wallet becomes the upgrade authority, which can replace the program and empty every vault.")?;
+        }
+        if !features.p_token {
+            f.write_str("\nThis cluster does not run p-token, so swaps into SOL will be refused.")?;
+        }
+        Ok(())
+    }
+}
+
+impl fmt::Display for Report {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        for Outcome { name, address, change, buffer } in &self.programs {
+            match change {
+                Change::Unchanged => writeln!(f, "{name} at {address} is this build already."),
+                Change::Deployed => writeln!(f, "Deployed {name} at {address}."),
+                Change::Upgraded => writeln!(f, "Upgraded {name} at {address}."),
+                Change::Proposed(authority) => writeln!(
+                    f,
+                    "{name} at {address} is unchanged until {authority} upgrades it from the buffer {}.",
+                    buffer.as_deref().unwrap_or_default()
+                ),
+            }?;
+        }
+        write!(f, "The program keys and IDLs are in {}.", self.folder.display())
+    }
+}

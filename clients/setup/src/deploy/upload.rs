@@ -1,0 +1,132 @@
+//! Writing bytecode into a buffer, from wherever an earlier upload stopped.
+
+use std::thread;
+
+use fuin_sdk::{Client, Plan, Pubkey, plan::MAX_TRANSACTION_BYTES};
+use fuin_session::{Code, Error, Key, Result};
+use solana_loader_v3_interface::{instruction as loader, state::UpgradeableLoaderState as State};
+use solana_system_interface::instruction::create_account_with_seed;
+
+use super::loader::{Deployed, LOADER};
+
+/// What a write's transaction needs besides the bytecode, at its largest.
+const WRITE_OVERHEAD: usize = 292;
+pub(super) const CHUNK_BYTES: usize = MAX_TRANSACTION_BYTES - WRITE_OVERHEAD;
+/// The loader's fixed cost, and the compute budget's own instructions.
+const WRITE_UNITS: u32 = 3_000;
+/// Writes in flight at once. They share a blockhash.
+const BATCH: usize = 24;
+/// Passes over the buffer in a row that may land nothing before the upload gives up.
+const IDLE_PASSES: u32 = 3;
+
+/// A buffer at an address that follows from the wallet, so that it needs no key and cannot be lost.
+pub(super) struct Buffer {
+    pub address: Pubkey,
+    seed: String,
+}
+
+impl Buffer {
+    /// `tag` tells apart the buffers of one wallet.
+    pub fn new(wallet: &Pubkey, tag: &str) -> Result<Self> {
+        let seed: String = format!("fuin {tag}").chars().take(32).collect();
+        let address = Pubkey::create_with_seed(wallet, &seed, &LOADER).map_err(Error::internal)?;
+        Ok(Self { address, seed })
+    }
+
+    /// Returns once the buffer holds `bytecode`. `progress` is told the chunks written, and their total.
+    pub fn fill(
+        &self,
+        client: &Client,
+        wallet: &Key,
+        bytecode: &[u8],
+        progress: impl Fn(usize, usize),
+    ) -> Result<()> {
+        let total = bytecode.len().div_ceil(CHUNK_BYTES);
+        let (mut fewest, mut idle) = (usize::MAX, 0);
+        let mut failure = None;
+        while idle < IDLE_PASSES {
+            let held = self.open(client, wallet, bytecode.len())?;
+            let chunks = bytecode.chunks(CHUNK_BYTES).zip(held.chunks(CHUNK_BYTES)).enumerate();
+            let missing: Vec<_> = chunks
+                .filter(|(_, (wanted, held))| wanted != held)
+                .map(|(index, (wanted, _))| self.write(wallet.address(), index, wanted))
+                .collect();
+            if missing.is_empty() {
+                return Ok(());
+            }
+            idle = if missing.len() < fewest { 0 } else { idle + 1 };
+            fewest = fewest.min(missing.len());
+            for (sent, batch) in missing.chunks(BATCH).enumerate() {
+                progress(total - missing.len() + sent * BATCH, total);
+                failure = send(client, wallet, batch).err().or(failure);
+            }
+        }
+        let why = failure.map(|error: Error| format!(" The last failure: {error}"));
+        Err(Error::new(
+            Code::UploadStalled,
+            format!(
+                "{fewest} of {total} writes do not land. Deploy again to carry on from here.{}",
+                why.unwrap_or_default()
+            ),
+        ))
+    }
+
+    /// The buffer's bytes. One of another size is left from another build, and is replaced.
+    fn open(&self, client: &Client, wallet: &Key, length: usize) -> Result<Vec<u8>> {
+        let (payer, signers) = (wallet.address(), [wallet.signer()]);
+        match Deployed::at(client, self.address)? {
+            Some(buffer) if buffer.bytes.len() == length => return Ok(buffer.bytes),
+            Some(_) => {
+                let close = loader::close(&self.address, &payer, &payer);
+                client.execute(&Plan::new(payer, [close]), &signers)?;
+            }
+            None => {}
+        }
+        let size = State::size_of_buffer(length);
+        let rent = client.snapshot([])?.rent.minimum_balance(size);
+        let mut create = loader::create_buffer(&payer, &self.address, &payer, rent, length)
+            .map_err(Error::internal)?;
+        let Self { address, seed } = self;
+        create[0] =
+            create_account_with_seed(&payer, address, &payer, seed, rent, size as u64, &LOADER);
+        client.execute(&Plan::new(payer, create), &signers)?;
+        Ok(vec![0; length])
+    }
+
+    fn write(&self, wallet: Pubkey, index: usize, chunk: &[u8]) -> Plan {
+        let offset = (index * CHUNK_BYTES) as u32;
+        Plan::new(wallet, [loader::write(&self.address, &wallet, offset, chunk.into())])
+    }
+}
+
+/// A write is harmless to repeat, so these are neither simulated nor journalled.
+fn send(client: &Client, wallet: &Key, writes: &[Plan]) -> Result<()> {
+    let price = client.chain().priority_fee(&[wallet.address()])?;
+    let recent = client.chain().recent_blockhash()?;
+    let send_one = |plan: &Plan| -> Result<()> {
+        let transaction = plan.compile(WRITE_UNITS, Some(price), recent.blockhash)?;
+        let signed = fuin_sdk::Prepared { transaction, recent }.sign(&[wallet.signer()])?;
+        Ok(client.submit(&signed).map(drop)?)
+    };
+    thread::scope(|scope| {
+        let senders: Vec<_> = writes.iter().map(|plan| scope.spawn(|| send_one(plan))).collect();
+        senders.into_iter().try_for_each(|sender| {
+            sender.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+        })
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_whole_chunk_fits_in_one_transaction() {
+        let wallet = Pubkey::new_unique();
+        let write = Buffer::new(&wallet, "test").unwrap().write(wallet, 9_000, &[1; CHUNK_BYTES]);
+        assert_eq!(
+            write.draft().unwrap().message.instructions().last().unwrap().data.len(),
+            CHUNK_BYTES + 16
+        );
+    }
+}
