@@ -7,7 +7,7 @@ use fuin_sdk::{
     chain::Cluster,
     program::{
         policy::{Action, Purpose, Spend},
-        state::{NO_LIMIT, UNIT_USD},
+        state::UNIT_USD,
     },
 };
 use fuin_session::{Code, Error, Result, Session, Writes};
@@ -78,7 +78,9 @@ impl FromVault {
 
     /// Whether each call must be a draw of its own, for the program to count.
     pub fn counts_uses(&self) -> bool {
-        self.context.levels().any(|(_, intent)| intent.state.limits.max_uses != NO_LIMIT)
+        self.context
+            .levels()
+            .any(|(_, intent)| !fuin_sdk::Limit::new(intent.state.limits.max_uses).is_unlimited())
     }
 
     /// Whether `draw` is this intent's, in this token, for the seller that asks `price`.

@@ -84,10 +84,13 @@ fn the_doctor_names_any_database_that_is_damaged_or_emptied() {
     let fuin = delegate("--budget 100USD");
     fuin.json("send 1USDC --to shop --key bot");
     fuin.json("store status");
-    fuin.write("fuin/users/ana/journal.db", fs::read(fuin.home().join("journal.db")).unwrap());
+    let mut as_user = fuin.command("store status");
+    assert!(
+        as_user.env("FUIN_HOME", fuin.home().join("users/ana")).output().unwrap().status.success()
+    );
     fuin.json("doctor");
 
-    for name in ["journal.db", "store.db", "users/ana/journal.db"] {
+    for name in ["journal.db", "store.db", "users/ana/store.db"] {
         let path = fuin.home().join(name);
         let whole = fs::read(&path).unwrap();
         for content in [&[&whole[..4096], &vec![0xaa; whole.len() - 4096]].concat()[..], &[]] {

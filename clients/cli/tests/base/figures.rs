@@ -58,3 +58,12 @@ fn json_returns_stored_text_exactly_and_prints_no_control() {
     assert_eq!(fuin.field(&format!("store get {id}"), "data"), text);
     assert!(!fuin.text(&format!("store get {id} --json")).contains(['\u{9b}', '\u{202e}']));
 }
+
+#[test]
+fn an_unlimited_child_of_a_parent_that_has_spent_is_refused_without_a_number() {
+    let fuin = root("--budget unlimited");
+    fuin.json("send 5USDC --to shop --key bot");
+
+    let derive = "intent derive --key bot --agent kid --budget unlimited";
+    assert!(fuin.refused(derive, "ChildBudgetTooLarge").contains("a budget with a limit"));
+}

@@ -41,9 +41,7 @@ fn a_model_that_sends_whole_usdc_or_a_mismatched_symbol_is_told() {
     let deposit = |amount| json!({"vault": market.basket, "usdcAmount": amount});
     assert!(tools.refused("deposit", deposit("12.5"), "InvalidAmount").contains("12.5 USDC"));
     tools.refused("deposit", deposit("12"), "AmbiguousAmount");
-    assert!(
-        tools.refused("deposit", deposit("12"), "FirstDepositTooSmall").contains("0.000012 USDC")
-    );
+    assert!(tools.refused("deposit", deposit("2 USDC"), "FirstDepositTooSmall").contains("2 USDC"));
 
     let jup = fuin_sdk::presets::JUP.mint.to_string();
     let assets = json!([{"mint": jup, "symbol": "ETH", "allocationBps": 10_000}]);

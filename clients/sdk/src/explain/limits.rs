@@ -80,8 +80,9 @@ impl VaultView {
         let price = || {
             let asset = self.state.listed().get(usize::from(price_asset));
             let symbol = asset.map_or("an asset".into(), |asset| Token::from(asset).symbol());
-            let most =
-                (max_price != NO_LIMIT).then(|| format!(" to {}", format_usd(Usd(max_price))));
+            let most = crate::Limit::new(max_price)
+                .bound()
+                .map(|most| format!(" to {}", format_usd(Usd(most))));
             format!("{symbol} from {}{}", format_usd(Usd(min_price)), most.unwrap_or_default())
         };
         let recipients = match flags & FLAG_PARENT_RECIPIENTS {
@@ -90,7 +91,7 @@ impl VaultView {
         };
         let sellers: Vec<_> = sellers.iter().map(seller).collect();
         let assets: Vec<_> = self.tokens_in(assets).map(|token| token.symbol()).collect();
-        let uses = if max_uses == NO_LIMIT { show(NO_LIMIT) } else { max_uses.to_string() };
+        let uses = crate::Limit::new(max_uses).to_string();
 
         use Limit::*;
         vec![

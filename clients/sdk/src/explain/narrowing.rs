@@ -67,10 +67,13 @@ impl IntentContext {
         let wide = parent.state.terms();
         let advice = "A child can only narrow; leave a limit out to inherit it.";
         match error {
+            ChildBudgetTooLarge if parent.remaining().is_unlimited() => format!(
+                "{parent} has spent or handed down some of its unlimited budget, so it cannot hand all of it down. Give the child a budget with a limit."
+            ),
             ChildBudgetTooLarge => format!(
                 "A budget of {} is more than the {} that {parent} has left to hand down. Ask for less.",
                 self.show(child.budget),
-                self.show(parent.state.remaining())
+                self.show(parent.remaining().stored())
             ),
             ChildLossTooLarge => format!(
                 "A loss limit of {} is more than the {} that {parent} has left to hand down. Ask for less.",

@@ -173,7 +173,7 @@ impl IntentContext {
                 });
                 let (min, max) =
                     (format_usd(Usd(limits.min_price)), format_usd(Usd(limits.max_price)));
-                let bounds = if limits.max_price == NO_LIMIT {
+                let bounds = if crate::Limit::new(limits.max_price).is_unlimited() {
                     format!("at least {min}")
                 } else {
                     format!("from {min} to {max}")

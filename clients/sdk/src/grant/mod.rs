@@ -156,7 +156,7 @@ impl Grant {
         let had_limit = base.permissions & CAN_TRADE != 0;
         let max_loss = cap(&self.max_loss, if had_limit { base.max_loss } else { NO_LIMIT })?;
         let max_loss = match (permissions & CAN_TRADE != 0, &self.max_loss) {
-            (true, _) if max_loss == NO_LIMIT => {
+            (true, _) if crate::Limit::new(max_loss).is_unlimited() => {
                 return Err(invalid("The trade permission needs a loss limit."));
             }
             (true, _) => max_loss,
