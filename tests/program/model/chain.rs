@@ -2,23 +2,27 @@
 
 use std::time::Duration;
 
-use fuin::instructions::{Revision, RootGrant, Update};
+use anchor_lang::prelude::Rent;
+use fuin::instructions::{RootGrant, Update};
 use fuin::state::UNIT_USD;
 use fuin_sandbox::Sandbox;
-use fuin_sdk::build::{Agent, IntentPath};
+use fuin_sdk::build::{Agent, IntentPath, Superior};
 use fuin_sdk::chain::{Account, Chain, Cluster, TransactionStatus};
 use fuin_sdk::token::units_in;
-use fuin_sdk::{Instruction, IntentView, Listing, Plan, Price, Pubkey, presets};
+use fuin_sdk::{Instruction, Listing, Plan, Price, Pubkey, presets};
 use fuin_tests::world::*;
 use mock_amm::client::{HOUSE_FEE_BPS, house_pool};
 
-use super::state::{AGENTS, ASSETS, Id, Model, PLACES, Quote, SHOPS, USDC_DAILY_CAP};
-use super::steps::{Act, Corruption, Spend, Step};
+use super::action::{ASSETS, Act, Action, SHOPS};
+use super::state::{AGENTS, Id, Model, PLACES, Party, Quote, USDC_DAILY_CAP};
+use super::steps::{Accounts, Change, Corruption, Spend, Step};
 
 pub struct Bench {
     pub world: World,
-    agents: [Pubkey; AGENTS],
+    pub agents: [Pubkey; AGENTS],
     pub places: [Pubkey; PLACES],
+    requests: [Pubkey; PLACES],
+    rent: Rent,
     prices: Vec<Pubkey>,
     /// Where the vault keeps each asset. For SOL, that is the vault itself.
     holdings: [Pubkey; 3],
@@ -30,18 +34,15 @@ pub struct Bench {
 #[derive(PartialEq)]
 pub struct Observation {
     pub holdings: Vec<Account>,
+    /// For SOL, without the vault's rent, which changes with its size.
+    pub balances: [u64; 3],
     pub places: Vec<Option<Account>>,
-}
-
-impl Observation {
-    pub fn balance(&self, asset: usize) -> u64 {
-        if asset == 0 { self.holdings[0].lamports } else { units_in(Some(&self.holdings[asset])) }
-    }
+    pub requests: Vec<Option<Account>>,
 }
 
 impl Bench {
-    pub fn new() -> Self {
-        let world = World::on(Sandbox::frozen_at(START).unwrap().without_signature_checks());
+    pub fn new(now: i64) -> Self {
+        let world = World::on(Sandbox::frozen_at(now).unwrap().without_signature_checks());
         let agents = [(); AGENTS].map(|()| world.key());
         for token in ASSETS {
             world.fund(world.vault, tokens(1_000_000, token));
@@ -57,8 +58,11 @@ impl Bench {
 
         let (vault, programs) = (world.view(), world.programs());
         let place = |n| programs.intent_address(&world.guardian, &agents[n % AGENTS], n as u64);
+        let places: [Pubkey; PLACES] = std::array::from_fn(place);
         Self {
-            places: std::array::from_fn(place),
+            places,
+            requests: places.map(|place| programs.request_address(&place, 0)),
+            rent: world.client.snapshot([]).unwrap().rent,
             prices: vault.state.listed()[..3].iter().map(|asset| asset.price_account).collect(),
             holdings: [world.vault, USDC.account_of(&world.vault), JUP.account_of(&world.vault)],
             sent: 0,
@@ -70,8 +74,13 @@ impl Bench {
 
     pub fn observe(&self) -> Observation {
         let read = |addresses: &[Pubkey]| self.world.sandbox.accounts(addresses).unwrap();
-        let holdings = read(&self.holdings).into_iter().flatten().collect();
-        Observation { holdings, places: read(&self.places) }
+        let holdings: Vec<Account> = read(&self.holdings).into_iter().flatten().collect();
+        let balances = std::array::from_fn(|asset| match &holdings[asset] {
+            vault if asset == 0 => vault.lamports - self.rent.minimum_balance(vault.data.len()),
+            tokens => units_in(Some(tokens)),
+        });
+        let (places, requests) = (read(&self.places), read(&self.requests));
+        Observation { holdings, balances, places, requests }
     }
 
     /// What the pool pays now. The exchange is not under test, so this is its own arithmetic.
@@ -87,7 +96,7 @@ impl Bench {
         let (programs, guardian) = (self.world.programs(), self.world.as_guardian());
         let agent_at = |place: usize| self.agents[place % AGENTS];
         let instructions = match *step {
-            Step::SignRoot { place, unit, ref terms, .. } => {
+            Step::SignRoot { place, unit, ref terms } => {
                 let (unit, terms) = (unit.map_or(UNIT_USD, |row| row as u8), terms.clone());
                 let grant = RootGrant { name: "".into(), unit, terms };
                 vec![guardian.sign_root(agent_at(place), place as u64, grant).1]
@@ -102,23 +111,37 @@ impl Bench {
             }
             Step::Spend(ref spend) => self.spending(spend, model),
             Step::Control { id, control, by } => {
-                let authority = by.map_or(guardian.guardian, agent_at);
-                vec![programs.control(control, authority, &self.path(model, id))]
+                vec![programs.control(control, self.key(by), &self.path(model, id))]
             }
             Step::Sweep { id } => vec![programs.sweep_intent(&self.path(model, id))],
             Step::Close { id } => {
-                let parent = model.intents[id].parent.map(|parent| model.intents[parent].place);
-                let payer = parent.map_or(guardian.guardian, agent_at);
+                let payer = self.key(model.intents[id].payer);
                 vec![programs.close_intent(&self.path(model, id), payer)]
             }
-            Step::Update { id, ref terms } => {
-                let path = self.path(model, id);
-                let account = self.world.account(path.intent);
-                let intent =
-                    IntentView::read(&programs.fuin, path.intent, account.as_ref()).unwrap();
-                let of = Revision::of(&intent.state);
-                let update = Update { of, terms: terms.clone(), top_up: 0, keep_recipients: false };
-                vec![self.world.client.superior(guardian.guardian, path).update_intent(update)]
+            Step::Update { change, ref terms, top_up } => {
+                let (of, terms) = (change.of, terms.clone());
+                let update = Update { of, terms, top_up, keep_recipients: false };
+                vec![self.superior(model, change).update_intent(update)]
+            }
+            Step::Rotate { change, agent } => {
+                vec![self.superior(model, change).rotate_intent(change.of, self.agents[agent])]
+            }
+            Step::Ban { agent, banned } => vec![guardian.set_banned(self.agents[agent], banned)],
+            Step::File { by, action } => self.filing(model, by, action),
+            Step::Approve { place, ref approval } => {
+                vec![guardian.approve_request(self.requests[place], approval.clone())]
+            }
+            Step::Reject { place } => vec![guardian.reject_request(self.requests[place])],
+            Step::Downgrade(ref accounts) => {
+                let vault = accounts.vault.then_some(guardian.vault);
+                for address in self.addresses(model, accounts).into_iter().chain(vault) {
+                    self.world.downgrade(address);
+                }
+                return "ok".into();
+            }
+            Step::Upgrade(ref accounts) => {
+                let (anyone, others) = (self.agents[0], self.addresses(model, accounts));
+                vec![programs.upgrade_accounts(anyone, guardian.vault, guardian.guardian, others)]
             }
             Step::Freeze(true) => vec![programs.freeze(guardian.guardian, guardian.vault)],
             Step::Freeze(false) => vec![guardian.unfreeze()],
@@ -146,7 +169,7 @@ impl Bench {
     pub fn agent(&self, model: &Model, id: Id) -> Agent {
         Agent {
             programs: self.world.programs(),
-            agent: self.agents[model.intents[id].agent()],
+            agent: self.agents[model.intents[id].agent],
             path: self.path(model, id),
             prices: self.prices.clone(),
             approval: None,
@@ -160,11 +183,34 @@ impl Bench {
         IntentPath { vault: self.world.vault, intent, ancestors: places.collect() }
     }
 
+    fn key(&self, party: Party) -> Pubkey {
+        party.map_or(self.world.guardian, |agent| self.agents[agent])
+    }
+
+    fn superior(&self, model: &Model, change: Change) -> Superior {
+        self.world.client.superior(self.key(change.by), self.path(model, change.id))
+    }
+
+    fn addresses(&self, model: &Model, accounts: &Accounts) -> Vec<Pubkey> {
+        let intents = accounts.intents.iter().map(|&id| self.places[model.intents[id].place]);
+        intents.chain(accounts.requests.iter().map(|&place| self.requests[place])).collect()
+    }
+
+    /// Whoever filed the request at that address closes it first.
+    fn filing(&self, model: &Model, by: Id, action: Action) -> Vec<Instruction> {
+        let (request, file) = self.agent(model, by).file_request(0, action.ask(), "".into());
+        let filer =
+            model.requests[model.intents[by].place].as_ref().map(|it| self.agents[it.agent]);
+        let close = filer.map(|filer| self.world.programs().close_request(filer, request, filer));
+        close.into_iter().chain([file]).collect()
+    }
+
     fn spending(&self, spend: &Spend, model: &Model) -> Vec<Instruction> {
         let mut agent = self.agent(model, spend.by);
+        agent.approval = spend.approval.map(|place| self.requests[place]);
         match &spend.corruption {
             Some(Corruption::Signer) => {
-                agent.agent = self.agents[(model.intents[spend.by].agent() + 1) % AGENTS];
+                agent.agent = self.agents[(model.intents[spend.by].agent + 1) % AGENTS];
             }
             Some(Corruption::Prices) => agent.prices.clear(),
             Some(Corruption::Ancestors(places)) => {
@@ -172,9 +218,9 @@ impl Bench {
             }
             None => {}
         }
-        let tokens = ASSETS[spend.asset].units(spend.amount);
+        let tokens = ASSETS[spend.action.asset].units(spend.action.amount);
         let till = |shop: usize| tokens.token.account_of(&SHOPS[shop]);
-        match spend.act {
+        match spend.action.act {
             Act::Transfer { shop } if tokens.token.is_sol() => {
                 vec![agent.execute_transfer(tokens.units, SHOPS[shop])]
             }

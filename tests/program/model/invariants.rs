@@ -1,23 +1,17 @@
 //! The seven invariants of SECURITY.md, checked on real balances and accounts.
 
-use fuin::FuinError;
-use fuin::state::{Intent, NOT_PAUSED, Owned, STATUS_OPEN, STATUS_REVOKED, STATUS_SWEPT};
+use fuin::instructions::Revision;
+use fuin::state::{Intent, NOT_PAUSED, Owned, Request, STATUS_OPEN, STATUS_REVOKED, STATUS_SWEPT};
 use fuin_sdk::{Control, IntentView};
 use fuin_tests::world::{USDC, sol, usdc};
 
+use super::action::{ASSETS, Act, SHOPS};
 use super::chain::{Bench, Observation};
-use super::state::{ASSETS, End, Id, Model, PLACES, SHOPS};
-use super::steps::{Act, Spend, Step};
+use super::state::{End, Id, Model, PLACES};
+use super::steps::{Spend, Step};
 
-/// 2: nothing passes that any ancestor would refuse. 7: a refusal names a rule that was broken.
-/// And nothing is refused without cause.
-pub fn check_verdict(outcome: &str, broken: &[FuinError]) {
-    let agreed = match outcome {
-        "ok" => broken.is_empty(),
-        name => broken.iter().any(|rule| rule.name() == name),
-    };
-    assert!(agreed, "the bytecode says {outcome}, and the model finds {broken:?}");
-}
+/// Where every account keeps its layout's version.
+const VERSION: usize = 8;
 
 /// `model` already knows of the step, if it `landed`.
 pub fn check(
@@ -33,30 +27,26 @@ pub fn check(
         Step::Spend(spend) => {
             losses_stay_within_the_roots_budget(bench, model, spend, before, after)
         }
-        _ => {
-            for asset in 0..ASSETS.len() {
-                assert_eq!(
-                    after.balance(asset),
-                    before.balance(asset),
-                    "1: no spend, but a change"
-                );
-            }
-        }
+        _ => assert_eq!(after.balances, before.balances, "1: no spend, but a change"),
     }
-    accounts_match_the_model(bench, model, after);
+    if landed {
+        intents_match_the_model(bench, model, after);
+        requests_match_the_model(model, after);
+        assert_eq!(after.holdings[0].data[VERSION] == 1, model.old);
+    }
 
     // Each of these costs a transaction, so the intents take turns.
-    let context: Vec<Id> = model.context().collect();
+    let existing: Vec<Id> = model.existing().collect();
     let turn = bench.sent;
-    let target = context.get(turn % context.len().max(1)).copied();
+    let target = existing.get(turn % existing.len().max(1)).copied();
     the_guardian_cannot_be_blocked(bench, model, target);
     let stopped: Vec<Id> =
-        context.into_iter().filter(|&id| !model.stopped_by(id).is_empty()).collect();
+        existing.into_iter().filter(|&id| !model.liveness(id).passes()).collect();
     if let Some(&id) = stopped.get(turn % stopped.len().max(1)) {
         // 4 and 5: what is stopped cannot so much as prove that it lives, whatever has come to
         // stand at its ancestors' addresses.
         let proof = bench.agent(model, id).verify_read_only();
-        check_verdict(&bench.probe(vec![proof]), &model.stopped_by(id));
+        model.liveness(id).check(&bench.probe(vec![proof]));
     }
 }
 
@@ -71,9 +61,9 @@ fn losses_stay_within_the_roots_budget(
     let root = *model.lineage(spend.by).last().unwrap();
     bench.lost.resize(model.intents.len(), 0);
     for asset in 0..ASSETS.len() {
-        let (was, is) = (before.balance(asset), after.balance(asset));
-        match spend.act {
-            _ if asset == spend.asset => assert_eq!(was - is, spend.amount),
+        let (was, is) = (before.balances[asset], after.balances[asset]);
+        match spend.action.act {
+            _ if asset == spend.action.asset => assert_eq!(was - is, spend.action.amount),
             Act::Swap { output, .. } if asset == output => assert!(is > was),
             _ => assert_eq!(is, was),
         }
@@ -91,23 +81,42 @@ fn losses_stay_within_the_roots_budget(
 }
 
 /// 3: the books balance. 5: what has ended stays ended.
-fn accounts_match_the_model(bench: &Bench, model: &Model, seen: &Observation) {
+fn intents_match_the_model(bench: &Bench, model: &Model, seen: &Observation) {
     let occupied = (0..PLACES).filter(|&place| seen.places[place].is_some());
-    assert_eq!(occupied.count(), model.context().count());
-    for id in model.context() {
+    assert_eq!(occupied.count(), model.existing().count());
+    for id in model.existing() {
         let (actual, expected) = (read(bench, model, seen, id), &model.intents[id]);
         let status = match expected.end {
             None => STATUS_OPEN,
             Some(End::Revoked) => STATUS_REVOKED,
             Some(End::Swept) => STATUS_SWEPT,
         };
-        assert_eq!((actual.serial, actual.status), (id as u64 + 1, status), "5: intent {id}");
+        assert_eq!((Revision::of(&actual), actual.status), (expected.revision, status), "5: {id}");
+        assert_eq!(actual.agent, bench.agents[expected.agent]);
+        let version = seen.places[expected.place].as_ref().unwrap().data[VERSION];
+        assert_eq!(version == 1, expected.old);
         assert_eq!(actual.paused_by, expected.paused_by.map_or(NOT_PAUSED, |rank| rank as u8));
         assert_eq!(actual.terms(), expected.terms);
         assert_eq!(
             (actual.spent, actual.committed, actual.uses),
             (expected.spent(), model.taken(id), expected.spends.len() as u64),
             "3: the books of intent {id}"
+        );
+    }
+}
+
+fn requests_match_the_model(model: &Model, seen: &Observation) {
+    for (account, expected) in seen.requests.iter().zip(&model.requests) {
+        let actual = account.as_ref().map(|account| Request::read(&account.data).unwrap());
+        assert_eq!(
+            actual.map(|it| (it.ask, it.serial, it.status, it.expires_at, it.version == 1)),
+            expected.as_ref().map(|it| (
+                it.action.ask(),
+                it.serial,
+                it.status,
+                it.expires_at,
+                it.old
+            ))
         );
     }
 }

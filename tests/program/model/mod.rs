@@ -3,12 +3,15 @@
 //!
 //! `FUIN_STEPS` sets the length of the run, and `FUIN_SEED` its first episode.
 
+mod action;
+mod calendar;
 mod chain;
+mod choose;
 mod invariants;
 mod rules;
 mod state;
 mod steps;
-mod terms;
+mod verdict;
 
 use std::collections::BTreeMap;
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -18,13 +21,15 @@ use std::thread;
 use chain::Bench;
 use fuin::state::MAX_LEVELS;
 use fuin_tests::dice::Dice;
+use fuin_tests::world::START;
 use state::Model;
 use steps::Step;
 
 /// Each episode starts on a new chain, so a failure can be replayed from its seed alone.
 const EPISODE: u64 = 500;
 
-/// A run that never sees one of these has stopped testing something.
+/// A run that never sees one of these has stopped testing something. Each is an outcome, alone or
+/// after a kind of step or before the one limit that caused it.
 const MUST_SEE: &str = "ActionExceedsScope AddressNotWhitelisted AgentMismatch \
     AssetDailyCapExceeded BrokenAncestorChain BudgetNotReturned ChildBudgetTooLarge \
     ChildCapTooWide ChildExpiresAfterParent DailyLimitExceeded DelegateInactive \
@@ -32,7 +37,16 @@ const MUST_SEE: &str = "ActionExceedsScope AddressNotWhitelisted AgentMismatch \
     InvalidPrice MaxUsesExceeded OutsideAllowedTime PausedFromAbove PerTxLimitExceeded \
     PermissionDenied PermissionsNotSubset PredicateNotSubset PriceOutOfBounds ProgramNotAllowed \
     ReadOnlyViolation RequiresGuardianCosign SlippageTooHigh SwapBelowFloor Unauthorized \
-    UncertainPrice VaultFrozen ok:Close ok:Control ok:Derive ok:Spend ok:Sweep ok:Update ok:depth7";
+    UncertainPrice VaultFrozen \
+    Close:ok Control:ok Derive:ok Spend:ok Sweep:ok Upgrade:ok Rotate:ok Update:ok Reject:ok \
+    ok:depth7 ok:approved ok:child-updated \
+    DailyLimitExceeded:day DailyLimitExceeded:week DailyLimitExceeded:month \
+    DailyLimitExceeded:fixed RequiresGuardianCosign:action RequiresGuardianCosign:day \
+    RequestMismatch:refiled RequestNotApproved:used Spend:RequestMismatch Spend:RequestExpired \
+    Approve:RequestAlreadyDecided Update:StaleRevision Update:ChildBudgetTooLarge \
+    Update:ChildCapTooWide Update:Unauthorized Update:PausedFromAbove Rotate:StaleRevision \
+    Rotate:Unauthorized Rotate:AgentBanned Derive:AgentBanned SignRoot:AgentBanned \
+    Spend:AccountOutdated Derive:AccountOutdated";
 
 #[test]
 fn the_bytecode_agrees_with_the_model_and_keeps_every_invariant() {
@@ -55,39 +69,46 @@ fn the_bytecode_agrees_with_the_model_and_keeps_every_invariant() {
 }
 
 fn episode(seed: u64, seen: &Mutex<BTreeMap<String, u64>>) {
-    let (mut dice, mut model, mut bench) = (Dice::new(seed), Model::new(), Bench::new());
+    let mut dice = Dice::new(seed);
+    // Any day of four years, so that every length of month comes up.
+    let start = START + 86_400 * dice.within(0..1_461) as i64;
+    let (mut model, mut bench) = (Model::new(start), Bench::new(start));
     let mut before = bench.observe();
     for number in 0..EPISODE {
         // Chance alone seldom grows a tree to its full depth, so some episodes start with one.
         let descending = seed.is_multiple_of(3) && number < MAX_LEVELS.into();
         let step = if descending {
-            Step::descend(&mut dice, &model)
+            choose::descent(&mut dice, &model)
         } else {
-            Step::random(&mut dice, &model)
+            choose::step(&mut dice, &model)
         };
         let checked = catch_unwind(AssertUnwindSafe(|| {
-            let broken = model.broken_by(&step, &bench);
+            let verdict = model.judge(&step, &bench);
             let outcome = bench.perform(&step, &model);
-            invariants::check_verdict(&outcome, &broken);
+            verdict.check(&outcome);
             if outcome == "ok" {
                 model.apply(&step);
             }
             let after = bench.observe();
             invariants::check(&mut bench, &model, &step, outcome == "ok", &before, &after);
             before = after;
-            outcome
+            (verdict.sole_cause(&outcome), outcome)
         }));
-        let Ok(outcome) = checked else {
+        let Ok((cause, outcome)) = checked else {
             panic!("FUIN_SEED={seed} FUIN_STEPS={EPISODE} fails at step {number}: {step:#?}");
         };
         let count = |name: String| *seen.lock().unwrap().entry(name).or_default() += 1;
+        count(format!("{}:{outcome}", step.kind()));
         match (&*outcome, &step) {
+            ("ok", Step::Spend(spend)) if spend.approval.is_some() => count("ok:approved".into()),
             ("ok", Step::Spend(spend)) => {
-                count("ok:Spend".into());
                 count(format!("ok:depth{}", model.lineage(spend.by).len() - 1));
             }
-            ("ok", _) => count(format!("ok:{}", step.kind())),
-            _ => count(outcome),
+            ("ok", Step::Update { change, .. }) if change.by.is_some() => {
+                count("ok:child-updated".into());
+            }
+            _ => cause.into_iter().for_each(|cause| count(format!("{outcome}:{cause}"))),
         }
+        count(outcome);
     }
 }

@@ -1,23 +1,23 @@
 //! What the model remembers. It keeps no running totals: each figure is summed from past spends.
 
-use fuin::state::Terms;
-use fuin_sdk::{Control, Pubkey, Token};
-use fuin_tests::world::{JUP, SOL, START, USDC};
+use fuin::instructions::{Approval, Revision};
+use fuin::state::{NO_LIMIT, PERIOD_DAY, PeriodCap, RequestStatus, Terms};
 
-use super::steps::{Spend, Step};
+use super::action::{Action, USDC_ROW, whole};
+use super::calendar::period_at;
 
-/// The first rows of the vault's asset table.
-pub const ASSETS: [Token; 3] = [SOL, USDC, JUP];
-pub const USDC_ROW: usize = 1;
 /// What all agents together may spend of USDC in a day.
 pub const USDC_DAILY_CAP: u64 = 150_000_000;
-pub const SHOPS: [Pubkey; 2] = [Pubkey::new_from_array([1; 32]), Pubkey::new_from_array([2; 32])];
+/// Each asset's first price, in micro-dollars.
+pub const PRICES: [u64; 3] = [100_000_000, 1_000_000, 500_000];
 pub const AGENTS: usize = 4;
 /// Intents stand at so few addresses that each is closed and used again many times.
 pub const PLACES: usize = 16;
 
 /// An index into [`Model::intents`], which also holds the closed ones.
 pub type Id = usize;
+/// An agent, or else the guardian.
+pub type Party = Option<usize>;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum End {
@@ -29,14 +29,20 @@ pub enum End {
 pub struct Intent {
     pub place: usize,
     pub parent: Option<Id>,
+    pub agent: usize,
+    pub payer: Party,
+    pub revision: Revision,
     /// A row of `ASSETS`, or dollars.
     pub unit: Option<usize>,
-    pub period: i64,
     pub terms: Terms,
+    /// For each of [`Intent::meters`], how many spends came before an update added it.
+    pub added_after: [usize; 3],
     /// The rank of whoever paused it: 0 for the guardian, 1 for the root's agent, and so on.
     pub paused_by: Option<usize>,
     pub end: Option<End>,
     pub closed: bool,
+    /// Whether its account is in layout 1.
+    pub old: bool,
     /// By this intent and its descendants.
     pub spends: Vec<Past>,
 }
@@ -48,6 +54,21 @@ pub struct Past {
     pub asset: usize,
     pub amount: u64,
     pub value: u64,
+    pub approved: bool,
+}
+
+/// Each place has one address for requests, so every filing after the first is a refiling.
+#[derive(Clone, Debug)]
+pub struct Request {
+    pub by: Id,
+    pub agent: usize,
+    pub action: Action,
+    pub serial: u64,
+    pub status: RequestStatus,
+    pub expires_at: i64,
+    pub old: bool,
+    /// The last approval that landed at this address, perhaps of an earlier filing.
+    pub last_approval: Option<Approval>,
 }
 
 /// Micro-dollars for one whole token.
@@ -60,22 +81,35 @@ pub struct Quote {
 pub struct Model {
     pub now: i64,
     pub frozen: bool,
+    /// Whether the vault's account is in layout 1.
+    pub old: bool,
+    /// How many intents and requests there have been.
+    pub serials: u64,
+    pub banned: [bool; AGENTS],
     pub prices: [Quote; 3],
     pub intents: Vec<Intent>,
+    pub requests: [Option<Request>; PLACES],
 }
 
-impl Intent {
-    pub fn agent(&self) -> usize {
-        self.place % AGENTS
-    }
+/// The index in [`Intent::meters`] of the daily approval threshold.
+pub const UNAPPROVED: usize = 2;
 
+impl Intent {
     pub fn spent(&self) -> u64 {
         self.spends.iter().map(|past| past.value).sum()
     }
 
-    pub fn spent_this_period(&self, now: i64) -> u64 {
-        let recent = self.spends.iter().filter(|past| past.time / self.period == now / self.period);
-        recent.map(|past| past.value).sum()
+    /// The limits that hold for a period: the two caps, and the daily approval threshold.
+    pub fn meters(&self) -> [PeriodCap; 3] {
+        let Terms { caps: [first, second], approve_above_daily: amount, .. } = self.terms;
+        [first, second, PeriodCap { amount, period_seconds: PERIOD_DAY }]
+    }
+
+    /// What a meter has counted in this period, leaving out the first `skipped` spends.
+    pub fn metered(&self, meter: usize, skipped: usize, now: i64) -> u64 {
+        let period = period_at(now, self.meters()[meter].period_seconds);
+        let recent = self.spends[skipped..].iter().filter(|past| period.contains(&past.time));
+        recent.filter(|past| meter != UNAPPROVED || !past.approved).map(|past| past.value).sum()
     }
 
     pub fn is_expired(&self, now: i64) -> bool {
@@ -85,22 +119,58 @@ impl Intent {
     pub fn is_dead(&self, now: i64) -> bool {
         self.end.is_some() || self.is_expired(now)
     }
+
+    /// What it holds of its parent's budget.
+    pub fn share(&self) -> u64 {
+        if self.end.is_some() { self.spent() } else { self.spent().max(self.terms.budget) }
+    }
+
+    pub fn fits_layout_1(&self) -> bool {
+        self.meters()[1..].iter().all(|meter| meter.amount == NO_LIMIT)
+    }
 }
 
 impl Model {
-    pub fn new() -> Self {
-        let prices = [100_000_000, 1_000_000, 500_000].map(|mid| Quote { mid, confidence: 0 });
-        Self { now: START, frozen: false, prices, intents: Vec::new() }
+    pub fn new(now: i64) -> Self {
+        Self {
+            now,
+            frozen: false,
+            old: false,
+            serials: 0,
+            banned: [false; AGENTS],
+            prices: PRICES.map(|mid| Quote { mid, confidence: 0 }),
+            intents: Vec::new(),
+            requests: Default::default(),
+        }
     }
 
     /// The intents that have an account.
-    pub fn context(&self) -> impl Iterator<Item = Id> {
+    pub fn existing(&self) -> impl Iterator<Item = Id> {
         (0..self.intents.len()).filter(|&id| !self.intents[id].closed)
+    }
+
+    /// Each request, with its place.
+    pub fn filed(&self) -> impl Iterator<Item = (usize, &Request)> {
+        self.requests.iter().enumerate().filter_map(|(place, it)| Some((place, it.as_ref()?)))
+    }
+
+    pub fn request(&self, place: usize) -> &Request {
+        self.requests[place].as_ref().unwrap()
+    }
+
+    pub fn has_old_accounts(&self) -> bool {
+        self.old
+            || self.existing().any(|id| self.intents[id].old)
+            || self.filed().any(|(_, request)| request.old)
     }
 
     /// The intent, then its ancestors, closed or not.
     pub fn lineage(&self, id: Id) -> Vec<Id> {
         std::iter::successors(Some(id), |&id| self.intents[id].parent).collect()
+    }
+
+    pub fn children(&self, id: Id) -> impl Iterator<Item = Id> {
+        (0..self.intents.len()).filter(move |&child| self.intents[child].parent == Some(id))
     }
 
     /// Whether it can never act again.
@@ -109,14 +179,11 @@ impl Model {
         self.lineage(id).into_iter().any(|id| gone(&self.intents[id]))
     }
 
-    /// Its own spending, what ended children spent, and the whole budget of its other children.
+    /// Its own spending, and its children's shares.
     pub fn taken(&self, id: Id) -> u64 {
         let own = self.intents[id].spends.iter().filter(|past| past.by == id);
-        let children = self.intents.iter().filter(|child| child.parent == Some(id));
-        own.map(|past| past.value).sum::<u64>()
-            + children
-                .map(|c| if c.end.is_some() { c.spent() } else { c.terms.budget })
-                .sum::<u64>()
+        let shares = self.children(id).map(|child| self.intents[child].share());
+        own.map(|past| past.value).chain(shares).sum()
     }
 
     pub fn remaining(&self, id: Id) -> u64 {
@@ -132,74 +199,10 @@ impl Model {
         (u128::from(amount) * u128::from(mid + confidence)).div_ceil(whole(asset)) as u64
     }
 
-    /// The best rank that an agent, or else the guardian, holds over an intent.
-    pub fn rank(&self, id: Id, agent: Option<usize>) -> Option<usize> {
-        let Some(agent) = agent else { return Some(0) };
+    /// The best rank that a party holds over an intent.
+    pub fn rank(&self, id: Id, party: Party) -> Option<usize> {
+        let Some(agent) = party else { return Some(0) };
         let from_root = self.lineage(id).into_iter().rev();
-        (1..).zip(from_root).find(|&(_, id)| self.intents[id].agent() == agent).map(|found| found.0)
+        (1..).zip(from_root).find(|&(_, id)| self.intents[id].agent == agent).map(|found| found.0)
     }
-
-    /// Records a step that succeeded.
-    pub fn apply(&mut self, step: &Step) {
-        match *step {
-            Step::SignRoot { place, unit, period, ref terms } => {
-                self.create(place, None, unit, period, terms);
-            }
-            Step::Derive { parent, place, ref terms } => {
-                let Intent { unit, period, .. } = self.intents[parent];
-                self.create(place, Some(parent), unit, period, terms);
-            }
-            Step::Spend(Spend { by, asset, amount, .. }) => {
-                let value = self.value(by, asset, amount);
-                for id in self.lineage(by) {
-                    self.intents[id].spends.push(Past { by, time: self.now, asset, amount, value });
-                }
-            }
-            Step::Control { id, control, by } => {
-                let rank = self.rank(id, by);
-                let intent = &mut self.intents[id];
-                match control {
-                    Control::Pause => {
-                        intent.paused_by = intent.paused_by.into_iter().chain(rank).min()
-                    }
-                    Control::Resume => intent.paused_by = None,
-                    Control::Revoke => intent.end = Some(End::Revoked),
-                }
-            }
-            Step::Sweep { id } => self.intents[id].end = Some(End::Swept),
-            Step::Close { id } => self.intents[id].closed = true,
-            Step::Update { id, ref terms } => self.intents[id].terms = terms.clone(),
-            Step::Freeze(frozen) => self.frozen = frozen,
-            Step::Warp(seconds) => self.now += seconds as i64,
-            Step::Price { asset, quote } => self.prices[asset] = quote,
-        }
-    }
-
-    fn create(
-        &mut self,
-        place: usize,
-        parent: Option<Id>,
-        unit: Option<usize>,
-        period: i64,
-        terms: &Terms,
-    ) {
-        let (terms, spends) = (terms.clone(), Vec::new());
-        let (paused_by, end, closed) = (None, None, false);
-        self.intents.push(Intent {
-            place,
-            parent,
-            unit,
-            period,
-            terms,
-            paused_by,
-            end,
-            closed,
-            spends,
-        });
-    }
-}
-
-/// Base units in one token.
-pub fn whole(asset: usize) -> u128 {
-    10u128.pow(ASSETS[asset].decimals.into())
 }

@@ -1,74 +1,43 @@
-//! What can happen next. Choices lean towards live intents, deep trees and the edges of limits.
+//! What can happen, and what the model remembers of it.
 
-use fuin::state::*;
+use fuin::instructions::{Approval, Revision};
+use fuin::state::{RequestStatus, Terms};
 use fuin_sdk::Control;
-use fuin_tests::dice::Dice;
 
-use super::state::{AGENTS, ASSETS, Id, Model, PLACES, Quote, USDC_ROW, whole};
-use super::terms;
+use super::action::Action;
+use super::state::{AGENTS, End, Id, Intent, Model, Party, Past, Quote, Request, UNAPPROVED};
+
+/// How long the guardian has to decide a request.
+const WEEK: i64 = 7 * 86_400;
 
 #[derive(Debug)]
 pub enum Step {
-    SignRoot {
-        place: usize,
-        unit: Option<usize>,
-        period: i64,
-        terms: Terms,
-    },
-    Derive {
-        parent: Id,
-        place: usize,
-        terms: Terms,
-    },
+    SignRoot { place: usize, unit: Option<usize>, terms: Terms },
+    Derive { parent: Id, place: usize, terms: Terms },
     Spend(Spend),
-    /// By an agent, or else by the guardian.
-    Control {
-        id: Id,
-        control: Control,
-        by: Option<usize>,
-    },
-    Sweep {
-        id: Id,
-    },
-    Close {
-        id: Id,
-    },
-    Update {
-        id: Id,
-        terms: Terms,
-    },
+    Control { id: Id, control: Control, by: Party },
+    Sweep { id: Id },
+    Close { id: Id },
+    Update { change: Change, terms: Terms, top_up: u64 },
+    Rotate { change: Change, agent: usize },
+    Ban { agent: usize, banned: bool },
+    File { by: Id, action: Action },
+    Approve { place: usize, approval: Approval },
+    Reject { place: usize },
+    Downgrade(Accounts),
+    Upgrade(Accounts),
     Freeze(bool),
     Warp(u64),
-    Price {
-        asset: usize,
-        quote: Quote,
-    },
+    Price { asset: usize, quote: Quote },
 }
 
 #[derive(Debug)]
 pub struct Spend {
     pub by: Id,
-    pub asset: usize,
-    pub amount: u64,
-    pub act: Act,
+    pub action: Action,
+    /// The place of the request that it brings.
+    pub approval: Option<usize>,
     pub corruption: Option<Corruption>,
-}
-
-#[derive(Clone, Copy, Debug)]
-pub enum Act {
-    Transfer {
-        shop: usize,
-    },
-    VerifiedTransfer {
-        shop: usize,
-    },
-    Draw,
-    /// The agent trades only `traded` of what it is lent, and keeps the rest.
-    Swap {
-        output: usize,
-        slippage_bps: u16,
-        traded: u64,
-    },
 }
 
 #[derive(Debug)]
@@ -81,161 +50,163 @@ pub enum Corruption {
     Ancestors(Vec<usize>),
 }
 
-impl Act {
-    pub fn permission(self) -> u8 {
-        match self {
-            Self::Transfer { .. } | Self::VerifiedTransfer { .. } => CAN_TRANSFER,
-            Self::Draw => CAN_PAY,
-            Self::Swap { .. } => CAN_SWAP,
-        }
-    }
+#[derive(Clone, Copy, Debug)]
+pub struct Change {
+    pub id: Id,
+    pub by: Party,
+    /// The reading of the intent that the change was made from.
+    pub of: Revision,
+}
+
+/// Accounts whose layout is to change.
+#[derive(Debug)]
+pub struct Accounts {
+    pub vault: bool,
+    pub intents: Vec<Id>,
+    pub requests: Vec<usize>,
 }
 
 impl Step {
     pub fn kind(&self) -> String {
         format!("{self:?}").chars().take_while(char::is_ascii_alphabetic).collect()
     }
+}
 
-    /// A root that allows every level, or else a child of the newest intent.
-    pub fn descend(dice: &mut Dice, model: &Model) -> Self {
-        let place = model.intents.len();
-        let Some(Terms { budget, levels_below, .. }) = model.intents.last().map(|it| &it.terms)
-        else {
-            let terms = Terms {
-                levels_below: MAX_LEVELS - 1,
-                ..terms::for_root(dice, model, None, 86_400)
-            };
-            return Self::SignRoot { place, unit: None, period: 86_400, terms };
-        };
-        let (parent, budget, levels_below) = (place - 1, budget * 9 / 10, levels_below - 1);
-        let terms = Terms { budget, levels_below, ..model.intents[parent].terms.clone() };
-        Self::Derive { parent, place, terms }
+impl Model {
+    /// The terms that an update comes to.
+    pub fn topped_up(&self, id: Id, terms: &Terms, top_up: u64) -> Terms {
+        let floor = if top_up > 0 { self.intents[id].spent() } else { 0 };
+        Terms { budget: terms.budget.max(floor) + top_up, ..terms.clone() }
     }
 
-    pub fn random(dice: &mut Dice, model: &Model) -> Self {
-        let all: Vec<Id> = model.context().collect();
-        let (finished, live): (Vec<Id>, Vec<Id>) =
-            all.iter().partition(|&&id| model.is_finished(id));
-        let taken = |place| all.iter().any(|&id| model.intents[id].place == place);
-        let free: Vec<usize> = (0..PLACES).filter(|&place| !taken(place)).collect();
-        let place = (!free.is_empty()).then(|| dice.pick(&free));
-
-        if let Some(place) = place.filter(|_| live.is_empty() || dice.one_in(40)) {
-            let unit = dice.one_in(4).then(|| dice.index(2));
-            let period = dice.pick(&[3_600, 86_400]);
-            let terms = terms::for_root(dice, model, unit, period);
-            return Self::SignRoot { place, unit, period, terms };
-        }
-        let able = |&id: &Id| model.stopped_by(id).is_empty() && model.remaining(id) > 1_000;
-        let able: Vec<Id> = live.iter().copied().filter(able).collect();
-        let id = match dice.index(6) {
-            _ if able.is_empty() => dice.pick(&all),
-            0 => dice.pick(&all),
-            1..4 => dice.pick(&able),
-            _ => *able.iter().max_by_key(|&&id| model.lineage(id).len()).unwrap(),
-        };
-        let stale = if finished.is_empty() || dice.one_in(5) { id } else { dice.pick(&finished) };
-        let paused = live.iter().copied().find(|&id| model.intents[id].paused_by.is_some());
-        let by = dice.one_in(2).then(|| dice.index(AGENTS));
-
-        match (dice.index(100), place) {
-            (0..30, _) if model.frozen => Self::Freeze(false),
-            (0..20, Some(place)) => {
-                Self::Derive { parent: id, place, terms: terms::for_child(dice, model, id) }
+    /// Records a step that succeeded.
+    pub fn apply(&mut self, step: &Step) {
+        match *step {
+            Step::SignRoot { place, unit, ref terms } => self.create(place, None, unit, terms),
+            Step::Derive { parent, place, ref terms } => {
+                self.create(place, Some(parent), self.intents[parent].unit, terms);
             }
-            (0..20, None) if !finished.is_empty() => Self::Close { id: stale },
-            (0..22, _) => Self::Control { id: dice.pick(&all), control: Control::Revoke, by },
-            (22..24, _) => Self::Control { id, control: Control::Pause, by },
-            (24..36, _) if let Some(id) = paused => {
-                let control = if dice.one_in(5) { Control::Pause } else { Control::Resume };
-                Self::Control { id, control, by }
+            Step::Spend(ref spend) => self.spend(spend),
+            Step::Control { id, control, by } => {
+                let rank = self.rank(id, by);
+                let intent = &mut self.intents[id];
+                match control {
+                    Control::Pause => {
+                        intent.paused_by = intent.paused_by.into_iter().chain(rank).min()
+                    }
+                    Control::Resume => intent.paused_by = None,
+                    Control::Revoke => intent.end = Some(End::Revoked),
+                }
             }
-            (36..39, _) => Self::Sweep { id: stale },
-            (39..46, _) => Self::Close { id: stale },
-            (46..50, _) => {
-                let id = root_context_over(model, id);
-                Self::Update { id, terms: terms::for_update(dice, model, id) }
+            Step::Sweep { id } => self.intents[id].end = Some(End::Swept),
+            Step::Close { id } => self.intents[id].closed = true,
+            Step::Update { change, ref terms, top_up } => {
+                self.update(change.id, self.topped_up(change.id, terms, top_up));
             }
-            (50, _) => Self::Freeze(true),
-            (51..55, _) => {
-                let Terms { expires_at, predicate, .. } = &model.intents[id].terms;
-                let midnight = (model.now / 86_400 + 1) * 86_400;
-                let edges = [*expires_at, predicate.opens_at, predicate.closes_at, midnight];
-                let edge = (dice.pick(&edges) - model.now - dice.pick(&[0, 1])).clamp(0, 86_400);
-                Self::Warp(if dice.one_in(2) { edge as u64 } else { dice.within(0..7_200) })
+            Step::Rotate { change, agent } => {
+                self.intents[change.id].agent = agent;
+                self.intents[change.id].revision.revision += 1;
             }
-            (55..59, _) => {
-                let asset = dice.index(ASSETS.len());
-                let mid = Model::new().prices[asset].mid * dice.within(700..1_300) / 1_000;
-                let confidence = dice.pick(&[0, 0, 0, 1, mid / 300, mid / 50, mid / 50 + 1]);
-                Self::Price { asset, quote: Quote { mid, confidence } }
+            Step::Ban { agent, banned } => self.banned[agent] = banned,
+            Step::File { by, action } => self.file(by, action),
+            Step::Approve { place, ref approval } => {
+                let expires_at = self.now + i64::from(approval.valid_seconds);
+                let request = self.request_mut(place);
+                (request.status, request.expires_at) = (RequestStatus::Approved, expires_at);
+                request.last_approval = Some(approval.clone());
             }
-            _ => Self::Spend(Spend::random(dice, model, id)),
+            Step::Reject { place } => self.request_mut(place).status = RequestStatus::Rejected,
+            Step::Downgrade(ref accounts) => self.set_layout(accounts, true),
+            Step::Upgrade(ref accounts) => self.set_layout(accounts, false),
+            Step::Freeze(frozen) => self.frozen = frozen,
+            Step::Warp(seconds) => self.now += seconds as i64,
+            Step::Price { asset, quote } => self.prices[asset] = quote,
         }
     }
-}
 
-fn root_context_over(model: &Model, id: Id) -> Id {
-    model.lineage(id).into_iter().rfind(|&id| !model.intents[id].closed).unwrap()
-}
+    fn create(&mut self, place: usize, parent: Option<Id>, unit: Option<usize>, terms: &Terms) {
+        self.serials += 1;
+        self.intents.push(Intent {
+            place,
+            parent,
+            agent: place % AGENTS,
+            payer: parent.map(|parent| self.intents[parent].agent),
+            revision: Revision { serial: self.serials, revision: 0 },
+            unit,
+            terms: terms.clone(),
+            added_after: [0; 3],
+            paused_by: None,
+            end: None,
+            closed: false,
+            old: false,
+            spends: Vec::new(),
+        });
+    }
 
-impl Spend {
-    fn random(dice: &mut Dice, model: &Model, by: Id) -> Self {
-        let unit = model.intents[by].unit;
-        let asset = unit.filter(|_| !dice.one_in(10)).unwrap_or_else(|| dice.index(ASSETS.len()));
-        let value = if dice.one_in(3) { edge(dice, model, by) } else { small(dice, model, by) };
-        let amount = match unit {
-            None if asset != USDC_ROW => {
-                let Quote { mid, confidence } = model.prices[asset];
-                (u128::from(value) * whole(asset) / u128::from(mid + confidence)) as u64
+    fn spend(&mut self, &Spend { by, action, approval, .. }: &Spend) {
+        let Action { asset, amount, .. } = action;
+        let (value, approved) = (self.value(by, asset, amount), approval.is_some());
+        for id in self.lineage(by) {
+            let past = Past { by, time: self.now, asset, amount, value, approved };
+            self.intents[id].spends.push(past);
+        }
+        if let Some(place) = approval {
+            self.request_mut(place).status = RequestStatus::Used;
+        }
+    }
+
+    /// A meter keeps its count if the intent had one of that kind and period already.
+    fn update(&mut self, id: Id, terms: Terms) {
+        let intent = &mut self.intents[id];
+        let (before, counted) = (intent.meters(), intent.added_after);
+        intent.terms = terms;
+        intent.revision.revision += 1;
+        for (new, meter) in intent.meters().into_iter().enumerate() {
+            let same = (0..before.len()).filter(|&old| {
+                (old == UNAPPROVED) == (new == UNAPPROVED)
+                    && before[old].is_limited()
+                    && before[old].period_seconds == meter.period_seconds
+            });
+            intent.added_after[new] =
+                same.map(|old| counted[old]).min().unwrap_or(intent.spends.len());
+        }
+    }
+
+    fn file(&mut self, by: Id, action: Action) {
+        let Intent { place, agent, .. } = self.intents[by];
+        self.serials += 1;
+        self.requests[place] = Some(Request {
+            by,
+            agent,
+            action,
+            serial: self.serials,
+            status: RequestStatus::Pending,
+            expires_at: self.now + WEEK,
+            old: false,
+            last_approval: self.requests[place].take().and_then(|it| it.last_approval),
+        });
+    }
+
+    /// Layout 1 has no revisions, and no serial numbers of requests.
+    fn set_layout(&mut self, accounts: &Accounts, old: bool) {
+        if accounts.vault {
+            self.old = old;
+        }
+        for &id in &accounts.intents {
+            self.intents[id].old = old;
+            if old {
+                self.intents[id].revision.revision = 0;
             }
-            _ => value,
-        };
-        let shop = dice.index(2);
-        let act = match dice.index(5) {
-            0 if asset != 0 => Act::VerifiedTransfer { shop },
-            1 if asset != 0 => Act::Draw,
-            2 => Act::Swap {
-                output: (asset + 1 + dice.index(2)) % ASSETS.len(),
-                slippage_bps: dice.pick(&[0, 50, 50, 100, 100, 101]),
-                traded: amount - amount * dice.pick(&[0, 0, 44, 46, 94, 96, 10_000]) / 10_000,
-            },
-            _ => Act::Transfer { shop },
-        };
-        let corruption = dice.one_in(8).then(|| corruption(dice, model, by)).flatten();
-        Self { by, asset, amount, act, corruption }
+        }
+        for &place in &accounts.requests {
+            self.request_mut(place).old = old;
+            if old {
+                self.request_mut(place).serial = 0;
+            }
+        }
     }
-}
 
-fn small(dice: &mut Dice, model: &Model, by: Id) -> u64 {
-    dice.within(1..model.remaining(by) / 20 + 3)
-}
-
-/// Just at or just over some limit of some intent in the lineage.
-fn edge(dice: &mut Dice, model: &Model, by: Id) -> u64 {
-    let intent = &model.intents[dice.pick(&model.lineage(by))];
-    let Terms { budget, per_action, caps, approve_above, .. } = intent.terms;
-    let limit = dice.pick(&[
-        budget.saturating_sub(intent.spent()),
-        caps[0].amount.saturating_sub(intent.spent_this_period(model.now)),
-        per_action,
-        approve_above,
-    ]);
-    limit.min(model.remaining(by)) + dice.pick(&[0, 1, 1])
-}
-
-fn corruption(dice: &mut Dice, model: &Model, by: Id) -> Option<Corruption> {
-    let honest: Vec<_> = model.lineage(by)[1..].iter().map(|&id| model.intents[id].place).collect();
-    let (mut places, kind) = (honest.clone(), dice.index(7));
-    let [i, j] = [(); 2].map(|()| dice.index(honest.len().max(1)));
-    match kind {
-        0 => return Some(Corruption::Signer),
-        1 => return Some(Corruption::Prices),
-        _ if honest.is_empty() => places.push(model.intents[by].place),
-        2 => drop(places.remove(i)),
-        3 => places.swap(i, j),
-        4 => places.insert(i, honest[j]),
-        _ => places[i] = dice.index(PLACES),
+    fn request_mut(&mut self, place: usize) -> &mut Request {
+        self.requests[place].as_mut().unwrap()
     }
-    (places != honest).then_some(Corruption::Ancestors(places))
 }

@@ -3,23 +3,26 @@
 use fuin::state::*;
 use fuin_tests::dice::Dice;
 
-use super::state::{Id, Model, SHOPS};
+use crate::model::action::SHOPS;
+use crate::model::state::{Id, Model};
 
-pub fn for_root(dice: &mut Dice, model: &Model, unit: Option<usize>, period: i64) -> Terms {
+const PERIODS: [u32; 4] = [3_600, PERIOD_DAY, PERIOD_WEEK, PERIOD_MONTH];
+
+pub fn for_root(dice: &mut Dice, model: &Model, unit: Option<usize>) -> Terms {
     let mut terms = Terms {
         budget: dice.within(100..1_000) * if unit == Some(0) { 10_000_000 } else { 1_000_000 },
         per_action: NO_LIMIT,
-        caps: [PeriodCap { amount: NO_LIMIT, period_seconds: period as u32 }, PeriodCap::NONE],
+        caps: [PeriodCap::NONE; 2],
         max_uses: NO_LIMIT,
         approve_above: NO_LIMIT,
         approve_above_daily: NO_LIMIT,
         max_loss: 0,
-        expires_at: model.now + dice.within(0..10 * 86_400) as i64,
+        expires_at: model.now + dice.within(0..40 * 86_400) as i64,
         permissions: CAN_SWAP | CAN_TRANSFER | CAN_PAY,
         levels_below: dice.pick(&[0, 2, 7, 7, 7, 7]),
         predicate: GoalPredicate { max_slippage_bps: 100, ..GoalPredicate::default() },
     };
-    for _ in 0..dice.index(3) {
+    for _ in 0..dice.index(4) {
         tighten(dice, model, &mut terms);
     }
     terms
@@ -38,18 +41,22 @@ pub fn for_child(dice: &mut Dice, model: &Model, parent: Id) -> Terms {
     terms
 }
 
-/// A top-up, a fresh start, or a tightening that children and past spending may already exceed.
-pub fn for_update(dice: &mut Dice, model: &Model, id: Id) -> Terms {
+/// New terms and a top-up: more than the parent allows, a fresh start, or a tightening that
+/// children and past spending may already exceed.
+pub fn for_update(dice: &mut Dice, model: &Model, id: Id) -> (Terms, u64) {
     let intent = &model.intents[id];
     let mut terms = intent.terms.clone();
-    match dice.index(6) {
-        0 => terms.budget += terms.budget / 2,
-        1 => terms.budget = intent.spent() * dice.within(9..13) / 10,
-        2 => terms = for_root(dice, model, intent.unit, intent.period),
-        3 => terms.levels_below = dice.index(8) as u8,
+    let left = intent.parent.map_or(terms.budget / 2, |parent| model.remaining(parent));
+    match (dice.index(8), intent.parent) {
+        (0 | 1, _) => return (terms, dice.pick(&[left / 4, left / 4, left, left + 1])),
+        (2, _) => terms.budget = intent.spent() * dice.within(9..13) / 10,
+        (3, None) => terms = for_root(dice, model, intent.unit),
+        (3, Some(parent)) => terms = for_child(dice, model, parent),
+        (4, _) if dice.one_in(3) => terms.levels_below = dice.index(8) as u8,
+        (4, _) => widen(dice, left + intent.share(), &mut terms),
         _ => tighten(dice, model, &mut terms),
     }
-    terms
+    (terms, 0)
 }
 
 fn tighten(dice: &mut Dice, model: &Model, terms: &mut Terms) {
@@ -57,9 +64,13 @@ fn tighten(dice: &mut Dice, model: &Model, terms: &mut Terms) {
     let soon = model.now + dice.within(0..86_400) as i64;
     let goal = &mut terms.predicate;
     let mut raise = |flag| goal.flags |= flag;
-    match dice.index(14) {
+    match dice.index(19) {
         0 => terms.per_action = terms.per_action.min(share),
-        1 | 2 => terms.caps[0].amount = terms.caps[0].amount.min(share),
+        1 | 2 | 13..16 => {
+            let cap = &mut terms.caps[dice.index(2)];
+            *cap = PeriodCap { amount: cap.amount.min(share), period_seconds: dice.pick(&PERIODS) };
+        }
+        16 | 17 => terms.approve_above_daily = terms.approve_above_daily.min(share),
         3 => terms.max_uses = terms.max_uses.min(dice.within(0..20)),
         4 => terms.approve_above = terms.approve_above.min(share),
         5 | 6 => terms.expires_at = terms.expires_at.min(soon),
@@ -92,10 +103,15 @@ fn tighten(dice: &mut Dice, model: &Model, terms: &mut Terms) {
 /// Some of these widen nothing, where the parent has no such limit.
 fn widen(dice: &mut Dice, left: u64, terms: &mut Terms) {
     let goal = &mut terms.predicate;
-    match dice.index(13) {
+    match dice.index(16) {
         0 => terms.budget = left + 1,
         1 => terms.per_action = terms.per_action.saturating_add(1),
-        2 => terms.caps[0].amount = terms.caps[0].amount.saturating_add(1),
+        2 | 12 => {
+            let cap = &mut terms.caps[dice.index(2)];
+            cap.amount = cap.amount.saturating_add(1);
+        }
+        13 => terms.caps[dice.index(2)] = PeriodCap::NONE,
+        14 => terms.approve_above_daily = terms.approve_above_daily.saturating_add(1),
         3 => terms.max_uses = terms.max_uses.saturating_add(1),
         4 => terms.approve_above = terms.approve_above.saturating_add(1),
         5 => terms.expires_at += 1,
