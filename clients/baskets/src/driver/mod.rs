@@ -11,7 +11,7 @@ mod reply;
 
 pub use args::{DepositArgs, RedeemArgs, ZapArgs, ZapOptions};
 use complete::{complete, conclude};
-use fuin_sdk::dtf::{BasketView, Dtf, ZapView};
+use fuin_sdk::dtf::{BasketView, Dtf, Next, ZapView};
 use fuin_session::{Code, Error, Receipt, Result, Session, journal::Ticket};
 use order::{Opening, Order, Request};
 pub use reply::Zapped;
@@ -111,6 +111,11 @@ fn open(
     let rival = || Ok::<_, Error>(session.client()?.zap(&basket.address, &owner.address())?);
     match rival()? {
         Some(zap) if zap.state.stopped => Crank::owners(session).clear(basket, &zap)?,
+        // It can only be cancelled, so this fails with what it returned, and opens nothing.
+        Some(zap) if zap.next(basket)? == Next::Cancel => {
+            let reply = Zapped::about(basket, &zap);
+            complete(session, basket, &zap, reply, None, |plan| session.as_agent(plan))?;
+        }
         Some(zap) => return Err(in_progress(basket, &zap)),
         None => {}
     }
