@@ -135,7 +135,8 @@ impl<'a> Purchase<'a> {
             // An answer that could not be encrypted would be lost, so that is found out first.
             self.payer.ledger.answer_secret()?;
             let intent = given(self.acting.intent.as_deref());
-            let quote = Buyer { session: self.session(), intent, seller }.choose(challenge)?;
+            let quote = Buyer { session: self.session(), intent, seller }.choose(challenge);
+            let quote = quote.inspect_err(|refusal| self.session().note_refusal(refusal, None))?;
             let funded = self.payer.fund(&self.name, challenge, &quote, max);
             // A failure may leave a draw on its way, which the next run must find.
             self.entry = funded.clone().ok().or(self.payer.ledger.latest(&self.name)?);

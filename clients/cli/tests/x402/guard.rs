@@ -32,7 +32,7 @@ fn the_vaults_reasons_accumulate_and_block_wins() {
     assert_eq!(verdict(&mut mcp, spend(json!("2 USDC"))), "APPROVE");
     assert_eq!(verdict(&mut mcp, spend(json!(3))), "HUMAN_APPROVAL HUMAN_THRESHOLD");
     assert_eq!(verdict(&mut mcp, spend(json!("6"))), "BLOCK PER_TRANSACTION_LIMIT HUMAN_THRESHOLD");
-    mcp.refused("evaluate_spend", spend(json!("2 SOL")), "InvalidInput");
+    mcp.refused("evaluate_spend", spend(json!("2 SOL")), "InvalidAmount");
 
     let ask = Ask::Transfer { mint: USDC.mint, amount: usdc(3).units, recipient: shop };
     scene.world.approve(grant.ask(ask)).assert_ok();
