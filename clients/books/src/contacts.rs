@@ -46,7 +46,7 @@ pub fn remove(operator: &Operator, name: &str) -> Result<Named> {
 
 /// Adds every row of a CSV file with the columns `name` and `address`, or none.
 pub fn import(operator: &Operator, file: &[u8]) -> Result<Imported> {
-    let contact = |Line { number, cells: [name, address] }| {
+    let contact = |Line { number, cells: [name, address], .. }| {
         let address = address.parse::<Pubkey>().map_err(|_| {
             let message =
                 format!("Row {number}, column address: {} is no Solana address.", quoted(&address));

@@ -17,6 +17,8 @@ pub struct Line<const N: usize> {
     pub number: u64,
     /// In the order of the columns that were asked for, trimmed. Empty where there is no such column.
     pub cells: [String; N],
+    /// Otherwise it may come from a locale in which a point groups thousands.
+    pub is_comma_separated: bool,
 }
 
 /// No cell can run as a formula. A negative number stays a number.
@@ -88,7 +90,11 @@ pub fn read<const N: usize>(
         let cell = |place: Option<usize>| {
             place.and_then(|it| cells.get(it)).copied().unwrap_or_default().into()
         };
-        lines.push(Line { number, cells: places.map(cell) });
+        lines.push(Line {
+            number,
+            cells: places.map(cell),
+            is_comma_separated: delimiter == Some(b','),
+        });
     }
     if lines.is_empty() {
         Err(Error::invalid("The file has no rows under a header."))

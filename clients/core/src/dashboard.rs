@@ -1,11 +1,14 @@
-//! Where the dashboard listens, for the links that lead to it.
+//! What the dashboard needs beyond the other operations: links to it, and a browser wallet's signatures.
 
-use fuin_sdk::Pubkey;
+use fuin_sdk::{
+    Pubkey, Signed,
+    chain::{RecentBlockhash, rpc},
+};
 use serde::Deserialize;
 use serde_json::Value;
 use url::form_urlencoded::Serializer;
 
-use fuin_session::{Result, Session};
+use fuin_session::{Error, Result, Session};
 
 const DEFAULT_PORT: u16 = 7420;
 
@@ -30,4 +33,24 @@ pub fn issue_link(session: &Session, vault: &Pubkey, grant: &Value) -> Result<St
 /// A vault's requests. Like every link here, it holds no token.
 pub fn inbox_link(session: &Session, vault: &Pubkey) -> Result<String> {
     Ok(format!("http://127.0.0.1:{}/#/inbox?vault={vault}", port(session)?))
+}
+
+/// Reads what a wallet returned, in base64. `last_valid_height` is that of the transaction it was given.
+pub fn signed_by_wallet(
+    session: &Session,
+    transaction: &str,
+    last_valid_height: u64,
+) -> Result<Signed> {
+    let transaction = rpc::decode(transaction);
+    let transaction = transaction.filter(|it| it.verify_with_results().iter().all(|valid| *valid));
+    let transaction = transaction.ok_or_else(|| {
+        Error::invalid("The wallet did not return a signed transaction. Nothing was sent.")
+    })?;
+    // The wallet may have put in a newer blockhash, and "expired" must be said only when it is sure.
+    let newest = session.chain()?.recent_blockhash()?.last_valid_height;
+    let recent = RecentBlockhash {
+        blockhash: *transaction.message.recent_blockhash(),
+        last_valid_height: newest.max(last_valid_height),
+    };
+    Ok(Signed { transaction, recent })
 }

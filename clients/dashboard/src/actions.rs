@@ -1,13 +1,11 @@
 //! What the guardian signs: here with the sandbox's key, and elsewhere in a browser wallet.
 
 use fuin_core::{
+    dashboard,
     intent::{self, ControlArgs, SignArgs, UpdateArgs},
     request, sandbox, vault,
 };
-use fuin_sdk::{
-    Signed,
-    chain::{Cluster, RecentBlockhash, rpc},
-};
+use fuin_sdk::chain::Cluster;
 use fuin_session::{Call, Code, Done, Error, Operator, Result, Unsigned};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -104,24 +102,12 @@ pub fn act(visit: &Visit, asked: Value) -> Result<Acted> {
 
 /// Sends what the wallet signed. Wallets add instructions of their own, so it may differ from ours.
 pub fn submit(visit: &Visit, args: Submission) -> Result<Submitted> {
-    let transaction = rpc::decode(&args.transaction);
-    let transaction = transaction.filter(|it| it.verify_with_results().iter().all(|valid| *valid));
-    let transaction = transaction.ok_or_else(|| {
-        Error::invalid("The wallet did not return a signed transaction. Nothing was sent.")
-    })?;
-    let client = visit.session.client()?;
-    // The wallet may have put in a newer blockhash, and "expired" must be said only when it is sure.
-    let recent = RecentBlockhash {
-        blockhash: *transaction.message.recent_blockhash(),
-        last_valid_height: client
-            .chain()
-            .recent_blockhash()?
-            .last_valid_height
-            .max(args.last_valid_height),
-    };
-    let signed = Signed { transaction, recent };
+    let signed =
+        dashboard::signed_by_wallet(&visit.session, &args.transaction, args.last_valid_height)?;
     if Action::deserialize(&args.action).map_err(Error::invalid)?.stops() {
-        return Ok(Submitted { signature: Some(client.submit(&signed)?.to_string()) });
+        return Ok(Submitted {
+            signature: Some(visit.session.client()?.submit(&signed)?.to_string()),
+        });
     }
     let subject = args.address.parse().map_err(Error::invalid)?;
     let done = visit.session.submit_once(call(visit, &args.action), subject, signed)?;

@@ -36,7 +36,16 @@ pub fn resolve(
     let payment = |(row, order): (Option<u64>, Order)| {
         let tokens = order.quantity.of(&context.vault).map_err(|cause| in_row(row, cause))?;
         let wallet = order.recipient.address;
-        Ok(Payment { row, order, tokens, wallet, claim: [0; 32], signature: None, was_paid: false })
+        Ok(Payment {
+            row,
+            order,
+            tokens,
+            wallet,
+            claim: [0; 32],
+            interim_claim: None,
+            signature: None,
+            was_paid: false,
+        })
     };
     let mut payments = all_or_problems(orders.into_iter().map(payment))?;
     let (mut results, mut rows) = (Vec::new(), HashMap::new());
@@ -65,7 +74,15 @@ pub fn resolve(
             );
         }
     }
-    all_or_problems(results).map(|_| payments)
+    all_or_problems(results)?;
+
+    let mut alike = HashMap::<_, u32>::new();
+    for payment in payments.iter_mut().filter(|it| it.order.note.reference().is_none()) {
+        let content = format!("{genesis} {} {}", context.vault.address, payment.order.identity()?);
+        let count = alike.entry(content.clone()).and_modify(|count| *count += 1).or_default();
+        payment.interim_claim = Some(Sha256::digest(format!("{count} {content}")).into());
+    }
+    Ok(payments)
 }
 
 /// The transactions that pay what is due, if every rule allows all of it.

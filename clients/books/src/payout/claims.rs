@@ -55,7 +55,17 @@ impl Claims {
         let has_references = payments.iter().any(|it| it.order.note.reference().is_some());
         let index = has_references.then(|| self.whole_index(vault)).transpose()?;
         let mark = |payment: &mut Payment| {
-            let mut earlier = Vec::from_iter(self.claim(payment)?);
+            let mut earlier = Vec::from_iter(self.claim(&payment.claim)?);
+            if let Some(name) =
+                payment.interim_claim.filter(|_| earlier.is_empty() && !self.session.is_again())
+                && let Some((_, signature)) = self.claim(&name)?
+            {
+                let message = format!(
+                    "Another sheet that stopped part way has paid this, in {signature}. Take the row out, \
+                     or give it a reference to pay it again."
+                );
+                return Err(in_row(payment.row, Error::new(Code::ReferenceAlreadyPaid, message)));
+            }
             if let Some((index, reference)) = index.as_ref().zip(payment.order.note.reference()) {
                 for entry in index.with_reference(reference)? {
                     if let Some(leg) = entry
@@ -91,7 +101,9 @@ impl Claims {
 
     /// Whether any of these has been paid from here, or may yet be.
     pub fn has_any(&self, payments: &[Payment]) -> Result<bool> {
-        payments.iter().try_fold(false, |any, payment| Ok(any || self.claim(payment)?.is_some()))
+        payments
+            .iter()
+            .try_fold(false, |any, payment| Ok(any || self.claim(&payment.claim)?.is_some()))
     }
 
     pub fn record<'a>(
@@ -102,17 +114,29 @@ impl Claims {
         let (signature, mut connection) = (signed.signature(), self.sql());
         let bytes = wincode::serialize(&signed.transaction).map_err(Error::internal)?;
         let sql = connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
-        for Payment { claim, tokens, .. } in payments {
-            let values = (
-                claim,
-                tokens.token.mint.as_array(),
-                tokens.units.cast_signed(),
-                signature.as_array(),
-            );
-            sql.execute("INSERT INTO claims VALUES (?, ?, ?, ?)", values)?;
+        for Payment { claim, interim_claim, tokens, .. } in payments {
+            for name in interim_claim.iter().chain([claim]) {
+                let values = (
+                    name,
+                    tokens.token.mint.as_array(),
+                    tokens.units.cast_signed(),
+                    signature.as_array(),
+                );
+                sql.execute("INSERT OR REPLACE INTO claims VALUES (?, ?, ?, ?)", values)?;
+            }
         }
         let values = (signature.as_array(), &self.vault, bytes, signed.recent.last_valid_height);
         sql.execute("INSERT INTO unconfirmed VALUES (?, ?, ?, ?)", values)?;
+        Ok(sql.commit()?)
+    }
+
+    /// The run has paid every row, so a later sheet may hold the same ones.
+    pub fn complete(&self, payments: &[Payment]) -> Result<()> {
+        let mut connection = self.sql();
+        let sql = connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
+        for name in payments.iter().filter_map(|it| it.interim_claim) {
+            sql.execute("DELETE FROM claims WHERE name = ?", [name])?;
+        }
         Ok(sql.commit()?)
     }
 
@@ -145,12 +169,12 @@ impl Claims {
         ))
     }
 
-    fn claim(&self, payment: &Payment) -> Result<Option<(Leg, Signature)>> {
+    fn claim(&self, name: &[u8; 32]) -> Result<Option<(Leg, Signature)>> {
         let sql = self.sql();
         let mut query =
             sql.prepare_cached("SELECT mint, units, signature FROM claims WHERE name = ?")?;
         let found: Option<([u8; 32], i64, [u8; 64])> =
-            query.query_row([payment.claim], |row| row.try_into()).optional()?;
+            query.query_row([name], |row| row.try_into()).optional()?;
         let leg = |mint, units: i64| Leg {
             mint: Pubkey::from(mint),
             decimals: 0,

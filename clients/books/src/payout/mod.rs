@@ -36,6 +36,9 @@ struct Payment {
     wallet: Pubkey,
     /// Names it for good: by its reference, or else by its row in this run.
     claim: [u8; 32],
+    /// For a row with no reference, a second claim that names it by its content, and lasts only until
+    /// its run is complete. An edited sheet is another run, and this keeps it from paying the row again.
+    interim_claim: Option<[u8; 32]>,
     /// The transaction that paid it.
     signature: Option<Signature>,
     was_paid: bool,
@@ -90,6 +93,7 @@ pub fn pay_sheet(session: &Session, file: &[u8], acting: &Acting, dry_run: bool)
         let batches = check::plan(&session, &context, &payments)?;
         if !dry_run {
             pack::send(&session, &context, &claims, &batches, &mut payments)?;
+            claims.complete(&payments)?;
         }
         Ok(batches.len())
     });

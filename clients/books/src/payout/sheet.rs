@@ -16,14 +16,19 @@ const COLUMNS: [Column; 5] = [
 ];
 
 pub fn read(session: &Session, file: &[u8]) -> Result<Vec<(Option<u64>, Order)>> {
-    let order = |Line { number, cells: [recipient, amount, asset, reference, memo] }| {
+    let lines = spreadsheet::read(file, COLUMNS, 2)?;
+    let has_decimal_comma =
+        |Line { cells: [_, amount, ..], .. }: &Line<5>| amount.rfind(',') > amount.rfind('.');
+    let points_may_group =
+        lines.iter().any(|line| !line.is_comma_separated || has_decimal_comma(line));
+    let order = |Line { number, cells: [recipient, amount, asset, reference, memo], .. }| {
         let at = |column: &'static str| {
             move |cause: Error| {
                 Error::new(cause.code.clone(), format!("Row {number}, column {column}: {cause}"))
             }
         };
         let recipient = Recipient::read(session, &recipient).map_err(at("recipient"))?;
-        let quantity = quantity(&amount, &asset).map_err(at("amount"))?;
+        let quantity = quantity(&amount, &asset, points_may_group).map_err(at("amount"))?;
         for (column, text) in [("reference", &reference), ("memo", &memo)] {
             require_all_digits_kept(text).map_err(at(column))?;
         }
@@ -34,14 +39,14 @@ pub fn read(session: &Session, file: &[u8]) -> Result<Vec<(Option<u64>, Order)>>
         let note = note.with_memo(&memo).map_err(Error::from).map_err(at("memo"))?;
         Ok((Some(number), Order { note, ..Order::to(recipient, quantity) }))
     };
-    all_or_problems(spreadsheet::read(file, COLUMNS, 2)?.into_iter().map(order))
+    all_or_problems(lines.into_iter().map(order))
 }
 
 /// Whole tokens, with the asset in its own column or after the number.
-fn quantity(amount: &str, asset: &str) -> Result<Quantity> {
+fn quantity(amount: &str, asset: &str, points_may_group: bool) -> Result<Quantity> {
     let end =
         amount.find(|c: char| !c.is_ascii_digit() && !".,".contains(c)).unwrap_or(amount.len());
-    let (number, unit) = (plain_number(&amount[..end])?, &amount[end..]);
+    let (number, unit) = (plain_number(&amount[..end], points_may_group)?, &amount[end..]);
     let quantity = match asset {
         "" => Quantity::named(&format!("{number}{unit}"))?,
         _ => Quantity::whole(&Decimal::from(format!("{number}{unit}").as_str()), &[asset])?,
@@ -49,10 +54,11 @@ fn quantity(amount: &str, asset: &str) -> Result<Quantity> {
     quantity.spelling().map(|_| quantity)
 }
 
-/// With a decimal point and no grouping. A comma is read only where no locale reads it another way.
-fn plain_number(number: &str) -> Result<String> {
+/// With a decimal point and no grouping. A mark is read only where it has one meaning.
+fn plain_number(number: &str, points_may_group: bool) -> Result<String> {
     let marks: Vec<_> = number.match_indices(['.', ',']).collect();
-    let Some(&(last, mark)) = marks.last().filter(|_| number.contains(',')) else {
+    let Some(&(last, mark)) = marks.last().filter(|_| points_may_group || number.contains(','))
+    else {
         return Ok(number.into());
     };
     let is_grouped = |whole: &str, by: &str| {
@@ -64,14 +70,16 @@ fn plain_number(number: &str) -> Result<String> {
     };
     let (whole, fraction, first) = (&number[..last], &number[last + 1..], marks[0].1);
     match marks.len() {
-        1 if !is_grouped(number, ",") => Ok(format!("{whole}.{fraction}")),
+        1 if !is_grouped(number, mark) => Ok(format!("{whole}.{fraction}")),
         2.. if first != mark && is_grouped(whole, first) && !whole.contains(mark) => {
             Ok(format!("{}.{fraction}", whole.replace(first, "")))
         }
-        2.. if !number.contains('.') && is_grouped(number, ",") => Ok(number.replace(',', "")),
+        2.. if marks.iter().all(|it| it.1 == mark) && is_grouped(number, mark) => {
+            Ok(number.replace(mark, ""))
+        }
         1 => {
             let message = format!(
-                "{} may be {whole}{fraction} or {whole}.{fraction}. Write the one that is meant.",
+                "{} has two readings. Write {whole}{fraction} or {whole}{mark}{fraction}0, whichever is meant.",
                 quoted(number)
             );
             Err(Error::new(Code::AmbiguousAmount, message))
@@ -111,9 +119,10 @@ mod tests {
             ("1.234,50", "1234.50"),
             ("1,234,567", "1234567"),
         ] {
-            assert_eq!(plain_number(written).unwrap(), read);
+            assert_eq!(plain_number(written, false).unwrap(), read);
         }
-        assert_eq!(plain_number("1,500").unwrap_err().code, Code::AmbiguousAmount);
-        assert_eq!(plain_number("1,23.5").unwrap_err().code, Code::InvalidAmount);
+        assert_eq!(plain_number("1.500", true).unwrap_err().code, Code::AmbiguousAmount);
+        assert_eq!(plain_number("1,500", false).unwrap_err().code, Code::AmbiguousAmount);
+        assert_eq!(plain_number("1,23.5", false).unwrap_err().code, Code::InvalidAmount);
     }
 }

@@ -137,6 +137,11 @@ fn a_sheet_that_is_killed_part_way_goes_on_where_it_stopped() {
     running.kill().unwrap();
     running.wait().unwrap();
 
+    // Unless the run was quick enough to finish, an edited sheet cannot pay its rows again.
+    fuin.write("edited.csv", "recipient,amount\nshop,1 USDC\nshop,2 USDC\n");
+    if usdc(&fuin, "shop") != "150" {
+        fuin.refused("send --csv edited.csv --key bot", "ReferenceAlreadyPaid");
+    }
     assert!(fuin.json(line)["already_paid"].as_u64().unwrap() > 0);
     assert_eq!(usdc(&fuin, "shop"), "150");
 }

@@ -72,6 +72,7 @@ pub fn execute(session: &Session, args: Args) -> Result<Receipt<Swapped>> {
     // Buying back is a new swap, and so is selling again after that.
     pair.sort();
     let call = call.about(&(session.agent()?.address(), pair));
+    let mut drafted = None;
     let mut receipt = session.once(call, || {
         let (context, order, exchange) = resolve(&session, &args)?;
         // Asked first, so that a refused swap costs no quote and no lookup table.
@@ -84,8 +85,10 @@ pub fn execute(session: &Session, args: Args) -> Result<Receipt<Swapped>> {
             session.as_agent(plan).map(drop)
         })?;
         let swapped = Swapped::new(&context, &trade, &exchange.program(), trade.rehearse()?);
-        Ok(Draft::new(trade.spending.plan, swapped).under(context.intent().address))
+        Ok(Draft::new(trade.spending.plan, swapped).under(drafted.insert(context).intent().address))
     })?;
+    drafted
+        .inspect(|context| crate::transfer::note_paid(&session, context, &receipt.signature, &[]));
     // The money has moved, so a cluster that cannot say how much arrived is no reason to fail.
     if let Some(received) = received(&client, &receipt) {
         (receipt.details.received, receipt.details.estimated) = (received, false);
