@@ -61,7 +61,8 @@ pub fn read<const N: usize>(
         .flexible(true)
         .from_reader(text.as_bytes());
 
-    let (mut lines, mut layout) = (Vec::new(), None);
+    let (mut lines, mut breaks_in_cells) = (Vec::new(), 0);
+    let mut layout: Option<([Option<usize>; N], usize)> = None;
     for record in reader.records() {
         let record =
             record.map_err(|cause| Error::invalid(format!("The file is not CSV: {cause}.")))?;
@@ -75,7 +76,16 @@ pub fn read<const N: usize>(
         let skipped = |at: &csv::Position| {
             text[at.byte() as usize..].bytes().take_while(|&it| it == b'\n').count()
         };
-        let number = record.position().map_or(0, |at| at.line() + skipped(at) as u64);
+        let number =
+            record.position().map_or(0, |at| at.line() + skipped(at) as u64) - breaks_in_cells;
+        breaks_in_cells += record.as_slice().matches('\n').count() as u64;
+        let is_broken = |place: &&usize| cells.get(**place).is_some_and(|cell| cell.contains('\n'));
+        if let Some(place) = places.iter().flatten().find(is_broken) {
+            return Err(Error::invalid(format!(
+                "Row {number}, column {} holds a line break. Is a closing quote missing?",
+                place + 1
+            )));
+        }
         if last >= width {
             return Err(Error::invalid(format!(
                 "Row {number}, column {}: {} has no heading. A number with a comma in it, such as \

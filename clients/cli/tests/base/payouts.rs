@@ -108,6 +108,7 @@ fn a_sheet_with_any_problem_pays_nothing() {
     for (row, code, says) in [
         ("shop,\"1,500\",USDC,", "AmbiguousAmount", "Row 3, column amount"),
         ("shop,1,500,USDC,b", "InvalidArgument", "Row 3, column 5"),
+        ("shop,1,USDC,\"b\nshop,2,USDC,c", "InvalidArgument", "Row 3, column 4 holds a line break"),
         ("nobody,1,USDC,", "InvalidAddress", "Row 3, column recipient"),
         ("shop,1,USDC,1.23457E+11", "InvalidArgument", "Row 3, column reference"),
         ("shop,1,USDC,a", "InvalidArgument", "same recipient and reference as row 2"),

@@ -52,6 +52,7 @@ impl World {
         for agent in ["bot".into(), buyer.pubkey().to_string()] {
             fuin.json(&format!("intent sign --agent {agent} {GRANT}"));
         }
+        fuin.json(&format!("sandbox fund {} 1SOL", buyer.pubkey()));
         for amount in ["1000USDC", "100SOL"] {
             fuin.json(&format!("sandbox fund {} {amount}", stranger.pubkey()));
         }
