@@ -15,4 +15,5 @@ mod shares;
 mod size;
 mod stranded;
 mod vault;
+mod worst_case;
 mod zaps;

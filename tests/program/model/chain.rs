@@ -83,8 +83,12 @@ impl Bench {
         Observation { holdings, balances, places, requests }
     }
 
-    /// What the pool pays now. The exchange is not under test, so this is its own arithmetic.
-    pub fn quote(&self, input: usize, amount: u64, output: usize) -> u64 {
+    /// What the pool would pay for a swap. The exchange is not under test, so this is its own arithmetic.
+    pub fn proceeds(&self, step: &Step) -> u64 {
+        let Step::Spend(Spend { action: Action { asset: input, act, .. }, .. }) = *step else {
+            return 0;
+        };
+        let Act::Swap { output, traded: amount, .. } = act else { return 0 };
         let pool = house_pool(&ASSETS[input].mint, &ASSETS[output].mint);
         let reserve =
             |row: usize| units_in(self.world.account(ASSETS[row].account_of(&pool)).as_ref());
@@ -146,6 +150,13 @@ impl Bench {
             Step::Freeze(true) => vec![programs.freeze(guardian.guardian, guardian.vault)],
             Step::Freeze(false) => vec![guardian.unfreeze()],
             Step::Warp(seconds) => {
+                self.world.warp(Duration::from_secs(seconds));
+                return "ok".into();
+            }
+            Step::Silence { asset, seconds } => {
+                // A price account that is set by hand no longer follows the clock.
+                let (feed, sandbox) = (self.prices[asset], &self.world.sandbox);
+                sandbox.set_account(&feed, &self.world.account(feed).unwrap()).unwrap();
                 self.world.warp(Duration::from_secs(seconds));
                 return "ok".into();
             }

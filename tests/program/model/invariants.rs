@@ -5,7 +5,7 @@ use fuin::state::{Intent, NOT_PAUSED, Owned, Request, STATUS_OPEN, STATUS_REVOKE
 use fuin_sdk::{Control, IntentView};
 use fuin_tests::world::{USDC, sol, usdc};
 
-use super::action::{ASSETS, Act, SHOPS};
+use super::action::{ASSETS, Act, SHOPS, whole};
 use super::chain::{Bench, Observation};
 use super::state::{End, Id, Model, PLACES};
 use super::steps::{Spend, Step};
@@ -23,17 +23,16 @@ pub fn check(
     after: &Observation,
 ) {
     match step {
-        _ if !landed => assert!(before == after, "7: a refused action changed something"),
+        // All the rest then holds as it did.
+        _ if !landed => return assert!(before == after, "7: a refused action changed something"),
         Step::Spend(spend) => {
             losses_stay_within_the_roots_budget(bench, model, spend, before, after)
         }
         _ => assert_eq!(after.balances, before.balances, "1: no spend, but a change"),
     }
-    if landed {
-        intents_match_the_model(bench, model, after);
-        requests_match_the_model(model, after);
-        assert_eq!(after.holdings[0].data[VERSION] == 1, model.old);
-    }
+    intents_match_the_model(bench, model, after);
+    requests_match_the_model(model, after);
+    assert_eq!(after.holdings[0].data[VERSION] == 1, model.old);
 
     // Each of these costs a transaction, so the intents take turns.
     let existing: Vec<Id> = model.existing().collect();
@@ -67,13 +66,26 @@ fn losses_stay_within_the_roots_budget(
             Act::Swap { output, .. } if asset == output => assert!(is > was),
             _ => assert_eq!(is, was),
         }
-        bench.lost[root] += model.value(root, asset, was.saturating_sub(is));
     }
-    assert!(bench.lost[root] <= model.intents[root].terms.budget, "1: more left than was allowed");
+    // A trade may sell what the same intent bought, which has been counted once already.
+    let taken = model.intents[spend.by].spends.last().unwrap().amount;
+    bench.lost[root] += model.value(root, spend.action.asset, taken);
+    let budget = model.intents[root].terms.budget;
+    assert!(taken == 0 || bench.lost[root] <= budget, "1: more left than was allowed");
 
     for id in model.lineage(spend.by) {
         let intent = read(bench, model, after, id);
-        assert!(intent.spent <= intent.limits.budget, "3: spending rose past a budget");
+        assert!(taken == 0 || intent.spent <= intent.limits.budget, "3: spent past a budget");
+        if let Act::Swap { output, .. } = spend.action.act {
+            let moved = |asset: usize, other| {
+                let units = before.balances[asset].abs_diff(after.balances[asset]);
+                u128::from(units) * u128::from(model.prices[asset].mid) * whole(other)
+            };
+            let (paid, back) =
+                (moved(spend.action.asset, output), moved(output, spend.action.asset));
+            let least = paid * u128::from(10_000 - intent.limits.max_slippage_bps);
+            assert!(back * 10_000 >= least, "a swap cost more than a slippage limit");
+        }
     }
     // An allowance that outlived its transaction would be a way out that no budget counts.
     const DELEGATED_AMOUNT: std::ops::Range<usize> = 121..129;
@@ -97,6 +109,11 @@ fn intents_match_the_model(bench: &Bench, model: &Model, seen: &Observation) {
         assert_eq!(version == 1, expected.old);
         assert_eq!(actual.paused_by, expected.paused_by.map_or(NOT_PAUSED, |rank| rank as u8));
         assert_eq!(actual.terms(), expected.terms);
+        for (asset, token) in ASSETS.iter().enumerate() {
+            assert_eq!(actual.position(&token.mint), model.position(id, asset), "position of {id}");
+        }
+        let loss_left = actual.extras().map_or(0, |extras| extras.loss_left());
+        assert_eq!(loss_left, model.loss_left(id), "the loss limit of intent {id}");
         assert_eq!(
             (actual.spent, actual.committed, actual.uses),
             (expected.spent(), model.taken(id), expected.spends.len() as u64),

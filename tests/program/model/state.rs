@@ -45,6 +45,22 @@ pub struct Intent {
     pub old: bool,
     /// By this intent and its descendants.
     pub spends: Vec<Past>,
+    /// Its own.
+    pub trades: Vec<Trade>,
+    /// What it holds of its parent's loss limit, as of when it was made, updated or ended.
+    pub loss_share: u64,
+    pub ever_could_trade: bool,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Trade {
+    pub sold: usize,
+    /// The base units that came out of its position.
+    pub own: u64,
+    pub charged: u64,
+    pub bought: usize,
+    pub received: u64,
+    pub booked_loss: u64,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -52,6 +68,7 @@ pub struct Past {
     pub by: Id,
     pub time: i64,
     pub asset: usize,
+    /// The base units that were no position of the spender.
     pub amount: u64,
     pub value: u64,
     pub approved: bool,
@@ -87,6 +104,8 @@ pub struct Model {
     pub serials: u64,
     pub banned: [bool; AGENTS],
     pub prices: [Quote; 3],
+    /// When each feed that has gone silent last published.
+    pub silent_since: [Option<i64>; 3],
     pub intents: Vec<Intent>,
     pub requests: [Option<Request>; PLACES],
 }
@@ -126,7 +145,7 @@ impl Intent {
     }
 
     pub fn fits_layout_1(&self) -> bool {
-        self.meters()[1..].iter().all(|meter| meter.amount == NO_LIMIT)
+        !self.ever_could_trade && self.meters()[1..].iter().all(|meter| meter.amount == NO_LIMIT)
     }
 }
 
@@ -139,6 +158,7 @@ impl Model {
             serials: 0,
             banned: [false; AGENTS],
             prices: PRICES.map(|mid| Quote { mid, confidence: 0 }),
+            silent_since: [None; 3],
             intents: Vec::new(),
             requests: Default::default(),
         }
@@ -197,6 +217,16 @@ impl Model {
         }
         let Quote { mid, confidence } = self.prices[asset];
         (u128::from(amount) * u128::from(mid + confidence)).div_ceil(whole(asset)) as u64
+    }
+
+    /// A price may be 120 seconds old.
+    pub fn is_stale(&self, asset: usize) -> bool {
+        self.silent_since[asset].is_some_and(|since| self.now - since > 120)
+    }
+
+    /// Its confidence interval may be 2% of it.
+    pub fn is_uncertain(&self, asset: usize) -> bool {
+        self.prices[asset].confidence * 100 > self.prices[asset].mid * 2
     }
 
     /// The best rank that a party holds over an intent.

@@ -27,6 +27,10 @@ impl Verdict {
         self.broken.is_empty()
     }
 
+    pub fn first_broken(&self) -> Option<String> {
+        self.broken.first().map(|(rule, cause)| format!("{rule:?}:{cause}"))
+    }
+
     /// Invariant 2: nothing passes that any ancestor would refuse. Invariant 7: a refusal names a
     /// rule that was broken. And nothing is refused without cause.
     pub fn check(&self, outcome: &str) {

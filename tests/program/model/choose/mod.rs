@@ -4,7 +4,7 @@ mod spends;
 mod terms;
 
 use fuin::instructions::Revision;
-use fuin::state::{MAX_LEVELS, PERIOD_DAY, PERIOD_MONTH, PERIOD_WEEK, Terms};
+use fuin::state::{CAN_TRADE, MAX_LEVELS, PERIOD_DAY, PERIOD_MONTH, PERIOD_WEEK, Terms};
 use fuin_sdk::Control;
 use fuin_tests::dice::Dice;
 
@@ -21,7 +21,8 @@ pub fn descent(dice: &mut Dice, model: &Model) -> Step {
         return Step::SignRoot { place, unit: None, terms };
     };
     let (parent, budget, levels_below) = (place - 1, budget * 9 / 10, levels_below - 1);
-    let terms = Terms { budget, levels_below, ..model.intents[parent].terms.clone() };
+    let max_loss = model.loss_left(parent) * 9 / 10;
+    let terms = Terms { budget, levels_below, max_loss, ..model.intents[parent].terms.clone() };
     Step::Derive { parent, place, terms }
 }
 
@@ -52,9 +53,12 @@ pub fn step(dice: &mut Dice, model: &Model) -> Step {
     let paused = live.iter().copied().find(|&id| model.intents[id].paused_by.is_some());
     let by = dice.one_in(2).then(|| dice.index(AGENTS));
     let banned = model.banned.iter().position(|&banned| banned);
+    let unusable = (0..ASSETS.len()).find(|&it| model.is_stale(it) || model.is_uncertain(it));
+    let trades = |&id: &Id| model.intents[id].terms.permissions & CAN_TRADE != 0;
+    let traders: Vec<Id> = able.iter().copied().filter(trades).collect();
 
-    match (dice.index(150), place) {
-        (0..40, _) if model.frozen => Step::Freeze(false),
+    match (dice.index(170), place) {
+        (0..36, _) if model.frozen => Step::Freeze(false),
         (0..18, Some(place)) => {
             Step::Derive { parent: id, place, terms: terms::for_child(dice, model, id) }
         }
@@ -81,15 +85,21 @@ pub fn step(dice: &mut Dice, model: &Model) -> Step {
         (65, _) => Step::Freeze(true),
         (66, _) => downgrade(model),
         (67..72, _) => warp(dice, model, id),
-        (72..77, _) => {
-            let asset = dice.index(ASSETS.len());
-            let mid = PRICES[asset] * dice.within(700..1_300) / 1_000;
-            let confidence = dice.pick(&[0, 0, 0, 1, mid / 300, mid / 50, mid / 50 + 1]);
-            Step::Price { asset, quote: Quote { mid, confidence } }
+        (72..77, _) => price(dice.index(ASSETS.len()), dice),
+        (97, _) => {
+            Step::Silence { asset: dice.index(ASSETS.len()), seconds: dice.pick(&[120, 121]) }
         }
+        (98..112, _) if let Some(asset) = unusable => price(asset, dice),
+        (112..130, _) if !traders.is_empty() => spends::trade(dice.pick(&traders), dice, model),
         (77..97, _) => spends::about_a_request(dice, model, id),
         _ => spends::unapproved(dice, model, id),
     }
+}
+
+fn price(asset: usize, dice: &mut Dice) -> Step {
+    let mid = PRICES[asset] * dice.within(700..1_300) / 1_000;
+    let confidence = dice.pick(&[0, 0, 0, 0, 0, 1, mid / 300, mid / 50, mid / 50 + 1]);
+    Step::Price { asset, quote: Quote { mid, confidence } }
 }
 
 /// Mostly from above, and now and then from a reading that another change has overtaken.

@@ -5,7 +5,7 @@ use fuin::state::{RequestStatus, Terms};
 use fuin_tests::dice::Dice;
 
 use crate::model::action::{ASSETS, Act, Action, USDC_ROW, whole};
-use crate::model::state::{Id, Model, PLACES, Quote};
+use crate::model::state::{Id, Model, PLACES, Quote, USDC_DAILY_CAP};
 use crate::model::steps::{Corruption, Spend, Step};
 
 pub fn unapproved(dice: &mut Dice, model: &Model, by: Id) -> Step {
@@ -15,11 +15,28 @@ pub fn unapproved(dice: &mut Dice, model: &Model, by: Id) -> Step {
     Step::Spend(Spend { by, action, approval: None, corruption })
 }
 
+/// Mostly all of a position, or a part, or a little more. It keeps nearly all of the slippage.
+pub fn trade(by: Id, dice: &mut Dice, model: &Model) -> Step {
+    let held = (0..ASSETS.len()).find(|&asset| model.position(by, asset) > 0);
+    let (asset, amount) = match held.filter(|_| !dice.one_in(4)) {
+        Some(asset) => {
+            let all = model.position(by, asset);
+            (asset, dice.pick(&[all, all, all / 2, all + 1]))
+        }
+        None => (USDC_ROW, model.remaining(by).min(USDC_DAILY_CAP) / dice.within(4..20)),
+    };
+    let output = (asset + 1 + dice.index(2)) % ASSETS.len();
+    let slippage_bps = model.intents[by].terms.predicate.max_slippage_bps;
+    let traded = amount - amount * u64::from(slippage_bps) * 9 / 100_000;
+    let action = Action { asset, amount, act: Act::Swap { output, slippage_bps, traded } };
+    Step::Spend(Spend { by, action, approval: None, corruption: None })
+}
+
 /// Mostly the next step in the life of the newest request, and otherwise one out of turn.
 pub fn about_a_request(dice: &mut Dice, model: &Model, id: Id) -> Step {
     let filed: Vec<_> = model.filed().collect();
     let Some(&newest) = filed.iter().max_by_key(|(_, request)| request.serial) else {
-        return Step::File { by: id, action: action(dice, model, id, true) };
+        return file(dice, model, id);
     };
     let (place, request) = if dice.one_in(5) { dice.pick(&filed) } else { newest };
     let owner = if model.intents[request.by].closed { id } else { request.by };
@@ -43,8 +60,13 @@ pub fn about_a_request(dice: &mut Dice, model: &Model, id: Id) -> Step {
         (3..13, RequestStatus::Pending) => approve(dice.pick(&[1, 600, 3_600, 86_400])),
         (3..11, RequestStatus::Approved) | (6..8, _) => spend(owner, request.action),
         (8..11, _) => Step::File { by: owner, action: request.action },
-        _ => Step::File { by: id, action: action(dice, model, id, true) },
+        _ => file(dice, model, id),
     }
+}
+
+fn file(dice: &mut Dice, model: &Model, by: Id) -> Step {
+    let at_edge = dice.one_in(2);
+    Step::File { by, action: action(dice, model, by, at_edge) }
 }
 
 fn action(dice: &mut Dice, model: &Model, by: Id, at_edge: bool) -> Action {

@@ -22,6 +22,10 @@ pub fn for_root(dice: &mut Dice, model: &Model, unit: Option<usize>) -> Terms {
         levels_below: dice.pick(&[0, 2, 7, 7, 7, 7]),
         predicate: GoalPredicate { max_slippage_bps: 100, ..GoalPredicate::default() },
     };
+    if unit.is_none() && dice.one_in(2) {
+        terms.permissions |= CAN_TRADE;
+        terms.max_loss = terms.budget / dice.pick(&[20, 200, 2_000]);
+    }
     for _ in 0..dice.index(4) {
         tighten(dice, model, &mut terms);
     }
@@ -32,6 +36,10 @@ pub fn for_child(dice: &mut Dice, model: &Model, parent: Id) -> Terms {
     let (mut terms, left) = (model.intents[parent].terms.clone(), model.remaining(parent));
     terms.budget = if dice.one_in(12) { left } else { left * dice.within(2..8) / 10 };
     terms.levels_below = terms.levels_below.saturating_sub(1);
+    if terms.permissions & CAN_TRADE != 0 {
+        let left = model.loss_left(parent);
+        terms.max_loss = dice.pick(&[left / 3, left / 3, left / 2, left / 2, left, left + 1]);
+    }
     if dice.one_in(3) {
         tighten(dice, model, &mut terms);
     }
@@ -49,6 +57,9 @@ pub fn for_update(dice: &mut Dice, model: &Model, id: Id) -> (Terms, u64) {
     let left = intent.parent.map_or(terms.budget / 2, |parent| model.remaining(parent));
     match (dice.index(8), intent.parent) {
         (0 | 1, _) => return (terms, dice.pick(&[left / 4, left / 4, left, left + 1])),
+        (2 | 5, _) if terms.permissions & CAN_TRADE != 0 && dice.one_in(2) => {
+            terms.max_loss = dice.pick(&[1, model.subtree_loss(id), terms.max_loss * 2]);
+        }
         (2, _) => terms.budget = intent.spent() * dice.within(9..13) / 10,
         (3, None) => terms = for_root(dice, model, intent.unit),
         (3, Some(parent)) => terms = for_child(dice, model, parent),
@@ -64,7 +75,7 @@ fn tighten(dice: &mut Dice, model: &Model, terms: &mut Terms) {
     let soon = model.now + dice.within(0..86_400) as i64;
     let goal = &mut terms.predicate;
     let mut raise = |flag| goal.flags |= flag;
-    match dice.index(19) {
+    match dice.index(20) {
         0 => terms.per_action = terms.per_action.min(share),
         1 | 2 | 13..16 => {
             let cap = &mut terms.caps[dice.index(2)];
@@ -72,7 +83,7 @@ fn tighten(dice: &mut Dice, model: &Model, terms: &mut Terms) {
         }
         16 | 17 => terms.approve_above_daily = terms.approve_above_daily.min(share),
         3 => terms.max_uses = terms.max_uses.min(dice.within(0..20)),
-        4 => terms.approve_above = terms.approve_above.min(share),
+        4 | 18 => terms.approve_above = terms.approve_above.min(share),
         5 | 6 => terms.expires_at = terms.expires_at.min(soon),
         7 => terms.permissions &= !dice.pick(&[CAN_SWAP, CAN_TRANSFER, CAN_PAY]),
         8 => {
@@ -103,7 +114,7 @@ fn tighten(dice: &mut Dice, model: &Model, terms: &mut Terms) {
 /// Some of these widen nothing, where the parent has no such limit.
 fn widen(dice: &mut Dice, left: u64, terms: &mut Terms) {
     let goal = &mut terms.predicate;
-    match dice.index(16) {
+    match dice.index(17) {
         0 => terms.budget = left + 1,
         1 => terms.per_action = terms.per_action.saturating_add(1),
         2 | 12 => {
@@ -115,7 +126,7 @@ fn widen(dice: &mut Dice, left: u64, terms: &mut Terms) {
         3 => terms.max_uses = terms.max_uses.saturating_add(1),
         4 => terms.approve_above = terms.approve_above.saturating_add(1),
         5 => terms.expires_at += 1,
-        6 => terms.permissions |= dice.pick(&[CAN_SWAP, CAN_TRANSFER, CAN_LP, CAN_PAY]),
+        6 | 15 => terms.permissions |= dice.pick(&[CAN_SWAP, CAN_TRANSFER, CAN_LP, CAN_PAY]),
         7 => terms.levels_below = (terms.levels_below + 1).min(MAX_LEVELS - 1),
         8 => goal.flags &= !(1 << dice.index(6)),
         9 => goal.max_slippage_bps += 1,

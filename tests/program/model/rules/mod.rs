@@ -8,7 +8,6 @@ use fuin::instructions::Approval;
 use fuin::state::RequestStatus;
 use fuin_sdk::Control;
 
-use super::chain::Bench;
 use super::state::{AGENTS, End, Id, Model, Party};
 use super::steps::{Change, Step};
 use super::verdict::Verdict;
@@ -19,7 +18,8 @@ struct Judge<'a> {
 }
 
 impl Model {
-    pub fn judge(&self, step: &Step, bench: &Bench) -> Verdict {
+    /// `proceeds` are what the exchange would pay, if the step is a swap.
+    pub fn judge(&self, step: &Step, proceeds: u64) -> Verdict {
         let mut judge = Judge { model: self, verdict: Verdict::default() };
         match *step {
             Step::SignRoot { place, ref terms, .. } => {
@@ -33,7 +33,7 @@ impl Model {
                 judge.refuse(terms.expires_at <= self.now, IntentExpired);
                 judge.narrowing(terms, parent, None);
             }
-            Step::Spend(ref spend) => judge.spend(spend, bench),
+            Step::Spend(ref spend) => judge.spend(spend, proceeds),
             Step::Control { id, control, by } => judge.control(id, control, by),
             Step::Sweep { id } => {
                 let intent = &self.intents[id];
@@ -73,7 +73,7 @@ impl Model {
                 judge.refuse(decided.contains(&request.status), RequestAlreadyDecided);
             }
             Step::Ban { .. } | Step::Freeze(false) => judge.refuse(self.old, AccountOutdated),
-            Step::Downgrade(_) | Step::Upgrade(_) => {}
+            Step::Downgrade(_) | Step::Upgrade(_) | Step::Silence { .. } => {}
             Step::Freeze(true) | Step::Warp(_) | Step::Price { .. } => {}
         }
         judge.verdict

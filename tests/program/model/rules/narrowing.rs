@@ -13,6 +13,7 @@ impl Judge<'_> {
         let (current, wide) = (child.map(|id| &model.intents[id]), &model.intents[parent].terms);
         let most = Terms {
             budget: model.remaining(parent) + current.map_or(0, |child| child.share()),
+            max_loss: model.loss_left(parent) + current.map_or(0, |child| child.loss_share),
             ..wide.clone()
         };
         let changed = current.map(|child| wider(terms, &child.terms));
@@ -25,13 +26,14 @@ impl Judge<'_> {
 }
 
 /// For each limit, whether `terms` go past `wide`.
-fn wider(terms: &Terms, wide: &Terms) -> [(bool, FuinError); 15] {
+fn wider(terms: &Terms, wide: &Terms) -> [(bool, FuinError); 16] {
     let (c, w) = (&terms.predicate, &wide.predicate);
     let condition = |flag: u8, looser: bool| {
         (w.flags & flag != 0 && (looser || c.flags & flag == 0), PredicateNotSubset)
     };
     [
         (terms.budget > wide.budget, ChildBudgetTooLarge),
+        (terms.max_loss > wide.max_loss, ChildLossTooLarge),
         (terms.expires_at > wide.expires_at, ChildExpiresAfterParent),
         (terms.permissions | wide.permissions != wide.permissions, PermissionsNotSubset),
         (terms.per_action > wide.per_action, ChildCapTooWide),

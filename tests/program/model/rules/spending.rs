@@ -5,14 +5,15 @@ use fuin::state::*;
 
 use super::Judge;
 use crate::model::action::{Act, Action, SHOPS, USDC_ROW, whole};
-use crate::model::chain::Bench;
+use crate::model::positions::Priced;
 use crate::model::state::{Id, UNAPPROVED, USDC_DAILY_CAP};
 use crate::model::steps::{Corruption, Spend};
 
 impl Judge<'_> {
-    pub(super) fn spend(&mut self, spend: &Spend, bench: &Bench) {
+    pub(super) fn spend(&mut self, spend: &Spend, proceeds: u64) {
         let (model, &Spend { by, action, approval, .. }) = (self.model, spend);
         let Action { asset, amount, act } = action;
+        let Priced { is_trade, taken, value, worth, unwinds, .. } = model.price(by, action);
         self.life(by, 0);
         self.refuse(amount == 0, ZeroAmount);
         self.refuse(matches!(spend.corruption, Some(Corruption::Signer)), AgentMismatch);
@@ -31,29 +32,32 @@ impl Judge<'_> {
         let roots = model.intents.iter().filter(|intent| intent.parent.is_none());
         let today = (roots.flat_map(|root| &root.spends))
             .filter(|past| past.asset == asset && past.time / 86_400 == model.now / 86_400);
-        let total = amount + today.map(|past| past.amount).sum::<u64>();
+        let total = taken + today.map(|past| past.amount).sum::<u64>();
         self.refuse(asset == USDC_ROW && total > USDC_DAILY_CAP, AssetDailyCapExceeded);
 
         let permission = match act {
             Act::Transfer { .. } | Act::VerifiedTransfer { .. } => CAN_TRANSFER,
             Act::Draw => CAN_PAY,
+            Act::Swap { .. } if is_trade => CAN_TRADE,
             Act::Swap { .. } => CAN_SWAP,
         };
-        let value = model.value(by, asset, amount);
+        if is_trade && !unwinds {
+            self.loss_limits(spend);
+        }
         self.refuse(value > model.remaining(by), IntentBudgetExceeded);
         for id in model.lineage(by) {
             let (intent, terms) = (&model.intents[id], &model.intents[id].terms);
             self.refuse(terms.permissions & permission == 0, PermissionDenied);
             self.refuse(intent.spends.len() as u64 >= terms.max_uses, MaxUsesExceeded);
-            self.refuse(value > terms.per_action, PerTxLimitExceeded);
+            self.refuse(worth > terms.per_action, PerTxLimitExceeded);
             self.refuse(value > terms.budget.saturating_sub(intent.spent()), IntentBudgetExceeded);
-            let large = value > terms.approve_above && approval.is_none();
+            let large = worth > terms.approve_above && approval.is_none();
             self.verdict.refuse_for(large, RequiresGuardianCosign, "action");
             self.meters(id, value, approval.is_some());
             self.predicate(spend, &terms.predicate);
         }
 
-        if let Act::Swap { output, slippage_bps, traded } = act {
+        if let Act::Swap { output, slippage_bps, .. } = act {
             self.reads_price(spend, asset);
             self.reads_price(spend, output);
             for quote in [model.prices[asset], model.prices[output]] {
@@ -63,9 +67,23 @@ impl Judge<'_> {
             // Both sides in micro-dollars, cross-multiplied so that nothing is rounded.
             let worth =
                 |row: usize, units: u64| u128::from(units) * u128::from(model.prices[row].mid);
-            let back = worth(output, bench.quote(asset, traded, output)) * whole(asset) * 10_000;
+            let back = worth(output, proceeds) * whole(asset) * 10_000;
             let due = worth(asset, amount) * whole(output) * u128::from(10_000 - slippage_bps);
             self.refuse(back < due, SwapBelowFloor);
+        }
+    }
+
+    /// A trader cannot use what it has handed down, and its ancestors count every loss below them.
+    fn loss_limits(&mut self, spend: &Spend) {
+        let (model, by) = (self.model, spend.by);
+        model.priced_positions(by).for_each(|asset| self.reads_price(spend, asset));
+        for id in model.lineage(by) {
+            let (others, cause) = match id == by {
+                true => (model.loss_handed_down(by), "own"),
+                false => (model.subtree_loss(id) - model.booked_loss(by), "above"),
+            };
+            let reached = others + model.loss(by, 0) >= model.intents[id].terms.max_loss;
+            self.verdict.refuse_for(reached, LossLimitReached, cause);
         }
     }
 
@@ -127,8 +145,8 @@ impl Judge<'_> {
     }
 
     fn reads_price(&mut self, spend: &Spend, row: usize) {
-        let quote = self.model.prices[row];
         self.refuse(matches!(spend.corruption, Some(Corruption::Prices)), InvalidPrice);
-        self.refuse(quote.confidence * 100 > quote.mid * 2, UncertainPrice);
+        self.refuse(self.model.is_stale(row), StalePrice);
+        self.refuse(self.model.is_uncertain(row), UncertainPrice);
     }
 }
