@@ -21,6 +21,9 @@ pub(crate) struct Config {
     pub origins: Vec<SecureUrl>,
     /// For each user.
     pub requests_per_minute: NonZeroU32,
+    /// How often the hosted server looks for strategies that are due.
+    #[serde(deserialize_with = "duration")]
+    pub run_strategies_every: Duration,
     pub oidc: Option<Oidc>,
     pub mounts: BTreeMap<String, Mount>,
 }
@@ -95,6 +98,7 @@ impl Default for Config {
             public_url: None,
             origins: Vec::new(),
             requests_per_minute: const { NonZeroU32::new(600).unwrap() },
+            run_strategies_every: Duration::from_secs(15),
             oidc: None,
             mounts: BTreeMap::new(),
         }

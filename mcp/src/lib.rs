@@ -34,6 +34,7 @@ mod mount;
 mod outcome;
 mod reference;
 mod revision;
+mod scheduler;
 mod schema;
 mod secret;
 mod server;

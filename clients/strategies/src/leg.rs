@@ -4,7 +4,7 @@ use fuin_sdk::{IntentContext, Token, TokenAmount};
 
 use super::{Params, Trade, saved::Effect};
 use fuin_core::swap;
-use fuin_session::{Acting, Result, Session};
+use fuin_session::{Acting, Error, Result, Session};
 
 pub struct Leg {
     pub sell: TokenAmount,
@@ -38,7 +38,14 @@ impl Leg {
         params: &Params,
         context: &IntentContext,
     ) -> Result<Trade> {
-        let preview = swap::preview(session, self.order(params, context, None))?;
+        swap::preview(session, self.order(params, context, None))?.try_into()
+    }
+}
+
+impl TryFrom<swap::Preview> for Trade {
+    type Error = Error;
+
+    fn try_from(preview: swap::Preview) -> Result<Self> {
         let bought = preview.expected.unwrap_or(preview.floor);
         preview.refusal.map_or(Ok(Trade { sold: preview.sell, bought, signature: None }), Err)
     }

@@ -4,22 +4,25 @@
 //! as it would any other by the same agent.
 
 mod growth;
+mod holdings;
 mod leg;
 mod manage;
 mod params;
 mod plan;
 mod reply;
+mod round;
 mod run;
 mod saved;
 mod schedule;
+mod stop_loss;
+mod store;
 mod weights;
 
 pub use manage::{CreateArgs, UpdateArgs, create, delete, get, list, restore, update};
 pub use params::{AnyCase, Kind, Params};
-pub use reply::{
-    Created, Deleted, Details, Outcome, Overview, Round, Run, Strategies, Trade, Turn,
-};
-pub use run::{RunArgs, run, run_due};
+pub use reply::{Created, Deleted, Details, Outcome, Overview, Run, Strategies, Trade, Turn};
+pub use round::{Reported, Round, run_due, run_due_with_sub_agents};
+pub use run::{RunArgs, run};
 pub use saved::Status;
 pub use saved::paused;
 pub use schedule::Cadence;

@@ -1,14 +1,17 @@
 //! Making, reading, changing and deleting strategies.
 
+use fuin_sdk::VaultView;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Map, Value};
 
 use super::{
     Created, Deleted, Details, Kind, Overview, Params, Status, Strategies,
+    holdings::Others,
     params::{AnyCase, invalid},
     plan,
-    saved::{Strategy, StrategyStore},
+    saved::Strategy,
+    store::StrategyStore,
 };
 use fuin_core::data::{IdArgs, PageArgs};
 use fuin_session::{Authority, Call, Code, Error, Result, Session, Writes, text::given};
@@ -51,8 +54,14 @@ pub fn create(session: &Session, args: CreateArgs) -> Result<Created> {
             let message = "The strategy that this idempotency key made has been deleted.";
             return Err(Error::new(Code::RecordNotFound, message));
         }
-        if let Err(refusal) = admit(session, &mut strategy, intent) {
-            return ticket.release().and(Err(refusal));
+        match admit(session, &mut strategy, intent) {
+            Ok(Some(vault)) => {
+                // Taken now, so that no other strategy's turn comes between this and its first.
+                let others = Others::beside(&mut store, None, &strategy.params, &vault)?;
+                strategy.position.weighed = others.left_for(&strategy.params, &vault)?;
+            }
+            Ok(None) => {}
+            Err(refusal) => return ticket.release().and(Err(refusal)),
         }
         if key.is_none() && !session.is_again() {
             let twins = store.tagged(strategy.fingerprint())?;
@@ -116,6 +125,9 @@ pub fn update(by: &dyn Authority, args: UpdateArgs) -> Result<Details> {
         if !same_assets || vault != strategy.vault {
             strategy.forget_position();
         }
+        if before.target_weights() != strategy.params.target_weights() {
+            strategy.position.weighed.clear();
+        }
     }
     shelf.save(&mut saved)?;
     Ok(saved.into())
@@ -132,7 +144,11 @@ pub fn restore(session: &Session, args: IdArgs) -> Result<Details> {
 
 /// Checks the parameters against the chain. A strategy may be written before its agent is granted
 /// anything, and is then checked when it runs.
-fn admit(session: &Session, strategy: &mut Strategy, intent: Option<&str>) -> Result<()> {
+fn admit(
+    session: &Session,
+    strategy: &mut Strategy,
+    intent: Option<&str>,
+) -> Result<Option<VaultView>> {
     let client = session.client()?;
     let now = client.now()?;
     if strategy.params.expires_at()?.is_some_and(|end| end <= now) {
@@ -143,8 +159,9 @@ fn admit(session: &Session, strategy: &mut Strategy, intent: Option<&str>) -> Re
         strategy.intent = Some(context.intent().address.to_string());
         strategy.vault = Some(context.vault.address.to_string());
     } else if client.intents_of(&session.agent()?.address())?.is_empty() {
-        return Ok(());
+        return Ok(None);
     }
     let context = strategy.context(session, None)?;
-    plan::check(&strategy.params, &context.vault)
+    plan::check(&strategy.params, &context.vault)?;
+    Ok(Some(context.vault))
 }

@@ -55,7 +55,7 @@ pub struct Dca {
     pub expires_at: Option<String>,
 }
 
-/// For `rebalance`: keep the vault's holdings of some assets at fixed weights.
+/// For `rebalance`: keep holdings of some assets at fixed weights.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 pub struct Rebalance {
@@ -68,6 +68,9 @@ pub struct Rebalance {
     pub cadence: Cadence,
     #[serde(default = "bps::<50>")]
     pub max_slippage_bps: u16,
+    /// Also weigh and sell what other strategies bought. Set it only if the user asks for that.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub whole_vault: bool,
 }
 
 /// For `yield`: hold a yield-bearing token while it grows fast enough against its base asset.
@@ -145,6 +148,11 @@ impl Params {
             }
             Self::Rebalance(_) => None,
         }
+    }
+
+    pub fn target_weights(&self) -> Option<&BTreeMap<String, u16>> {
+        let Self::Rebalance(basket) = self else { return None };
+        Some(&basket.target_weights)
     }
 
     pub fn assets(&self) -> Vec<&str> {

@@ -2,13 +2,14 @@
 
 use fuin_common::{BPS, Price, Rounding, Usd, mul_div};
 use fuin_sdk::{
-    FuinError, Token, TokenAmount, VaultView,
+    FuinError, IntentContext, Token, TokenAmount, VaultView,
     program::{policy::Prices, state::Asset},
 };
 
 use super::{
     Params,
     growth::{Observation, Stance},
+    holdings::{Others, by_mint},
     leg::Leg,
     params::{Rebalance, Size, Yield, invalid},
     saved::{Effect, Position},
@@ -52,18 +53,28 @@ pub fn check(params: &Params, vault: &VaultView) -> Result<()> {
     }
 }
 
-/// A yield strategy also adds today's prices to its `position`.
-pub fn decide(params: &Params, position: &mut Position, vault: &VaultView) -> Result<Decision> {
+/// Also brings `position` up to date: its holdings, and for a yield strategy today's prices.
+pub fn decide(
+    params: &Params,
+    position: &mut Position,
+    context: &IntentContext,
+    others: &Others,
+) -> Result<Decision> {
+    let vault = &context.vault;
     check(params, vault)?;
+    position.reconcile(params, context);
     match params {
         Params::Dca(dca) => {
             let (from, buy) = (vault.token(&dca.from_asset)?, vault.token(&dca.to_asset)?);
             let sell = amount(vault, from, "amountPerRun", &dca.amount_per_run)?;
-            Ok(Decision::new([Leg { sell, buy, effect: Effect::None }], "It is this period's buy."))
+            Ok(Decision::new(
+                [Leg { sell, buy, effect: Effect::Enters }],
+                "It is this period's buy.",
+            ))
         }
-        Params::Rebalance(basket) => restore_weights(basket, vault),
+        Params::Rebalance(basket) => restore_weights(basket, position, vault, others),
         Params::Yield(params) => {
-            let mut decision = follow_growth(params, position, vault)?;
+            let mut decision = follow_growth(params, position, vault, others)?;
             decision
                 .legs
                 .retain(|leg| worth(vault, leg.sell).is_ok_and(|usd| usd >= SMALLEST_SWAP));
@@ -72,24 +83,38 @@ pub fn decide(params: &Params, position: &mut Position, vault: &VaultView) -> Re
     }
 }
 
-fn restore_weights(basket: &Rebalance, vault: &VaultView) -> Result<Decision> {
-    let (mut held, mut slices) = (Vec::new(), Vec::new());
-    for (name, &target_bps) in &basket.target_weights {
-        let balance = vault.balance(vault.token(name)?);
+fn restore_weights(
+    basket: &Rebalance,
+    position: &mut Position,
+    vault: &VaultView,
+    others: &Others,
+) -> Result<Decision> {
+    let (held, mut slices) = (others.to_weigh(basket, position, vault)?, Vec::new());
+    for (&balance, &target_bps) in held.iter().zip(basket.target_weights.values()) {
         slices.push(Slice { value: worth(vault, balance)?, target_bps });
-        held.push(balance);
     }
+    if slices.iter().all(|slice| slice.value < SMALLEST_SWAP) {
+        let reason = "It has nothing to weigh: its assets are spent, or held by other strategies.";
+        return Ok(Decision::new([], reason));
+    }
+    // One that weighs everything claims nothing, or no other strategy could hold anything.
+    position.weighed = by_mint(if basket.whole_vault { &[] } else { &held });
     let legs = rebalance(&slices, basket.tolerance).into_iter().map(|step| Leg {
         sell: part(held[step.from], step.value, slices[step.from].value),
         buy: held[step.to].token,
-        effect: Effect::None,
+        effect: if basket.whole_vault { Effect::None } else { Effect::Rebalances },
     });
     let legs: Vec<_> = legs.collect();
     let reason = if legs.is_empty() { "are close enough to" } else { "have drifted from" };
     Ok(Decision::new(legs, format!("The weights {reason} their targets.")))
 }
 
-fn follow_growth(params: &Yield, position: &mut Position, vault: &VaultView) -> Result<Decision> {
+fn follow_growth(
+    params: &Yield,
+    position: &mut Position,
+    vault: &VaultView,
+    others: &Others,
+) -> Result<Decision> {
     let (base, token) = (vault.token(&params.asset)?, vault.token(&params.protocol)?);
     let seen = Observation::new(vault.now(), &price(vault, token)?, &price(vault, base)?);
     let Some(apr) = position.observations.observe(seen.ok_or_else(out_of_range)?) else {
@@ -97,8 +122,7 @@ fn follow_growth(params: &Yield, position: &mut Position, vault: &VaultView) -> 
     };
     let growth = format!("Growth is {} to {} bps a year", apr.low_bps, apr.high_bps);
 
-    let held = vault.balance(token);
-    position.bought = position.bought.min(held.units);
+    let held = token.units(others.unclaimed(vault, token).units.max(position.bought));
     let exit = |units: u64| Leg {
         sell: token.units(units.min(position.bought)),
         buy: base,
@@ -121,8 +145,8 @@ fn follow_growth(params: &Yield, position: &mut Position, vault: &VaultView) -> 
             Decision::new([], format!("{growth}, and the allocation is full."))
         }
         Stance::Hold => {
-            let sell =
-                base.units(part(allocation, gap, limit).units.min(vault.balance(base).units));
+            let sell = base
+                .units(part(allocation, gap, limit).units.min(others.spendable(vault, base).units));
             let enter = Leg { sell, buy: token, effect: Effect::Enters };
             Decision::new([enter], format!("{growth}, which meets the minimum."))
         }

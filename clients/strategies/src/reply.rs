@@ -5,7 +5,7 @@ use std::fmt;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Kind, Params, Status, saved::Saved};
+use super::{Kind, Params, Status, store::Saved};
 use fuin_core::{store, swap::Quantity};
 use fuin_session::{Error, text::timestamp};
 
@@ -92,26 +92,6 @@ pub struct Strategies {
     pub damaged: Vec<String>,
 }
 
-/// One pass over the strategies that are due. It holds no parameters, since schedulers log it.
-#[derive(Debug, Default, Serialize)]
-pub struct Round {
-    pub runs: Vec<Brief>,
-    pub failures: Vec<Failure>,
-}
-
-#[derive(Debug, Serialize)]
-pub struct Brief {
-    pub id: String,
-    pub outcome: Outcome,
-    pub trades: Vec<Trade>,
-}
-
-#[derive(Debug, Serialize)]
-pub struct Failure {
-    pub id: String,
-    pub error: Error,
-}
-
 #[derive(Debug, Serialize, JsonSchema)]
 pub struct Deleted {
     pub id: String,
@@ -152,18 +132,6 @@ impl Outcome {
 impl Strategies {
     pub fn footer(&self) -> String {
         store::page_footer(self.next_cursor.as_deref(), &self.damaged)
-    }
-}
-
-impl Round {
-    /// If any strategy failed, the first failure's code with the story of the whole round.
-    pub fn into_result(self) -> Result<Self, Error> {
-        match self.failures.first() {
-            Some(first) => {
-                Err(Error { message: self.to_string().trim_end().into(), ..first.error.clone() })
-            }
-            None => Ok(self),
-        }
     }
 }
 
@@ -234,21 +202,6 @@ impl fmt::Display for Strategies {
         let lines: Vec<_> = self.strategies.iter().map(Overview::to_string).collect();
         let body = if lines.is_empty() { "No strategies.".into() } else { lines.join("\n") };
         write!(f, "{body}{}", self.footer())
-    }
-}
-
-impl fmt::Display for Round {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        if self.runs.is_empty() && self.failures.is_empty() {
-            return f.write_str("Nothing is due.");
-        }
-        for Brief { id, trades, .. } in &self.runs {
-            if trades.is_empty() {
-                writeln!(f, "{id}: Nothing to trade.")?;
-            }
-            trades.iter().try_for_each(|trade| writeln!(f, "{id}: {trade}"))?;
-        }
-        self.failures.iter().try_for_each(|Failure { id, error }| writeln!(f, "{id}: {error}"))
     }
 }
 

@@ -5,18 +5,19 @@
 //! key before it plans anything, so a swap that landed is counted and one that did not is forgotten.
 
 use fuin_sdk::text::moment;
-use fuin_store::Page;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::{
-    Outcome, Round, Run, Status, Trade, Turn, plan,
-    reply::{Brief, Failure},
-    saved::{Effect, InFlight, Saved, Strategy, StrategyStore},
+    Outcome, Run, Status, Trade, Turn,
+    holdings::Others,
+    plan,
+    saved::{InFlight, Strategy},
+    store::{Saved, StrategyStore},
 };
 use fuin_core::swap;
 use fuin_session::{
-    Authority, Call, Code, Error, Receipt, Result, Session, Writes, journal,
+    Authority, Call, Error, Receipt, Result, Session, Writes, journal,
     text::{given, timestamp},
 };
 
@@ -45,7 +46,7 @@ pub fn run(by: &dyn Authority, args: RunArgs) -> Result<Run> {
     let mut saved = shelf.get(&args.id)?;
     let session = saved.strategy.session(by)?;
     let (outcome, reason, trades) = if args.dry_run {
-        rehearse(&session, saved.strategy.clone(), &args)?
+        rehearse(&session, &mut shelf, saved.clone(), &args)?
     } else {
         Runner { session: &session, shelf: &mut shelf, saved: &mut saved }.run(&args)?
     };
@@ -53,41 +54,19 @@ pub fn run(by: &dyn Authority, args: RunArgs) -> Result<Run> {
     Ok(Run { strategy: saved.into(), outcome, reason, trades, signature })
 }
 
-/// Runs each of this cluster's strategies that is due, oldest first. One's failure stops no other.
-pub fn run_due(by: &dyn Authority, dry_run: bool) -> Result<Round> {
-    let session = by.session();
-    let mut shelf = StrategyStore::open(session)?;
-    let (mut ids, mut page) = (Vec::new(), Some(Page::default()));
-    while let Some(found) = page.map(|page| shelf.ids(page)).transpose()? {
-        page = found.next.map(|cursor| Page::new(None, Some(&cursor))).transpose()?;
-        ids.extend(found.items.into_iter().chain(found.damaged));
-    }
-
-    let (now, mut round) = (session.client()?.now()?, Round::default());
-    for id in ids.into_iter().rev() {
-        let result = shelf.get(&id).and_then(|Saved { strategy, .. }| {
-            let args = RunArgs { id: id.clone(), dry_run, ..Default::default() };
-            strategy.obstacle(now)?.is_none().then(|| run(by, args)).transpose()
-        });
-        match result {
-            Ok(Some(Run { outcome, trades, .. })) if outcome.took_turn() => {
-                round.runs.push(Brief { id, outcome, trades });
-            }
-            // Another runner was first, or it was paused or deleted meanwhile.
-            Ok(_) => {}
-            Err(error) if error.code == Code::RecordNotFound => {}
-            Err(error) => round.failures.push(Failure { id, error }),
-        }
-    }
-    Ok(round)
-}
-
 /// Simulates each swap against the vault as it is now, whether or not the strategy is due.
-fn rehearse(session: &Session, mut strategy: Strategy, args: &RunArgs) -> Result<Report> {
+fn rehearse(
+    session: &Session,
+    shelf: &mut StrategyStore,
+    saved: Saved,
+    args: &RunArgs,
+) -> Result<Report> {
+    let Saved { entry, mut strategy } = saved;
     let obstacle = strategy.obstacle(session.client()?.now()?)?;
     let mut rehearsal = || -> Result<_> {
         let context = strategy.context(session, args.intent.as_deref())?;
-        let decision = plan::decide(&strategy.params, &mut strategy.position, &context.vault)?;
+        let others = Others::beside(shelf, Some(&entry.id), &strategy.params, &context.vault)?;
+        let decision = plan::decide(&strategy.params, &mut strategy.position, &context, &others)?;
         let trades =
             decision.legs.iter().map(|leg| leg.preview(session, &strategy.params, &context));
         Ok((decision.reason, trades.collect::<Result<Vec<_>>>()?))
@@ -175,7 +154,9 @@ impl Runner<'_, '_> {
     ) -> Result<String> {
         let strategy = &mut self.saved.strategy;
         let context = strategy.context(self.session, intent)?;
-        let decision = plan::decide(&strategy.params, &mut strategy.position, &context.vault)?;
+        let id = Some(self.saved.entry.id.as_str());
+        let others = Others::beside(self.shelf, id, &strategy.params, &context.vault)?;
+        let decision = plan::decide(&strategy.params, &mut strategy.position, &context, &others)?;
         if decision.legs.is_empty() {
             strategy.finish_turn(now);
         }
@@ -210,7 +191,7 @@ impl From<Receipt<swap::Swapped>> for Trade {
 
 impl Strategy {
     /// Why it may not take a turn now.
-    fn obstacle(&self, now: i64) -> Result<Option<(Outcome, String)>> {
+    pub fn obstacle(&self, now: i64) -> Result<Option<(Outcome, String)>> {
         let cadence = self.params.cadence();
         let waits_for = self.schedule.next(cadence).filter(|_| !self.schedule.is_due(cadence, now));
         Ok(match (self.params.expires_at()?, waits_for) {
@@ -230,13 +211,7 @@ impl Strategy {
         let Some((flight, receipt)) = self.in_flight.take().zip(receipt) else {
             return;
         };
-        let units = |quantity: &swap::Quantity| quantity.base_units.parse().unwrap_or(0);
-        let bought = &mut self.position.bought;
-        match flight.effect {
-            Effect::Enters => *bought = bought.saturating_add(units(&receipt.details.received)),
-            Effect::Exits => *bought = bought.saturating_sub(units(&receipt.details.sold)),
-            Effect::None => {}
-        }
+        self.position.record(flight.effect, &receipt.details.sold, &receipt.details.received);
         let turn = self.last_turn.get_or_insert_default();
         turn.trades.push(receipt.into());
         turn.error = None;

@@ -1,21 +1,19 @@
-//! A strategy as the store keeps it, and who may open it.
+//! A strategy as the store keeps it.
 
-use std::fs::File;
+use std::collections::BTreeMap;
 
-use fuin_sdk::IntentContext;
-use fuin_store::{
-    Content, Entry, Kind::Strategy as STRATEGY, Listing, Page, Record, Store, TagQuery,
-};
+use fuin_sdk::{IntentContext, VaultView};
+use fuin_store::{Content, Kind::Strategy as STRATEGY, Record};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
 use super::{Params, Turn, growth::Observations, schedule::Schedule};
-use fuin_core::store;
-use fuin_session::{Authority, Code, Error, Result, Session, files, text::given};
+use fuin_core::swap::Quantity;
+use fuin_session::{Authority, Code, Error, Result, Session, text::given};
 
-const VERSION: u32 = 1;
+pub const VERSION: u32 = 2;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
@@ -47,12 +45,18 @@ pub struct Strategy {
     pub created_by: Option<String>,
 }
 
-/// What a yield strategy knows of its token.
+/// What a strategy holds in its vault, and what a yield strategy knows of its token.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Position {
     pub observations: Observations,
-    /// Base units that the strategy bought and has not sold. It sells no others.
+    /// Base units that a DCA or a yield strategy bought and has not sold.
     pub bought: u64,
+    /// The trading intent that bought all of those, and so has them as a position on chain.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub under: Option<String>,
+    /// A rebalancer's base units, by mint.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub weighed: BTreeMap<String, u64>,
 }
 
 /// A swap that may have been sent. It is saved first, so that after a crash the journal can be asked.
@@ -72,6 +76,24 @@ pub enum Effect {
     None,
     Enters,
     Exits,
+    Rebalances,
+}
+
+impl Position {
+    pub fn record(&mut self, effect: Effect, sold: &Quantity, bought: &Quantity) {
+        let units = |quantity: &Quantity| quantity.base_units.parse().unwrap_or(0);
+        match effect {
+            Effect::Enters => self.bought = self.bought.saturating_add(units(bought)),
+            Effect::Exits => self.bought = self.bought.saturating_sub(units(sold)),
+            Effect::Rebalances => {
+                let from = self.weighed.entry(sold.mint.clone()).or_default();
+                *from = from.saturating_sub(units(sold));
+                let to = self.weighed.entry(bought.mint.clone()).or_default();
+                *to = to.saturating_add(units(bought));
+            }
+            Effect::None => {}
+        }
+    }
 }
 
 impl Strategy {
@@ -122,6 +144,10 @@ impl Strategy {
         Ok(session.with_agent(key))
     }
 
+    pub fn is_in(&self, vault: &VaultView) -> bool {
+        self.vault.as_ref().is_some_and(|own| *own == vault.address.to_string())
+    }
+
     /// For when its token or its vault changes: what it saw and bought was of another.
     pub fn forget_position(&mut self) {
         self.position = Position::default();
@@ -133,103 +159,22 @@ impl Strategy {
         hex::encode(&Sha256::digest(json!([self.params, self.intent]).to_string())[..16])
     }
 
-    fn content(&self) -> Result<Content> {
+    /// A DCA of version 1 kept no total, so its last turn is all that is known of what it bought.
+    pub fn upgrade(mut self) -> Self {
+        if self.version == 1 && matches!(self.params, Params::Dca(_)) {
+            for trade in self.last_turn.iter().flat_map(|turn| &turn.trades) {
+                self.position.record(Effect::Enters, &trade.sold, &trade.bought);
+            }
+            self.in_flight.iter_mut().for_each(|swap| swap.effect = Effect::Enters);
+        }
+        Self { version: VERSION, ..self }
+    }
+
+    pub fn content(&self) -> Result<Content> {
         let body = serde_json::to_vec(self).map_err(Error::internal)?;
         let fingerprint = self.fingerprint();
         let tags = [&self.cluster, &self.agent, &fingerprint].into_iter().chain(&self.created_by);
         Ok(Content::new("strategy", &tags.map(String::as_str).collect::<Vec<_>>(), body)?)
-    }
-}
-
-pub struct Saved {
-    pub entry: Entry,
-    pub strategy: Strategy,
-}
-
-/// The strategies that one session may use: its agent's or, for the person at the terminal, all.
-pub struct StrategyStore<'a> {
-    session: &'a Session,
-    owner: Option<String>,
-    store: Store,
-    _lock: Option<File>,
-}
-
-impl<'a> StrategyStore<'a> {
-    pub fn open(session: &'a Session) -> Result<Self> {
-        let is_agent = session.has_agent() || session.is_confined();
-        let owner = if is_agent { Some(session.agent()?.address().to_string()) } else { None };
-        Ok(Self { session, owner, store: store::open(session)?, _lock: None })
-    }
-
-    /// Waits for any other run or change to end. A process that dies lets go.
-    pub fn lock(session: &'a Session) -> Result<Self> {
-        let shelf = Self::open(session)?;
-        Ok(Self { _lock: Some(files::lock(&session.folder().join("strategies.lock"))?), ..shelf })
-    }
-
-    /// The ids of those made on this cluster.
-    pub fn ids(&mut self, page: Page) -> Result<Listing<String>> {
-        let tags: Vec<_> = self.owner.iter().cloned().chain([cluster(self.session)?]).collect();
-        let Listing { items, next, damaged } =
-            self.store.search(STRATEGY, &TagQuery::all(&tags)?, page)?;
-        Ok(Listing { items: items.into_iter().map(|hit| hit.entry.id).collect(), next, damaged })
-    }
-
-    /// Those of this cluster that have a fingerprint, or that a ticket made.
-    pub fn tagged(&mut self, tag: String) -> Result<Vec<Saved>> {
-        let tags: Vec<_> =
-            self.owner.iter().cloned().chain([cluster(self.session)?, tag]).collect();
-        let hits = self.store.search(STRATEGY, &TagQuery::all(&tags)?, Page::default())?.items;
-        hits.iter().map(|hit| self.get(&hit.entry.id)).collect()
-    }
-
-    pub fn get(&mut self, id: &str) -> Result<Saved> {
-        #[derive(Deserialize)]
-        struct Versioned {
-            version: u32,
-        }
-
-        let record = self.store.fetch(STRATEGY, id)?;
-        let body = record.content.body();
-        let Versioned { version } = serde_json::from_slice(body).map_err(Error::internal)?;
-        if version > VERSION {
-            return Err(Error::newer_format(format!("Strategy {id}").as_ref(), version, VERSION));
-        }
-        let strategy: Strategy = serde_json::from_slice(body).map_err(Error::internal)?;
-        // A scheduler signs with the owner's key, so to edit another's strategy is to spend its budget.
-        if self.owner.as_ref().is_some_and(|owner| *owner != strategy.agent) {
-            let id = record.entry.id;
-            return Err(fuin_store::Error::NotFound { what: "strategy", id }.into());
-        }
-        Ok(Saved { entry: record.entry, strategy })
-    }
-
-    pub fn add(&mut self, strategy: Strategy) -> Result<Saved> {
-        Ok(Saved { entry: self.store.insert(STRATEGY, &strategy.content()?)?, strategy })
-    }
-
-    pub fn save(&mut self, saved: &mut Saved) -> Result<()> {
-        saved.entry = self.store.update(&saved.entry, &saved.strategy.content()?)?;
-        Ok(())
-    }
-
-    /// Only the person at the terminal may undo a deletion.
-    pub fn restore(&mut self, id: &str) -> Result<Saved> {
-        if self.owner.is_some() {
-            return Err(Error::invalid(
-                "An agent cannot restore a strategy. Run this with no key.",
-            ));
-        }
-        self.store.restore(STRATEGY, id)?;
-        self.get(id)
-    }
-
-    pub fn delete(&mut self, id: &str) -> Result<Entry> {
-        // The person at the terminal can also remove one that no longer decrypts.
-        if self.owner.is_some() {
-            self.get(id)?;
-        }
-        Ok(self.store.delete(STRATEGY, id)?)
     }
 }
 
@@ -244,7 +189,7 @@ pub fn paused(record: &Record) -> Option<fuin_store::Result<Content>> {
 }
 
 /// By the genesis hash: a new RPC provider is the same cluster, and a sandbox that was reset is not.
-fn cluster(session: &Session) -> Result<String> {
+pub fn cluster(session: &Session) -> Result<String> {
     Ok(format!(
         "{}{}",
         if session.capabilities().simulated { "sandbox " } else { "" },

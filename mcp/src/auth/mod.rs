@@ -6,7 +6,7 @@ mod solana;
 use std::time::Duration;
 
 use fuin_sdk::Pubkey;
-use fuin_session::{Error, Session, Untrusted, Writes};
+use fuin_session::{Error, Session, Untrusted};
 use jiff::Timestamp;
 use serde_json::{Value, json};
 use url::Url;
@@ -14,10 +14,10 @@ use url::Url;
 pub(crate) use self::oidc::Oidc;
 use self::solana::Challenges;
 use crate::{
-    Tier, config,
+    config,
     toolbox::Caller,
     users::{
-        self, AGENT_KEY, User,
+        self, User,
         store::{BY_WALLET, Store, TOKEN_PREFIX},
     },
 };
@@ -101,17 +101,7 @@ impl Authenticator {
     }
 
     fn caller(&self, user: User, method: &str) -> Result<Caller, Error> {
-        let session = users::own_session(&self.session, &user, method);
-        let key = fuin_session::keys::Keys::under(session.folder()).get(AGENT_KEY)?;
-        let key =
-            key.ok_or_else(|| Error::io(session.folder(), "this user's agent key is missing."))?;
-        // A guest signs nothing, not even the payment that a mounted read may ask for.
-        let writes = if user.tier == Tier::Guest { Writes::None } else { session.writes() };
-        Ok(Caller {
-            name: user.name,
-            tier: user.tier,
-            session: session.with_agent(key).with_writes(writes),
-            only: None,
-        })
+        let session = users::agent_session(&self.session, &user, method)?;
+        Ok(Caller { name: user.name, tier: user.tier, session, only: None })
     }
 }

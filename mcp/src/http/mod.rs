@@ -39,6 +39,7 @@ use crate::{
     auth::{Authenticator, Denied, Oidc},
     config::Config,
     message::MAX_PENDING_WEIGHT,
+    scheduler::Scheduler,
     server::{Server, Shared},
     toolbox::Caller,
 };
@@ -62,6 +63,7 @@ pub struct HttpServer {
     listener: TcpListener,
     address: SocketAddr,
     host: Arc<Host>,
+    scheduler: Option<Scheduler>,
 }
 
 struct Host {
@@ -120,6 +122,8 @@ impl HttpServer {
             .map_err(|error| failed(format!("cannot listen on {address}: {error}")))?;
         let address = listener.local_addr().map_err(failed)?;
         let site = Site::new(address, &config)?;
+        let scheduler = Scheduler::new(session.clone(), config.run_strategies_every)
+            .filter(|_| admission == Admission::Users && toolbox.has("strategies"));
         let authenticator = match admission {
             Admission::Users => Some(Authenticator::new(session, config.oidc, &site.resource)?),
             Admission::Anyone => None,
@@ -155,7 +159,7 @@ impl HttpServer {
             shared,
             close_streams,
         };
-        Ok(Self { listener, address, host: Arc::new(host) })
+        Ok(Self { listener, address, host: Arc::new(host), scheduler })
     }
 
     /// The MCP endpoint, as clients should name it.
@@ -176,7 +180,12 @@ impl HttpServer {
     /// As [`serve`](Self::serve), but leaves the process's signals alone.
     pub fn serve_until(self, stop: impl Future<Output = io::Result<()>>) -> Result<(), Error> {
         // `host` outlives the runtime, because blocking clients must not be dropped on it.
-        let Self { listener, host, .. } = self;
+        let Self { listener, host, scheduler, .. } = self;
+        let scheduling = scheduler.map(Scheduler::start).transpose().map_err(failed)?;
+        let stop = async move {
+            let _scheduling = scheduling;
+            stop.await
+        };
         let runtime = tokio::runtime::Runtime::new().map_err(failed)?;
         runtime.block_on(answer(listener, host.clone(), stop)).map_err(failed)
     }

@@ -87,6 +87,10 @@ impl Toolbox {
         result.unwrap_or_else(|error| outcome::refusal(session, &error)).into()
     }
 
+    pub(crate) fn has(&self, toolset: &str) -> bool {
+        self.toolsets.iter().any(|loaded| loaded.name == toolset)
+    }
+
     pub(crate) fn list_for(&self, caller: &Caller) -> Vec<model::Tool> {
         let mut names = HashSet::new();
         let tools = self

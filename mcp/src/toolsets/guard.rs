@@ -6,7 +6,7 @@ pub fn toolset() -> Toolset {
     let tools = vec![
         Tool::read(
             "evaluate_spend",
-            "Check a payment without making it: APPROVE, HUMAN_APPROVAL or BLOCK, with reasons. \
+            "Check a payment or swap first: APPROVE, HUMAN_APPROVAL or BLOCK, with reasons. \
              Pay only on APPROVE. Leave out `policy` unless the user gave one.",
             guard::evaluate,
         )

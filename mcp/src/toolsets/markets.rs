@@ -31,7 +31,8 @@ pub fn toolset() -> Toolset {
         Tool::spend(
             "solana_swap_execute",
             "Swap one of the vault's assets for another, within this agent's limits. The proceeds \
-             go to the vault, and the whole input is charged to the budget. The same as `swap`.",
+             go to the vault, and the input is charged to the budget unless it is the agent's own position. \
+             The same as `swap`.",
             swap::execute,
         )
         .open_world()

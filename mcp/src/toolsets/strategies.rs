@@ -8,7 +8,7 @@ pub fn toolset() -> Toolset {
             "agent_create",
             "Save a trading strategy (not an AI agent): dca buys once a period, rebalance keeps \
              weights, yield holds a growing token. It is due at once, and trades from the vault \
-             when agent_run or the user's scheduler runs it.",
+             when agent_run, a hosted server or the user's scheduler runs it.",
             fuin_strategies::create,
         ),
         Tool::read(

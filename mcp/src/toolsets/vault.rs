@@ -41,8 +41,8 @@ pub fn toolset() -> Toolset {
         .tags(&["payments"]),
         Tool::spend(
             "swap",
-            "Swap one of the vault's assets for another. The whole input is charged to your \
-             budget.",
+            "Swap one of the vault's assets for another. The input is charged, unless it is \
+             your position.",
             swap::execute,
         )
         .describing(&["input_mint", "pool_address", "amount_in", "amount_ui"])

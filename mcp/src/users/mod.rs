@@ -5,7 +5,7 @@ pub(crate) mod store;
 use std::fmt;
 
 use fuin_core::sandbox;
-use fuin_session::{Caller, Code, Error, Session, duration, keys, text::quoted};
+use fuin_session::{Caller, Code, Error, Session, Writes, duration, keys, text::quoted};
 use serde::Serialize;
 
 use self::store::{BY_OPERATOR, Store};
@@ -13,7 +13,7 @@ pub use self::store::{TokenInfo, User};
 use crate::{Tier, config::Config};
 
 /// The name of a user's agent key, in their own folder.
-pub(crate) const AGENT_KEY: &str = "agent";
+const AGENT_KEY: &str = "agent";
 /// How long a token lasts, unless the operator says.
 pub const TOKEN_LIFE: &str = "90d";
 
@@ -108,10 +108,25 @@ pub fn revoke(session: &Session, name: &str, token_id: Option<&str>) -> Result<A
 }
 
 /// A session that reaches this user's keys, journal and store, and nobody else's.
-pub(crate) fn own_session(session: &Session, user: &User, method: &str) -> Session {
+fn own_session(session: &Session, user: &User, method: &str) -> Session {
     let caller =
         Caller { name: user.name.clone(), tier: user.tier.to_string(), method: method.into() };
     session.for_user(caller, session.home().join("users").join(&user.name))
+}
+
+/// The user's own session, with their agent key.
+pub(crate) fn agent_session(
+    session: &Session,
+    user: &User,
+    method: &str,
+) -> Result<Session, Error> {
+    let session = own_session(session, user, method);
+    let key = keys::Keys::under(session.folder()).get(AGENT_KEY)?;
+    let key =
+        key.ok_or_else(|| Error::io(session.folder(), "this user's agent key is missing."))?;
+    // A guest signs nothing, not even the payment that a mounted read may ask for.
+    let writes = if user.tier == Tier::Guest { Writes::None } else { session.writes() };
+    Ok(session.with_agent(key).with_writes(writes))
 }
 
 fn active(session: &Session, name: &str) -> Result<(Store, User), Error> {

@@ -9,6 +9,7 @@ use fuin_sdk::text::span;
 use fuin_session::{Authority, Code, Operator, Result, Session};
 use serde::Serialize;
 
+use super::unwind::Unwind;
 use crate::{
     context::Context,
     flags::{GuardianFlags, TermsFlags},
@@ -54,6 +55,8 @@ pub enum Manage {
     Resume(Control),
     /// End it, and everything under it, for good
     Revoke(Control),
+    /// As the guardian, sell its positions into what it started from, even once it is stopped
+    Unwind(Unwind),
     /// Give an expired child's unspent budget back to its parent
     Sweep(Control),
     /// Get a dead one's rent back, sweeping it first if need be
@@ -170,6 +173,7 @@ impl Manage {
             }
             Self::Update(it) => return it.run(cx, guardian, session),
             Self::Rotate(it) => return it.run(cx, guardian, session),
+            Self::Unwind(it) => return it.run(cx, session),
             Self::Pause(it) => control(intent::pause, it),
             Self::Resume(it) => control(intent::resume, it),
             Self::Revoke(it) => control(intent::revoke, it),

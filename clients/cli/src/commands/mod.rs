@@ -28,6 +28,7 @@ mod statement;
 mod store;
 mod strategy;
 mod swap;
+mod unwind;
 mod use_cluster;
 mod user;
 mod vault;

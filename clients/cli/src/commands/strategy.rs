@@ -1,8 +1,8 @@
-use std::{collections::HashMap, thread};
+use std::thread;
 
 use fuin_core::data::IdArgs;
 use fuin_session::{Authority, Error, Result, duration, text::quoted};
-use fuin_strategies::{AnyCase, CreateArgs, Kind, RunArgs, Status, UpdateArgs};
+use fuin_strategies::{AnyCase, CreateArgs, Kind, Reported, RunArgs, Status, UpdateArgs};
 use serde_json::{Map, Value};
 
 use super::store::Page;
@@ -67,7 +67,8 @@ enum Command {
     /// Bring back a deleted strategy, unless `fuin store purge` has wiped it
     Restore { id: String },
 
-    /// Run one strategy if it is due, or all that are
+    /// Run one strategy if it is due, or all that are. Running all also sells the positions of any
+    /// intent that has reached its loss limit
     #[command(
         group = clap::ArgGroup::new("which").required(true).multiple(true),
         after_help = "Examples:
@@ -153,15 +154,13 @@ fn watch(cx: &Context, by: &dyn Authority, every: &str) -> Result<()> {
         "Running strategies on {} as they fall due. Ctrl-C stops.",
         cx.session.cluster()
     ));
-    let (mut failing, mut outage) = (HashMap::new(), None);
+    let (mut reported, mut outage) = (Reported::default(), None);
     loop {
         match fuin_strategies::run_due(by, false) {
             Ok(mut round) => {
-                let codes = round.failures.iter().map(|it| (it.id.clone(), it.error.code.clone()));
-                let told = std::mem::replace(&mut failing, codes.collect());
-                round.failures.retain(|it| told.get(&it.id) != Some(&it.error.code));
+                reported.drop_repeats(&mut round);
                 outage = None;
-                if !(round.runs.is_empty() && round.failures.is_empty()) {
+                if !round.is_empty() {
                     cx.print(&round)?;
                 }
             }
@@ -174,7 +173,7 @@ fn watch(cx: &Context, by: &dyn Authority, every: &str) -> Result<()> {
     }
 }
 
-/// A value is JSON if it is a whole number, null or an object. Decimals stay text, and so exact.
+/// A value is JSON if it is a whole number, true, false, null or an object. Decimals stay text.
 fn fields(words: &[String]) -> Result<Map<String, Value>> {
     let mut fields = Map::new();
     for word in words.iter().map(|word| word.trim()) {
@@ -191,6 +190,8 @@ fn fields(words: &[String]) -> Result<Map<String, Value>> {
         })?;
         let value = match text.trim() {
             "null" => Value::Null,
+            text if text.eq_ignore_ascii_case("true") => true.into(),
+            text if text.eq_ignore_ascii_case("false") => false.into(),
             text if text.starts_with('{') => object(text)?.into(),
             text => text.parse::<u64>().map_or_else(|_| text.into(), Value::from),
         };

@@ -1,5 +1,5 @@
 use fuin_core::swap;
-use fuin_session::{Result, amounts};
+use fuin_session::Result;
 
 use crate::{context::Context, flags::AgentFlags};
 
@@ -7,10 +7,12 @@ use crate::{context::Context, flags::AgentFlags};
 #[command(after_help = "Examples:
   fuin swap 50USDC --for SOL --key bot
   fuin swap 0.5SOL --for JUP --key bot --slippage-bps 30 --preview
+  fuin swap all SOL --for USDC --key bot
   fuin swap 0.5SOL --pool POOL_ADDRESS --key bot")]
 pub struct Args {
-    /// What to sell, such as 50USDC
-    amount: String,
+    /// What to sell, such as 50USDC. `all SOL` is a trading intent's position, or else the vault's holding
+    #[arg(required = true, num_args = 1..=2)]
+    amount: Vec<String>,
     /// The asset to buy: a listed symbol or a mint
     #[arg(long = "for", value_name = "ASSET", required_unless_present = "pool")]
     output: Option<String>,
@@ -29,14 +31,11 @@ pub struct Args {
 
 impl Args {
     pub fn run(self, cx: &Context) -> Result<()> {
-        let (number, asset) = amounts::of_token(&self.amount)?;
         let terms = swap::SwapTerms {
-            input_mint: asset,
             output_mint: self.output,
             pool_address: self.pool,
-            amount_in: None,
-            amount_ui: Some(number.into()),
             max_slippage_bps: self.slippage_bps,
+            ..swap::SwapTerms::selling(&self.amount.join(" "))?
         };
         let (session, acting) = self.agent.acting(&cx.session)?;
         let args = swap::Args { terms, acting };

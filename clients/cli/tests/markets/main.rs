@@ -1,6 +1,7 @@
 //! Swaps, the markets toolset and the dashboard's server, through the binary.
 
 mod dashboard;
+mod positions;
 mod real_meteora;
 mod swaps;
 mod tools;

@@ -2,6 +2,8 @@
 
 mod cookbook;
 mod dca;
+mod holdings;
+mod hosted;
 mod portfolios;
 mod records;
 mod shielding;

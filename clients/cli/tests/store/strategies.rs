@@ -140,7 +140,7 @@ fn a_stored_strategy_opens_and_stays_on_its_own_cluster() {
         (&json!("yield"), &json!("2027-01-03T00:00:00Z"))
     );
     assert!(desk.fuin.refused(&format!("strategy run {id}"), "WrongCluster").contains("mainnet"));
-    desk.fuin.refused(&format!("strategy show {}", add(r#"{"version": 2}"#)), "NewerFormat");
+    desk.fuin.refused(&format!("strategy show {}", add(r#"{"version": 3}"#)), "NewerFormat");
 }
 
 #[test]

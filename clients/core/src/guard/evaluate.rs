@@ -9,25 +9,32 @@ use fuin_session::Quantity;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::{Context, Evaluation, Finding, InlinePolicy};
+use super::{Context, Evaluation, Finding, InlinePolicy, swap};
 use fuin_session::{Code, Decimal, Error, Result, Session, Untrusted, text::given};
 
-use crate::recipient::Recipient;
+use crate::{recipient::Recipient, swap::SwapTerms};
 
 #[derive(Debug, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct EvaluateArgs {
-    /// Who would be paid: an address, or a key's name.
+    /// Who would be paid: an address, or a key's name. A swap has none.
+    #[serde(default)]
     pub recipient: String,
     /// Such as "1.5 USDC"; a bare number is whole tokens.
     pub amount: Decimal,
     /// A symbol that the vault lists, such as USDC or SOL, or a mint.
     pub asset: String,
-    /// How it would be paid: by a transfer (the default), or by pay_x402.
+    /// How it would be paid: by a transfer (the default), by pay_x402, or as a swap.
     #[serde(default)]
     pub kind: Kind,
     /// For x402, the API's URL, since a seller list may name its host.
     pub url: Option<String>,
+    /// For a swap, the asset to buy.
+    pub output_asset: Option<String>,
+    /// For a swap, the pool to trade in.
+    pub pool_address: Option<String>,
+    /// For a swap. By default, the intent's own limit.
+    pub max_slippage_bps: Option<u16>,
     /// The delegate or intent to judge by. Needed only when the key holds several.
     pub intent: Option<String>,
     /// Judge as this sub-agent.
@@ -49,11 +56,21 @@ pub enum Kind {
     #[default]
     Transfer,
     X402,
+    Swap,
 }
 
 pub fn evaluate(session: &Session, args: EvaluateArgs) -> Result<Evaluation> {
+    let is_swap = args.kind == Kind::Swap || given(args.output_asset.as_deref()).is_some();
+    if !is_swap && args.recipient.trim().is_empty() {
+        return Err(Error::invalid("Give the recipient, or for a swap the outputAsset."));
+    }
     // Models fill optional objects with {}, which must not stand in for the vault's limits.
     let evaluation = match args.policy.as_ref().filter(|it| **it != InlinePolicy::default()) {
+        Some(_) if is_swap => {
+            return Err(Error::invalid(
+                "A swap is judged by the vault's limits. Leave out policy.",
+            ));
+        }
         Some(policy) => {
             let context = args.context.unwrap_or_default();
             Evaluation::new(
@@ -61,13 +78,13 @@ pub fn evaluate(session: &Session, args: EvaluateArgs) -> Result<Evaluation> {
                 None,
             )
         }
-        None => by_the_vault(session, &args)?,
+        None => by_the_vault(session, &args, is_swap)?,
     };
     let request_id = args.request_id.map(|id| Untrusted::line(&id, 200).as_str().to_owned());
     Ok(Evaluation { request_id, ..evaluation })
 }
 
-fn by_the_vault(session: &Session, args: &EvaluateArgs) -> Result<Evaluation> {
+fn by_the_vault(session: &Session, args: &EvaluateArgs, is_swap: bool) -> Result<Evaluation> {
     let elsewhere =
         given(args.chain.as_deref()).is_some_and(|it| !it.eq_ignore_ascii_case("solana"));
     if elsewhere || args.recipient.trim().starts_with("0x") {
@@ -76,6 +93,17 @@ fn by_the_vault(session: &Session, args: &EvaluateArgs) -> Result<Evaluation> {
         ));
     }
     let session = session.acting_as(given(args.sub_agent.as_deref()))?;
+    if is_swap {
+        let terms = SwapTerms {
+            input_mint: args.asset.clone(),
+            output_mint: args.output_asset.clone(),
+            pool_address: args.pool_address.clone(),
+            amount_in: None,
+            amount_ui: Some(args.amount.clone()),
+            max_slippage_bps: args.max_slippage_bps,
+        };
+        return swap::evaluate(&session, args.intent.as_deref(), &terms);
+    }
     let recipient = Recipient::read(&session, &args.recipient)?;
     let context = session.intent_to_pay(args.intent.as_deref(), recipient.address)?;
     let quantity = Quantity::whole(&args.amount, &[&args.asset])?;

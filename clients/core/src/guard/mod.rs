@@ -2,6 +2,7 @@
 
 mod evaluate;
 mod inline;
+mod swap;
 mod token;
 mod verdict;
 

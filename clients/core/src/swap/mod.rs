@@ -1,39 +1,24 @@
-//! Swapping one of a vault's assets for another, as an agent.
+//! Swapping one of a vault's assets for another: an agent's swap, and the guardian's unwinding.
 
 mod reply;
+mod terms;
+mod unwind;
 
 use fuin_markets::{
-    route::{Exchange, Jupiter, MockAmm, Pool, RouteError},
+    route::{Exchange, RouteError},
     trade::{self, Trade},
 };
 use fuin_sdk::{
     Client, IntentContext, SwapOrder, Token,
-    chain::Cluster,
     history::{Entry, Operation},
-    presets,
 };
+use fuin_session::{Acting, Draft, Receipt, Result, Session};
 pub use reply::{Preview, Quantity, Swapped};
 use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
-
-use fuin_session::{Acting, Code, Decimal, Draft, Error, Receipt, Result, Session, text::given};
-
-/// What to trade.
-#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
-pub struct SwapTerms {
-    /// The asset to sell: a listed symbol such as USDC, or its mint.
-    pub input_mint: String,
-    /// The asset to buy. With `pool_address`, it is the pool's other token by default.
-    pub output_mint: Option<String>,
-    /// A Meteora DLMM or sandbox pool to trade in. Without one, Jupiter finds the route.
-    pub pool_address: Option<String>,
-    /// How much to sell, such as "250 USDC"; a bare number is base units. Give this or `amount_ui`.
-    pub amount_in: Option<Decimal>,
-    /// How much to sell, in whole tokens, such as "1.5".
-    pub amount_ui: Option<Decimal>,
-    /// How far under the oracle's rate it may fill; 100 is 1%. By default, the intent's own limit.
-    pub max_slippage_bps: Option<u16>,
-}
+use serde::Deserialize;
+pub(crate) use terms::Sides;
+pub use terms::{SwapTerms, default_exchange};
+pub use unwind::{UnwindArgs, Unwound, sellable_positions, unwind};
 
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 pub struct Args {
@@ -41,28 +26,6 @@ pub struct Args {
     pub terms: SwapTerms,
     #[serde(flatten)]
     pub acting: Acting,
-}
-
-impl SwapTerms {
-    fn quantity(&self) -> Result<fuin_session::Quantity> {
-        let base_units = ("amount_in", self.amount_in.as_ref());
-        fuin_session::Quantity::either(base_units, self.amount_ui.as_ref(), &self.input_mint)
-    }
-
-    /// What is sold and what is bought, each by its mint if it is a preset.
-    fn pair(&self) -> [String; 2] {
-        let mint =
-            |text: &str| presets::by_symbol(text).map_or(text.into(), |it| it.mint.to_string());
-        [self.input_mint.trim(), given(self.output_mint.as_deref()).unwrap_or_default()].map(mint)
-    }
-
-    /// One spelling for each swap, so that a retry is known however it is written.
-    fn spelling(&self) -> Result<impl Serialize> {
-        let output = given(self.output_mint.as_deref())
-            .map(|text| presets::by_symbol(text).map_or(text.into(), |it| it.mint.to_string()));
-        let sold = self.quantity()?.spelling()?;
-        Ok((sold, output, given(self.pool_address.as_deref()), self.max_slippage_bps))
-    }
 }
 
 pub fn execute(session: &Session, args: Args) -> Result<Receipt<Swapped>> {
@@ -73,7 +36,12 @@ pub fn execute(session: &Session, args: Args) -> Result<Receipt<Swapped>> {
     pair.sort();
     let call = call.about(&(session.agent()?.address(), pair));
     let mut drafted = None;
-    let mut receipt = session.once(call, || {
+    // Once more has come in, "all" means that too.
+    let stands = |_: &Swapped| {
+        let context = || session.intent(args.acting.intent.as_deref());
+        Ok(!args.terms.sells_all() || args.terms.all(&context()?)?.units == 0)
+    };
+    let mut receipt = session.once_while(call, stands, || {
         let (context, order, exchange) = resolve(&session, &args)?;
         // Asked first, so that a refused swap costs no quote and no lookup table.
         if let Some(refusal) = trade::refusal(&client, &context, &order, &exchange.program())? {
@@ -127,40 +95,13 @@ pub fn preview(session: &Session, args: Args) -> Result<Preview> {
     Ok(preview)
 }
 
-/// The exchange for a trade that names no pool: the sandbox's own, or else Jupiter.
-pub fn default_exchange(session: &Session) -> Result<Box<dyn Exchange>> {
-    match session.chain()?.cluster()? {
-        Cluster::Sandbox => Ok(Box::new(MockAmm::default())),
-        Cluster::Mainnet | Cluster::Other(_) => Ok(Box::new(Jupiter::from_env())),
-        Cluster::Devnet | Cluster::Testnet => Err(Error::new(
-            Code::NoRoute,
-            "Jupiter routes only on mainnet. Name a Meteora DLMM pool to trade in.",
-        )),
-    }
-}
-
 fn resolve(
     session: &Session,
     args: &Args,
 ) -> Result<(IntentContext, SwapOrder, Box<dyn Exchange>)> {
-    let terms = &args.terms;
     let context = session.intent(args.acting.intent.as_deref())?;
-    let tokens = terms.quantity()?.of(&context.vault)?;
-
-    let named = given(terms.output_mint.as_deref()).map(str::to_owned);
-    let (exchange, output) = match given(terms.pool_address.as_deref()) {
-        Some(address) => {
-            let pool = session.address(address)?;
-            let Pool { exchange, mints } = Pool::open(&*session.chain()?, &pool)?;
-            let side = mints.iter().position(|mint| *mint == tokens.token.mint);
-            let other = mints[1 - side.ok_or(RouteError::WrongPool { pool, mints })?];
-            (exchange, named.or(Some(other.to_string())))
-        }
-        None => (default_exchange(session)?, named),
-    };
-    let output = output.ok_or_else(|| Error::invalid("Name the asset to buy, or a pool."))?;
-    let order =
-        context.swap_order(tokens, context.vault.token(&output)?, terms.max_slippage_bps)?;
+    let Sides { input, output, exchange } = args.terms.sides(session, &context)?;
+    let order = context.swap_order(input, output, args.terms.max_slippage_bps)?;
     Ok((context, order, exchange))
 }
 

@@ -30,7 +30,7 @@ pub struct Swapped {
     pub estimated: bool,
     /// The least that the program would accept.
     pub floor: Quantity,
-    /// What it took from the budget. The proceeds are never credited back.
+    /// What it took from the budget: the input, less any part that was the intent's own position.
     pub charged: String,
     /// What was left of the budget afterwards.
     pub remaining: String,

@@ -1,0 +1,98 @@
+//! The guardian's sale of an intent's positions, whatever has stopped the intent.
+
+use std::fmt;
+
+use fuin_markets::trade::Trade;
+use fuin_sdk::{FuinError, Held, IntentContext, Refusal, TokenAmount};
+use fuin_session::{Code, Done, Error, Operator, Result, text::given};
+use serde::Serialize;
+
+use super::terms::venue;
+
+#[derive(Clone, Debug, Default)]
+pub struct UnwindArgs {
+    /// The intent's address, or the name of the key that holds it.
+    pub intent: String,
+    /// Sell only this position.
+    pub asset: Option<String>,
+    pub pool_address: Option<String>,
+    /// By default, the intent's own limit.
+    pub max_slippage_bps: Option<u16>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Unwound {
+    /// One transaction for each position.
+    pub sales: Vec<Done>,
+}
+
+/// The tokens that the intent bought and the vault still holds, but for what it started from.
+pub fn sellable_positions(context: &IntentContext) -> Vec<TokenAmount> {
+    let (vault, intent) = (&context.vault, context.intent());
+    let sellable = vault.positions(intent).into_iter().filter_map(|position| match position.held {
+        Held::Tokens(TokenAmount { token, units }) if Some(token) != vault.home(intent) => {
+            Some(token.units(units.min(vault.balance(token).units)))
+        }
+        Held::Tokens(_) | Held::Shares { .. } => None,
+    });
+    sellable.filter(|tokens| tokens.units > 0).collect()
+}
+
+/// Sells each position into what the intent started from. One that fails holds up no other.
+///
+/// It needs no journal: the program takes a sale out of the position, so none can happen twice.
+pub fn unwind(operator: &Operator, args: UnwindArgs) -> Result<Unwound> {
+    let context = operator.any_intent(&args.intent)?;
+    let only = given(args.asset.as_deref()).map(|asset| context.vault.token(asset)).transpose()?;
+    let mut positions = sellable_positions(&context);
+    positions.retain(|tokens| only.is_none_or(|only| only == tokens.token));
+    if positions.is_empty() {
+        let asset = only.map_or("a token".into(), |token| token.symbol());
+        let message = format!("{} has no position in {asset} to sell.", context.intent());
+        let refusal = Refusal { message, ..FuinError::NotAPosition.into() };
+        return Err(fuin_sdk::Error::Refused(refusal).into());
+    }
+
+    let (mut sales, mut story, mut failure) = (Vec::new(), Vec::new(), None);
+    for position in positions {
+        match sell(operator, &context, position, &args) {
+            Ok(sale) => {
+                story.push(sale.to_string());
+                sales.push(sale);
+            }
+            Err(error) => {
+                story.push(format!("Selling {position} failed. {}", error.message));
+                failure.get_or_insert(error);
+            }
+        }
+    }
+    failure.map_or(Ok(Unwound { sales }), |first| Err(Error { message: story.join("\n"), ..first }))
+}
+
+fn sell(
+    operator: &Operator,
+    context: &IntentContext,
+    position: TokenAmount,
+    args: &UnwindArgs,
+) -> Result<Done> {
+    let (client, intent) = (operator.client()?, context.intent().address);
+    // An earlier sale may have opened accounts that this one needs.
+    let context = &client.context(intent)?;
+    let (exchange, _) = venue(operator, args.pool_address.as_deref(), position.token)?;
+    let order = context.unwind_order(position, args.max_slippage_bps)?;
+    let mut trade = Trade::plan(&client, context, order, &*exchange)?;
+    trade.open_table(|plan| {
+        let opened = operator.stop_as_guardian("open a lookup table".into(), intent, plan)?;
+        let message =
+            "This route needs a lookup table, which takes the guardian's key. Name a pool.";
+        opened.signature.map(drop).ok_or_else(|| Error::new(Code::TransactionTooLarge, message))
+    })?;
+    let action = format!("sell {position} of {} for about {}", context.intent(), trade.rehearse()?);
+    operator.stop_as_guardian(action, intent, &trade.spending.plan)
+}
+
+impl fmt::Display for Unwound {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.sales.iter().map(Done::to_string).collect::<Vec<_>>().join("\n\n"))
+    }
+}
