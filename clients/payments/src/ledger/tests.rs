@@ -58,7 +58,7 @@ fn stored_ledgers_open_with_every_payment_and_unspent_draw() {
 
 #[test]
 fn a_draw_or_a_return_that_version_1_had_in_flight_is_still_followed() {
-    let transaction = fuin_sdk::VersionedTransaction::default();
+    let transaction = fuin_sdk::Plan::new(Key::generate().address(), []).draft().unwrap();
     for (stage, unspent) in [("drawing", 0), ("returning", 10_000)] {
         let (folder, session) = home(Some(VERSION_1));
         let sent = json!({"name": stage, "transaction": transaction, "last_valid_height": 7});
