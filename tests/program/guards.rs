@@ -25,8 +25,7 @@ macro_rules! guarded {
 }
 
 const GUARDIAN_ONLY: &str = "NotGuardian NotGuardian";
-const ROOT: &str =
-    "ConstraintSeeds ok NotGuardian ConstraintSeeds ConstraintSeeds InvalidProgramId";
+const ROOT: &str = "NotGuardian ok NotGuardian ConstraintSeeds ConstraintSeeds InvalidProgramId";
 const CONTROL: &str = "Unauthorized VaultMismatch VaultMismatch BrokenAncestorChain";
 const DECIDE: &str = "NotGuardian NotGuardian VaultMismatch ok InvalidProgramId";
 const LIST: &str = "NotGuardian NotGuardian ok InvalidProgramId";
@@ -69,7 +68,7 @@ guarded! {
         let parent = child(w);
         let terms = fuin::state::Terms { levels_below: 0, ..parent.state().terms() };
         [parent.builder(&[]).derive(w.guardian, w.key(), 0, "".into(), terms).1]
-    } => "AgentMismatch ok InvalidAccount ConstraintSeeds VaultMismatch ConstraintSeeds
+    } => "AgentMismatch ok InvalidAccount InvalidAccount VaultMismatch ConstraintSeeds
           ConstraintSeeds InvalidProgramId BrokenAncestorChain";
     update_intent: |w| {
         let child = child(w);

@@ -160,7 +160,8 @@ fn a_tree_that_counts_in_sol_trades_and_loses_in_sol() {
     let bot = world.root(sol(5)).trading(sol(1)).sign();
 
     bot.swap(sol(5), USDC).assert_ok();
-    bot.swap(usdc(500), JUP).assert_refused(ActionExceedsScope);
+    let too_much = trade(bot.agent, usdc(500), JUP).instruction();
+    world.run(bot.swap_around(usdc(500), JUP, too_much)).assert_refused(ActionExceedsScope);
     bot.swap(usdc(100), JUP).assert_ok();
     world.set_price(SOL, usd(200));
 

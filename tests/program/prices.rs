@@ -156,3 +156,34 @@ fn a_transfer_fee_is_charged_to_the_budget_and_the_receipt_shows_the_net() {
     agent.send_verified(taxed.units(1), world.shop()).assert_refused(IntentBudgetExceeded);
     assert_eq!(world.balance(world.vault, taxed), tokens(700, taxed));
 }
+
+#[test]
+fn a_swap_is_refused_while_confidence_is_wider_than_its_slippage() {
+    let world = World::new();
+    let bot = world.root(usd(100)).can(fuin_sdk::Permissions::SWAP).sign();
+    let swap = |confidence| {
+        let price = fuin_sdk::Price { mid: 100_000_000, confidence, exponent: -6 };
+        world.sandbox.set_price(&SOL.mint, price).unwrap();
+        world.run(bot.swap_around(usdc(10), SOL, trade(bot.agent, usdc(10), SOL).instruction()))
+    };
+
+    let message = swap(1_000_001).assert_refused(UncertainPrice);
+    swap(1_000_000).assert_ok();
+
+    assert!(message.contains("slippage of 1%"), "{message}");
+    assert_eq!(bot.remaining(), usd(90));
+}
+
+#[test]
+fn no_listing_accepts_a_price_older_than_half_an_hour() {
+    let world = World::new();
+    let sol = fuin_sdk::presets::SOL;
+    let list = |max_age_seconds| {
+        let feed = Some(fuin::instructions::Feed { id: sol.feed_id, max_age_seconds });
+        let settings = fuin::instructions::AssetSettings { feed, fixed_price: None, daily_cap: 0 };
+        world.run([world.as_guardian().set_asset(SOL.mint, Some(sol.price_account()), settings)])
+    };
+
+    list(1_801).assert_refused(InvalidTerms);
+    list(1_800).assert_ok();
+}

@@ -162,6 +162,12 @@ fn mints_that_run_foreign_code_or_rescale_amounts_cannot_be_listed() {
         world.extended_mint(ExtensionType::ScaledUiAmount, |mint| {
             scaled_ui_amount::instruction::initialize(program, mint, None, 2.0).unwrap()
         }),
+        world.extended_mint(ExtensionType::NonTransferable, |mint| {
+            anchor_spl::token_2022::spl_token_2022::instruction::initialize_non_transferable_mint(
+                program, mint,
+            )
+            .unwrap()
+        }),
     ];
     for token in mints {
         world.list(Listing::new(token.mint)).assert_refused(UnsupportedMint);

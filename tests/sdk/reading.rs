@@ -63,8 +63,8 @@ fn pages_of_history_join_with_no_gap_and_no_repeat() {
 fn an_account_of_a_later_version_is_refused_and_not_misread() {
     let world = World::new();
     let mut account = world.account(world.vault).unwrap();
-    account.data[8] = 2;
+    account.data[8] = 3;
     world.sandbox.set_account(&world.vault, &account).unwrap();
 
-    assert!(matches!(world.client.vault(world.vault), Err(Error::NewerFormat { version: 2, .. })));
+    assert!(matches!(world.client.vault(world.vault), Err(Error::NewerFormat { version: 3, .. })));
 }

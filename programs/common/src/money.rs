@@ -65,10 +65,12 @@ impl Price {
     /// Whether the confidence interval is at most `bps` of the mid price.
     #[inline]
     pub fn is_certain_within(&self, bps: u16) -> bool {
-        match (self.confidence.checked_mul(BPS.into()), self.mid.checked_mul(bps.into())) {
-            (Some(doubt), Some(allowed)) => doubt <= allowed,
-            _ => self.confidence <= self.mid / u64::from(BPS) * u64::from(bps.min(BPS)),
+        let (confidence, mid) = (self.confidence, self.mid);
+        // On chain a checked product costs a 128-bit one. Below 2^48, neither of these overflows.
+        if (confidence | mid) >> 48 == 0 {
+            return confidence.wrapping_mul(BPS.into()) <= mid.wrapping_mul(bps.into());
         }
+        u128::from(confidence) * u128::from(BPS) <= u128::from(mid) * u128::from(bps)
     }
 
     #[inline]

@@ -83,5 +83,5 @@ unsafe fn anchor(input: *mut u8) -> u64 {
 /// The body of Anchor's handler for an instruction that `dispatch` serves. It cannot be reached
 /// through [`entrypoint`]; a host that calls Anchor's `entry` directly is refused.
 pub(crate) fn handled_by_fast_path<Args>(_args: Args) -> Result<()> {
-    err!(FuinError::InvalidInstruction)
+    Err(FuinError::InvalidInstruction.into())
 }

@@ -8,10 +8,35 @@ pub type Checked<T = ()> = core::result::Result<T, FuinError>;
 macro_rules! errors {
     ($($name:ident: $message:tt,)*) => {
         /// Codes are public, so new errors go last.
+        #[cfg(not(all(target_os = "solana", with_entrypoint)))]
         #[error_code]
         #[derive(PartialEq, Eq)]
         pub enum FuinError {
             $(#[msg($message)] $name,)*
+        }
+
+        /// The same errors in the bytecode, where Anchor's code for their names would take 18 KB.
+        #[cfg(all(target_os = "solana", with_entrypoint))]
+        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+        #[repr(u32)]
+        pub enum FuinError {
+            $($name,)*
+        }
+
+        #[cfg(all(target_os = "solana", with_entrypoint))]
+        impl From<FuinError> for Error {
+            #[inline(never)]
+            fn from(error: FuinError) -> Self {
+                const WORDS: &[(&str, &str)] = &[$((stringify!($name), $message),)*];
+                let (name, message) = WORDS[error as usize];
+                Self::from(anchor_lang::error::AnchorError {
+                    error_name: name.into(),
+                    error_code_number: anchor_lang::error::ERROR_CODE_OFFSET + error as u32,
+                    error_msg: message.into(),
+                    error_origin: None,
+                    compared_values: None,
+                })
+            }
         }
 
         impl FuinError {

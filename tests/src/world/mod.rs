@@ -55,11 +55,7 @@ impl World {
         Self::on(Sandbox::frozen_at(START).unwrap())
     }
 
-    /// `FUIN_BYTECODE` names a build of the vault program to test in place of the committed one.
     pub fn on(sandbox: Sandbox) -> Self {
-        if let Some(path) = std::env::var_os("FUIN_BYTECODE") {
-            sandbox.add_program(&fuin::ID, &std::fs::read(path).unwrap()).unwrap();
-        }
         Self::found(Arc::new(sandbox), Arc::default())
     }
 

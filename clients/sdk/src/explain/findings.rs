@@ -17,8 +17,9 @@ impl IntentContext {
             findings.push(SelfTransfer.into());
         }
         match self.value(action) {
-            Ok(spend) => {
-                findings.extend(self.judged(Spend { approved, ..spend }));
+            Ok(mut spend) => {
+                spend.approved = approved;
+                findings.extend(self.judged(spend));
                 let floor = matches!(action.purpose, Purpose::Swap { .. })
                     .then(|| spend.floor(&vault.state, vault));
                 findings

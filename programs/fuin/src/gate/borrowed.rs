@@ -26,8 +26,14 @@ pub trait Borrowed {
     ) -> Option<impl DerefMut<Target = T>>;
 
     /// This program's account of type `H`, in place, if it has today's version.
-    #[inline(always)]
+    #[inline(never)]
     fn state<H: Header>(&self) -> Checked<impl DerefMut<Target = Packed<H>>> {
+        self.state_inline()
+    }
+
+    /// As [`Borrowed::state`], for the few places where the call would cost too much.
+    #[inline(always)]
+    fn state_inline<H: Header>(&self) -> Checked<impl DerefMut<Target = Packed<H>>> {
         let ours = same(self.owner(), &crate::ID);
         let state = if ours { self.part_mut(Packed::from_data) } else { None };
         state.ok_or_else(|| why_unreadable::<H>(self))
@@ -35,6 +41,7 @@ pub trait Borrowed {
 
     /// The header of such an account in either version. Only the fields that [`v1`] names as shared
     /// may be used.
+    #[inline(never)]
     fn header<H: Header>(&self) -> Checked<impl DerefMut<Target = H>> {
         let header = self.part_mut(|data| {
             matches!(version_of::<H>(data)?, v1::VERSION | ACCOUNT_VERSION).then_some(())?;

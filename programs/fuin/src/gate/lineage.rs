@@ -43,10 +43,11 @@ fn climb<A: Borrowed>(
     judge: &mut impl FnMut(&mut IntentAccount, u8) -> Verdict,
 ) -> Verdict {
     let [account, higher @ ..] = ancestors else { return Verdict::ALLOWED };
-    match account.state::<Intent>() {
+    match account.state_inline::<Intent>() {
         Ok(mut parent) if parent.answers_to(account.address(), child.parent_link()) => {
-            judge(&mut parent, distance.get())
-                | climb(&parent, higher, distance.saturating_add(1), judge)
+            // SAFETY: `derive_child_intent` makes no tree deeper than eight, so this is at most 8.
+            let next = unsafe { NonZeroU8::new_unchecked(distance.get().wrapping_add(1)) };
+            judge(&mut parent, distance.get()) | climb(&parent, higher, next, judge)
         }
         other => no_parent(other.err()),
     }

@@ -30,8 +30,8 @@ impl<'a, A: Borrowed> Spender<'a, A> {
         impl DerefMut<Target = VaultAccount> + use<'a, A>,
         impl DerefMut<Target = IntentAccount> + use<'a, A>,
     )> {
-        let vault = self.vault.state::<Vault>()?;
-        let intent = self.intent.state::<Intent>()?;
+        let vault = self.vault.state_inline::<Vault>()?;
+        let intent = self.intent.state_inline::<Intent>()?;
         lineage::authenticate(self.agent, &intent, self.vault.address())?;
         Ok((vault, intent))
     }

@@ -15,8 +15,11 @@ use crate::state::*;
 #[inline(always)]
 pub fn liveness(intent: &Intent, distance: u8, now: i64) -> Verdict {
     let mut verdict = Verdict::ALLOWED;
-    let ended = if intent.status == STATUS_REVOKED { IntentRevoked } else { IntentExpired };
-    verdict.require(intent.status == STATUS_OPEN, ended);
+    if intent.status != STATUS_OPEN {
+        core::hint::cold_path();
+        verdict.require(intent.status != STATUS_REVOKED, IntentRevoked);
+        verdict.require(intent.status == STATUS_REVOKED, IntentExpired);
+    }
     verdict.require(now < intent.limits.expires_at, IntentExpired);
     verdict.require(intent.paused_by == NOT_PAUSED, DelegateInactive);
     verdict.require(distance <= intent.limits.levels_below, DepthLimitExceeded);
@@ -119,8 +122,8 @@ impl Spend<'_> {
         verdict.require(self.worth() <= limits.per_action, PerTxLimitExceeded);
         verdict.require(fits(budget_used, self.value, limits.budget), IntentBudgetExceeded);
         verdict.require(fits(window.spent, self.value, limits.per_period), DailyLimitExceeded);
-        let small = self.worth() <= limits.approve_above;
-        verdict.require(small || self.approved, RequiresGuardianCosign);
+        verdict
+            .require(self.worth() <= limits.approve_above || self.approved, RequiresGuardianCosign);
         verdict
     }
 

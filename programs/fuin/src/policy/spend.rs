@@ -21,6 +21,7 @@ pub struct Spend<'a> {
     pub permission: u8,
     /// What the action is charged, in the tree's unit.
     pub value: u64,
+    pub(super) worth: u64,
     /// Whether the guardian approved this very action, which lifts the thresholds and nothing else.
     pub approved: bool,
     /// For a swap or a basket action by an intent that trades.
@@ -53,7 +54,8 @@ impl<'a> Spend<'a> {
         prices: &dyn Prices,
     ) -> Checked<Self> {
         let spend = Self::unvalued(action, vault, now)?;
-        Ok(Self { value: charge(vault, spend.row, action.amount, unit, prices)?, ..spend })
+        let value = charge(vault, spend.row, action.amount, unit, prices)?;
+        Ok(Self { value, worth: value, ..spend })
     }
 
     #[inline(always)]
@@ -66,14 +68,24 @@ impl<'a> Spend<'a> {
             ensure(output != row, ActionUnsupported)?;
         }
         let permission = action.permission();
-        Ok(Self { action, now, row, output, permission, value: 0, approved: false, trade: None })
+        Ok(Self {
+            action,
+            now,
+            row,
+            output,
+            permission,
+            value: 0,
+            worth: 0,
+            approved: false,
+            trade: None,
+        })
     }
 
     /// The whole action in the tree's unit, the intent's own position included. The per-action cap
     /// and threshold go by this.
     #[inline(always)]
     pub fn worth(&self) -> u64 {
-        self.trade.as_ref().map_or(self.value, |trade| trade.worth)
+        self.worth
     }
 
     /// The base units that come from the vault's other holdings.

@@ -17,8 +17,6 @@ pub struct Trade {
     pub own: u64,
     /// The part of the action's amount that the position does not cover.
     pub taken: u64,
-    /// The value of both parts.
-    pub worth: u64,
     /// Whether it only sells a position into what the intent started from.
     pub unwinds: bool,
     /// The intent's loss now, at oracle prices.
@@ -79,7 +77,8 @@ impl<'a> Spend<'a> {
             spend.permission = CAN_TRADE;
         }
         let (loss, recorded) = (as_loss(profit), [extras.loss, after]);
-        spend.trade = Some(Trade { own, taken, worth, unwinds, loss, recorded });
+        spend.trade = Some(Trade { own, taken, unwinds, loss, recorded });
+        spend.worth = worth;
         Ok(spend)
     }
 

@@ -181,16 +181,18 @@ impl<'info> VaultZap<'info> {
 /// The zap ends without this program, so a deposit's shares are booked as quoted. For the same
 /// reason a redemption's USDC is no position: it joins the vault's other holdings.
 fn credit_position(intent: &mut IntentAccount, spend: &Spend, zap: &Zap) -> Checked {
-    let Some(trade) = &spend.trade else { return Ok(()) };
+    if spend.trade.is_none() {
+        return Ok(());
+    }
     if let Purpose::Basket { basket, .. } = spend.action.purpose {
         let position = intent.position_mut(basket)?;
         position.units = position.units.checked_add(zap.quoted_shares).ok_or(MathOverflow)?;
-        position.cost = position.cost.checked_add(trade.worth).ok_or(MathOverflow)?;
+        position.cost = position.cost.checked_add(spend.worth()).ok_or(MathOverflow)?;
         return Ok(());
     }
     // The agent declares the action's amount, and the basket program the zap's worth.
     let returned =
-        mul_div(trade.worth - spend.value, zap.worth, spend.action.amount, Rounding::Down);
+        mul_div(spend.worth() - spend.value, zap.worth, spend.action.amount, Rounding::Down);
     let extras = intent.extras_mut().ok_or(PermissionDenied)?;
     extras.returned = extras.returned.saturating_add(returned.ok_or(MathOverflow)?);
     Ok(())

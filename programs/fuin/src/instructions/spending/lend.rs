@@ -38,7 +38,7 @@ pub(super) fn lend(
     let action = Action { mint: mint.address(), amount, purpose };
     let spend =
         if unwind { sell_position(spender, action)? } else { gate::spend(spender, action)?.1 };
-    let mut vault = spender.vault.state::<Vault>()?;
+    let mut vault = spender.vault.state_inline::<Vault>()?;
     vault.loan = Loan {
         proceeds: *proceeds.address(),
         held: gate::balance_of(proceeds, taker, &output_mint)?,

@@ -43,7 +43,7 @@ pub(crate) fn settle_swap(accounts: &[AccountView]) -> Checked {
     ensure(agent.is_signer(), MissingSignature)?;
     let token_program = TokenProgram::new(token_program)?;
 
-    let mut state = vault.state::<Vault>()?;
+    let mut state = vault.state_inline::<Vault>()?;
     let loan = core::mem::take(&mut state.loan);
     ensure(loan.open != 0, NoLoan)?;
     let asset = state.asset(loan.output);
