@@ -86,6 +86,8 @@ impl Round {
             Vec::new()
         });
         for stopped in stopped {
+            // A second runner then reads the positions only once this one has sold them.
+            let _lock = (!dry_run).then(|| StrategyStore::lock(by.session())).transpose()?;
             let intent = stopped.intent.to_string();
             for sale in stopped.sell(&strategies, dry_run) {
                 match sale {

@@ -54,6 +54,14 @@ fn an_agent_that_trades_is_charged_for_entering_only() {
 
     assert_eq!(market.shares(&vault), 0);
     assert_eq!(market.fuin.field("intent show bot", "remaining"), "10");
+
+    market.fuin.json("key new other");
+    market.fuin.json("delegate issue --agent other --budget 20USD --expires 1d --can lp");
+    market.fuin.json("dtf deposit BLUE 20USDC --key other");
+    let others = market.shares(&vault);
+    let all = json!({"vault": market.basket, "shares": "all", "idempotency_key": "second"});
+    tools.refused("redeem", all, "ZeroAmount");
+    assert_eq!(market.shares(&vault), others);
 }
 
 #[test]
