@@ -149,7 +149,7 @@ impl fmt::Display for Whoami {
                 write!(f, "It deposits from vault {user} ({usdc} USDC), into {}.", listed(baskets))
             }
             None if self.can_manage => write!(f, "It deposits from its own wallet ({usdc} USDC)."),
-            None => write!(f, "It holds no intent, and its own wallet needs --writes all."),
+            None => write!(f, "It holds no intent, and its own wallet needs the write mode all."),
         }
     }
 }

@@ -38,7 +38,7 @@ impl Owner {
         if matches!(owner, Self::Wallet(_)) && session.writes() < Writes::All {
             return Err(Error::new(
                 Code::WritesDisabled,
-                "Using the agent's own wallet needs --writes all. To use a vault's money, its \
+                "Using the agent's own wallet needs the write mode all. To use a vault's money, its \
                  guardian must list the basket and grant this key the lp permission.",
             ));
         }

@@ -1,5 +1,6 @@
 //! The `fuin` command. It only parses, calls `fuin_core` and presents.
 
+mod advice;
 mod command_line;
 mod commands;
 mod context;

@@ -11,7 +11,7 @@ use std::{
 
 use comfy_table::{Table, presets};
 use fuin_session::{
-    Code, Dollars, Error, Result,
+    Code, Dollars, Error, Network, Result,
     text::{escaped, printable},
 };
 use serde::Serialize;
@@ -89,8 +89,9 @@ impl Output {
     pub fn error(&self, error: &Error) {
         let mut error =
             Error { message: crate::command_line::redact(&error.message), ..error.clone() };
-        if error.code == Code::JournalLost {
-            error.message += " `fuin history` shows the history, and `fuin journal reset` resets.";
+        let on_sandbox = self.cluster.as_deref() == Some(&Network::Sandbox.name());
+        if let Some(advice) = crate::advice::after(&error.code, on_sandbox) {
+            error.message = format!("{} {advice}", error.message);
         }
         if !(self.json && self.reply(&json!({ "error": error }), "").is_ok()) {
             self.note(format!("{error} [{}]\n{}", error.code, self.cluster_line()));

@@ -152,7 +152,7 @@ impl<T> Records<T> {
 
 impl fmt::Display for Summary {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let state = if self.deleted { ", deleted. `fuin store restore` undoes that" } else { "" };
+        let state = if self.deleted { ", deleted, and can be restored" } else { "" };
         write!(f, "Record {}: {} bytes, stored {}{state}.", self.id, self.bytes, self.created_at)
     }
 }

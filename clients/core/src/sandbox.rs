@@ -127,7 +127,7 @@ pub fn reset(session: &Operator) -> Result<Changed> {
     }
     changed(
         session,
-        "The sandbox is new again, and your keys are kept. `fuin init` makes a vault.".into(),
+        "The sandbox is new again, and your keys are kept. It has no vault yet.".into(),
     )
 }
 
@@ -143,8 +143,7 @@ pub fn give_fee_money(session: &Session, address: Pubkey) -> Result<()> {
 /// As [`Session::token`], and says how to add a preset that the sandbox does not have yet.
 pub fn token(session: &Session, asset: &str) -> Result<Token> {
     if let Some(&presets::Preset { symbol, .. }) = absent_preset(session, asset)? {
-        let message =
-            format!("The sandbox has no {symbol} yet. `fuin sandbox price {symbol} USD` adds it.");
+        let message = format!("The sandbox has no {symbol} yet. Giving it a price adds it.");
         return Err(Error::new(Code::UnknownAsset, message));
     }
     session.token(asset)

@@ -163,8 +163,7 @@ impl fmt::Display for Done {
             Self::Rotated { fingerprint, records, retired } => write!(
                 f,
                 "The master key is now {fingerprint}, and the Base payer is unchanged. Records \
-                 moved: {records}.\nOlder backups no longer open this store. Make a new one with \
-                 `fuin store backup FILE`.\nThe old key is in {}. Copies that were exported before \
+                 moved: {records}.\nOlder backups no longer open this store. Make a new one.\nThe old key is in {}. Copies that were exported before \
                  now need it, so delete it only with them.",
                 retired.display()
             ),
@@ -180,7 +179,7 @@ impl fmt::Display for Done {
                     0 => Ok(()),
                     _ => write!(
                         f,
-                        "\nStrategies that arrived paused: {paused}. Check that each runs nowhere else, then `fuin strategy resume ID`."
+                        "\nStrategies that arrived paused: {paused}. Check that each runs nowhere else, then resume it."
                     ),
                 }
             }

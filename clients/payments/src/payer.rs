@@ -142,7 +142,7 @@ impl fmt::Display for PayerInfo {
             }
             None => writeln!(f, "Solana: no agent key is set.")?,
         }
-        write!(f, "Base: {} pays under --writes all.", self.base.address)?;
+        write!(f, "Base: {} pays when the write mode is all.", self.base.address)?;
         if let (Some(usdc), Some(network)) = (&self.base.usdc, &self.base.network) {
             write!(f, " It holds {usdc} USDC on {network}.")?;
         }

@@ -94,7 +94,7 @@ impl Settings {
         if price > max {
             let message = format!(
                 "Refused: the seller asks {asked}, and this call allows {max_text}. Nothing was \
-                 paid. If it is worth that, call again with a higher maxUsd (--max)."
+                 paid. If it is worth that, call again with a higher maxUsd."
             );
             return Err(Error::new(Code::PriceAboveMax, message));
         }

@@ -29,10 +29,7 @@ impl Relay {
         for vault in &settings.vaults {
             if client.vault(*vault)?.state.guardian == settings.key.address() {
                 let why = "A relay's key lives on a server, so it must not be a vault's guardian.";
-                return Err(Error::new(
-                    Code::GuardianKeyRefused,
-                    format!("{why} Make one with `fuin key new`."),
-                ));
+                return Err(Error::new(Code::GuardianKeyRefused, why));
             }
         }
         let quota = Quota::open(&session.folder().join("relay.db"), settings.quota_lamports)?;

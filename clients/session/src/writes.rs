@@ -27,7 +27,7 @@ impl FromStr for Writes {
         [Self::None, Self::Vault, Self::All]
             .into_iter()
             .find(|mode| mode.to_string().eq_ignore_ascii_case(text.trim()))
-            .ok_or_else(|| Error::invalid("--writes takes none, vault or all."))
+            .ok_or_else(|| Error::invalid("The write mode is none, vault or all."))
     }
 }
 

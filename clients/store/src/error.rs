@@ -14,13 +14,13 @@ pub enum Error {
     KeyExposed { path: PathBuf, mode: u32 },
     #[error(
         "The master key {0:?} is missing, and the records beside it need it. \
-         Restore it with `fuin store import-key BACKUP`."
+         Restore it from its backup."
     )]
     KeyMissing(PathBuf),
     #[error("{path:?} is not a master key or a key backup: {why}.")]
     KeyMalformed { path: PathBuf, why: &'static str },
     #[error(
-        "There is already a different master key ({0}). Pass --replace to move the records under \
+        "There is already a different master key ({0}). Replacing it moves the records under \
          the imported key. The Base payer's address changes with it, and the old key file is kept."
     )]
     KeyExists(String),
@@ -37,7 +37,7 @@ pub enum Error {
     NotFound { what: &'static str, id: String },
     #[error(
         "Record {0} cannot be decrypted: its stored bytes were changed. \
-         Import a copy with `fuin store import`, or delete and purge it."
+         Import a copy, or delete and purge it."
     )]
     Damaged(String),
     #[error(

@@ -135,11 +135,7 @@ impl Strategy {
             return Ok(session.clone());
         }
         let key = by.key_of(&self.agent)?.ok_or_else(|| {
-            let next = "Pass --key FILE, or set DELEGATE_PRIVATE_KEY.";
-            Error::new(
-                Code::NoKey,
-                format!("The strategy's key {} is not saved here. {next}", self.agent),
-            )
+            Error::new(Code::NoKey, format!("The strategy's key {} is not saved here.", self.agent))
         })?;
         Ok(session.with_agent(key))
     }

@@ -206,6 +206,6 @@ impl fmt::Display for Proposal {
         self.command.iter().try_for_each(|command| write!(f, " They can run:\n  {command}"))?;
         self.link
             .iter()
-            .try_for_each(|link| write!(f, "\nor, with `fuin dashboard` running, open:\n  {link}"))
+            .try_for_each(|link| write!(f, "\nor, with the dashboard running, open:\n  {link}"))
     }
 }

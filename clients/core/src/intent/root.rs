@@ -85,7 +85,7 @@ pub(super) fn resolve(session: &Session, args: &SignArgs) -> Result<(VaultView, 
 pub(super) fn refuse_guardian(session: &Session, vault: &VaultView, agent: Pubkey) -> Result<()> {
     if agent == vault.state.guardian && !session.capabilities().agent_may_guard {
         return Err(Error::invalid(
-            "The agent's key is the guardian's own, which no limit binds. Make it one with `fuin key new`.",
+            "The agent's key is the guardian's own, which no limit binds. Make it a key of its own.",
         ));
     }
     Ok(())

@@ -46,9 +46,8 @@ pub struct DisableArgs {
 pub fn create(session: &Operator, args: CreateArgs) -> Result<Done> {
     let symbols = args.assets.unwrap_or_else(|| vec!["SOL".into(), "USDC".into()]);
     if symbols.len() > MAX_FIRST_ASSETS {
-        let message = format!(
-            "List up to {MAX_FIRST_ASSETS} assets at first, and more with `fuin vault asset`."
-        );
+        let message =
+            format!("List up to {MAX_FIRST_ASSETS} assets at first, and more afterwards.");
         return Err(Error::invalid(message));
     }
     let (client, guardian) = (session.client()?, session.guardian()?);

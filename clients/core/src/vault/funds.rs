@@ -33,9 +33,7 @@ pub fn deposit(operator: &Operator, args: DepositArgs) -> Result<Done> {
     operator.once_as_guardian(call, || {
         let held = client.balance(&guardian, tokens.token)?;
         if held.units < tokens.units {
-            let has_faucet = operator.capabilities().simulated;
-            let faucet = if has_faucet { " `fuin sandbox fund` makes more." } else { "" };
-            let message = format!("The guardian's wallet {guardian} holds only {held}.{faucet}");
+            let message = format!("The guardian's wallet {guardian} holds only {held}.");
             return Err(Error::new(Code::InsufficientFunds, message));
         }
         let action = format!("deposit {tokens} into vault {}", vault.address);

@@ -160,16 +160,13 @@ impl Operator {
             }
             Some(_) => Err(missing(
                 "Off the sandbox a guardian's key must not be one of Fuin's named keys, which \
-                 agents use. Pass --guardian FILE, or --unsigned.",
+                 agents use.",
             )),
             None if may_be_named && self.named_guardian().is_none() => self
                 .keys()
                 .get(SANDBOX_GUARDIAN)?
-                .ok_or_else(|| missing("This sandbox has no guardian yet. Run `fuin init`.")),
-            None => Err(missing(
-                "The guardian must sign this. Pass --guardian FILE with its keypair file, or \
-                 --unsigned to sign elsewhere.",
-            )),
+                .ok_or_else(|| missing("This sandbox has no guardian yet.")),
+            None => Err(missing("The guardian must sign this, and its key was not given.")),
         }
     }
 }

@@ -12,12 +12,7 @@ use crate::{
 impl Session {
     /// The agent key, or a refusal that says how to give one.
     pub fn agent(&self) -> Result<&Key> {
-        self.agent.as_ref().ok_or_else(|| {
-            Error::new(
-                Code::NoKey,
-                "No agent key is set. Pass --key NAME, or set DELEGATE_PRIVATE_KEY.",
-            )
-        })
+        self.agent.as_ref().ok_or_else(|| Error::new(Code::NoKey, "No agent key is set."))
     }
 
     pub fn has_agent(&self) -> bool {
@@ -42,8 +37,7 @@ impl Session {
         secrets::refuse(text)?;
         if !self.confined {
             return self.any_key(text)?.ok_or_else(|| {
-                let next = "`fuin key list` shows the names, and `fuin key new NAME` makes one.";
-                let message = format!("{} is no key's name, and no file. {next}", quoted(text));
+                let message = format!("{} is no key's name, and no file.", quoted(text));
                 Error::new(Code::KeyNotFound, message)
             });
         }
@@ -93,9 +87,8 @@ impl Session {
             (named, own) => named.or(own),
         };
         key.map(|key| key.address()).ok_or_else(|| {
-            let next = if self.confined { "" } else { " `fuin key new NAME` makes a key." };
             let message = format!(
-                "{} is neither a Solana address nor a key's or contact's name.{next}",
+                "{} is neither a Solana address nor a key's or contact's name.",
                 quoted(text)
             );
             Error::new(Code::InvalidAddress, message)

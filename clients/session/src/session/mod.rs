@@ -269,7 +269,8 @@ impl Session {
         if self.writes >= needed {
             return Ok(());
         }
-        let message = format!("This needs --writes {needed}, and the mode is {}.", self.writes);
+        let message =
+            format!("This needs the write mode {needed}, and the mode is {}.", self.writes);
         Err(Error::new(Code::WritesDisabled, message))
     }
 

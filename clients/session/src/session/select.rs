@@ -77,10 +77,8 @@ impl Session {
         let mut vaults = self.vaults()?;
         if vaults.len() > 1 {
             let choices: Vec<_> = vaults.iter().map(|vault| vault.address.to_string()).collect();
-            let message = format!(
-                "There are several vaults. Choose one with --vault: {}.",
-                choices.join(", ")
-            );
+            let message =
+                format!("There are several vaults, and none is selected: {}.", choices.join(", "));
             return Err(Error::new(Code::AmbiguousVault, message));
         }
         vaults.pop().ok_or_else(|| self.no_vault())
@@ -157,14 +155,8 @@ impl Session {
     }
 
     pub fn no_vault(&self) -> Error {
-        let next = match (self.confined, self.capabilities().local_guardian) {
-            (true, _) => {
-                "The guardian must issue this key a delegate, or name a vault with --vault."
-            }
-            (false, true) => "Run `fuin init` to make one.",
-            (false, false) => "Pass --vault ADDRESS or --guardian, or run `fuin init` to make one.",
-        };
-        Error::new(Code::NoVault, format!("No vault is known on {}. {next}", self.cluster()))
+        let next = if self.confined { " The guardian must issue this key a delegate." } else { "" };
+        Error::new(Code::NoVault, format!("No vault is known on {}.{next}", self.cluster()))
     }
 
     /// The guardians whose vaults were created from this home, on this cluster. Only addresses are kept.
@@ -221,6 +213,6 @@ fn guardian_key_refused() -> Error {
     Error::new(
         Code::GuardianKeyRefused,
         "This key is a vault's guardian, and no limit binds a guardian. Make the agent a key of its \
-         own with `fuin key new`, and issue that a delegate.",
+         own, and issue that a delegate.",
     )
 }

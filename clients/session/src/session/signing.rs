@@ -14,7 +14,9 @@ impl Session {
     pub fn sign_as_agent(&self, plan: &Plan) -> Result<Signed> {
         self.require_writes(Writes::Vault)?;
         if self.unsigned {
-            return Err(Error::invalid("--unsigned is for the guardian, and an agent signs this."));
+            return Err(Error::invalid(
+                "Only a guardian's transaction can be left unsigned, and an agent signs this.",
+            ));
         }
         let (client, signers) = (self.client()?, [self.agent()?.signer()]);
         let signed = match self.relayer()? {
