@@ -112,7 +112,7 @@ fn is_at_limit(context: &IntentContext) -> bool {
     // The program counts a missing price as the worst loss. That allows a sale, and is no reason for one.
     let home = vault.home(intent).filter(|_| vault.profit(intent).is_some());
     let sale = home.zip(worth_selling(context).pop());
-    let Some(trade) = sale.and_then(|(home, position)| valued(context, position, home)) else {
+    let Some((_, trade)) = sale.and_then(|(home, position)| valued(context, position, home)) else {
         return false;
     };
     context.levels().any(|(distance, level)| {
@@ -123,20 +123,23 @@ fn is_at_limit(context: &IntentContext) -> bool {
     })
 }
 
-/// How the program would value the sale of `position`.
-fn valued(context: &IntentContext, position: TokenAmount, home: Token) -> Option<policy::Trade> {
+/// The sale of `position` as the program would value it: its worth, and the intent's loss.
+fn valued(
+    context: &IntentContext,
+    position: TokenAmount,
+    home: Token,
+) -> Option<(u64, policy::Trade)> {
     let purpose =
         Purpose::Swap { exchange: &Pubkey::default(), output_mint: &home.mint, slippage_bps: 0 };
-    context
-        .value(Action { mint: &position.token.mint, amount: position.units, purpose })
-        .ok()?
-        .trade
+    let action = Action { mint: &position.token.mint, amount: position.units, purpose };
+    let spend = context.value(action).ok()?;
+    Some((spend.worth(), spend.trade?))
 }
 
 /// Equal parts that each fit under the per-action cap, with 2% to spare for a price that moves.
 fn parts(context: &IntentContext, position: TokenAmount, home: Token) -> Vec<TokenAmount> {
     let cap = context.lineage.iter().map(|intent| intent.state.limits.per_action).min();
-    let worth = valued(context, position, home).map_or(0, |trade| trade.worth);
+    let worth = valued(context, position, home).map_or(0, |(worth, _)| worth);
     let count = worth.saturating_add(worth / 50).div_ceil(cap.unwrap_or(u64::MAX).max(1)).max(1);
     let (size, spare) = (position.units / count, position.units % count);
     let part = |index| position.token.units(size + u64::from(index < spare));
