@@ -32,7 +32,7 @@ pub fn toolset() -> Toolset {
              guardian signs it. It lasts a day by default. Limits are as in derive-child-intent.",
             intent::propose,
         )
-        .describing(&["agent", "budget", "expires_in"])
+        .describing(&["agent", "budget"])
         .tags(&["grants"]),
         Tool::spend(
             "derive-child-intent",
@@ -40,25 +40,14 @@ pub fn toolset() -> Toolset {
              inherited, and an empty list allows nothing. `as` in other tools then acts as it.",
             intent::derive,
         )
-        .describing(&[
-            "child_actor",
-            "budget",
-            "expires_in",
-            "permissions",
-            "per_action",
-            "uses",
-            "approve_above",
-            "levels_below",
-            "dex",
-            "opens_in",
-        ])
+        .describing(&["child_actor", "budget", "expires_in", "permissions", "per_action"])
         .tags(&["grants"]),
         Tool::spend(
             "update-child-intent",
             "Top up a sub-agent's intent, or change its limits within yours. The rest stays.",
             |session: &Session, args| intent::update(session, args),
         )
-        .describing(&["intent", "top_up"])
+        .describing(&["top_up"])
         .tags(&["grants"]),
         Tool::spend(
             "rotate-intent",

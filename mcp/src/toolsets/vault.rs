@@ -52,6 +52,7 @@ pub fn toolset() -> Toolset {
             "Ask the guardian to allow an exchange, after ProgramNotAllowed.",
             request::ask_program,
         )
+        .describing(&["program_address"])
         .open_world()
         .tags(&["requests"]),
         Tool::write(
@@ -60,6 +61,7 @@ pub fn toolset() -> Toolset {
              the action once get-delegate-info shows it approved.",
             request::ask_approval,
         )
+        .describing(&["amount", "basket", "redeem"])
         .open_world()
         .tags(&["requests"]),
     ];
