@@ -26,18 +26,16 @@ impl Config {
         let read = File::open(&path).and_then(|file| file.take(MAX_BYTES).read_to_end(&mut bytes));
         let text = String::from_utf8_lossy(&bytes);
         let text = text.trim_start_matches('\u{feff}');
-        let (written, lost_above_sections) =
-            text.parse().map_or_else(|_| line_by_line(text), |table| (table, false));
+        let written = text.parse().unwrap_or_else(|_| line_by_line(text));
 
-        let (mut table, mut stray) = (Table::new(), lost_above_sections);
+        let mut table = Table::new();
         for (name, value) in written {
             let name = name.to_ascii_lowercase();
-            stray |= !value.is_table() && name != "version";
             table.extend(usable(&[&name], value).map(|value| (name, value)));
         }
         let unread = read.is_err() && path.symlink_metadata().is_ok();
-        let misplaced = text.lines().any(|line| line.trim_start().starts_with("cluster"));
-        let cluster_in_doubt = !table.contains_key("cluster") && (stray || unread || misplaced);
+        let cluster_in_doubt =
+            !table.contains_key("cluster") && (unread || may_name_a_cluster(text));
         Salvaged { config: Self { path, table }, cluster_in_doubt }
     }
 }
@@ -55,10 +53,22 @@ impl Salvaged {
     }
 }
 
-/// Reads each setting on its own, under the heading before it. Also says whether a line above the
-/// first heading was lost.
-fn line_by_line(text: &str) -> (Table, bool) {
-    let (mut table, mut heading, mut pending, mut lost) = (Table::new(), "", String::new(), false);
+/// Whether some line looks like `cluster = …` under the wrong heading, or with a misspelt side.
+fn may_name_a_cluster(text: &str) -> bool {
+    let lines = || text.lines().map(|line| line.trim().to_ascii_lowercase());
+    let mut above_sections = lines().take_while(|line| !line.starts_with('['));
+    lines().any(|line| line.starts_with("cluster"))
+        || above_sections.any(|line| {
+            let setting = line.split('#').next().unwrap_or_default();
+            let mut words =
+                setting.split([' ', '\t', '=', '"', '\'']).filter(|word| !word.is_empty());
+            setting.starts_with("cl") || words.any(|word| word.parse::<Network>().is_ok())
+        })
+}
+
+/// Reads each setting on its own, under the heading before it.
+fn line_by_line(text: &str) -> Table {
+    let (mut table, mut heading, mut pending) = (Table::new(), "", String::new());
     for line in text.lines().map(str::trim) {
         if line.starts_with('[') {
             heading = line;
@@ -71,16 +81,15 @@ fn line_by_line(text: &str) -> (Table, bool) {
         }
         pending.extend([line, "\n"]);
         if line.contains('=') || line.contains(']') || heading.is_empty() {
-            match format!("{heading}\n{pending}").parse() {
-                Ok(setting) => merge(&mut table, setting),
-                Err(_) => lost |= heading.is_empty(),
+            if let Ok(setting) = format!("{heading}\n{pending}").parse() {
+                merge(&mut table, setting);
             }
             if heading.is_empty() || line.contains(']') {
                 pending.clear();
             }
         }
     }
-    (table, lost)
+    table
 }
 
 fn merge(table: &mut Table, more: Table) {
@@ -154,12 +163,17 @@ mod tests {
         for text in [
             "cluster = mainnet",
             "clustr = \"mainnet\"",
+            "network = \"mainnet\"",
             "cluster = \"mainet\"",
             "cluster = \"sandbox\"\ncluster = \"mainnet\"",
             "[x402]\ncluster = \"mainnet\"",
         ] {
             assert_eq!(salvage(text).network().unwrap_err().code, Code::InvalidConfig, "{text}");
         }
-        assert_eq!(salvage("# Mine\n\n[x402]\nmax_per_day = 5USD").network(), Ok(Network::Sandbox));
+        for text in
+            ["# Not mainnet\n\n[x402]\nmax_per_day = 5USD", "verison = 1", "max_per_call = 1USD"]
+        {
+            assert_eq!(salvage(text).network(), Ok(Network::Sandbox), "{text}");
+        }
     }
 }
