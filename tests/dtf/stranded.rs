@@ -82,6 +82,25 @@ fn an_auction_sells_a_token_without_a_feed_and_the_basket_works_again() {
 }
 
 #[test]
+fn one_update_of_the_feed_ends_an_auction_for_good() {
+    let world = World::new();
+    let (fund, buyer) = (Fund::new(&world), world.key());
+    fund.holder(usdc(100));
+    let lot = fund.holding(JUP);
+    world.fund(buyer, usdc(1));
+    stop_feed(&world, JUP);
+    world.warp(7 * DAY);
+    start(&fund, fund.admin, JUP).assert_ok();
+
+    world.set_price(JUP, usd("0.5"));
+    stop_feed(&world, JUP);
+    world.warp(7 * DAY);
+
+    buy(&fund, buyer, usdc(1), lot).assert_refused(NotStranded);
+    assert_eq!((fund.holding(JUP), world.balance(buyer, USDC)), (lot, usdc(1)));
+}
+
+#[test]
 fn a_frozen_token_is_sold_as_a_claim_and_only_while_it_is_frozen() {
     let world = World::new();
     let fund = Fund::launch(&world, launching(&[(ETH, 5_000), (USDC, 5_000)]));

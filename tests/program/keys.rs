@@ -27,6 +27,21 @@ fn rotation_replaces_the_key_and_keeps_the_totals_and_the_subtree() {
 }
 
 #[test]
+fn a_key_that_was_rotated_out_cannot_close_an_approval() {
+    let world = World::new();
+    let leaked = world.root(usd(100)).approve_above(usd(1)).sign();
+    let request = leaked.ask(crate::approvals::to_shop(&world, usdc(5)));
+    world.approve(request).assert_ok();
+    leaked.rotate_by(world.guardian, world.key()).assert_ok();
+
+    world
+        .run([world.programs().close_request(leaked.agent, request, leaked.agent)])
+        .assert_refused(Unauthorized);
+
+    Holder::of(&world, leaked.intent).send(usdc(5), world.shop()).assert_ok();
+}
+
+#[test]
 fn a_rotation_that_is_sent_again_does_not_undo_a_later_one() {
     let world = World::new();
     let agent = world.root(usd(100)).sign();
@@ -59,6 +74,19 @@ fn a_banned_key_gets_no_intent_by_any_route_until_it_is_unbanned() {
 
     assert!(message.contains(&key.to_string()), "{message}");
     assert_eq!(world.view().spare_lamports(), spendable);
+}
+
+#[test]
+fn an_intent_that_a_banned_key_holds_can_be_tightened_and_not_topped_up() {
+    let world = World::new();
+    let root = world.root(usd(100)).sign();
+    let child = root.child(usd(2)).derive();
+    world.execute(&world.client.ban(&world.view(), child.agent)).assert_ok();
+
+    child.update_by(root.agent, |it| it.top_up = Some(usd(50))).assert_refused(AgentBanned);
+    child.update_by(root.agent, |it| it.budget = Some(usd(1))).assert_ok();
+
+    assert_eq!((root.remaining(), child.remaining()), (usd(99), usd(1)));
 }
 
 #[test]

@@ -102,6 +102,23 @@ fn children_that_are_revoked_and_derived_again_share_one_loss_limit() {
 }
 
 #[test]
+fn children_with_tiny_limits_cannot_each_leak_unseen() {
+    let world = World::new();
+    let root = world.root(usd(1_000)).trading(usd(1)).sign();
+    let start = worth(&world);
+
+    while root.state().extras().unwrap().loss_left() > 0 {
+        let child = root.child(usd(10)).trading(usd("0.000001")).derive();
+        skim(&world, &child, usdc(10), SOL).assert_ok();
+        skim(&world, &child, child.position(SOL), USDC).assert_ok();
+        child.revoke_by(root.agent).assert_ok();
+    }
+
+    let leaked = start - worth(&world);
+    assert!(leaked <= usdc("1.2").units, "{leaked}");
+}
+
+#[test]
 fn after_a_fall_in_price_it_may_only_sell_into_what_it_started_from() {
     let world = World::new();
     let bot = world.root(usd(1_000)).trading(usd(50)).sign();
@@ -180,6 +197,9 @@ fn the_guardian_unwinds_a_revoked_intent_in_a_frozen_vault() {
     world.freeze().assert_ok();
 
     bot.swap(bot.position(JUP), USDC).assert_refused(VaultFrozen);
+    world.run([world.as_guardian().set_program(mock_amm::ID, false)]).assert_ok();
+    bot.unwind(bot.position(JUP)).assert_refused(ProgramNotAllowed);
+    world.run([world.as_guardian().set_program(mock_amm::ID, true)]).assert_ok();
     bot.unwind(bot.position(JUP)).assert_ok();
 
     assert_eq!(world.balance(world.vault, JUP), tokens(0, JUP));

@@ -99,12 +99,16 @@ impl Model {
     fn spend(&mut self, &Spend { by, action, approval, .. }: &Spend, received: u64) {
         let (priced, asset, approved) = (self.price(by, action), action.asset, approval.is_some());
         if let (true, Act::Swap { output, slippage_bps, .. }) = (priced.is_trade, action.act) {
-            // The loss is booked as if the swap filled at its floor, and up to the limit.
+            // The loss so far is booked up to the limit, and the swap as if it filled at its floor.
             let slippage = (priced.worth * u64::from(slippage_bps)).div_ceil(10_000);
             let most = self.intents[by].terms.max_loss.max(self.booked_loss(by));
             let blind =
                 self.priced_positions(by).any(|it| self.is_stale(it) || self.is_uncertain(it));
-            let booked_loss = if blind { most } else { self.loss(by, slippage).min(most) };
+            let booked_loss = if blind || self.loss(by, 0) > most {
+                most + slippage
+            } else {
+                self.loss(by, slippage)
+            };
             let (own, charged) = (priced.own, priced.value);
             let trade = Trade { sold: asset, own, charged, bought: output, received, booked_loss };
             self.intents[by].trades.push(trade);

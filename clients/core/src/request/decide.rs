@@ -77,7 +77,7 @@ pub fn reject(session: &Operator, args: RequestArgs) -> Result<Done> {
     session.as_guardian(action, request.address, &session.client()?.reject(&vault, &request))
 }
 
-/// Returns a request's rent to whoever paid it. Its agent may at any time, and the guardian once it
+/// Returns a request's rent to whoever paid it. Its agent may while it is pending, and the guardian once it
 /// is finished.
 pub fn close(by: &dyn Authority, args: RequestArgs) -> Result<Done> {
     let (vault, request) = read(by.session(), &args.request)?;

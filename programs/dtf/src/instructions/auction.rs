@@ -128,7 +128,9 @@ impl BuyAuction<'_> {
         let (now, mint, usdc_mint) = (now()?, self.auction.mint, self.lot.factory.usdc().mint);
         let named = self.lot.mint.key() == mint && self.usdc.mint.key() == usdc_mint;
         ensure(named, DtfError::WrongMint)?;
-        // A token that has recovered is no longer for sale.
+        // A token that has recovered is no longer for sale. The price falls while nobody can bid,
+        // so one update of the feed since the start ends the sale for good.
+        self.lot.stranded(self.auction.started_at)?;
         let at = self.lot.stranded(now)?;
         let (basket, owner) = (self.lot.basket.key(), self.buyer.key());
         self.lot.basket.prepare(now)?;

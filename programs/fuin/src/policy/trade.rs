@@ -71,7 +71,10 @@ impl<'a> Spend<'a> {
         let slippage_bps = action.slippage_bps().filter(|_| is_swap).unwrap_or(0);
         let slippage = mul_div(worth, slippage_bps.into(), BPS.into(), Rounding::Up);
         let as_loss = |profit: i128| (-profit).clamp(0, u64::MAX.into()) as u64;
-        let after = as_loss(profit - i128::from(slippage.ok_or(MathOverflow)?)).min(ceiling);
+        // A fall in price counts only up to the limit, so that it does not stop the intent's siblings.
+        // Slippage always counts, or many children with tiny limits could each leak unseen.
+        let slippage = i128::from(slippage.ok_or(MathOverflow)?);
+        let after = as_loss(profit.max(-i128::from(ceiling)) - slippage);
 
         if is_swap {
             spend.permission = CAN_TRADE;

@@ -31,7 +31,7 @@ pub struct Extras {
     pub invested: u64,
     /// What its redemptions of basket shares gave back to the vault's other holdings.
     pub returned: u64,
-    /// Its own loss after its last trade, had that filled at the floor, and at most its limit.
+    /// Its own loss before its last trade, up to its limit, plus all the slippage that trade allowed.
     pub loss: u64,
     /// `loss`, and that of every descendant.
     pub subtree_loss: u64,

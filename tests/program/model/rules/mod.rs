@@ -51,8 +51,11 @@ impl Model {
             }
             Step::Update { change, ref terms, top_up } => {
                 judge.change(change);
-                if let Some(parent) = self.intents[change.id].parent {
-                    let terms = self.topped_up(change.id, terms, top_up);
+                let (intent, terms) =
+                    (&self.intents[change.id], self.topped_up(change.id, terms, top_up));
+                let raised = terms.budget > intent.terms.budget;
+                judge.refuse(raised && self.banned[intent.agent], AgentBanned);
+                if let Some(parent) = intent.parent {
                     judge.narrowing(&terms, parent, Some(change.id));
                 }
             }
@@ -64,6 +67,10 @@ impl Model {
                 judge.life(by, 0);
                 let replaced = self.requests[self.intents[by].place].as_ref();
                 judge.refuse(replaced.is_some_and(|request| request.old), AccountOutdated);
+                let usable = replaced.is_some_and(|request| {
+                    request.status == RequestStatus::Approved && self.now < request.expires_at
+                });
+                judge.refuse(usable, Unauthorized);
             }
             Step::Approve { place, ref approval } => judge.approval(place, approval),
             Step::Reject { place } => {

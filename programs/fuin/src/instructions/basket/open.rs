@@ -185,6 +185,7 @@ fn credit_position(intent: &mut IntentAccount, spend: &Spend, zap: &Zap) -> Chec
         return Ok(());
     }
     if let Purpose::Basket { basket, .. } = spend.action.purpose {
+        ensure(zap.quoted_shares > 0, ActionUnsupported)?;
         let position = intent.position_mut(basket)?;
         position.units = position.units.checked_add(zap.quoted_shares).ok_or(MathOverflow)?;
         position.cost = position.cost.checked_add(spend.worth()).ok_or(MathOverflow)?;

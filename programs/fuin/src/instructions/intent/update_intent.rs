@@ -65,7 +65,10 @@ impl UpdateIntent<'_> {
         let intent = account.state::<Intent>()?;
         ensure(update.of == Revision::of(&intent), StaleRevision)?;
         let terms = update.into_terms(&intent);
-        terms.validate(&*self.vault.as_ref().state::<Vault>()?, intent.is_root())?;
+        let vault = self.vault.as_ref().state::<Vault>()?;
+        terms.validate(&vault, intent.is_root())?;
+        let banned = vault.is_banned(&intent.agent);
+        ensure(!banned || terms.budget <= intent.limits.budget, AgentBanned)?;
         if keep_recipients {
             let had_list = intent.limits.has(FLAG_RECIPIENT) && terms.predicate.has(FLAG_RECIPIENT);
             ensure(had_list && terms.predicate.recipients.is_empty(), InvalidTerms)?;

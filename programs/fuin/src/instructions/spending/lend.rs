@@ -64,7 +64,8 @@ pub(super) fn lend(
     )
 }
 
-/// The guardian could withdraw the tokens anyway, so no limit applies but the oracle floor.
+/// The guardian could withdraw the tokens anyway, so only the oracle floor and the vault's list
+/// of exchanges apply.
 #[inline(never)]
 fn sell_position<'a>(spender: &Spender<AccountView>, action: Action<'a>) -> Checked<Spend<'a>> {
     let (vault, mut intent) = (spender.vault.state::<Vault>()?, spender.intent.state::<Intent>()?);
@@ -72,6 +73,9 @@ fn sell_position<'a>(spender: &Spender<AccountView>, action: Action<'a>) -> Chec
     ensure(same(spender.agent.address(), &vault.guardian), NotGuardian)?;
     ensure(same(&intent.vault, spender.vault.address()), VaultMismatch)?;
     ensure(vault.loan.open == 0, LoanOutstanding)?;
+    // The exchange runs with the guardian's signature.
+    let listed = matches!(action.purpose, Purpose::Swap { exchange, .. } if vault.programs().contains(exchange));
+    ensure(listed, ProgramNotAllowed)?;
     ensure(action.amount <= intent.position(action.mint), NotAPosition)?;
 
     let now = gate::now()?;
