@@ -1,5 +1,6 @@
 use std::path::{Path, PathBuf};
 
+use fuin_core::recipient;
 use fuin_session::{Code, Error, Key, Result};
 use fuin_setup::deploy::{Build, Deployment, Options, Report};
 use serde_json::json;
@@ -64,7 +65,7 @@ impl Args {
         if self.authority.is_none() && !self.make_final {
             return cx.print(&deploy(cx, &deployment, self.yes)?);
         }
-        let to = self.authority.map(|text| cx.session.address(&text)).transpose()?;
+        let to = recipient::list(&cx.session, self.authority.as_slice())?.pop();
         let holder = to.map_or("nobody".into(), |to| to.to_string());
         let what =
             format!("From now on {holder} can upgrade the programs. This wallet cannot undo that.");

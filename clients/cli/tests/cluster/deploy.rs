@@ -181,6 +181,11 @@ fn a_wallet_that_handed_over_its_authority_can_only_propose() {
     validator.set_balance(&multisig, &SOL.mint, ONE_SOL);
     deploy(&fuin, &validator.url, "--without-baskets");
 
+    let keyless = Pubkey::find_program_address(&[b"absent"], &LOADER).0;
+    let mistyped = format!("deploy --wallet deployer.json --authority {keyless} --yes");
+    fuin.refused(&mistyped, "KeylessRecipient");
+    assert_eq!(deployments(&validator, &deployer).len(), 1);
+
     let hand_over = format!("deploy --wallet deployer.json --authority {multisig}");
     fuin.refused(&hand_over, "ConfirmationNeeded");
     fuin.json(&format!("{hand_over} --yes"));
