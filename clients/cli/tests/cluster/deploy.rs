@@ -171,6 +171,17 @@ fn an_upload_that_was_cut_short_is_resumed_or_reclaimed() {
     cut_short();
     assert_eq!(fuin.json(&line)["programs"][0]["change"], "deployed");
     assert_eq!(fuin.field(&format!("{line} --reclaim"), "reclaimed"), "0");
+
+    // An upload for another authority goes into a buffer of its own.
+    longer_build(&fuin);
+    fuin.json(&format!("{line} --from longer"));
+    let multisig = key_file(&fuin, "multisig.json").pubkey();
+    fuin.json(&format!("{line} --authority {multisig}"));
+    let before = lamports(&validator, &deployer);
+    cut_short();
+    assert!(lamports(&validator, &deployer) < before - ONE_SOL);
+    fuin.json(&format!("{line} --reclaim"));
+    assert!(lamports(&validator, &deployer) > before - ONE_SOL / 100);
 }
 
 #[test]

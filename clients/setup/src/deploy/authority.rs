@@ -53,6 +53,8 @@ impl Deployment {
         let mut candidates = Vec::new();
         for program in Program::ALL {
             candidates.push(self.buffer(program)?.address);
+            let bytecode = self.build.bytecode(program, &self.ids)?;
+            candidates.push(self.buffer_to_propose(&bytecode)?.address);
         }
         let folder = self.folder.join("deploy");
         for file in fs::read_dir(&folder).into_iter().flatten().flatten() {

@@ -130,8 +130,7 @@ impl Deployment {
             }
         };
         let buffer = match change {
-            // A buffer that was handed over cannot be written again, so each build gets its own.
-            Change::Proposed(_) => Buffer::new(&wallet, &hex::encode(Sha256::digest(&bytecode)))?,
+            Change::Proposed(_) => self.buffer_to_propose(&bytecode)?,
             _ => self.buffer(program)?,
         };
         let growth =
@@ -144,6 +143,11 @@ impl Deployment {
 
     pub(super) fn buffer(&self, program: Program) -> Result<Buffer> {
         Buffer::new(&self.wallet.address(), &program.id(&self.ids).to_string())
+    }
+
+    /// A buffer that was handed over cannot be written again, so each build gets its own.
+    pub(super) fn buffer_to_propose(&self, bytecode: &[u8]) -> Result<Buffer> {
+        Buffer::new(&self.wallet.address(), &hex::encode(Sha256::digest(bytecode)))
     }
 
     pub(super) fn send(
