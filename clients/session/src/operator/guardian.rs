@@ -66,7 +66,10 @@ impl Operator {
         if self.idempotency_key.is_none() {
             return self.stop_as_guardian(action, subject, plan);
         }
-        let instructions = plan.instructions.iter().map(|it| (it.program_id, &it.data));
+        let instructions = plan.instructions.iter().map(|it| {
+            let accounts: Vec<_> = it.accounts.iter().map(|meta| meta.pubkey).collect();
+            (it.program_id, accounts, &it.data)
+        });
         let call = Call::new("setting", &(subject, instructions.collect::<Vec<_>>()));
         self.once_as_guardian(call, || Ok(Change::new(action.clone(), subject, plan.clone())))
     }
