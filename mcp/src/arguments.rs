@@ -31,8 +31,27 @@ pub(crate) fn normalize(
 }
 
 pub(crate) fn parse<Args: DeserializeOwned>(arguments: JsonObject) -> Result<Args, Error> {
-    serde_path_to_error::deserialize(Value::Object(arguments))
-        .map_err(|error| Error::invalid(format!("Invalid arguments: {error}.")))
+    let arguments = Value::Object(arguments);
+    serde_path_to_error::deserialize(&arguments).map_err(|error| {
+        let unnamed = error.path().iter().next().is_none();
+        let name =
+            unnamed.then(|| faulty_argument::<Args>(&arguments, &error.to_string())).flatten();
+        let name = name.map(|name| format!("{name}: ")).unwrap_or_default();
+        Error::invalid(format!("Invalid arguments: {name}{error}."))
+    })
+}
+
+/// Serde loses the path to a field of a flattened struct. The faulty one is that whose removal ends
+/// `error`: for good if it is optional, or else until it is missed.
+fn faulty_argument<T: DeserializeOwned>(arguments: &Value, error: &str) -> Option<String> {
+    let all = arguments.as_object().filter(|_| !error.starts_with("missing field"))?;
+    let without = |name: &String| {
+        let mut rest = all.clone();
+        rest.remove(name);
+        serde_json::from_value::<T>(Value::Object(rest)).err().map(|other| other.to_string())
+    };
+    let optional = all.keys().find(|name| without(name).is_none());
+    optional.or_else(|| all.keys().find(|name| without(name).as_deref() != Some(error))).cloned()
 }
 
 /// The properties of an object that takes no others.

@@ -12,7 +12,8 @@ const TOOLS: [(Tier, &str); 4] = [
          swarm-state evaluate_spend preview_token x402_payer_info solana_resolve_token
          solana_list_balances solana_swap_preview markets_fetch_ohlcv onchain_activity_overview
          onchain_entity_insight wallet_status resolve_wallet list_my_wallets auth_info context_public
-         whoami list_dtfs list_dtf_tokens get_vault get_portfolio zap_status",
+         whoami list_dtfs list_dtf_tokens get_vault get_portfolio zap_status get-statement
+         list-contacts x402_read_answer",
     ),
     (
         Tier::Member,
@@ -27,7 +28,7 @@ const TOOLS: [(Tier, &str); 4] = [
     (
         Tier::Pro,
         "launch_vault update_vault_assets update_management_fee collect_fees transfer_admin
-         accept_admin init_rebalancer rebalance",
+         accept_admin init_rebalancer rebalance auction_holding buy_auction",
     ),
     (Tier::Dev, "init-swarm-demo reset-swarm-demo attempt-rogue-action"),
 ];

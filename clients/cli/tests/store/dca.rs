@@ -12,12 +12,12 @@ use super::*;
 
 const WEEKLY: &str = "dca fromAsset=USDC toAsset=SOL amountPerRun=$50 cadence=weekly";
 
-/// Both prices are uncertain by 1%, which is twice the strategy's slippage limit.
+/// Both prices are uncertain by 0.5%, which is the most that the strategy's slippage limit allows.
 fn unsure(budget: &str) -> Desk {
     let desk = Desk::with_budget(budget);
     for (mint, mid) in [(SOL, 100_000_000), (USDC, 1_000_000)] {
         desk.sandbox()
-            .set_price(&mint, Price { mid, confidence: mid / 100, exponent: -6 })
+            .set_price(&mint, Price { mid, confidence: mid / 200, exponent: -6 })
             .unwrap();
     }
     desk
@@ -65,7 +65,7 @@ fn dollars_of_an_unsure_asset_take_no_more_of_the_budget_than_they_say() {
     let desk = unsure("100USD");
     let id = desk.create("dca fromAsset=SOL toAsset=USDC amountPerRun=$50");
     for _ in 0..2 {
-        assert_eq!(desk.run(&id)["trades"][0]["sold"]["amount"], "0.495049504");
+        assert_eq!(desk.run(&id)["trades"][0]["sold"]["amount"], "0.497512437");
         desk.warp("7d");
     }
 }

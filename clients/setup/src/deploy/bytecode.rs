@@ -122,8 +122,9 @@ mod tests {
     use super::*;
 
     fn ids() -> Programs {
-        let id = |from: u8| Pubkey::new_from_array(std::array::from_fn(|n| from + n as u8));
-        Programs { fuin: id(100), dtf: id(200) }
+        let id =
+            |seed: &str| Pubkey::find_program_address(&[seed.as_bytes()], &Pubkey::default()).0;
+        Programs { fuin: id("fuin"), dtf: id("dtf") }
     }
 
     #[test]

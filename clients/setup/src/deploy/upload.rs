@@ -10,7 +10,7 @@ use solana_system_interface::instruction::create_account_with_seed;
 use super::loader::{Deployed, LOADER};
 
 /// What a write's transaction needs besides the bytecode, at its largest.
-const WRITE_OVERHEAD: usize = 292;
+const WRITE_OVERHEAD: usize = 307;
 pub(super) const CHUNK_BYTES: usize = MAX_TRANSACTION_BYTES - WRITE_OVERHEAD;
 /// The loader's fixed cost, and the compute budget's own instructions.
 const WRITE_UNITS: u32 = 3_000;
