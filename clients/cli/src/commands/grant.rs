@@ -2,11 +2,13 @@
 
 use fuin_core::{
     install::{Client, Server},
-    intent::{self, ControlArgs, GetArgs, Granted, ListArgs, RotateArgs, SignArgs, UpdateArgs},
+    intent::{
+        self, ControlArgs, GetArgs, Granted, ListArgs, Preview, RotateArgs, SignArgs, UpdateArgs,
+    },
     vault,
 };
 use fuin_sdk::text::span;
-use fuin_session::{Authority, Code, Operator, Result, Session};
+use fuin_session::{Authority, Code, Done, Operator, Result, Session};
 use serde::Serialize;
 
 use super::unwind::Unwind;
@@ -132,10 +134,17 @@ impl Root {
         };
         let can_pay =
             args.terms.permissions.iter().flatten().any(|it| it.trim().eq_ignore_ascii_case("pay"));
-        let mut preview = intent::preview(&session, args.clone())?;
-        preview.rules.extend(can_pay.then(|| fuin_payments::ceilings_note(&session)).transpose()?);
-        guardian.consent(cx, preview)?;
+        let ceilings = can_pay.then(|| fuin_payments::ceilings_note(&session)).transpose()?;
+        let with_ceilings = |mut preview: Preview| {
+            preview.rules.extend(ceilings.clone());
+            preview
+        };
+        if guardian.asks(cx) {
+            guardian.consent(cx, with_ceilings(intent::preview(&session, args.clone())?))?;
+        }
         let granted = intent::sign(&session, args)?;
+        let allowed =
+            allowed(guardian.asks(cx), &granted.done, with_ceilings(granted.preview.clone()));
 
         let server = Server::new(&pinned(&session, &granted.preview.vault), Some(&self.agent));
         // The grant is made, so trouble with its config is only something to mention.
@@ -155,7 +164,7 @@ impl Root {
         } else {
             "\nThe agent pays its own fees: send its key about 0.02 SOL."
         };
-        let text = format!("{}{fees}\n\n{next}", outcome(&granted));
+        let text = format!("{allowed}{}{fees}\n\n{next}", outcome(&granted));
         cx.print_as(&Issued { granted, mcp: server.ok() }, text)
     }
 }
@@ -195,9 +204,12 @@ impl Update {
         if self.key.is_some() {
             return cx.print(&intent::update(&*as_key(operator, self.key)?, args)?);
         }
-        guardian.consent(cx, intent::preview_update(operator, args.clone())?)?;
+        if guardian.asks(cx) {
+            guardian.consent(cx, intent::preview_update(operator, args.clone())?)?;
+        }
         let updated = intent::update(operator, args)?;
-        cx.print_as(&updated, outcome(&updated))
+        let allowed = allowed(guardian.asks(cx), &updated.done, updated.preview.clone());
+        cx.print_as(&updated, allowed + &outcome(&updated))
     }
 }
 
@@ -228,6 +240,12 @@ impl Rotate {
         }
         cx.print_as(&rotated, text)
     }
+}
+
+/// What the intent allows now, unless the guardian has just been shown that. What is shown before
+/// signing does not hold for a duplicate, which changes nothing.
+fn allowed(was_asked: bool, done: &Done, preview: Preview) -> String {
+    if was_asked && !done.duplicate { String::new() } else { format!("{preview}\n\n") }
 }
 
 /// Whoever signs elsewhere gets a long list of recipients one transaction at a time.

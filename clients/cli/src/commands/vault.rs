@@ -199,7 +199,11 @@ impl Args {
                 }
                 vault::offer(session, vault::OfferArgs { address })
             }
-            Command::AcceptGuardian { address } => vault::accept(&at(address)),
+            Command::AcceptGuardian { address } => {
+                let done = vault::accept(&at(address))?;
+                let next = "From now on, give that key as --guardian or FUIN_GUARDIAN.";
+                return cx.print_as(&done, format!("{done}\n{next}"));
+            }
             Command::Unban { agent } => vault::unban(session, vault::KeyArgs { key: agent }),
             Command::Sweep { agent } => {
                 return cx.print(&vault::sweep(session, vault::KeyArgs { key: agent })?);

@@ -43,9 +43,14 @@ impl GuardianFlags {
         }
     }
 
+    /// Whether the guardian is asked before anything is granted.
+    pub fn asks(&self, cx: &Context) -> bool {
+        !(cx.session.capabilities().play_money || self.unsigned || self.yes)
+    }
+
     /// Says what a signature is about to allow. Where the money is real, it also asks.
     pub fn consent(&self, cx: &Context, what: impl std::fmt::Display) -> Result<()> {
-        if !(cx.session.capabilities().play_money || self.unsigned || self.yes) {
+        if self.asks(cx) {
             self.session(cx)?.require_guardian()?;
             return cx.confirm(what, false);
         }

@@ -80,6 +80,14 @@ pub struct TermsFlags {
     max_price: Option<String>,
 }
 
+/// Reads a pasted file too. With nothing but blanks the list stays as it is, to be refused.
+fn one_to_a_line(items: Vec<String>) -> Vec<String> {
+    let lines = items.iter().flat_map(|item| item.lines());
+    let lines = lines.map(|line| line.trim_start_matches('\u{feff}').trim());
+    let lines: Vec<_> = lines.filter(|line| !line.is_empty()).map(String::from).collect();
+    if lines.is_empty() { items } else { lines }
+}
+
 const CAPS: &str = "Caps, in the budget's unit (`unlimited` lifts one)";
 const CONDITIONS: &str = "Conditions";
 
@@ -121,7 +129,7 @@ impl TermsFlags {
             price_token: self.price_token,
             min_price_usd: self.min_price.map(Into::into),
             max_price_usd: self.max_price.map(Into::into),
-            recipients: list(self.to),
+            recipients: list(self.to.map(one_to_a_line)),
             sellers: list(self.sellers),
             assets: list(self.assets),
         };

@@ -53,6 +53,7 @@ fn a_daily_threshold_catches_a_payment_that_was_split() {
     let fuin = delegate("--budget 500USD --approve-above 50USD --approve-above-daily 80USD");
     fuin.json(&pay(45));
     fuin.refused(&pay(45), "RequiresGuardianCosign");
+    assert_eq!(fuin.field("delegate show bot", "without_approval"), "35");
 
     let request = fuin.field("request approval 45USDC --to shop --key bot", "address");
     fuin.json(&format!("request approve {request}"));
@@ -158,4 +159,33 @@ fn a_thousand_recipients_can_be_listed_and_replaced() {
     assert_eq!(listed(&fuin, "bot"), 951);
     fuin.refused(&format!("send 1USDC --to {} --key clerk", staff[0]), "AddressNotWhitelisted");
     assert_eq!(remaining(&fuin, "bot"), "89");
+}
+
+#[test]
+fn a_second_root_on_the_same_terms_must_be_meant_and_counts_the_first() {
+    let fuin = delegate("--budget 50USD");
+    let issue = "delegate issue --agent bot --expires 7d --budget 50USD";
+    fuin.json("sandbox warp 1h");
+    assert!(fuin.refused(issue, "InvalidArgument").contains("these very terms"));
+
+    let worst_case = fuin.field(&format!("{issue} --again"), "worst_case");
+    assert!(worst_case.ends_with("in all is $100.00."), "{worst_case}");
+}
+
+#[test]
+fn a_duplicate_shows_the_terms_that_hold() {
+    let fuin = delegate("--budget 1000USD");
+    for _ in 0..2 {
+        let printed = fuin.text("delegate update bot --top-up 10USD");
+        assert!(
+            printed.contains("Its budget is $1010.00") && !printed.contains("1020."),
+            "{printed}"
+        );
+    }
+}
+
+#[test]
+fn recipients_can_be_pasted_one_to_a_line() {
+    let fuin = delegate(&format!("--budget 9USD --to '{},'", wallets(3).join("\r\n")));
+    assert_eq!(listed(&fuin, "bot"), 3);
 }

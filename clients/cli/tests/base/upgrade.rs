@@ -70,3 +70,15 @@ fn its_idempotency_keys_still_answer() {
     }
     assert_eq!([usdc(&fuin, "shop"), remaining(&fuin, "lead")], ["11", "400"]);
 }
+
+#[test]
+fn its_idempotency_keys_pass_through_a_rotation_and_to_nobody_else() {
+    let fuin = released_home();
+    let pay = |key| format!("send 10USDC --to shop --key {key} --idempotency-key invoice-1");
+    fuin.json("key new heir");
+    fuin.json("intent rotate scout --to heir");
+
+    assert_eq!(fuin.json(&pay("heir"))["duplicate"], true);
+    assert_eq!(usdc(&fuin, "shop"), "10");
+    assert_eq!(fuin.json(&pay("lead"))["duplicate"], false);
+}

@@ -56,7 +56,9 @@ fn an_ancestor_tops_up_a_child_once_and_within_its_own_limits() {
     for duplicate in [false, true] {
         assert_eq!(fuin.json(top_up)["duplicate"], duplicate);
     }
-    fuin.refused("intent update scout --top-up 61USD --key bot", "ChildBudgetTooLarge");
+    let message =
+        fuin.refused("intent update scout --top-up 61USD --key bot", "ChildBudgetTooLarge");
+    assert!(message.contains("adding $61.00 is more than the $60.00"), "{message}");
     fuin.refused("intent update scout --per-action 21USD --key bot", "ChildCapTooWide");
     fuin.refused("intent update scout --top-up 1USD --key scout", "Unauthorized");
     assert_eq!([remaining(&fuin, "bot"), remaining(&fuin, "scout")], ["60", "40"]);
@@ -80,7 +82,9 @@ fn a_rotation_keeps_the_totals_the_subtree_and_the_idempotency_keys() {
     let address = fuin.field("intent show bot", "address");
 
     let rotate = "intent rotate bot --to heir --idempotency-key leak";
-    assert!(fuin.text(rotate).contains("fuin vault sweep"));
+    let (printed, scout) = (fuin.text(rotate), fuin.field("intent show scout", "address"));
+    assert!(printed.contains("fuin vault sweep") && printed.contains(&scout), "{printed}");
+    assert!(fuin.text("panic --agent bot").contains(&scout));
     assert_eq!(fuin.json(rotate)["duplicate"], true);
 
     assert_eq!(fuin.field("intent show heir", "address"), address);
@@ -102,6 +106,8 @@ fn an_agent_gives_its_child_a_new_key() {
     bot.ok("rotate-intent", json!({ "intent": "scout", "to": "scout2" }));
     bot.refused("rotate-intent", json!({ "intent": "bot", "to": "runaway" }), "Unauthorized");
 
+    let rearming = json!({ "child_actor": "scout", "budget": "11 USD" });
+    assert!(bot.refused("derive-child-intent", rearming, "InvalidArgument").contains("replaced"));
     fuin.refused("send 1USDC --to shop --key scout", "NotFound");
     assert_eq!(fuin.field("send 1USDC --to shop --key scout2", "remaining"), "9");
 }

@@ -49,6 +49,19 @@ impl Binding {
     }
 }
 
+/// The most that the next action can be without approval, by either threshold anywhere above it.
+pub(super) fn without_approval(context: &IntentContext) -> Option<Money> {
+    let thresholds = context.lineage.iter().flat_map(|intent| {
+        let today = intent.state.extras().map_or(Limit::Unlimited, |extras| {
+            let spent = extras.unapproved.at(context.now(), PERIOD_DAY).spent;
+            Limit::new(extras.approve_above_daily).less(spent)
+        });
+        [Limit::new(intent.state.limits.approve_above), today]
+    });
+    let most = thresholds.min()?.bound().filter(|_| !context.status().is_dead())?;
+    Some(Unit::of(&context.vault, context.intent()).money(most))
+}
+
 /// Each limit's name, what it leaves to a spender `distance` levels below, and when it resets.
 fn limits(intent: &IntentView, distance: u8, now: i64) -> Vec<(String, Limit, Option<i64>)> {
     let state = &intent.state;

@@ -80,6 +80,7 @@ pub fn derive(session: &Session, args: DeriveArgs) -> Result<Receipt<Derived>> {
         if parent.derivation_findings(&terms).is_empty() {
             require_usable(&parent.vault, parent.intent().state.unit, &terms)?;
         }
+        refuse_replaced_key(session, &parent, &args.child_actor)?;
         let (child, key) = child(session, &signer, &args.child_actor)?;
         let client = signer.client()?;
         client.require_not_paused(&parent, &child)?;
@@ -111,6 +112,26 @@ pub fn derive(session: &Session, args: DeriveArgs) -> Result<Receipt<Derived>> {
         recipients::write_once(&signer, child, &wanted, &receipt.signature)?;
     }
     Ok(receipt)
+}
+
+/// A rotation leaves an intent its label, and the old key its name. That name must not quietly give
+/// a key that may have leaked a new budget.
+fn refuse_replaced_key(session: &Session, parent: &IntentContext, text: &str) -> Result<()> {
+    let Some(name) = keys::name(text) else { return Ok(()) };
+    let Some(key) = session.family_key(&name)?.map(|key| key.address()) else { return Ok(()) };
+    let tree = session.client()?.tree(&parent.vault)?;
+    let children = tree.nodes.iter().map(|node| &node.intent);
+    let mut children = children.filter(|child| parent.intent().is_parent_of(child));
+    let is_replaced = |child: &&fuin_sdk::IntentView| {
+        child.name() == name && child.state.agent != key && child.state.revision > 0
+    };
+    match children.find(is_replaced) {
+        Some(child) => Err(Error::invalid(format!(
+            "The key \"{name}\" was replaced in {child}, and may have leaked. Choose a new name. To \
+             trust that key again, give its address, {key}."
+        ))),
+        None => Ok(()),
+    }
 }
 
 /// The child's address, the transaction that makes it, and whether its recipients must follow.

@@ -26,6 +26,7 @@ pub use positions::{PositionInfo, Trading};
 pub use preview::{Granted, Preview};
 pub use proposal::{Proposal, ProposeArgs, propose};
 pub use root::{SignArgs, preview, sign};
+pub(crate) use rotate::still_live;
 pub use rotate::{RotateArgs, Rotated, Rotation, preview_rotation, rotate};
 pub(crate) use terms::seller;
 pub use terms::{Predicate, Terms};

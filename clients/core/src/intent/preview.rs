@@ -6,11 +6,14 @@ use fuin_sdk::{
     FuinError, IntentContext, IntentView, Pubkey, VaultView,
     program::state::{Intent, Owned, Terms},
 };
-use fuin_session::{Done, Result};
+use fuin_session::{Done, Result, Session};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{rules::rules, worst_case::worst_case};
+use super::{
+    rules::rules,
+    worst_case::{with_held, worst_case},
+};
 
 /// What a signature would allow.
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
@@ -47,19 +50,59 @@ impl Preview {
         }
     }
 
-    /// Of `intent` as it would be under `terms`, with these ancestors.
-    pub(super) fn under(
-        vault: &VaultView,
-        intent: &Owned<Intent>,
-        terms: &Terms,
-        ancestors: &[IntentView],
-    ) -> Result<Self> {
-        terms.validate(&vault.state, intent.is_root()).map_err(refused)?;
-        let state = intent.with_terms(terms).map_err(refused)?;
-        let intent = IntentView { address: Pubkey::default(), state };
-        let lineage = [intent].into_iter().chain(ancestors.iter().cloned()).collect();
-        Ok(Self::of(&IntentContext { vault: vault.clone(), lineage }))
+    /// Of a grant to a key that holds these live intents in the vault already.
+    pub(super) fn beside(context: &IntentContext, held: &[IntentContext]) -> Self {
+        let mut preview = Self::of(context);
+        if !held.is_empty() {
+            preview.worst_case += &with_held(context, held);
+            preview.already_holds = held.iter().map(|it| it.intent().address.to_string()).collect();
+        }
+        preview
     }
+
+    /// For a duplicate, what the intent allows now, which may not be what the first call left.
+    pub(super) fn refreshed(self, session: &Session, done: &Done) -> Result<Self> {
+        if !done.duplicate {
+            return Ok(self);
+        }
+        let context = match session.client()?.context(session.address(&done.address)?) {
+            Err(fuin_sdk::Error::NotFound(_)) => return Ok(self),
+            context => context?,
+        };
+        let mut held = held_by(session, &context.vault, context.agent())?;
+        held.retain(|other| other.intent().address != context.intent().address);
+        Ok(Self::beside(&context, &held))
+    }
+}
+
+/// `intent` as it would be under `terms`, with these ancestors.
+pub(super) fn imagined(
+    vault: &VaultView,
+    intent: &Owned<Intent>,
+    terms: &Terms,
+    ancestors: &[IntentView],
+) -> Result<IntentContext> {
+    terms.validate(&vault.state, intent.is_root()).map_err(refused)?;
+    let state = intent.with_terms(terms).map_err(refused)?;
+    let intent = IntentView { address: Pubkey::default(), state };
+    let lineage = [intent].into_iter().chain(ancestors.iter().cloned()).collect();
+    Ok(IntentContext { vault: vault.clone(), lineage })
+}
+
+/// The live intents that `agent` holds in the vault.
+pub(super) fn held_by(
+    session: &Session,
+    vault: &VaultView,
+    agent: Pubkey,
+) -> Result<Vec<IntentContext>> {
+    let (client, mut held) = (session.client()?, Vec::new());
+    for intent in client.intents_of(&agent)? {
+        if intent.state.vault == vault.address && !intent.state.is_dead(vault.now()) {
+            held.push(client.context(intent.address)?);
+        }
+    }
+    held.retain(|context| !context.status().is_dead());
+    Ok(held)
 }
 
 pub(super) fn refused(error: FuinError) -> fuin_sdk::Error {

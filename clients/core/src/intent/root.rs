@@ -1,8 +1,8 @@
 //! The guardian's one signature: issuing a root.
 
 use fuin_sdk::{
-    FuinError, Grant, Plan, Pubkey, VaultView,
-    program::state::{Intent, MAX_LEVELS},
+    FuinError, Grant, IntentContext, Plan, Pubkey, VaultView,
+    program::state::{Intent, IntentAccount, MAX_LEVELS},
 };
 use fuin_session::{Call, Change, Decimal, Error, Operator, Result, Session, keys, text::given};
 use schemars::JsonSchema;
@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{
     Granted, Preview, Terms,
-    preview::refused,
+    preview::{held_by, imagined, refused},
     recipients,
     usable::{require_paying, require_usable},
 };
@@ -29,15 +29,16 @@ pub struct SignArgs {
 /// Says what [`sign`] would allow, and signs nothing.
 pub fn preview(session: &Session, args: SignArgs) -> Result<Preview> {
     let (vault, agent, grant) = resolve(session, &args)?;
-    Ok(prepare(session, &vault, agent, &grant)?.2)
+    Ok(prepare(session, &vault, agent, &grant, true)?.2)
 }
 
 pub fn sign(session: &Operator, args: SignArgs) -> Result<Granted> {
     let (vault, agent, grant) = resolve(session, &args)?;
     let call = Call::new("issue", &(vault.address, agent, &args.budget, &args.terms));
+    let is_deliberate = session.has_idempotency_key() || session.is_again();
     let stands = |address| is_live(session, address);
     let (done, preview) = session.once_as_guardian_while(call, stands, || {
-        let (address, plan, preview) = prepare(session, &vault, agent, &grant)?;
+        let (address, plan, preview) = prepare(session, &vault, agent, &grant, is_deliberate)?;
         let kind = if grant.levels_below == Some(0) { "delegate" } else { "root intent" };
         Ok((Change::new(format!("issue {kind} {address}"), address, plan), preview))
     })?;
@@ -46,7 +47,7 @@ pub fn sign(session: &Operator, args: SignArgs) -> Result<Granted> {
     {
         recipients::write_once(session, session.address(&done.address)?, wanted, signature)?;
     }
-    Ok(Granted { done, preview })
+    Ok(Granted { preview: preview.refreshed(session, &done)?, done })
 }
 
 /// A grant that has been revoked since is not what a repeated call asks for.
@@ -63,14 +64,44 @@ fn prepare(
     vault: &VaultView,
     agent: Pubkey,
     grant: &Grant,
+    allows_a_twin: bool,
 ) -> Result<(Pubkey, Plan, Preview)> {
-    let (client, preview) = (session.client()?, describe_root(vault, agent, grant)?);
-    let mut held = client.intents_of(&agent)?;
-    held.retain(|it| it.state.vault == vault.address && !it.state.is_dead(vault.now()));
-    let already_holds = held.iter().map(|intent| intent.address.to_string()).collect();
-    let (address, mut steps) = client.sign_root_in_steps(vault, agent, grant)?;
+    let (root, held) = (imagine_root(vault, agent, grant)?, held_by(session, vault, agent)?);
+    let twin =
+        held.iter().map(IntentContext::intent).find(|it| is_twin(&it.state, &root.intent().state));
+    if let Some(twin) = twin.filter(|_| !allows_a_twin) {
+        return Err(Error::invalid(format!(
+            "This key holds {} on these very terms already, so nothing was signed. Update that \
+             one. To add a second on purpose, give a new idempotency key.",
+            twin.address
+        )));
+    }
+    let (address, mut steps) = session.client()?.sign_root_in_steps(vault, agent, grant)?;
     let first = steps.remove(0);
-    Ok((address, first, Preview { already_holds, further_transactions: steps.len(), ..preview }))
+    let preview = Preview { further_transactions: steps.len(), ..Preview::beside(&root, &held) };
+    Ok((address, first, preview))
+}
+
+/// Whether the same command made both, at different times.
+fn is_twin(old: &IntentAccount, new: &IntentAccount) -> bool {
+    /// A root is created a little after the moment that its times were counted from.
+    const LANDING_SECONDS: u64 = 120;
+    let (mut was, now) = (old.terms(), new.terms());
+    let is_alike = |was: i64, now: i64| {
+        let (was_after, now_after) =
+            (was.saturating_sub(old.created_at), now.saturating_sub(new.created_at));
+        was == now || was_after.abs_diff(now_after) <= LANDING_SECONDS
+    };
+    for (was, now) in [
+        (&mut was.expires_at, now.expires_at),
+        (&mut was.predicate.opens_at, now.predicate.opens_at),
+        (&mut was.predicate.closes_at, now.predicate.closes_at),
+    ] {
+        if is_alike(*was, now) {
+            *was = now;
+        }
+    }
+    old.is_root() && old.name == new.name && old.unit == new.unit && was == now
 }
 
 pub(super) fn resolve(session: &Session, args: &SignArgs) -> Result<(VaultView, Pubkey, Grant)> {
@@ -97,14 +128,18 @@ pub(super) fn label(terms: &Terms, agent: &str) -> String {
 }
 
 pub(super) fn describe_root(vault: &VaultView, agent: Pubkey, grant: &Grant) -> Result<Preview> {
+    Ok(Preview::of(&imagine_root(vault, agent, grant)?))
+}
+
+fn imagine_root(vault: &VaultView, agent: Pubkey, grant: &Grant) -> Result<IntentContext> {
     if vault.state.is_banned(&agent) {
         return Err(refused(FuinError::AgentBanned).into());
     }
     let root = grant.for_root(vault)?;
     let mut blank = Intent::blank(&root.name, root.unit, vault.now()).map_err(refused)?;
     blank.agent = agent;
-    let preview = Preview::under(vault, &blank, &root.terms, &[])?;
+    let context = imagined(vault, &blank, &root.terms, &[])?;
     require_paying(grant.sellers.as_deref(), &root.terms)?;
     require_usable(vault, root.unit, &root.terms)?;
-    Ok(preview)
+    Ok(context)
 }

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use fuin_sdk::{IntentContext, Pubkey};
+use fuin_sdk::{IntentContext, Node, Pubkey, VaultView};
 use fuin_session::{Authority, Call, Change, Done, Error, Result, Session};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -12,6 +12,7 @@ use super::{
     Preview,
     control::superior,
     derive::{child, fee_money},
+    preview::held_by,
     root::refuse_guardian,
     update::despite_races,
 };
@@ -34,6 +35,9 @@ pub struct Rotated {
     pub done: Done,
     #[serde(flatten)]
     pub rotation: Rotation,
+    /// The live sub-agents and open approvals that the old key leaves behind. Whoever stole it may
+    /// hold them.
+    pub exposed: Vec<String>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
@@ -49,7 +53,9 @@ pub struct Rotation {
 /// Says what the guardian's [`rotate`] would let the new key do, and signs nothing.
 pub fn preview_rotation(session: &Session, args: &RotateArgs) -> Result<Preview> {
     let context = session.any_intent(&args.intent)?;
-    Ok(Preview { agent: session.address(&args.to)?.to_string(), ..Preview::of(&context) })
+    let agent = Recipient::read(session, &args.to)?.address;
+    let held = held_by(session, &context.vault, agent)?;
+    Ok(Preview { agent: agent.to_string(), ..Preview::beside(&context, &held) })
 }
 
 pub fn rotate(by: &dyn Authority, args: RotateArgs) -> Result<Rotated> {
@@ -82,7 +88,38 @@ pub fn rotate(by: &dyn Authority, args: RotateArgs) -> Result<Rotated> {
         }
         pass_sub_agents(by, &context, old, new)?;
     }
-    Ok(Rotated { done, rotation })
+    let exposed = left_behind(caller, &context)?;
+    Ok(Rotated { done, rotation, exposed })
+}
+
+fn left_behind(session: &Session, context: &IntentContext) -> Result<Vec<String>> {
+    let (client, vault, intent) = (session.client()?, &context.vault, context.intent());
+    let tree = client.tree(vault)?;
+    let children = tree
+        .nodes
+        .iter()
+        .filter(|node| intent.is_parent_of(&node.intent) && !node.status.is_dead());
+    let mut requests = client.requests(&vault.address)?;
+    requests.retain(|it| {
+        let state = &it.state;
+        state.intent_serial == intent.state.serial && state.is_open(vault.now())
+    });
+    let requests = requests.iter().map(|request| {
+        let action = crate::request::in_words(vault, &request.state.ask).1;
+        format!("Request {} to {action} is still open.", request.address)
+    });
+    Ok(children.map(|node| still_live(vault, node)).chain(requests).collect())
+}
+
+pub(crate) fn still_live(vault: &VaultView, node: &Node) -> String {
+    let (intent, state) = (&node.intent, &node.intent.state);
+    format!(
+        "Sub-agent {:?} {}, held by {}, is still live with {}.",
+        intent.name(),
+        intent.address,
+        state.agent,
+        vault.show(node.unspent, state.unit)
+    )
 }
 
 fn prepare(
@@ -149,6 +186,12 @@ impl fmt::Display for Rotated {
         if self.done.signature.is_some() {
             write!(f, "\nThe old key, {}, can no longer use it.", self.rotation.old_agent)?;
         }
-        Ok(())
+        if !self.exposed.is_empty() {
+            write!(
+                f,
+                "\nIf the old key leaked, revoke or reject any of these that you do not know:"
+            )?;
+        }
+        self.exposed.iter().try_for_each(|line| write!(f, "\n  - {line}"))
     }
 }

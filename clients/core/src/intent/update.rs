@@ -7,7 +7,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::{
-    Granted, Preview, Terms, control::superior, recipients, terms::amount, usable::require_paying,
+    Granted, Preview, Terms, control::superior, preview::imagined, recipients, terms::amount,
+    usable::require_paying,
 };
 
 /// Each lost race means that another change has landed, so this many can overlap.
@@ -48,7 +49,12 @@ pub fn update(by: &dyn Authority, args: UpdateArgs) -> Result<Granted> {
     let agent = superior(by, &context)?;
     let by = agent.as_ref().map_or(by, |agent| agent);
     let (session, address) = (by.session(), context.intent().address);
-    let afresh = || prepare(by, &session.client()?.context(address)?, &grant);
+    let afresh = || {
+        let context = session.client()?.context(address)?;
+        let (change, outcome) = prepare(by, &context, &grant)?;
+        require_room(&context, outcome.budget)?;
+        Ok((change, outcome))
+    };
 
     let key = args.idempotency_key.as_deref().or(by.idempotency_key());
     // Only a top-up adds up when repeated. A tightening must never be taken for a duplicate unasked.
@@ -67,7 +73,7 @@ pub fn update(by: &dyn Authority, args: UpdateArgs) -> Result<Granted> {
             false => recipients::write(by, address, wanted)?,
         }
     }
-    Ok(Granted { done, preview })
+    Ok(Granted { preview: preview.refreshed(session, &done)?, done })
 }
 
 /// The program refuses a change to an intent that has changed since it was read.
@@ -107,6 +113,22 @@ fn once(
     Ok((done, read(&details)?))
 }
 
+/// The program refuses this too, but cannot say how much of the new budget is new.
+fn require_room(context: &IntentContext, budget: u64) -> Result<()> {
+    let added = budget.saturating_sub(context.intent().state.taken());
+    match context.lineage.get(1).filter(|parent| added > parent.remaining().stored()) {
+        Some(parent) => Err(Error::new(
+            Code::named("ChildBudgetTooLarge"),
+            format!(
+                "Refused: adding {} is more than the {} that {parent} has left to hand down.",
+                context.show(added),
+                context.show(parent.remaining().stored())
+            ),
+        )),
+        None => Ok(()),
+    }
+}
+
 fn resolve(by: &dyn Authority, args: &UpdateArgs) -> Result<(IntentContext, Grant)> {
     let top_up = amount(args.top_up.as_ref())?;
     let grant = Grant { top_up, ..args.terms.grant(by.session(), args.budget.as_ref())? };
@@ -137,7 +159,7 @@ fn prepare(
         terms.predicate.recipients = state.recipients().to_vec();
     }
     require_paying(grant.sellers.as_deref(), &terms)?;
-    let preview = Preview::under(vault, state, &terms, &context.lineage[1..])?;
+    let preview = Preview::of(&imagined(vault, state, &terms, &context.lineage[1..])?);
 
     let mut steps = by.session().client()?.update_in_steps(by.signer(vault)?, context, grant)?;
     if steps.len() > 1 {

@@ -62,6 +62,8 @@ pub struct Detail {
     pub rules: Vec<String>,
     /// The limit that its next action would meet first, its ancestors' included.
     pub binding: Option<Binding>,
+    /// The most that its next action can be without approval. Null if it has no threshold.
+    pub without_approval: Option<fuin_session::Money>,
     #[serde(flatten)]
     pub trading: Trading,
     /// Parent first. Each one's limits bind this intent too.
@@ -171,6 +173,7 @@ fn detail(session: &Session, context: IntentContext) -> Result<Detail> {
         },
         rules: rules(&context),
         binding: Binding::of(&context),
+        without_approval: super::binding::without_approval(&context),
         trading: Trading::of(&context),
         ancestors: above.collect(),
         requests: request::of_intent(session, &context)?,
@@ -237,6 +240,9 @@ impl fmt::Display for Detail {
             )?;
         }
         self.binding.iter().try_for_each(|binding| write!(f, "\n{binding}"))?;
+        if let Some(most) = self.without_approval {
+            write!(f, "\nAbove {most}, its next action needs approval.")?;
+        }
         write!(f, "{}", self.trading)?;
         for above in &self.ancestors {
             write!(f, "\nUnder {} {}, whose limits bind it too.", above.name, above.address)?;

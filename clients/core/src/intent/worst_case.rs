@@ -1,5 +1,7 @@
 //! The most that an intent can cost its vault, in plain words.
 
+use std::collections::BTreeMap;
+
 use fuin_sdk::{
     IntentContext, IntentView, Limit,
     program::state::*,
@@ -14,10 +16,8 @@ pub(super) fn worst_case(context: &IntentContext) -> String {
     let lineage = || context.lineage.iter().map(|it| &it.state.limits);
     let permissions = lineage().fold(u8::MAX, |bits, limits| bits & limits.permissions);
     let (start, end) = open_span(context);
-    let most = context.lineage.iter().map(|it| most(it, start, end)).min();
-    let most = most.unwrap_or(Limit::Of(0));
-    let read_only = lineage().any(|limits| limits.has(FLAG_READ_ONLY));
-    if most == Limit::Of(0) || permissions == 0 || read_only || start >= end {
+    let most = reach(context);
+    if most == Limit::Of(0) {
         return format!("Worst case: {keys} can move nothing out of the vault.{}", held(context));
     }
 
@@ -58,6 +58,31 @@ pub(super) fn worst_case(context: &IntentContext) -> String {
             format!("{opening} take {amount} from the vault.{out_of_reach}{}", held(context))
         }
     }
+}
+
+/// The most that the intent and everything under it can still be charged.
+pub(super) fn reach(context: &IntentContext) -> Limit {
+    let lineage = || context.lineage.iter().map(|it| &it.state.limits);
+    let (start, end) = open_span(context);
+    let can_act = start < end
+        && lineage().fold(u8::MAX, |bits, limits| bits & limits.permissions) != 0
+        && !lineage().any(|limits| limits.has(FLAG_READ_ONLY));
+    let most = context.lineage.iter().map(|it| most(it, start, end)).min();
+    most.filter(|_| can_act).unwrap_or(Limit::Of(0))
+}
+
+/// A sentence on all that one key reaches through `new` and the intents that it holds already.
+pub(super) fn with_held(new: &IntentContext, held: &[IntentContext]) -> String {
+    let mut totals = BTreeMap::<u8, u64>::new();
+    // An intent under another of the key's own is counted in that one.
+    let is_top =
+        |it: &&IntentContext| it.lineage[1..].iter().all(|up| up.state.agent != it.agent());
+    for context in held.iter().filter(is_top).chain([new]) {
+        let total = totals.entry(context.intent().state.unit).or_default();
+        *total = total.saturating_add(reach(context).stored());
+    }
+    let totals: Vec<_> = totals.iter().map(|(unit, total)| new.vault.show(*total, *unit)).collect();
+    format!(" With what this key holds already, its reach in all is {}.", totals.join(" and "))
 }
 
 /// Positions were charged when they were bought, so no budget or period cap counts them again.
@@ -101,12 +126,14 @@ fn most(intent: &IntentView, start: i64, end: i64) -> Limit {
 fn periods(first: i64, end: i64, period_seconds: u32) -> u64 {
     /// Counting months one by one stops here, and takes the rest to be as short as February.
     const MONTHS: u64 = 1200;
-    let (mut counted, mut next, mut length) = (0, first, period_seconds);
-    if period_seconds == PERIOD_MONTH {
-        while next < end && counted < MONTHS {
-            (counted, next) = (counted + 1, period_end(next, PERIOD_MONTH));
-        }
-        length = 28 * SECONDS_PER_DAY;
+    // A window from layout 1 may end off the calendar, so the period after it can be a short one.
+    let (one_by_one, length) = match period_seconds {
+        PERIOD_MONTH => (MONTHS, 28 * SECONDS_PER_DAY),
+        seconds => (1, seconds),
+    };
+    let (mut counted, mut next) = (0, first);
+    while next < end && counted < one_by_one {
+        (counted, next) = (counted + 1, period_end(next, period_seconds));
     }
     counted + u64::try_from(end.saturating_sub(next)).unwrap_or(0).div_ceil(length.into())
 }
@@ -116,6 +143,12 @@ mod tests {
     use super::*;
 
     const DAY: i64 = SECONDS_PER_DAY as i64;
+
+    #[test]
+    fn a_week_that_begins_on_a_thursday_ends_on_monday() {
+        assert_eq!(periods(0, 4 * DAY, PERIOD_WEEK), 1);
+        assert_eq!(periods(0, 5 * DAY, PERIOD_WEEK), 2);
+    }
 
     #[test]
     fn a_year_has_twelve_months_and_one_more_second_begins_the_next() {

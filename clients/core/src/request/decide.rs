@@ -62,6 +62,11 @@ pub fn approve(session: &Operator, args: ApproveArgs) -> Result<Done> {
             "You approved a request at this address before, and this is not that one. Nothing was \
              signed. To allow this one as well, approve it under a new idempotency key.",
         )),
+        Ok((done, ())) if done.duplicate => {
+            let note = "Duplicate: this request was approved earlier, and may have been used since. \
+                        Nothing more was allowed. A new request has an address of its own.";
+            Ok(Done { note: Some(note.into()), ..done })
+        }
         outcome => Ok(outcome?.0),
     }
 }

@@ -180,6 +180,12 @@ impl Panic {
                     vault.address
                 ));
             }
+            // A rotation takes an intent from its key, and leaves the children that the key paid for.
+            let derived = live.clone().filter(|node| {
+                let state = &node.intent.state;
+                !state.is_root() && Some(state.payer) == agent
+            });
+            self.exposed.extend(derived.map(|node| crate::intent::still_live(vault, node)));
             wallets.extend(live.filter(|_| agent.is_none()).map(|node| node.intent.state.agent));
         }
         if let Some(agent) = agent {

@@ -55,6 +55,12 @@ pub fn like(db: &Connection, call: &Digest, since: i64) -> Result<Vec<Entry>> {
     Ok(query.query_map(params![call, since], read)?.collect::<Result<_, _>>()?)
 }
 
+/// Whether any entries are of format 1. They come before all others.
+pub fn has_format_1(db: &Connection) -> Result<bool> {
+    let mut first = db.prepare_cached("SELECT signer ISNULL FROM calls ORDER BY number LIMIT 1")?;
+    Ok(first.query_row([], |row| row.get(0)).optional()?.unwrap_or(false))
+}
+
 /// Whether a later call has taken the entry's subject in another direction.
 pub fn is_reversed(db: &Connection, entry: &Entry) -> Result<bool> {
     let mut later = db.prepare_cached(

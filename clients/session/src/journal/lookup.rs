@@ -54,6 +54,7 @@ impl<'a> Lookup<'a> {
         let mut lookup =
             Self { session, table, call, signer, names, in_format_1, owners, since, undone };
         lookup.follow_intents()?;
+        lookup.follow_format_1(&cluster)?;
         Ok(lookup)
     }
 
@@ -65,6 +66,34 @@ impl<'a> Lookup<'a> {
         if self.call.intent.is_none() && candidates.iter().any(is_foreign) {
             let held = self.session.client()?.intents_of(&self.signer)?;
             self.owners.extend(held.iter().map(|it| self.names.hasher.owner(&it.address)));
+        }
+        Ok(())
+    }
+
+    /// Only the key that made an entry of format 1 can find it. So this home's other keys look too,
+    /// and an entry counts if its receipt names an intent that the signer holds now.
+    fn follow_format_1(&mut self, cluster: &str) -> Result<()> {
+        let may_be_there = self.names.key.is_some()
+            && self.in_format_1.is_some()
+            && entries::has_format_1(&self.table.connection())?;
+        if !may_be_there || self.find_by_key()?.is_some() {
+            return Ok(());
+        }
+        for saved in self.session.keys().list()? {
+            let names = Names::in_format_1(&saved.key, cluster, &self.call)?;
+            let Some(key) = &names.key else { continue };
+            let entry = entries::with_key(&self.table.connection(), key)?.pop();
+            let Some(intent) = entry.and_then(|entry| intent_of(&entry, &names)) else { continue };
+            if self
+                .session
+                .client()?
+                .intents_of(&self.signer)?
+                .iter()
+                .any(|it| it.address == intent)
+            {
+                self.in_format_1 = Some(names);
+                break;
+            }
         }
         Ok(())
     }
@@ -190,6 +219,14 @@ impl<'a> Lookup<'a> {
              Repeat that call exactly, or use a new key.",
         ))
     }
+}
+
+/// The intent that an entry's receipt says it spent under, or derived from.
+fn intent_of(entry: &Entry, names: &Names) -> Option<Pubkey> {
+    let Sent { signature, receipt, .. } = entry.sent.as_ref()?;
+    let opened = names.hasher.cipher().open(receipt, signature)?;
+    let details: serde_json::Value = serde_json::from_slice(&opened).ok()?;
+    details.get("intent").or(details.get("parent"))?.as_str()?.parse().ok()
 }
 
 fn repeat(entry: Entry) -> Found {
