@@ -58,7 +58,8 @@ pub fn init(session: &Operator) -> Result<Initialised> {
     let _turn = files::lock(&session.folder().join("init.lock"))?;
     let guardian = session.keys().get_or_create(None, SANDBOX_GUARDIAN)?;
     let (vault, created) = first_vault(session, &guardian)?;
-    Ok(Initialised { vault: vault.to_string(), guardian: guardian.address().to_string(), created })
+    let guardian = session.client()?.vault(vault)?.state.guardian;
+    Ok(Initialised { vault: vault.to_string(), guardian: guardian.to_string(), created })
 }
 
 /// A vault with 100 SOL and 10,000 USDC, four assets and the sandbox's exchange. Each step may be
@@ -66,7 +67,8 @@ pub fn init(session: &Operator) -> Result<Initialised> {
 pub fn first_vault(session: &Session, guardian: &Key) -> Result<(Pubkey, bool)> {
     let (client, address) = (session.client()?, guardian.address());
     let first = client.programs().vault_address(&address, 0);
-    if client.vaults(&address)?.is_empty() {
+    // The first vault may have another guardian by now.
+    if matches!(client.vault(first), Err(fuin_sdk::Error::NotFound(_))) {
         top_up(session, address, Token::SOL.units(10 * LAMPORTS_PER_SOL))?;
         let assets = [presets::SOL, presets::USDC, presets::JUP, presets::ETH];
         let listings = assets.iter().map(|preset| Listing::preset(preset, Cluster::Sandbox));
@@ -178,11 +180,8 @@ impl fmt::Display for Initialised {
         } else {
             "is there already"
         };
-        write!(
-            f,
-            "Vault {} {state}.\nIts guardian is the key \"guardian\", {}.",
-            self.vault, self.guardian
-        )
+        let name = if self.created { "the key \"guardian\", " } else { "" };
+        write!(f, "Vault {} {state}.\nIts guardian is {name}{}.", self.vault, self.guardian)
     }
 }
 

@@ -38,7 +38,7 @@ fn a_repeated_issue_or_top_up_grants_nothing_more() {
     assert_eq!(remaining(&fuin, "bot"), "110");
 
     fuin.json("sandbox warp 1h");
-    assert!(fuin.text(issue).contains("already holds"));
+    assert!(fuin.text(&format!("{issue} --again")).contains("already holds"));
 }
 
 #[test]

@@ -88,6 +88,7 @@ fn a_rotation_keeps_the_totals_the_subtree_and_the_idempotency_keys() {
     assert_eq!(fuin.json(rotate)["duplicate"], true);
 
     assert_eq!(fuin.field("intent show heir", "address"), address);
+    fuin.refused("delegate issue --agent bot --budget 1USD --expires 1d", "InvalidArgument");
     fuin.refused("send 1USDC --to shop --key bot", "NotFound");
     assert_eq!(
         fuin.json("send 5USDC --to shop --key heir --idempotency-key rent")["duplicate"],
@@ -160,7 +161,8 @@ fn a_vault_changes_guardian_only_when_the_next_one_accepts() {
     fuin.refused("vault accept-guardian --guardian shop", "NoVault");
     fuin.json("vault accept-guardian --guardian heir");
 
-    fuin.refused(&format!("vault withdraw 1USDC --vault {vault}"), "NotGuardian");
+    assert_eq!([fuin.field("init", "guardian"), fuin.field("intent tree", "vault")], [heir, vault]);
+    fuin.refused("vault withdraw 1USDC", "NotGuardian");
     fuin.json("vault withdraw 2USDC --guardian heir");
     fuin.json("send 1USDC --to shop --key bot");
     assert_eq!([usdc(&fuin, "heir"), usdc(&fuin, "shop")], ["2", "1"]);

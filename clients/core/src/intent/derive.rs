@@ -5,7 +5,7 @@ use std::fmt;
 use fuin_sdk::Limit;
 use fuin_sdk::{
     Client, Grant, IntentContext, Plan, Pubkey, Token, TokenAmount,
-    program::state::{Header, Intent},
+    program::state::{CAN_TRADE, FLAG_READ_ONLY, Header, Intent},
 };
 use fuin_session::{Money, Number};
 use schemars::JsonSchema;
@@ -14,6 +14,7 @@ use serde::{Deserialize, Serialize};
 use super::{
     Terms, recipients,
     root::{is_live, label},
+    rotate::refuse_replaced_key,
     usable::{require_paying, require_usable},
 };
 use crate::sandbox;
@@ -76,11 +77,18 @@ pub fn derive(session: &Session, args: DeriveArgs) -> Result<Receipt<Derived>> {
     let receipt = signer.once_while(call, stands, || {
         let parent = signer.intent(parent)?;
         let terms = grant.for_child(&parent.vault, parent.intent())?;
+        let is_idle = terms.permissions == 0 && !terms.predicate.has(FLAG_READ_ONLY);
+        if is_idle && grant.permissions.is_none() && parent.intent().state.limits.can(CAN_TRADE) {
+            return Err(Error::invalid(
+                "This child could never spend: its parent can only trade, and a child trades only \
+                 with a loss limit of its own. Give it one, or make it read-only.",
+            ));
+        }
         require_paying(grant.sellers.as_deref(), &terms)?;
         if parent.derivation_findings(&terms).is_empty() {
             require_usable(&parent.vault, parent.intent().state.unit, &terms)?;
         }
-        refuse_replaced_key(session, &parent, &args.child_actor)?;
+        refuse_replaced_key(session, &parent.vault, Some(parent.intent()), &args.child_actor)?;
         let (child, key) = child(session, &signer, &args.child_actor)?;
         let client = signer.client()?;
         client.require_not_paused(&parent, &child)?;
@@ -112,26 +120,6 @@ pub fn derive(session: &Session, args: DeriveArgs) -> Result<Receipt<Derived>> {
         recipients::write_once(&signer, child, &wanted, &receipt.signature)?;
     }
     Ok(receipt)
-}
-
-/// A rotation leaves an intent its label, and the old key its name. That name must not quietly give
-/// a key that may have leaked a new budget.
-fn refuse_replaced_key(session: &Session, parent: &IntentContext, text: &str) -> Result<()> {
-    let Some(name) = keys::name(text) else { return Ok(()) };
-    let Some(key) = session.family_key(&name)?.map(|key| key.address()) else { return Ok(()) };
-    let tree = session.client()?.tree(&parent.vault)?;
-    let children = tree.nodes.iter().map(|node| &node.intent);
-    let mut children = children.filter(|child| parent.intent().is_parent_of(child));
-    let is_replaced = |child: &&fuin_sdk::IntentView| {
-        child.name() == name && child.state.agent != key && child.state.revision > 0
-    };
-    match children.find(is_replaced) {
-        Some(child) => Err(Error::invalid(format!(
-            "The key \"{name}\" was replaced in {child}, and may have leaked. Choose a new name. To \
-             trust that key again, give its address, {key}."
-        ))),
-        None => Ok(()),
-    }
 }
 
 /// The child's address, the transaction that makes it, and whether its recipients must follow.

@@ -12,6 +12,7 @@ use super::{
     Granted, Preview, Terms,
     preview::{held_by, imagined, refused},
     recipients,
+    rotate::refuse_replaced_key,
     usable::{require_paying, require_usable},
 };
 
@@ -38,6 +39,7 @@ pub fn sign(session: &Operator, args: SignArgs) -> Result<Granted> {
     let is_deliberate = session.has_idempotency_key() || session.is_again();
     let stands = |address| is_live(session, address);
     let (done, preview) = session.once_as_guardian_while(call, stands, || {
+        refuse_replaced_key(session, &vault, None, &args.agent)?;
         let (address, plan, preview) = prepare(session, &vault, agent, &grant, is_deliberate)?;
         let kind = if grant.levels_below == Some(0) { "delegate" } else { "root intent" };
         Ok((Change::new(format!("issue {kind} {address}"), address, plan), preview))

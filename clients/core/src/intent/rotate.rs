@@ -2,8 +2,8 @@
 
 use std::fmt;
 
-use fuin_sdk::{IntentContext, Node, Pubkey, VaultView};
-use fuin_session::{Authority, Call, Change, Done, Error, Result, Session};
+use fuin_sdk::{IntentContext, IntentView, Node, Pubkey, VaultView};
+use fuin_session::{Authority, Call, Change, Done, Error, Result, Session, keys};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
@@ -90,6 +90,30 @@ pub fn rotate(by: &dyn Authority, args: RotateArgs) -> Result<Rotated> {
     }
     let exposed = left_behind(caller, &context)?;
     Ok(Rotated { done, rotation, exposed })
+}
+
+/// A rotation leaves an intent its label, and the old key its name. That name must not quietly give
+/// a key that may have leaked a new budget beside it.
+pub(super) fn refuse_replaced_key(
+    session: &Session,
+    vault: &VaultView,
+    parent: Option<&IntentView>,
+    text: &str,
+) -> Result<()> {
+    let Some(name) = keys::name(text) else { return Ok(()) };
+    let Ok(key) = session.address(&name) else { return Ok(()) };
+    let tree = session.client()?.tree(vault)?;
+    let is_replaced = |it: &&IntentView| {
+        let is_sibling = parent.map_or(it.state.is_root(), |parent| parent.is_parent_of(it));
+        is_sibling && it.name() == name && it.state.agent != key && it.state.revision > 0
+    };
+    match tree.nodes.iter().map(|node| &node.intent).find(is_replaced) {
+        Some(intent) => Err(Error::invalid(format!(
+            "The key \"{name}\" was replaced in {intent}, and may have leaked. Choose a new name. To \
+             trust that key again, give its address, {key}."
+        ))),
+        None => Ok(()),
+    }
 }
 
 fn left_behind(session: &Session, context: &IntentContext) -> Result<Vec<String>> {

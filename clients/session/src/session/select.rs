@@ -115,6 +115,14 @@ impl Session {
         for guardian in guardians {
             vaults.extend(client.vaults(&guardian)?);
         }
+        if vaults.is_empty() && self.caller.is_none() && self.capabilities().local_guardian {
+            // The sandbox's guardian may have handed its vault to another key of this home.
+            let creator = self.named_address(SANDBOX_GUARDIAN)?;
+            for (_, key) in self.keys().addresses() {
+                vaults.extend(client.vaults(&key)?);
+            }
+            vaults.retain(|it| Some(it.state.creator) == creator);
+        }
         vaults.retain(|it| {
             named.is_none_or(|key| [it.state.guardian, it.state.freezer].contains(&key))
         });

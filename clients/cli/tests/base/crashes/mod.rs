@@ -74,8 +74,11 @@ fn withdraw() {
 
 #[test]
 fn issue() {
-    let (fuin, line) = (home(), "delegate issue --agent shop --budget 1USD --expires 30d");
-    Crashes::new(&fuin).check(line, 1, intents(&fuin));
+    let fuin = home();
+    // A second root on the same terms would be refused, so each round has a budget of its own.
+    let count = intents(&fuin);
+    let line = || format!("delegate issue --agent shop --budget {}USD --expires 30d", count() + 1);
+    Crashes::new(&fuin).check_each(line, 1, intents(&fuin));
 }
 
 #[test]
