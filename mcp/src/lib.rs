@@ -42,6 +42,7 @@ mod stdio;
 mod tier;
 mod tool;
 mod toolbox;
+mod toolset;
 mod toolsets;
 pub mod users;
 
@@ -55,4 +56,5 @@ pub use rmcp::model::ProtocolVersion;
 pub use stdio::serve_stdio;
 pub use tier::Tier;
 pub use tool::Tool;
-pub use toolbox::{Toolbox, Toolset};
+pub use toolbox::Toolbox;
+pub use toolset::Toolset;

@@ -10,7 +10,7 @@ use fuin_session::{Call, Code, Done, Error, Operator, Result, Unsigned};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::{api::Visit, granting};
+use crate::{granting, visit::Visit};
 
 /// Each carries the arguments of core's operation.
 #[derive(Deserialize)]

@@ -9,17 +9,17 @@ use axum::{
     http::StatusCode,
     response::{IntoResponse, Response},
 };
-use fuin_books::live::{CachedVault, VaultCache};
+use fuin_books::live::VaultCache;
 use fuin_sdk::Pubkey;
 use fuin_session::{Code, Error, Operator, Result, secrets};
-use serde::{Deserialize, Serialize, de::DeserializeOwned};
+use serde::Deserialize;
 use serde_json::{Value, json};
 
-use crate::{actions, granting, views};
+use crate::{actions, granting, views, visit::Visit};
 
 pub struct Api {
     session: Operator,
-    pub cache: VaultCache,
+    cache: VaultCache,
 }
 
 #[derive(Deserialize)]
@@ -30,17 +30,6 @@ struct Body {
     idempotency_key: Option<String>,
     #[serde(default)]
     args: Value,
-}
-
-/// One call, and on whose behalf it is made.
-pub struct Visit<'a> {
-    pub api: &'a Api,
-    /// With the visitor as guardian, and no vault but that of `--vault`.
-    pub guardian: Operator,
-    /// The same, with the page's vault selected.
-    pub session: Operator,
-    /// The connected browser wallet. The sandbox has no use for one.
-    pub wallet: Option<Pubkey>,
 }
 
 impl Api {
@@ -56,7 +45,7 @@ impl Api {
         let guardian = self.session.with_guardian(wallet.map(|it| it.to_string()).as_deref())?;
         let session = guardian.with_vault(address(vault)?.map(|it| it.to_string()).as_deref());
         let session = session.with_idempotency_key(idempotency_key.as_deref());
-        let visit = Visit { api: self, guardian, session, wallet };
+        let visit = Visit { cache: &self.cache, guardian, session, wallet };
         match name {
             "overview" => visit.run(args, views::overview),
             "tree" => visit.run(args, views::tree),
@@ -69,22 +58,6 @@ impl Api {
             "submit" => visit.run(args, actions::submit),
             _ => Err(Error::new(Code::NotFound, "There is no such call.")),
         }
-    }
-}
-
-impl Visit<'_> {
-    /// The selected vault as it stands now.
-    pub fn reading(&self) -> Result<CachedVault> {
-        self.api.cache.read(&self.session, self.session.vault()?)
-    }
-
-    fn run<Args: DeserializeOwned, Reply: Serialize>(
-        &self,
-        args: Value,
-        call: impl FnOnce(&Self, Args) -> Result<Reply>,
-    ) -> Result<Value> {
-        let reply = call(self, serde_json::from_value(args).map_err(Error::invalid)?)?;
-        serde_json::to_value(reply).map_err(Error::internal)
     }
 }
 

@@ -9,7 +9,7 @@ use fuin_sdk::{Pubkey, Token};
 use fuin_session::{Done, Operator, Result, keys};
 use serde::{Deserialize, Serialize};
 
-use crate::api::Visit;
+use crate::visit::Visit;
 
 #[derive(Serialize)]
 pub struct Previewed {

@@ -22,6 +22,7 @@ mod auth;
 mod granting;
 mod money;
 mod views;
+mod visit;
 
 use std::{
     io::ErrorKind,

@@ -3,50 +3,16 @@
 use anchor_lang::{AccountDeserialize, AccountSerialize};
 use dtf::limits::{MAX_REGISTERED, MAX_SYMBOL_LEN};
 use dtf::{Asset, Factory, FactoryTerms, Layout, Listing};
-use fuin_common::Usd;
-use fuin_sdk::Pubkey;
-use fuin_sdk::presets::{self, Preset};
+use fuin_sdk::{Pubkey, presets};
 
 use crate::error::Result;
 use crate::ledger::Ledger;
 use crate::programs::rent_exempt;
-use crate::{Sandbox, Token, USDC, market};
+use crate::tokens::Token;
 
 /// 0.01 SOL.
 const CREATION_FEE: u64 = 10_000_000;
 const MAX_PRICE_AGE_SECONDS: u32 = 60;
-
-/// The presets that a new sandbox lacks, with a price in micro-dollars.
-const MORE_PRESETS: [(&Preset, u64); 5] = [
-    (&presets::USDT, 1_000_000),
-    (&presets::BTC, 100_000_000_000),
-    (&presets::BONK, 20),
-    (&presets::RAY, 2_000_000),
-    (&presets::WIF, 800_000),
-];
-const MADE_UP: u8 = 7;
-
-impl Sandbox {
-    /// Adds the other presets and `TEST1` to `TEST7`, which makes 15 tokens besides USDC: enough for
-    /// the largest basket. One that is here already keeps its price.
-    pub fn add_sample_tokens(&self) -> Result<()> {
-        let presets = MORE_PRESETS.map(|(preset, price)| (Token::preset(preset, Usd(price)), None));
-        let made_up = (1..=MADE_UP).map(|number| {
-            let mint = Pubkey::find_program_address(&[b"sample", &[number]], &mock_amm::ID).0;
-            let price = Usd(u64::from(number) * 1_000_000);
-            (Token::new(mint, 6, price), Some(format!("TEST{number}")))
-        });
-        let samples: Vec<_> = presets.into_iter().chain(made_up).collect();
-        self.database.write(|ledger| {
-            let known = market::tokens(ledger)?;
-            let is_new = |token: &Token| known.iter().all(|other| other.mint != token.mint);
-            samples.iter().filter(|(token, _)| is_new(token)).try_for_each(|(token, symbol)| {
-                register(ledger, token, symbol.clone())?;
-                market::list(ledger, token)
-            })
-        })
-    }
-}
 
 /// Lets baskets hold `token`, if the registry has room and does not know it yet.
 pub(crate) fn register(ledger: &Ledger, token: &Token, symbol: Option<String>) -> Result<()> {
@@ -70,7 +36,7 @@ pub(crate) fn register(ledger: &Ledger, token: &Token, symbol: Option<String>) -
     let listing =
         Listing { symbol, feed_id, max_age_seconds: MAX_PRICE_AGE_SECONDS, enabled: true };
     let price_account = token.price_account();
-    let at = if mint == USDC { 0 } else { factory.assets.len() };
+    let at = if mint == presets::USDC.mint { 0 } else { factory.assets.len() };
     factory
         .assets
         .insert(at, Asset { mint, token_program: program, decimals, price_account, listing });

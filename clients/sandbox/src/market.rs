@@ -2,17 +2,14 @@
 
 use anchor_lang::AccountSerialize;
 use fuin_common::pyth::{PUSH_ORACLES, RECEIVERS, Update, push_account};
-use fuin_common::token::TOKEN_PROGRAM;
-use fuin_common::{Price, Tokens, Usd, swap_floor};
-use fuin_sdk::Pubkey;
-use fuin_sdk::presets::Preset;
+use fuin_common::{Price, Tokens, swap_floor};
 use mock_amm::Pool;
 use mock_amm::client::{HOUSE, HOUSE_FEE_BPS, find_pool};
 
 use crate::error::{Error, Result};
 use crate::ledger::{Ledger, key};
 use crate::programs::rent_exempt;
-use crate::tokens;
+use crate::tokens::{self, Token};
 
 /// The larger reserve of each pool, in base units: $10 billion of SOL at $100.
 const DEPTH: u64 = 100_000_000_000_000_000;
@@ -20,36 +17,6 @@ const DEPTH: u64 = 100_000_000_000_000_000;
 const SHALLOWEST: u64 = 1_000_000;
 /// Pools grow with the square of this, and each adds up to `DEPTH` to a token's supply.
 const MAX_TOKENS: usize = 64;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Token {
-    pub mint: Pubkey,
-    /// The token program that owns the mint.
-    pub program: Pubkey,
-    pub decimals: u8,
-    /// The feed is published at its push account under each of Pyth's two oracles.
-    pub feed_id: [u8; 32],
-    pub price: Price,
-}
-
-impl Token {
-    /// A well-known token, at its mainnet address.
-    pub fn preset(preset: &Preset, price: Usd) -> Self {
-        let Preset { mint, decimals, feed_id, .. } = *preset;
-        Self { mint, program: TOKEN_PROGRAM, decimals, feed_id, price: Price::fixed(price) }
-    }
-
-    /// A made-up token, whose feed id is its mint's address.
-    pub fn new(mint: Pubkey, decimals: u8, price: Usd) -> Self {
-        let feed_id = mint.to_bytes();
-        Self { mint, program: TOKEN_PROGRAM, decimals, feed_id, price: Price::fixed(price) }
-    }
-
-    /// The account that holds its price under Pyth's original programs.
-    pub fn price_account(&self) -> Pubkey {
-        push_account(&PUSH_ORACLES[0], &self.feed_id)
-    }
-}
 
 pub(crate) fn tokens(ledger: &Ledger) -> Result<Vec<Token>> {
     let mut query = ledger.sql.prepare_cached("SELECT * FROM tokens ORDER BY rowid")?;

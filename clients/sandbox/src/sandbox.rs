@@ -9,7 +9,7 @@ use fuin_sdk::chain::{Account, Hash};
 
 use crate::error::{Error, Result};
 use crate::ledger::{Database, Ledger};
-use crate::{Token, market, programs, tokens};
+use crate::{Token, genesis, market, programs, tokens};
 
 /// A local chain. It starts with SOL at $100, USDC at $1, JUP at $0.50 and ETH at $2,000, each with
 /// a price feed, and a deep pool for every pair.
@@ -22,18 +22,18 @@ impl Sandbox {
     /// Opens the sandbox in this file, creating it and its folder if need be.
     pub fn open(path: impl AsRef<Path>) -> Result<Self> {
         let path = path.as_ref();
-        Database::open(path)
+        Database::open(path, genesis::write)
             .map(Self::on)
             .map_err(|cause| Error::Open { path: path.into(), cause: Box::new(cause) })
     }
 
     pub fn in_memory() -> Result<Self> {
-        Database::in_memory(None).map(Self::on)
+        Database::in_memory(None, genesis::write).map(Self::on)
     }
 
     /// In memory, with a clock that shows `unix_time` and moves only by [`Sandbox::warp`].
     pub fn frozen_at(unix_time: i64) -> Result<Self> {
-        Database::in_memory(Some(unix_time)).map(Self::on)
+        Database::in_memory(Some(unix_time), genesis::write).map(Self::on)
     }
 
     fn on(database: Database) -> Self {
@@ -56,7 +56,7 @@ impl Sandbox {
     pub fn reset(&self) -> Result<()> {
         self.database.write(|ledger| {
             let frozen_at = ledger.timeline.lead.is_none().then_some(ledger.timeline.now);
-            *ledger = Ledger::begin_anew(ledger.sql, frozen_at)?;
+            *ledger = Ledger::begin_anew(ledger.sql, frozen_at, genesis::write)?;
             Ok(())
         })
     }

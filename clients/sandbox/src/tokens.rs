@@ -1,4 +1,4 @@
-//! Writes mints and balances straight into the ledger, running no program.
+//! Tokens. Their mints and balances are written straight into the ledger, running no program.
 
 use anchor_lang::prelude::ProgramError;
 use anchor_lang::solana_program::program_pack::Pack;
@@ -8,14 +8,46 @@ use anchor_spl::token_2022::spl_token_2022::extension::{
     StateWithExtensionsMut,
 };
 use anchor_spl::token_2022::spl_token_2022::state::{self, AccountState};
-use fuin_common::token::{Mint, NATIVE_MINT, TokenAccount, is_token_program};
+use fuin_common::pyth::{PUSH_ORACLES, push_account};
+use fuin_common::token::{Mint, NATIVE_MINT, TOKEN_PROGRAM, TokenAccount, is_token_program};
+use fuin_common::{Price, Usd};
 use fuin_sdk::Pubkey;
 use fuin_sdk::chain::Account;
+use fuin_sdk::presets::Preset;
 
-use crate::Token;
 use crate::error::{Error, Result};
 use crate::ledger::{Ledger, Trace};
 use crate::programs::{minimum_balance, rent_exempt};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Token {
+    pub mint: Pubkey,
+    /// The token program that owns the mint.
+    pub program: Pubkey,
+    pub decimals: u8,
+    /// The feed is published at its push account under each of Pyth's two oracles.
+    pub feed_id: [u8; 32],
+    pub price: Price,
+}
+
+impl Token {
+    /// A well-known token, at its mainnet address.
+    pub fn preset(preset: &Preset, price: Usd) -> Self {
+        let Preset { mint, decimals, feed_id, .. } = *preset;
+        Self { mint, program: TOKEN_PROGRAM, decimals, feed_id, price: Price::fixed(price) }
+    }
+
+    /// A made-up token, whose feed id is its mint's address.
+    pub fn new(mint: Pubkey, decimals: u8, price: Usd) -> Self {
+        let feed_id = mint.to_bytes();
+        Self { mint, program: TOKEN_PROGRAM, decimals, feed_id, price: Price::fixed(price) }
+    }
+
+    /// The account that holds its price under Pyth's original programs.
+    pub fn price_account(&self) -> Pubkey {
+        push_account(&PUSH_ORACLES[0], &self.feed_id)
+    }
+}
 
 pub(crate) fn ensure_mint(ledger: &Ledger, token: &Token) -> Result<()> {
     let fits = match ledger.account(&token.mint)? {

@@ -5,7 +5,7 @@ use std::str::FromStr;
 
 use fuin_common::Usd;
 
-use crate::text::printable;
+use crate::printable::printable;
 
 /// The longest text that is read as an amount.
 const MAX_LEN: usize = 96;

@@ -47,6 +47,7 @@ pub mod memo;
 mod permissions;
 pub mod plan;
 pub mod presets;
+mod printable;
 pub mod text;
 pub mod token;
 mod view;

@@ -5,12 +5,12 @@ pub use solana_message::AddressLookupTableAccount as LookupTable;
 use solana_message::{VersionedMessage, v0};
 
 use crate::build::random;
+pub use crate::chain::MAX_TRANSACTION_BYTES;
 use crate::chain::{Hash, RecentBlockhash};
 use crate::{
     AccountMeta, Error, Instruction, Pubkey, Result, Signature, Signer, VersionedTransaction,
 };
 
-pub const MAX_TRANSACTION_BYTES: usize = 1232;
 pub const MAX_TRANSACTION_ACCOUNTS: usize = 64;
 pub const MAX_COMPUTE_UNITS: u32 = 1_400_000;
 

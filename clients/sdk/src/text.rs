@@ -4,22 +4,12 @@ use fuin::state::{MAX_HOST_LEN, PERIOD_DAY, PERIOD_MONTH, PERIOD_WEEK, SellerId}
 
 use crate::Pubkey;
 use crate::amount::format_units;
+pub use crate::printable::{is_unprintable, printable};
 
 /// `7xKX…9fQa`.
 pub fn short(address: &Pubkey) -> String {
     let text = address.to_string();
     format!("{}…{}", &text[..4], &text[text.len() - 4..])
-}
-
-/// Whether a character could control a terminal, reorder the text around it, or hide.
-pub fn is_unprintable(c: char) -> bool {
-    c.is_control()
-        || matches!(c, '\u{61c}' | '\u{200b}'..='\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2060}'..='\u{2069}' | '\u{feff}' | '\u{e0000}'..='\u{e007f}')
-}
-
-/// The first `max_chars` printable characters of someone else's text.
-pub fn printable(text: &str, max_chars: usize) -> String {
-    text.chars().filter(|&c| !is_unprintable(c)).take(max_chars).collect()
 }
 
 /// Basis points as a percentage: `1.5%`.

@@ -9,9 +9,6 @@ use rusqlite::{Connection, OpenFlags, OptionalExtension, Row, params};
 use crate::sealed::Sealed;
 use crate::{Entry, Error, Kind, Result};
 
-/// The version of a record's encryption, which its associated data names.
-pub const VERSION: u32 = 1;
-
 pub const STORE: Schema = Schema::new(&[TABLES]).with_application_id(*b"FUIS");
 /// A copy that holds nested stores has format 2, so that a release which would skip them refuses it.
 pub const COPY: Schema = Schema::new(&[TABLES, NESTED_TABLES]).with_application_id(*b"FUIS");

@@ -31,6 +31,7 @@ mod retired;
 mod rotation;
 mod sealed;
 mod store;
+mod tag_query;
 mod tags;
 
 pub use backup::{KeyExport, WrappedKey};
@@ -42,4 +43,4 @@ pub use query::{Counts, Hit, Listing, Page};
 pub use record::{Content, Entry, Kind, MAX_BODY_BYTES, Record};
 pub use rotation::{Installed, Rotated};
 pub use store::Store;
-pub use tags::TagQuery;
+pub use tag_query::TagQuery;

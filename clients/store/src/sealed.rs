@@ -9,9 +9,11 @@ use zeroize::Zeroizing;
 use crate::blind_index::{self, Marks};
 use crate::cipher::Cipher;
 use crate::key::Unlocked;
-use crate::{Content, Entry, Error, Record, Result, Secret, database};
+use crate::{Content, Entry, Error, Record, Result, Secret};
 use fuin_io::random;
 
+/// The version of a record's encryption, which its associated data names.
+const VERSION: u32 = 1;
 /// Heads are padded to a multiple of this, so that their length does not identify a set of tags.
 const HEAD_BLOCK: usize = 256;
 /// Ends the label and each tag, which hold no control characters. The padding is more of the same.
@@ -26,7 +28,7 @@ enum Part {
 /// Ties a ciphertext to its row: moved to another record, revision or kind, it no longer opens.
 fn associated_data(entry: &Entry, part: Part) -> Vec<u8> {
     [
-        &database::VERSION.to_le_bytes()[..],
+        &VERSION.to_le_bytes()[..],
         &[part as u8, entry.kind as u8, entry.deleted.into()],
         &entry.revision.to_le_bytes(),
         &entry.size.to_le_bytes(),

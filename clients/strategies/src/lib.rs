@@ -20,9 +20,8 @@ mod weights;
 
 pub use manage::{CreateArgs, UpdateArgs, create, delete, get, list, restore, update};
 pub use params::{AnyCase, Kind, Params};
-pub use reply::{Created, Deleted, Details, Outcome, Overview, Run, Strategies, Trade, Turn};
+pub use reply::{Created, Deleted, Details, Outcome, Overview, Run, Strategies};
 pub use round::{Reported, Round, run_due, run_due_with_sub_agents};
 pub use run::{RunArgs, run};
-pub use saved::Status;
-pub use saved::paused;
+pub use saved::{Status, Trade, Turn, paused};
 pub use schedule::Cadence;

@@ -3,11 +3,11 @@
 use std::fmt;
 
 use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 
-use super::{Kind, Params, Status, store::Saved};
-use fuin_core::{store, swap::Quantity};
-use fuin_session::{Error, text::timestamp};
+use super::{Kind, Params, Status, Trade, Turn, store::Saved};
+use fuin_core::store;
+use fuin_session::text::timestamp;
 
 /// A strategy without its parameters.
 #[derive(Debug, Serialize, JsonSchema)]
@@ -34,28 +34,6 @@ pub struct Details {
     /// By the cluster's clock. Null before the first turn, which is due at once.
     pub next_run_at: Option<String>,
     pub last_turn: Option<Turn>,
-}
-
-/// One time that a strategy was due and was run.
-#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "camelCase")]
-pub struct Turn {
-    pub at: String,
-    pub trades: Vec<Trade>,
-    /// Until it is, the strategy stays due.
-    pub finished: bool,
-    /// What stopped it.
-    pub error: Option<Error>,
-    pub idempotency_key: Option<String>,
-}
-
-#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
-pub struct Trade {
-    pub sold: Quantity,
-    /// In a dry run, an estimate.
-    pub bought: Quantity,
-    /// Null in a dry run.
-    pub signature: Option<String>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
-use super::{Params, Turn, growth::Observations, schedule::Schedule};
+use super::{Params, growth::Observations, schedule::Schedule};
 use fuin_core::swap::Quantity;
 use fuin_session::{Authority, Code, Error, Result, Session, text::given};
 
@@ -43,6 +43,28 @@ pub struct Strategy {
     /// The journal's ticket for the call that made it, by which a repeat of that call finds it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub created_by: Option<String>,
+}
+
+/// One time that a strategy was due and was run.
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Turn {
+    pub at: String,
+    pub trades: Vec<Trade>,
+    /// Until it is, the strategy stays due.
+    pub finished: bool,
+    /// What stopped it.
+    pub error: Option<Error>,
+    pub idempotency_key: Option<String>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+pub struct Trade {
+    pub sold: Quantity,
+    /// In a dry run, an estimate.
+    pub bought: Quantity,
+    /// Null in a dry run.
+    pub signature: Option<String>,
 }
 
 /// What a strategy holds in its vault, and what a yield strategy knows of its token.

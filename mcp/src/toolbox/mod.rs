@@ -2,7 +2,6 @@
 
 mod caller;
 mod menu;
-mod toolset;
 
 use std::{
     collections::HashSet,
@@ -19,8 +18,7 @@ use tokio::sync::watch;
 
 pub(crate) use self::caller::Caller;
 use self::menu::Menu;
-pub use self::toolset::Toolset;
-use crate::{Outcome, Resource, Tool, config::Config, confirm, mount, outcome, toolsets};
+use crate::{Outcome, Resource, Tool, Toolset, config::Config, confirm, mount, outcome, toolsets};
 
 /// The loaded toolsets. Every method blocks.
 pub struct Toolbox {

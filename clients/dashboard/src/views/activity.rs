@@ -15,8 +15,8 @@ use super::{
     sentence,
 };
 use crate::{
-    api::Visit,
     money::{count, dollars},
+    visit::Visit,
 };
 
 const MAX_LINES: usize = 1_000;

@@ -6,7 +6,7 @@ use fuin_session::Result;
 use serde::{Serialize, de::IgnoredAny};
 
 use super::sentence;
-use crate::api::Visit;
+use crate::visit::Visit;
 
 const MAX_WAITING: usize = 50;
 const MAX_DECIDED: usize = 20;

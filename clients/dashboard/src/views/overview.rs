@@ -13,8 +13,8 @@ use fuin_session::{Code, Result};
 use serde::{Serialize, de::IgnoredAny};
 
 use crate::{
-    api::Visit,
     money::{count, dollars, exactly, number, share},
+    visit::Visit,
 };
 
 #[derive(Serialize)]
@@ -78,7 +78,7 @@ pub fn overview(visit: &Visit, _: IgnoredAny) -> Result<Overview> {
                 found => Some(found?),
             },
         };
-    let reading = chosen.map(|vault| visit.api.cache.read(session, vault)).transpose()?;
+    let reading = chosen.map(|vault| visit.cache.read(session, vault)).transpose()?;
     Ok(Overview {
         cluster: session.cluster(),
         sandbox,

@@ -15,8 +15,8 @@ use serde::{Deserialize, Serialize};
 
 use super::sentence;
 use crate::{
-    api::Visit,
     money::{count, in_unit, share},
+    visit::Visit,
 };
 
 /// How many siblings show before "Show more".

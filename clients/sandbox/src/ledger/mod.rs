@@ -15,11 +15,13 @@ use rusqlite::{Connection, Row, TransactionBehavior};
 pub use history::Trace;
 
 use crate::error::Result;
-use crate::genesis;
 use crate::timeline::Timeline;
 
 const SCHEMA: Schema =
     Schema::new(&[Migration::Sql(include_str!("schema.sql"))]).with_application_id(*b"FuSb");
+
+/// Writes what a new ledger starts with.
+type Genesis = fn(&Ledger) -> Result<()>;
 
 pub(crate) struct Database(Mutex<Connection>);
 
@@ -30,13 +32,13 @@ pub(crate) struct Ledger<'a> {
 }
 
 impl Database {
-    pub fn in_memory(frozen_at: Option<i64>) -> Result<Self> {
+    pub fn in_memory(frozen_at: Option<i64>, genesis: Genesis) -> Result<Self> {
         let mut sql = Connection::open_in_memory()?;
         SCHEMA.migrate(&mut sql)?;
-        Self::prepare(sql, frozen_at)
+        Self::prepare(sql, frozen_at, genesis)
     }
 
-    pub fn open(path: &Path) -> Result<Self> {
+    pub fn open(path: &Path, genesis: Genesis) -> Result<Self> {
         let opened = match sqlite::open(path, &SCHEMA) {
             // An empty file, such as `mktemp` leaves, has nothing to lose.
             Err(error) if matches!(error.fault, Fault::Emptied) => {
@@ -44,10 +46,10 @@ impl Database {
             }
             opened => opened,
         };
-        Self::prepare(opened.map_err(|error| error.fault)?.connection, None)
+        Self::prepare(opened.map_err(|error| error.fault)?.connection, None, genesis)
     }
 
-    fn prepare(mut sql: Connection, frozen_at: Option<i64>) -> Result<Self> {
+    fn prepare(mut sql: Connection, frozen_at: Option<i64>, genesis: Genesis) -> Result<Self> {
         // With a write-ahead log, this loses nothing when a process dies. A power cut may lose the
         // last transactions, whole.
         sql.pragma_update(None, "synchronous", "NORMAL")?;
@@ -57,7 +59,7 @@ impl Database {
             let sql = sql.transaction_with_behavior(TransactionBehavior::Immediate)?;
             // Another process may have got here first.
             if !has_genesis(&sql)? {
-                Ledger::begin_anew(&sql, frozen_at)?.save_timeline()?;
+                Ledger::begin_anew(&sql, frozen_at, genesis)?.save_timeline()?;
             }
             sql.commit()?;
         }
@@ -93,14 +95,18 @@ impl Database {
 
 impl<'a> Ledger<'a> {
     /// Empties every table and writes a new genesis. The file stays, so others may keep it open.
-    pub fn begin_anew(sql: &'a Connection, frozen_at: Option<i64>) -> Result<Self> {
+    pub fn begin_anew(
+        sql: &'a Connection,
+        frozen_at: Option<i64>,
+        genesis: Genesis,
+    ) -> Result<Self> {
         sql.execute_batch(
             "DELETE FROM accounts; DELETE FROM tokens;
              DELETE FROM transactions; DELETE FROM mentions;",
         )?;
         let id = sql.query_row("SELECT randomblob(32)", [], |row| row.get(0))?;
         let ledger = Self { sql, timeline: Timeline::new(id, frozen_at) };
-        genesis::write(&ledger)?;
+        genesis(&ledger)?;
         Ok(ledger)
     }
 

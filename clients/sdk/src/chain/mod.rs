@@ -13,6 +13,8 @@ pub use solana_transaction_error::TransactionError;
 
 use crate::{Pubkey, Signature, VersionedTransaction};
 
+pub const MAX_TRANSACTION_BYTES: usize = 1232;
+
 /// A Solana cluster. Calls block, and one value may serve many threads.
 ///
 /// They may be made inside any asynchronous runtime. Use `spawn_blocking` there if other tasks must

@@ -5,16 +5,10 @@ use ::dtf::{Envelope, accounts, instruction as args, rules};
 use anchor_lang::{InstructionData, ToAccountMetas, system_program};
 use fuin_common::introspection::INSTRUCTIONS_SYSVAR;
 
-use super::{BasketView, Trade, ZapView, refusal};
+use super::{BasketView, Dtf, Trade, ZapView, refusal};
 use crate::build::random;
 use crate::token::TOKEN_PROGRAM;
 use crate::{AccountMeta, DEFAULT_SLIPPAGE_BPS, Instruction, Pubkey, Result, Token};
-
-/// The basket program, wherever it is deployed.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Dtf {
-    pub program: Pubkey,
-}
 
 /// How far a zap's trades may fall short of the oracle, and how long they have.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -17,12 +17,18 @@ mod view;
 /// The basket program's own crate: its accounts, limits and rules.
 pub use ::dtf as program;
 pub use ::dtf::{DtfError, Mode, Target};
-pub use build::{Dtf, ZapParams};
+pub use build::ZapParams;
 pub use ending::Ending;
 pub use steps::{Next, Trade};
 pub use view::{BasketView, FactoryView, ZapView};
 
-use crate::Error;
+use crate::{Error, Pubkey};
+
+/// The basket program, wherever it is deployed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Dtf {
+    pub program: Pubkey,
+}
 
 /// A refusal by the program's rules, run here, as the program itself would have reported it.
 pub fn refusal(error: anchor_lang::error::Error) -> Error {

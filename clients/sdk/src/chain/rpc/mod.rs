@@ -22,10 +22,10 @@ use solana_message::VersionedMessage;
 use self::transport::Transport;
 use self::wire::{Base58, EncodedAccount, Failure, InContext};
 use super::{
-    Account, Chain, ChainError, Cluster, Filter, Hash, Page, RecentBlockhash, Record, Simulation,
-    TransactionStatus,
+    Account, Chain, ChainError, Cluster, Filter, Hash, MAX_TRANSACTION_BYTES, Page,
+    RecentBlockhash, Record, Simulation, TransactionStatus,
 };
-use crate::{Pubkey, Signature, VersionedTransaction, plan::MAX_TRANSACTION_BYTES};
+use crate::{Pubkey, Signature, VersionedTransaction};
 
 /// Micro-lamports a compute unit. Recent fees are mostly zeros, which say nothing of the next block.
 /// For a payment this adds under a tenth to the base fee.

@@ -1,0 +1,34 @@
+//! What every call of the page is given.
+
+use fuin_books::live::{CachedVault, VaultCache};
+use fuin_sdk::Pubkey;
+use fuin_session::{Error, Operator, Result};
+use serde::{Serialize, de::DeserializeOwned};
+use serde_json::Value;
+
+/// One call, and on whose behalf it is made.
+pub struct Visit<'a> {
+    pub cache: &'a VaultCache,
+    /// With the visitor as guardian, and no vault but that of `--vault`.
+    pub guardian: Operator,
+    /// The same, with the page's vault selected.
+    pub session: Operator,
+    /// The connected browser wallet. The sandbox has no use for one.
+    pub wallet: Option<Pubkey>,
+}
+
+impl Visit<'_> {
+    /// The selected vault as it stands now.
+    pub fn reading(&self) -> Result<CachedVault> {
+        self.cache.read(&self.session, self.session.vault()?)
+    }
+
+    pub fn run<Args: DeserializeOwned, Reply: Serialize>(
+        &self,
+        args: Value,
+        call: impl FnOnce(&Self, Args) -> Result<Reply>,
+    ) -> Result<Value> {
+        let reply = call(self, serde_json::from_value(args).map_err(Error::invalid)?)?;
+        serde_json::to_value(reply).map_err(Error::internal)
+    }
+}
