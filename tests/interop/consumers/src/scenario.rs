@@ -49,7 +49,19 @@ pub fn run(chain: &impl Runtime) -> Result<()> {
         expires_at,
         permissions: CAN_TRANSFER,
         levels_below,
-        predicate: GoalPredicate::default(),
+        predicate: GoalPredicate {
+            flags: 0,
+            max_slippage_bps: 0,
+            price_asset: 0,
+            min_price: 0,
+            max_price: 0,
+            opens_at: 0,
+            closes_at: 0,
+            assets: 0,
+            exchanges: Vec::new(),
+            sellers: Vec::new(),
+            recipients: Vec::new(),
+        },
     };
 
     let list = |mint, dollars| {
