@@ -106,6 +106,16 @@ impl Claims {
             .try_fold(false, |any, payment| Ok(any || self.claim(&payment.claim)?.is_some()))
     }
 
+    /// Whether each payment with no reference has its claim. The index cannot stand in for those.
+    pub fn has_all_rows(&self, payments: &[Payment]) -> Result<bool> {
+        for payment in payments.iter().filter(|it| it.order.note.reference().is_none()) {
+            if self.claim(&payment.claim)?.is_none() {
+                return Ok(false);
+            }
+        }
+        Ok(true)
+    }
+
     pub fn record<'a>(
         &self,
         signed: &Signed,

@@ -89,6 +89,11 @@ pub fn pay_sheet(session: &Session, file: &[u8], acting: &Acting, dry_run: bool)
     let context = session.client()?.context(context.intent().address)?;
     let run = ticket.as_ref().map_or_else(fuin_io::random, |ticket| ticket.id());
     let mut payments = check::resolve(&session, &context, orders, run)?;
+    if ticket.as_ref().is_some_and(|it| it.was_delivered()) && !claims.has_all_rows(&payments)? {
+        let message = "This sheet has been paid in full, and progress.db has lost its record. \
+                       Nothing more was sent. To pay it again, give a new idempotency key.";
+        return Err(Error::new(Code::AlreadyPaid, message));
+    }
     let paid = claims.mark_paid(&context.vault, &mut payments).and_then(|()| {
         let batches = check::plan(&session, &context, &payments)?;
         if !dry_run {

@@ -103,6 +103,22 @@ fn a_sheet_is_packed_and_no_row_is_paid_twice() {
 }
 
 #[test]
+fn a_paid_sheet_is_not_paid_again_under_its_key_when_progress_is_lost() {
+    let fuin = delegate("--budget 100USD");
+    let line = pay(&fuin, "recipient,amount\nshop,1 USDC\nshop,2 USDC\n");
+    let line = format!("{line} --idempotency-key january");
+    fuin.json(&line);
+    assert_eq!(fuin.json(&line)["duplicate"], true);
+    fuin_io::sqlite::remove(&fuin.home().join("progress.db")).unwrap();
+
+    // The first refusal must leave the key in use.
+    fuin.refused(&line, "AlreadyPaid");
+    fuin.refused(&line, "AlreadyPaid");
+
+    assert_eq!(usdc(&fuin, "shop"), "3");
+}
+
+#[test]
 fn a_sheet_with_any_problem_pays_nothing() {
     let fuin = delegate("--budget 100USD --per-action 70USD");
     for (row, code, says) in [
