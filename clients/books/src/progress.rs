@@ -16,6 +16,10 @@ const SCHEMA: Schema = Schema::new(&[Migration::Sql(
          name BLOB PRIMARY KEY, mint BLOB NOT NULL, units INTEGER NOT NULL, signature BLOB NOT NULL
      ) WITHOUT ROWID;
      CREATE INDEX claims_by_signature ON claims (signature);
+     CREATE TABLE runs (
+         run BLOB, name BLOB, overtaken INTEGER NOT NULL, PRIMARY KEY (run, name)
+     ) WITHOUT ROWID;
+     CREATE INDEX runs_by_name ON runs (name);
      CREATE TABLE unconfirmed (
          signature BLOB PRIMARY KEY, vault TEXT NOT NULL, bytes BLOB NOT NULL,
          last_valid_height INTEGER NOT NULL

@@ -19,6 +19,8 @@ pub struct Line<const N: usize> {
     pub cells: [String; N],
     /// Otherwise it may come from a locale in which a point groups thousands.
     pub is_comma_separated: bool,
+    /// For a cell that may be the start of a number that its comma split, that whole number.
+    pub split_numbers: [Option<String>; N],
 }
 
 /// No cell can run as a formula. A negative number stays a number.
@@ -68,6 +70,7 @@ pub fn read<const N: usize>(
             record.map_err(|cause| Error::invalid(format!("The file is not CSV: {cause}.")))?;
         let cells: Vec<_> = record.iter().map(str::trim).collect();
         let Some(last) = cells.iter().rposition(|cell| !cell.is_empty()) else { continue };
+        let secret = cells.iter().find_map(|cell| fuin_session::secrets::refuse(cell).err());
         let Some((places, width)) = layout else {
             layout = Some((places(&cells, columns, required)?, last + 1));
             continue;
@@ -79,6 +82,9 @@ pub fn read<const N: usize>(
         let number =
             record.position().map_or(0, |at| at.line() + skipped(at) as u64) - breaks_in_cells;
         breaks_in_cells += record.as_slice().matches('\n').count() as u64;
+        if let Some(Error { code, message, .. }) = secret {
+            return Err(Error::new(code, format!("Row {number}: {message}")));
+        }
         let is_broken = |place: &&usize| cells.get(**place).is_some_and(|cell| cell.contains('\n'));
         if let Some(place) = places.iter().flatten().find(is_broken) {
             return Err(Error::invalid(format!(
@@ -100,7 +106,19 @@ pub fn read<const N: usize>(
         let cell = |place: Option<usize>| {
             place.and_then(|it| cells.get(it)).copied().unwrap_or_default().into()
         };
+        let raw =
+            record.position().and_then(|at| text[at.byte() as usize..].trim_start().lines().next());
+        let split = |place: Option<usize>| {
+            let (cell, next) = (cells.get(place?)?, cells.get(place? + 1)?);
+            let digits = |text: &str| text.bytes().take_while(u8::is_ascii_digit).count();
+            let joined = format!("{cell},{next}");
+            let groups =
+                (1..=3).contains(&cell.len()) && digits(cell) == cell.len() && digits(next) == 3;
+            let ends = next.get(3..).is_some_and(|rest| !rest.starts_with(['-', '/', '_']));
+            (groups && ends && raw?.contains(&joined)).then_some(joined)
+        };
         lines.push(Line {
+            split_numbers: places.map(split),
             number,
             cells: places.map(cell),
             is_comma_separated: delimiter == Some(b','),
@@ -127,6 +145,12 @@ fn places<const N: usize>(
         if found.is_empty() {
             found.extend(others.iter().copied().flat_map(headed));
         }
+        if let Some(near) = header.iter().find(|title| found.is_empty() && resembles(title, name)) {
+            return Err(Error::invalid(format!(
+                "The heading {} is close to {name}. Call it {name}, or something else to leave it out.",
+                quoted(near)
+            )));
+        }
         let problem = match found[..] {
             [] if wanted < required => "no column",
             [_, _, ..] => "more than one column",
@@ -141,4 +165,10 @@ fn places<const N: usize>(
         )));
     }
     Ok(places)
+}
+
+/// A slip in typing `name`, or `name` with more after it.
+fn resembles(title: &str, name: &str) -> bool {
+    let title = title.to_lowercase();
+    title.starts_with(name) || strsim::damerau_levenshtein(&title, name) <= name.len() / 4
 }

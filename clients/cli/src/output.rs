@@ -34,6 +34,10 @@ impl Output {
     pub fn reply(&self, reply: &impl Serialize, text: impl Display) -> Result<()> {
         let (value, text) =
             (serde_json::to_value(reply).map_err(Error::internal)?, text.to_string());
+        // A reference is paid once, whatever flags are given.
+        let has_reference = |it: &Value| it["reference"].is_string();
+        let is_final = has_reference(&value)
+            || value["rows"].as_array().is_some_and(|rows| rows.iter().all(has_reference));
         let (has_signature, is_duplicate) =
             (value["signature"].is_string(), value["duplicate"] == true);
         let written = if self.json {
@@ -46,7 +50,7 @@ impl Output {
                 message: format!("{cause}\nThe command itself succeeded:\n{text}"),
                 ..cause
             }),
-            Ok(()) if is_duplicate && !self.json => {
+            Ok(()) if is_duplicate && !is_final && !self.json => {
                 self.note(
                     "To do it again on purpose, add --again or give a new --idempotency-key.",
                 );

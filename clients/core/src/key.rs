@@ -48,6 +48,10 @@ pub fn new(session: &Operator, args: NewArgs) -> Result<KeyInfo> {
 
 /// Saves a key that the front end has read. It takes no `Args`, because a key is never an argument.
 pub fn import(session: &Operator, name: &str, key: &Key) -> Result<KeyInfo> {
+    if let Some(contact) = session.contact(name)?.filter(|contact| *contact != key.address()) {
+        let message = format!("That is the name of the contact {contact}. Choose another.");
+        return Err(fuin_session::Error::new(fuin_session::Code::ContactExists, message));
+    }
     let key = session.keys().save(name, key)?;
     sandbox::give_fee_money(session, key.address())?;
     let name = key.name().unwrap_or(name).into();

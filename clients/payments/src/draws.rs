@@ -1,7 +1,9 @@
 //! What only this machine knows about each draw, for the books.
 
+use std::collections::HashMap;
+
 use fuin_sdk::Pubkey;
-use fuin_session::{Result, Session};
+use fuin_session::{Code, Result, Session};
 
 use crate::ledger::{DrawStage, Ledger};
 
@@ -11,6 +13,8 @@ pub struct DrawSummary {
     pub vault: Pubkey,
     pub intent: Pubkey,
     pub mint: Pubkey,
+    /// The base units that payments have taken of it.
+    pub paid: u64,
     /// The base units that the agent still holds, with no payment out for them.
     pub unpaid: u64,
     /// What it was drawn to pay for, without its query.
@@ -24,13 +28,25 @@ pub fn draws(session: &Session) -> Result<Vec<DrawSummary>> {
     if !Ledger::exists(session) {
         return Ok(Vec::new());
     }
-    let draws = Ledger::open(session, session)?.all_draws()?.into_iter();
+    let ledger = match Ledger::open(session, session) {
+        // The books come from the chain, so they do without it.
+        Err(error) if error.code == Code::PaymentLedgerLost => return Ok(Vec::new()),
+        ledger => ledger?,
+    };
+    let mut paid = HashMap::<i64, u64>::new();
+    for payment in ledger.all_payments()? {
+        if let Some(share) = &payment.draw {
+            *paid.entry(share.id).or_default() += payment.units_taken();
+        }
+    }
+    let draws = ledger.all_draws()?.into_iter();
     let summaries =
         draws.filter(|draw| !matches!(draw.stage, DrawStage::Failed)).map(|draw| DrawSummary {
             signature: draw.signature,
             vault: draw.vault,
             intent: draw.intent,
             mint: draw.mint,
+            paid: paid.get(&draw.id).copied().unwrap_or(0),
             unpaid: draw.unspent,
             url: draw.url,
             seller: Some(draw.price.pay_to),

@@ -50,6 +50,8 @@ pub struct Pages {
     subtree: Option<Subtree>,
     spends_only: bool,
     before: Position,
+    /// A transaction that the last page ended within, and the number of the last entry that it gave.
+    within: Option<(Position, u32)>,
 }
 
 pub fn list(session: &Session, args: Args) -> Result<History> {
@@ -63,38 +65,45 @@ pub fn list(session: &Session, args: Args) -> Result<History> {
 impl Pages {
     pub fn open(session: &Session, args: &Args) -> Result<Self> {
         let unknown = || Error::invalid("`before` must be a signature from this vault's history.");
-        let before = given(args.before.as_deref()).map(str::parse::<Signature>).transpose();
-        let before = before.map_err(|_| unknown())?;
-        let (vault, subtree) = Subtree::select(session, args.intent.as_deref())?;
+        let cursor =
+            given(args.before.as_deref()).map(|text| text.split_once(':').unwrap_or((text, "0")));
+        let cursor = cursor.map(|(signature, number)| {
+            signature.parse::<Signature>().ok().zip(number.parse::<u32>().ok()).ok_or_else(unknown)
+        });
+        let (cursor, (vault, subtree)) =
+            (cursor.transpose()?, Subtree::select(session, args.intent.as_deref())?);
         let index = Index::current(session, vault)?;
-        let before =
-            before.map_or(Ok(Position::END), |it| index.position(&it)?.ok_or_else(unknown))?;
+        let within = match cursor {
+            Some((signature, number)) => {
+                Some((index.position(&signature)?.ok_or_else(unknown)?, number))
+            }
+            None => None,
+        };
         Ok(Self {
             rows: Rows::new(session)?,
             index,
             subtree,
             spends_only: args.spends_only,
-            before,
+            before: within.map_or(Position::END, |(position, _)| position.next()),
+            within,
         })
     }
 
-    /// At least `limit` entries if there are so many: a transaction is never split.
     pub fn next_page(&mut self, limit: usize) -> Result<History> {
         let (mut found, mut stride) = (Vec::<Entry>::new(), limit);
         let more = loop {
             let (floor, index) = (self.index.posted_since(self.before)?, &self.index);
             let is_full = |found: &[Entry]| found.len() >= limit;
             index.scan((floor, self.before), Order::NewestFirst, |entry| {
-                let done =
-                    is_full(&found) && found.last().is_some_and(|it| it.position != entry.position);
-                if !done && self.keeps(&entry) {
+                if self.keeps(&entry) {
                     found.push(entry);
                 }
-                Ok(stop_if(done))
+                Ok(stop_if(is_full(&found)))
             })?;
             if let Some(last) = found.last().filter(|_| is_full(&found)) {
-                self.before = last.position;
-                break index.has_any_before(last.position)?;
+                (self.before, self.within) =
+                    (last.position.next(), Some((last.position, last.number)));
+                break last.number > 0 || index.has_any_before(last.position)?;
             }
             if floor == Position::START {
                 self.subtree.iter().try_for_each(|subtree| subtree.require_known(index))?;
@@ -114,15 +123,19 @@ impl Pages {
                 .iter()
                 .map(|it| self.rows.row(&self.index, it))
                 .collect::<Result<_>>()?,
-            next: more
-                .then(|| self.index.signature(self.before))
-                .transpose()?
-                .map(|it| it.to_string()),
+            next: match self.within.filter(|_| more) {
+                Some((position, 0)) => Some(self.index.signature(position)?.to_string()),
+                Some((position, number)) => {
+                    Some(format!("{}:{number}", self.index.signature(position)?))
+                }
+                None => None,
+            },
         })
     }
 
-    fn keeps(&self, Entry { posting, position, .. }: &Entry) -> bool {
-        (!self.spends_only || posting.kind.is_spend())
+    fn keeps(&self, Entry { posting, position, number }: &Entry) -> bool {
+        self.within.is_none_or(|(last, given)| last != *position || *number < given)
+            && (!self.spends_only || posting.kind.is_spend())
             && self.subtree.iter().all(|it| it.contains(&self.index, posting.intent, position.slot))
     }
 }

@@ -104,7 +104,7 @@ impl Index {
                 sql.prepare_cached("INSERT INTO details VALUES (?, ?, ?, ?)")?.execute((
                     id,
                     number,
-                    &details.reference,
+                    details.reference.as_deref().map(super::folded),
                     encode(&details),
                 ))?;
             }

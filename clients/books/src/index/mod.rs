@@ -95,7 +95,7 @@ impl Index {
             "SELECT slot, id, number, posting
              FROM details CROSS JOIN transactions USING (id) CROSS JOIN entries USING (slot, id, number)
              WHERE reference = ? ORDER BY slot, id, number",
-            [reference],
+            [folded(reference)],
         )
     }
 
@@ -171,6 +171,11 @@ impl Index {
         }
         Ok(Entry { position, number: row.get(2)?, posting })
     }
+}
+
+/// References are compared without their letter case or outer spaces.
+pub fn folded(reference: &str) -> String {
+    reference.trim().to_lowercase()
 }
 
 pub fn stop_if(done: bool) -> ControlFlow<()> {

@@ -7,7 +7,7 @@ use rusqlite::{Connection, Row, TransactionBehavior, types::Type};
 
 /// Raise it whenever a transaction would be posted differently. Entries are then made again from the
 /// stored transactions, and nothing is fetched.
-const POSTING_RULES: u32 = 1;
+const POSTING_RULES: u32 = 2;
 
 pub const SCHEMA: Schema = Schema::new(&[Migration::Sql(
     "CREATE TABLE addresses (address BLOB PRIMARY KEY, mint BLOB, newest BLOB, units INTEGER);

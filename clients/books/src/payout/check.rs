@@ -57,7 +57,7 @@ pub fn resolve(
                     .wallet_behind(&context, payment.tokens, payment.wallet)
                     .map_err(Error::from)
                     .and_then(|wallet| {
-                        let name = match payment.order.note.reference() {
+                        let name = match payment.order.note.reference().map(crate::index::folded) {
                             Some(reference) => {
                                 format!("{genesis} {} {wallet} {reference}", context.vault.address)
                             }

@@ -140,16 +140,6 @@ impl Claims {
         Ok(sql.commit()?)
     }
 
-    /// The run has paid every row, so a later sheet may hold the same ones.
-    pub fn complete(&self, payments: &[Payment]) -> Result<()> {
-        let mut connection = self.sql();
-        let sql = connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
-        for name in payments.iter().filter_map(|it| it.interim_claim) {
-            sql.execute("DELETE FROM claims WHERE name = ?", [name])?;
-        }
-        Ok(sql.commit()?)
-    }
-
     pub fn settle(&self, signature: &Signature, status: &TransactionStatus) -> Result<()> {
         if *status == TransactionStatus::Unknown {
             let message = format!(
@@ -211,7 +201,7 @@ impl Claims {
         rows.map(signed).collect()
     }
 
-    fn sql(&self) -> MutexGuard<'_, Connection> {
+    pub fn sql(&self) -> MutexGuard<'_, Connection> {
         self.sql.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }

@@ -6,6 +6,7 @@
 mod check;
 mod claims;
 mod pack;
+mod runs;
 mod sheet;
 mod single;
 mod solana_pay;
@@ -89,16 +90,27 @@ pub fn pay_sheet(session: &Session, file: &[u8], acting: &Acting, dry_run: bool)
     let context = session.client()?.context(context.intent().address)?;
     let run = ticket.as_ref().map_or_else(fuin_io::random, |ticket| ticket.id());
     let mut payments = check::resolve(&session, &context, orders, run)?;
-    if ticket.as_ref().is_some_and(|it| it.was_delivered()) && !claims.has_all_rows(&payments)? {
-        let message = "This sheet has been paid in full, and progress.db has lost its record. \
-                       Nothing more was sent. To pay it again, give a new idempotency key.";
+    ticket.iter().try_for_each(|ticket| claims.require_record(&session, ticket, &payments))?;
+    if ticket.as_ref().map(|ticket| claims.is_overtaken(ticket)).transpose()? == Some(true) {
+        if let Some(ticket) = ticket.filter(|_| !dry_run) {
+            claims.end(&ticket, &payments)?;
+            ticket.release()?;
+        }
+        let message = "This sheet stopped part way, and another has since gone on with rows of it. Nothing \
+                       was sent. Its run is now over, so running it once more pays every row anew.";
+        let message = if dry_run {
+            "This sheet stopped part way, and another has since gone on with rows of it."
+        } else {
+            message
+        };
         return Err(Error::new(Code::AlreadyPaid, message));
     }
     let paid = claims.mark_paid(&context.vault, &mut payments).and_then(|()| {
         let batches = check::plan(&session, &context, &payments)?;
-        if !dry_run {
+        if let Some(ticket) = ticket.as_ref().filter(|_| !dry_run) {
+            claims.begin(&session, ticket, &payments)?;
             pack::send(&session, &context, &claims, &batches, &mut payments)?;
-            claims.complete(&payments)?;
+            claims.end(ticket, &payments)?;
         }
         Ok(batches.len())
     });
@@ -108,6 +120,7 @@ pub fn pay_sheet(session: &Session, file: &[u8], acting: &Acting, dry_run: bool)
             transactions
         }
         (Err(error), Some(ticket)) if !claims.has_any(&payments)? => {
+            claims.end(&ticket, &payments)?;
             return ticket.release().and(Err(error));
         }
         (Err(error), _) => return Err(error),

@@ -5,7 +5,7 @@ use std::{
     thread,
 };
 
-use fuin_sdk::{IntentContext, Plan, Pubkey, Signature, chain::TransactionStatus};
+use fuin_sdk::{IntentContext, Plan, Signature, chain::TransactionStatus};
 use fuin_session::{Code, Error, Result, Session};
 
 use super::{Claims, Payment, all_or_problems};
@@ -24,39 +24,33 @@ pub struct Batch {
 
 pub struct Packer {
     batches: Vec<Batch>,
-    /// The wallets that the last batch pays with a memo, or `None` if it takes no more.
-    open: Option<Vec<Pubkey>>,
+    /// The last batch can take more.
+    is_open: bool,
     is_relayed: bool,
 }
 
 impl Packer {
     pub fn new(session: &Session) -> Result<Self> {
-        Ok(Self { batches: Vec::new(), open: None, is_relayed: session.relayer()?.is_some() })
+        Ok(Self { batches: Vec::new(), is_open: false, is_relayed: session.relayer()?.is_some() })
     }
 
     pub fn add(&mut self, place: usize, payment: &Payment, plan: Plan) -> Result<()> {
         plan.draft().map_err(|cause| super::in_row(payment.row, cause))?;
-        let memo = payment.order.note.memo();
-        // An exchange credits a whole transaction by the first memo in it, which is a number.
-        let alone =
-            self.is_relayed || memo.is_some_and(|it| it.bytes().all(|c| c.is_ascii_digit()));
-        let wallet = memo.map(|_| payment.wallet);
-        if let (Some(wallets), Some(batch)) = (&mut self.open, self.batches.last_mut())
-            && !alone
+        // An exchange credits a whole transaction by the first memo in it.
+        let alone = self.is_relayed || payment.order.note.memo().is_some();
+        if let Some(batch) = self.batches.last_mut().filter(|_| self.is_open && !alone)
             && batch.places.len() < MAX_PAYMENTS
-            && !wallets.contains(&payment.wallet)
         {
             let mut joined = batch.plan.clone();
             joined.instructions.extend(plan.instructions.iter().cloned());
             if joined.draft().is_ok() {
                 batch.plan = joined;
                 batch.places.push(place);
-                wallets.extend(wallet);
                 return Ok(());
             }
         }
         self.batches.push(Batch { plan, places: vec![place] });
-        self.open = (!alone).then(|| Vec::from_iter(wallet));
+        self.is_open = !alone;
         Ok(())
     }
 

@@ -21,13 +21,24 @@ pub fn read(session: &Session, file: &[u8]) -> Result<Vec<(Option<u64>, Order)>>
         |Line { cells: [_, amount, ..], .. }: &Line<5>| amount.rfind(',') > amount.rfind('.');
     let points_may_group =
         lines.iter().any(|line| !line.is_comma_separated || has_decimal_comma(line));
-    let order = |Line { number, cells: [recipient, amount, asset, reference, memo], .. }| {
+    let order = |Line {
+                     number,
+                     cells: [recipient, amount, asset, reference, memo],
+                     split_numbers,
+                     ..
+                 }| {
         let at = |column: &'static str| {
             move |cause: Error| {
                 Error::new(cause.code.clone(), format!("Row {number}, column {column}: {cause}"))
             }
         };
         let recipient = Recipient::read(session, &recipient).map_err(at("recipient"))?;
+        if let [_, Some(joined), ..] = split_numbers {
+            let (joined, whole) = (quoted(&joined), joined.replace(',', ""));
+            let message =
+                format!("{joined} may be one number or two cells. Write {whole} or {amount}.00.");
+            return Err(at("amount")(Error::new(Code::AmbiguousAmount, message)));
+        }
         let quantity = quantity(&amount, &asset, points_may_group).map_err(at("amount"))?;
         for (column, text) in [("reference", &reference), ("memo", &memo)] {
             require_all_digits_kept(text).map_err(at(column))?;

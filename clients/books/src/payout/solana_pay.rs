@@ -4,7 +4,7 @@ use fuin_core::{
     recipient::{Recipient, split_override},
     transfer::Order,
 };
-use fuin_sdk::{Pubkey, memo::Note};
+use fuin_sdk::{Pubkey, Token, memo::Note};
 use fuin_session::{Decimal, Error, Quantity, Result};
 use url::Url;
 
@@ -45,10 +45,12 @@ pub fn order(destination: &str, amount: &mut Option<Quantity>) -> Result<Option<
     });
     let quantity = match (asked.transpose()?, amount.take()) {
         (Some(asked), Some(given)) if asked.spelling()? != given.spelling()? => {
-            let (asked, given) = (asked.spelling()?, given.spelling()?);
-            return Err(Error::invalid(format!(
-                "The Solana Pay URL asks for {asked}, and the amount is {given}."
-            )));
+            let number = one("amount")?.unwrap_or_default();
+            let symbol = Token { mint: mint.unwrap_or(Token::SOL.mint), ..Token::SOL }.symbol();
+            let message = format!(
+                "The Solana Pay URL asks for {number} {symbol}. Give that amount, or none."
+            );
+            return Err(Error::invalid(message));
         }
         (None, Some(given)) if !given.is_of(&asset) => {
             return Err(Error::invalid(format!(

@@ -1,6 +1,7 @@
 //! A period's balances and totals. For each asset, opening + in − out = closing, to the base unit.
 
 mod balances;
+mod draws;
 mod export;
 mod profit;
 mod reply;

@@ -11,13 +11,13 @@ use fuin_session::{Result, Untrusted};
 use jiff::civil::Date;
 
 use super::{
-    AgentLine, AssetLine, Costs, DayLine, PayeeLine, Period, Spending, Statement, profit::Lots,
-    whole,
+    AgentLine, AssetLine, Costs, DayLine, PayeeLine, Period, Spending, Statement, draws::Draws,
+    profit::Lots, whole,
 };
 use crate::{
     Kind, calendar,
     history::Amount,
-    index::{Entry, Index, Leg, Position, Posting},
+    index::{Entry, Index, Leg, Posting},
     names::Names,
     refusals,
     subtree::Subtree,
@@ -27,16 +27,14 @@ pub struct Totals<'a> {
     index: &'a Index,
     period: &'a Period,
     agents: HashMap<Pubkey, Agent>,
-    /// With the host that the latest payment declared.
+    /// With the host that one of its payments declared.
     payees: HashMap<Option<Pubkey>, (Sum, Option<Entry>)>,
     days: BTreeMap<Date, Sum>,
     /// The day of the last spend, and its seconds.
     today: (Date, Range<i64>),
     costs: Lamports,
     lots: Lots,
-    /// What this machine knows of its draws: the seller, and the base units still unpaid.
-    draws: HashMap<i64, (Option<Pubkey>, u64)>,
-    unpaid: Amounts,
+    draws: Draws,
 }
 
 #[derive(Default)]
@@ -72,40 +70,22 @@ struct Lamports {
 
 impl<'a> Totals<'a> {
     pub fn new(index: &'a Index, period: &'a Period) -> Result<Self> {
-        let mut draws = HashMap::new();
-        for draw in fuin_payments::draws(&index.session)? {
-            let position = draw.signature.parse().ok().map(|it| index.position(&it)).transpose()?;
-            if let Some(Position { id, .. }) = position.flatten() {
-                draws.insert(id, (draw.seller.and_then(|it| it.parse().ok()), draw.unpaid));
-            }
-        }
-        let (agents, payees, days, costs, lots, unpaid) = Default::default();
-        Ok(Self {
-            index,
-            period,
-            agents,
-            payees,
-            days,
-            today: (Date::ZERO, 0..0),
-            costs,
-            lots,
-            draws,
-            unpaid,
-        })
+        let (agents, payees, days, costs, lots) = Default::default();
+        let (today, draws) = ((Date::ZERO, 0..0), Draws::new(index)?);
+        Ok(Self { index, period, agents, payees, days, today, costs, lots, draws })
     }
 
     pub fn add(&mut self, entry: &Entry) -> Result<()> {
         let Entry { posting, position, .. } = entry;
+        match posting.kind {
+            Kind::Payment => self.draws.add(entry),
+            Kind::Return => self.draws.give_back(posting),
+            _ => {}
+        }
         if posting.time >= self.period.seconds.end {
             return Ok(());
         }
         let profit = if posting.kind == Kind::Swap { self.lots.swap(posting) } else { 0 };
-        let draw = (posting.kind == Kind::Payment)
-            .then(|| self.draws.get(&position.id).copied())
-            .flatten();
-        let (seller, unpaid) = draw.unwrap_or_default();
-        self.unpaid
-            .add(posting.sent.filter(|_| unpaid > 0).map(|leg| Leg { units: unpaid, ..leg }));
         if posting.time < self.period.seconds.start {
             return Ok(());
         }
@@ -124,12 +104,8 @@ impl<'a> Totals<'a> {
         }
         agent.own.add(posting);
         agent.profit += profit;
-        if matches!(posting.kind, Kind::Transfer | Kind::Payment) {
-            let (paid, declared) = self.payees.entry(posting.counterparty.or(seller)).or_default();
-            paid.add(posting);
-            if posting.kind == Kind::Payment && declared.is_none() {
-                *declared = Some(entry.clone());
-            }
+        if posting.kind == Kind::Transfer {
+            self.payees.entry(posting.counterparty).or_default().0.add(posting);
         }
         if !self.today.1.contains(&posting.time) {
             let (zone, day) =
@@ -147,6 +123,15 @@ impl<'a> Totals<'a> {
         subtree: Option<&Subtree>,
     ) -> Result<Statement> {
         let (index, period, names) = (self.index, self.period, Names::load(&self.index.session)?);
+        let mut unpaid = Amounts::default();
+        for draw in self.draws.all().filter(|it| it.entry.posting.time < period.seconds.end) {
+            unpaid.add(draw.unpaid());
+            if let Some(paid) = draw.paid().filter(|it| it.time >= period.seconds.start) {
+                let (sum, declared) = self.payees.entry(draw.seller).or_default();
+                sum.add(&paid);
+                declared.get_or_insert_with(|| draw.entry.clone());
+            }
+        }
         for note in refusals::recorded(index, 0)? {
             if let Some(intent) = note.intent.filter(|_| period.seconds.contains(&note.time))
                 && subtree.iter().all(|it| it.contains(index, note.intent, i64::MAX))
@@ -205,7 +190,7 @@ impl<'a> Totals<'a> {
                 .collect(),
             costs: self.costs.shown(),
             realised_profit: whole(profit, Usd::DECIMALS),
-            drawn_unpaid: self.unpaid.shown(),
+            drawn_unpaid: unpaid.shown(),
         })
     }
 }

@@ -26,6 +26,7 @@ fn a_contact_is_paid_by_name_and_a_payment_keeps_that_name() {
     fuin.json(&format!("contact add 'Acme Ltd' {acme}"));
     fuin.refused(&format!("contact add 'acme  ltd' {}", stranger()), "ContactExists");
     fuin.refused(&format!("contact add shop {acme}"), "ContactExists");
+    fuin.refused(&format!("contact add usd {}", fuin_sandbox::USDC), "InvalidAddress");
 
     Agent::new(&fuin, "bot")
         .ok("transfer-spl", json!({"mint": "USDC", "destination": "ACME Ltd", "amount_ui": "2"}));
@@ -34,6 +35,7 @@ fn a_contact_is_paid_by_name_and_a_payment_keeps_that_name() {
     assert_eq!(fuin.json("contact import names.csv")["added"], 1);
 
     assert_eq!(usdc(&fuin, "globex"), "2");
+    fuin.refused("key new Globex", "ContactExists");
     assert_eq!(
         fuin.json("history --spends")["entries"][0]["counterparty_name"]["untrusted"],
         "acme ltd"
@@ -50,7 +52,7 @@ fn a_reference_is_paid_once_whichever_key_or_machine_asks() {
     fuin.json("sandbox warp 2d");
     fuin_io::sqlite::remove(&fuin.home().join("progress.db")).unwrap();
 
-    let again = fuin.json("send 5USDC --to shop --key scout --reference INV-1 --again");
+    let again = fuin.json("send 5USDC --to shop --key scout --reference inv-1 --again");
 
     assert_eq!([&again["duplicate"], &again["signature"]], [&json!(true), &json!(first)]);
     fuin.refused("send 6USDC --to shop --key scout --reference INV-1", "ReferenceAlreadyPaid");
@@ -161,4 +163,72 @@ fn a_sheet_that_is_killed_part_way_goes_on_where_it_stopped() {
     }
     assert!(fuin.json(line)["already_paid"].as_u64().unwrap() > 0);
     assert_eq!(usdc(&fuin, "shop"), "150");
+}
+
+#[test]
+fn a_sheet_that_could_be_misread_pays_nothing() {
+    let (fuin, key) = (delegate("--budget 100USD"), Keypair::new().to_base58_string());
+    for (sheet, code) in [
+        ("recipient,asset,amount,notes\nshop,USDC,1,250.00\n".into(), "AmbiguousAmount"),
+        ("recipient,asset,amount,memo\nshop,USDC,2,500\n".into(), "AmbiguousAmount"),
+        ("recipient,amount,Refrence\nshop,1 USDC,a\n".into(), "InvalidArgument"),
+        (format!("recipient,amount,memo\nshop,1 USDC,{key}\n"), "SecretInArgument"),
+    ] {
+        assert!(!fuin.refused(pay(&fuin, &sheet), code).contains(&key));
+    }
+    assert_eq!(usdc(&fuin, "shop"), "0");
+}
+
+#[test]
+fn each_memo_has_a_transaction_and_history_pages_through_a_packed_one() {
+    let fuin = delegate("--budget 100USD");
+    let rows = "recipient,amount,memo\nshop,1 USDC,a\nbot,2 USDC,b\nshop,3 USDC,\nshop,4 USDC,\n";
+    assert_eq!(fuin.json(pay(&fuin, rows))["transactions"], 3);
+
+    let first = fuin.json("history --limit 1");
+    let second =
+        fuin.json(&format!("history --limit 1 --before {}", first["next"].as_str().unwrap()));
+
+    assert_eq!(first["entries"].as_array().unwrap().len(), 1);
+    assert_eq!([&first["entries"][0]["amount"], &second["entries"][0]["amount"]], ["4", "3"]);
+}
+
+/// Each row passes alone, and the second is refused once the first has taken the agent's last lamports.
+fn half_paid() -> (Cli, &'static str) {
+    let fuin = delegate("--budget 100USD");
+    let (chain, bot) = (sandbox(&fuin), fuin.field("balance bot", "address").parse().unwrap());
+    let mut account = chain.accounts(&[bot]).unwrap().remove(0).unwrap();
+    fuin.json("sandbox fund shop 1USDC");
+    account.lamports =
+        fuin_sdk::Snapshot::read(&chain, []).unwrap().rent.minimum_balance(0) + 7_000;
+    chain.set_account(&bot, &account).unwrap();
+    let line = pay(&fuin, "recipient,amount,memo\nshop,1 USDC,a\nshop,2 USDC,b\n");
+    assert!(fuin.outcome(line).is_err());
+    fuin.json("sandbox fund bot 1SOL");
+    assert_eq!(usdc(&fuin, "shop"), "2");
+    (fuin, line)
+}
+
+#[test]
+fn a_stopped_sheet_does_not_pay_the_rows_that_another_went_on_with() {
+    let (fuin, line) = half_paid();
+    fuin.write("all.csv", "recipient,amount,memo\nshop,1 USDC,a\n");
+    fuin.refused("send --csv all.csv --key bot", "ReferenceAlreadyPaid");
+    fuin.write("rest.csv", "recipient,amount,memo\nshop,2 USDC,b\n");
+    fuin.json("send --csv rest.csv --key bot");
+
+    fuin.refused(line, "AlreadyPaid");
+
+    assert_eq!(usdc(&fuin, "shop"), "4");
+}
+
+#[test]
+fn a_stopped_sheet_is_not_paid_again_when_progress_is_lost() {
+    let (fuin, line) = half_paid();
+    fuin_io::sqlite::remove(&fuin.home().join("progress.db")).unwrap();
+
+    fuin.refused(line, "AlreadyPaid");
+    fuin.refused(line, "AlreadyPaid");
+
+    assert_eq!(usdc(&fuin, "shop"), "2");
 }

@@ -202,7 +202,13 @@ fn a_draw_names_its_seller_and_what_comes_back_is_a_return() {
         [&entries[2]["counterparty"], &entries[2]["seller"]["untrusted"]],
         [&seller, "api.example.com"]
     );
-    assert_eq!(world.fuin.json("statement")["payees"][0]["address"], seller);
+    let payee = &world.fuin.json("statement")["payees"][0];
+    let micros = |number: &Value| parse_units(number.as_str().unwrap(), 6).unwrap();
+    assert_eq!(payee["address"], seller);
+    assert_eq!(
+        micros(&payee["usd"]),
+        micros(&entries[2]["amount"]) - micros(&entries[1]["amount"])
+    );
 }
 
 #[test]

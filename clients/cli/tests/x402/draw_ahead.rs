@@ -78,3 +78,21 @@ fn money_drawn_ahead_obeys_the_guardian_at_once() {
     mcp.refused("pay_x402", call, "DelegateInactive");
     scene.assert_money("0.06", "0", "0.06");
 }
+
+#[test]
+fn a_statement_counts_only_what_the_seller_got_and_does_without_the_ledger() {
+    let scene = Scene::new();
+    scene.grant(100).sign();
+    let (seller, mut mcp) = (Seller::honest(&scene), scene.mcp(""));
+    let statement = || scene.fuin.json(&format!("statement --vault {}", scene.world.vault));
+    draws_for(&mut mcp, &seller, 7);
+    drop(mcp);
+    assert_eq!(statement()["payees"][0]["usd"], "0.07");
+    assert_eq!(statement()["drawn_unpaid"][0]["amount"], "0.04");
+
+    scene.fuin.json("x402 recover");
+    assert_eq!(statement()["payees"][0]["usd"], "0.07");
+
+    fuin_io::sqlite::remove(&scene.fuin.home().join("x402.db")).unwrap();
+    assert_eq!(statement()["payees"][0]["usd"], "0.07");
+}

@@ -12,6 +12,10 @@ impl Ledger {
         Ok(self.select("name = ?1 ORDER BY id DESC LIMIT 1", [call])?.pop())
     }
 
+    pub fn all_payments(&self) -> Result<Vec<Entry>> {
+        self.select("TRUE", [])
+    }
+
     /// The owner's payments, and those on Base, that may still settle. Oldest first.
     pub fn unfinished(&self) -> Result<Vec<Entry>> {
         let unfinished = "stage IN ('drawing', 'sent') AND owner IN (?1, '') ORDER BY id";
