@@ -129,22 +129,16 @@ fn a_redemption_cannot_be_charged_less_than_it_is_worth() {
 }
 
 #[test]
-fn an_intent_that_trades_is_not_charged_for_leaving_with_its_own_shares() {
+fn shares_are_no_position_so_an_intent_that_trades_is_charged_both_ways() {
     let world = World::new();
     let fund = listed(&world);
-    let trader = |budget| {
-        world.root(usd(budget)).trading(usd(10)).can(CAN_LP | fuin::state::CAN_TRADE).sign()
-    };
-    let (agent, other) = (trader(100), trader(20));
+    let agent = world.root(usd(150)).trading(usd(10)).can(CAN_LP | fuin::state::CAN_TRADE).sign();
     deposit(&agent, &fund, usdc(100), 100).assert_ok();
     fund.finish(world.vault);
-    let shares = fund.shares(world.vault);
 
-    redeem(&other, &fund, shares).assert_refused(IntentBudgetExceeded);
-    redeem(&agent, &fund, shares).assert_ok();
-    fund.finish(world.vault);
+    redeem(&agent, &fund, fund.shares(world.vault)).assert_refused(IntentBudgetExceeded);
 
-    assert_eq!((fund.shares(world.vault), agent.state().spent), (0, usdc(100).units));
+    assert_eq!((agent.state().positions().count(), agent.remaining()), (0, usd(50)));
 }
 
 #[test]

@@ -1,7 +1,7 @@
 //! `CAN_TRADE`: positions, and the loss limit.
 
 use fuin::FuinError::*;
-use fuin_sdk::{Held, Permissions, Token, TokenAmount};
+use fuin_sdk::{Permissions, Token, TokenAmount};
 use fuin_tests::world::*;
 
 const DOLLAR: i128 = 1_000_000;
@@ -28,7 +28,7 @@ fn only_what_is_taken_from_the_vaults_other_holdings_is_charged() {
 
     bot.swap(usdc(500), SOL).assert_ok();
     let bought = bot.position(SOL);
-    assert_eq!(world.view().positions(bot.context().intent())[0].held, Held::Tokens(bought));
+    assert_eq!(world.view().positions(bot.context().intent())[0].held, bought);
     bot.swap(bought, USDC).assert_ok();
     assert_eq!((bot.remaining(), bot.position(SOL)), (usd(500), sol(0)));
     assert_eq!(
@@ -134,6 +134,45 @@ fn after_a_fall_in_price_it_may_only_sell_into_what_it_started_from() {
 
     bot.update(|it| it.max_loss = Some(usd(200))).assert_ok();
     bot.swap(usdc(1), SOL).assert_ok();
+}
+
+#[test]
+fn a_bot_that_began_by_selling_sol_still_leaves_a_falling_sol_for_dollars() {
+    let world = World::new();
+    let bot = world.root(usd(2_000)).trading(usd(50)).sign();
+    bot.swap(sol(5), JUP).assert_ok();
+    bot.swap(usdc(1_000), SOL).assert_ok();
+    world.set_price(SOL, usd(80));
+
+    bot.swap(bot.position(JUP), SOL).assert_refused(LossLimitReached);
+    bot.swap(bot.position(SOL), USDC).assert_ok();
+    bot.swap(bot.position(USDC), SOL).assert_refused(LossLimitReached);
+
+    assert_eq!(world.view().home(bot.context().intent()), Some(USDC));
+}
+
+#[test]
+fn a_child_that_ends_with_a_position_open_returns_none_of_its_loss_limit() {
+    let world = World::new();
+    let root = world.root(usd(3_000)).trading(usd(50)).sign();
+    let left = || root.state().extras().unwrap().loss_left();
+
+    let sold = root.child(usd(400)).trading(usd(25)).derive();
+    sold.swap(usdc(100), SOL).assert_ok();
+    sold.swap(sold.position(SOL), USDC).assert_ok();
+    sold.revoke_by(root.agent).assert_ok();
+    assert_eq!(left() / 1_000_000, 48);
+
+    let child = root.child(usd(400)).trading(usd(20)).derive();
+    let grandchild = child.child(usd(100)).trading(usd(15)).derive();
+    grandchild.swap(usdc(100), SOL).assert_ok();
+    child.revoke_by(root.agent).assert_ok();
+    assert_eq!(left() / 1_000_000, 33);
+
+    let holding = root.child(usd(400)).trading(usd(25)).derive();
+    holding.swap(usdc(400), SOL).assert_ok();
+    holding.revoke_by(root.agent).assert_ok();
+    assert_eq!(left() / 1_000_000, 8);
 }
 
 #[test]

@@ -73,6 +73,6 @@ pub use solana_signer::Signer;
 pub use solana_transaction::versioned::VersionedTransaction;
 pub use token::{Token, TokenAmount};
 pub use view::{
-    Held, Holding, IntentContext, IntentView, Node, PositionView, RequestView, Snapshot, Status,
-    Tree, VaultView,
+    Holding, IntentContext, IntentView, Node, PositionView, RequestView, Snapshot, Status, Tree,
+    VaultView,
 };

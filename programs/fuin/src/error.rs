@@ -123,10 +123,10 @@ errors! {
     StaleRevision: "The intent has changed since it was read. Read it again, and repeat the change",
     AgentBanned: "The key is banned from this vault",
     SellerNotAllowed: "The seller is not allowed",
-    LossLimitReached: "The loss limit is reached, so the intent may only sell into what it started from",
+    LossLimitReached: "The loss limit is reached, so the intent may only sell into its home asset",
     ChildLossTooLarge: "The child's loss limit is more than its parent has left",
     TooManyPositions: "The intent holds eight positions already. Sell all of one first",
-    NotAPosition: "Unwinding sells only the intent's own position, into what it started from",
+    NotAPosition: "Unwinding sells only the intent's own position, into its home asset",
     NotPushOracle: "The price account is not the feed's push account",
 }
 

@@ -17,7 +17,6 @@ pub struct Agents<'w> {
     fund: &'w Fund<'w>,
     /// A root and its child.
     tree: [Holder<'w>; 2],
-    trades: bool,
     slippage_bps: u16,
     open: Option<Opened>,
     /// By all the zaps that have ended, in micro-dollars.
@@ -45,7 +44,7 @@ impl<'w> Agents<'w> {
         let root = allow(fund.world.root(usd(BUDGET / 1_000_000)), 100);
         let root = root.with(|grant| grant.max_slippage_bps = Some(slippage_bps)).sign();
         let child = allow(root.child(usd(300)), 30).derive();
-        Self { fund, tree: [root, child], trades, slippage_bps, open: None, lost: 0 }
+        Self { fund, tree: [root, child], slippage_bps, open: None, lost: 0 }
     }
 
     pub fn act(&mut self, market: &Market, dice: &mut Dice, seen: &mut Seen) {
@@ -93,9 +92,8 @@ impl<'w> Agents<'w> {
 
         let spent = self.tree[0].state().spent;
         assert!(spent <= BUDGET && slippage_bps <= limit);
-        let own_shares = self.trades && kind == "redeem";
         // A micro-dollar for each token is this test's own rounding.
-        assert!(own_shares || spent - spent_before + 3 >= size, "it was charged too little");
+        assert!(spent - spent_before + 3 >= size, "it was charged too little");
         opened.may_lose = size * (u64::from(limit + fee_bps) + ROUNDING_BPS) / 10_000;
         self.open = Some(opened);
     }
@@ -142,7 +140,6 @@ impl<'w> Agents<'w> {
         }
     }
 
-    /// With `trade`, the costs fall on the way in and again on the way out.
     fn settle(&mut self) {
         let opened = self.open.take().unwrap();
         let lost = opened.wealth.saturating_sub(opened.wealth_of(self.fund));
@@ -151,7 +148,7 @@ impl<'w> Agents<'w> {
         self.lost += lost;
         let exit_bps = self.fund.view().state.fees.exit_bps;
         let once = BUDGET * (u64::from(self.slippage_bps + exit_bps) + ROUNDING_BPS) / 10_000;
-        assert!(self.lost <= if self.trades { 2 * once } else { once }, "lost {}", self.lost);
+        assert!(self.lost <= once, "lost {}", self.lost);
     }
 }
 

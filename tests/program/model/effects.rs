@@ -1,11 +1,13 @@
 //! What the model remembers of each step.
 
 use fuin::instructions::Revision;
-use fuin::state::{CAN_TRADE, RequestStatus, Terms};
+use fuin::state::{CAN_TRADE, FLAG_ASSET, RequestStatus, Terms};
 use fuin_sdk::Control;
 
 use super::action::{Act, Action};
-use super::state::{AGENTS, End, Id, Intent, Model, Past, Request, Trade, UNAPPROVED};
+use super::state::{
+    AGENTS, ASSETS, End, Id, Intent, Model, Past, Request, Trade, UNAPPROVED, USDC_ROW,
+};
 use super::steps::{Accounts, Spend, Step};
 
 /// How long the guardian has to decide a request.
@@ -93,7 +95,13 @@ impl Model {
 
     fn end(&mut self, id: Id, end: End) {
         self.intents[id].end = Some(end);
-        self.intents[id].loss_share = self.subtree_loss(id);
+        let exposed =
+            (0..ASSETS.len()).any(|it| Some(it) != self.home(id) && self.position(id, it) > 0);
+        let at_risk = match exposed {
+            true => self.intents[id].terms.max_loss,
+            false => self.booked_loss(id) + self.loss_handed_down(id),
+        };
+        self.intents[id].loss_share = self.subtree_loss(id).max(at_risk);
     }
 
     fn spend(&mut self, &Spend { by, action, approval, .. }: &Spend, received: u64) {
@@ -110,7 +118,12 @@ impl Model {
                 self.loss(by, slippage)
             };
             let (own, charged) = (priced.own, priced.value);
-            let trade = Trade { sold: asset, own, charged, bought: output, received, booked_loss };
+            let (intent, goal) = (&self.intents[by], &self.intents[by].terms.predicate);
+            let has_cash = intent.unit.is_none()
+                && (!goal.has(FLAG_ASSET) || goal.assets >> USDC_ROW & 1 == 1);
+            let home = self.home(by).unwrap_or(if has_cash { USDC_ROW } else { asset });
+            let trade =
+                Trade { sold: asset, home, own, charged, bought: output, received, booked_loss };
             self.intents[by].trades.push(trade);
         }
         for id in self.lineage(by) {

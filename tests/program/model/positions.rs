@@ -29,10 +29,14 @@ impl Model {
             _ => None,
         };
         let own = if bought.is_some() { self.position(id, asset).min(amount) } else { 0 };
-        let (taken, home) = (amount - own, intent.trades.first().map(|trade| trade.sold));
+        let (taken, home) = (amount - own, self.home(id));
         let value = self.value(id, asset, taken);
         let (worth, unwinds) = (value + self.mid_value(asset, own), taken == 0 && bought == home);
         Priced { is_trade: bought.is_some(), own, taken, value, worth, unwinds }
+    }
+
+    pub fn home(&self, id: Id) -> Option<usize> {
+        self.intents[id].trades.first().map(|trade| trade.home)
     }
 
     pub fn position(&self, id: Id, asset: usize) -> u64 {

@@ -55,6 +55,8 @@ pub struct Intent {
 #[derive(Clone, Copy, Debug)]
 pub struct Trade {
     pub sold: usize,
+    /// What the intent may always sell into, which its first trade fixed.
+    pub home: usize,
     /// The base units that came out of its position.
     pub own: u64,
     pub charged: u64,

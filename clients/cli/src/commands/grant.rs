@@ -57,7 +57,7 @@ pub enum Manage {
     Resume(Control),
     /// End it, and everything under it, for good
     Revoke(Control),
-    /// As the guardian, sell its positions into what it started from, even once it is stopped
+    /// As the guardian, sell its positions, even once it is stopped
     Unwind(Unwind),
     /// Give an expired child's unspent budget back to its parent
     Sweep(Control),

@@ -2,9 +2,7 @@
 
 use std::fmt;
 
-use fuin_sdk::{
-    Held, IntentContext, PositionView, amount::format_units, dtf::program::limits::DECIMALS,
-};
+use fuin_sdk::{IntentContext, PositionView};
 use fuin_session::Money;
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -24,10 +22,10 @@ pub struct Trading {
 
 #[derive(Clone, Debug, Serialize, JsonSchema)]
 pub struct PositionInfo {
-    /// A symbol, a mint, or a basket's address.
+    /// A symbol or a mint.
     pub asset: String,
     pub amount: String,
-    /// In the tree's unit. A basket's shares count at their cost. Null without a usable price.
+    /// In the tree's unit. Null without a usable price.
     pub value: Option<Money>,
 }
 
@@ -35,13 +33,8 @@ impl Trading {
     pub(super) fn of(context: &IntentContext) -> Self {
         let (vault, intent) = (&context.vault, context.intent());
         let unit = Unit::of(vault, intent);
-        let position = |PositionView { held, value }| {
-            let (asset, amount) = match held {
-                Held::Tokens(tokens) => (tokens.token.symbol(), tokens.number()),
-                Held::Shares { basket, shares } => {
-                    (basket.to_string(), format_units(shares, DECIMALS))
-                }
-            };
+        let position = |PositionView { held, value }: PositionView| {
+            let (asset, amount) = (held.token.symbol(), held.number());
             PositionInfo { asset, amount, value: value.map(|value| unit.money(value)) }
         };
         let trades = intent.state.extras().is_some_and(|it| it.max_loss > 0 || it.invested > 0);

@@ -68,7 +68,7 @@ pub(super) fn rules(context: &IntentContext) -> Vec<String> {
         can(CAN_TRADE).then(|| {
             format!(
                 "What it buys it can trade again, with no further charge to its budget or period \
-                 caps. Once it has lost {}, it can only sell into what it started from. Nothing \
+                 caps. Once it has lost {}, it can only sell what it holds. Nothing \
                  sells by itself, so a fall in price can cost more.",
                 context.show(max_loss)
             )

@@ -3,7 +3,7 @@
 use std::fmt;
 
 use fuin_markets::trade::Trade;
-use fuin_sdk::{FuinError, Held, IntentContext, Refusal, TokenAmount};
+use fuin_sdk::{FuinError, IntentContext, Refusal, TokenAmount};
 use fuin_session::{Code, Done, Error, Operator, Result, text::given};
 use serde::Serialize;
 
@@ -26,19 +26,17 @@ pub struct Unwound {
     pub sales: Vec<Done>,
 }
 
-/// The tokens that the intent bought and the vault still holds, but for what it started from.
+/// The tokens that the intent bought and the vault still holds, but for its home asset.
 pub fn sellable_positions(context: &IntentContext) -> Vec<TokenAmount> {
     let (vault, intent) = (&context.vault, context.intent());
-    let sellable = vault.positions(intent).into_iter().filter_map(|position| match position.held {
-        Held::Tokens(TokenAmount { token, units }) if Some(token) != vault.home(intent) => {
-            Some(token.units(units.min(vault.balance(token).units)))
-        }
-        Held::Tokens(_) | Held::Shares { .. } => None,
-    });
+    let held = vault.positions(intent).into_iter().map(|position| position.held);
+    let sellable = held
+        .filter(|held| Some(held.token) != vault.home(intent))
+        .map(|TokenAmount { token, units }| token.units(units.min(vault.balance(token).units)));
     sellable.filter(|tokens| tokens.units > 0).collect()
 }
 
-/// Sells each position into what the intent started from. One that fails holds up no other.
+/// Sells each position into the intent's home asset. One that fails holds up no other.
 ///
 /// It needs no journal: the program takes a sale out of the position, so none can happen twice.
 pub fn unwind(operator: &Operator, args: UnwindArgs) -> Result<Unwound> {

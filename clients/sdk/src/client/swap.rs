@@ -57,8 +57,8 @@ impl IntentContext {
         })
     }
 
-    /// Prices the guardian's sale of `input`, a position of the intent, into what the intent started
-    /// from. [`Client::swap`] carries it out, whatever has stopped the intent.
+    /// Prices the guardian's sale of `input`, a position of the intent, into the intent's home
+    /// asset. [`Client::swap`] carries it out, whatever has stopped the intent.
     pub fn unwind_order(&self, input: TokenAmount, slippage_bps: Option<u16>) -> Result<SwapOrder> {
         let held = self.intent().state.position(&input.token.mint);
         let home = self.vault.home(self.intent()).filter(|_| input.units <= held);

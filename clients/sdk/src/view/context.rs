@@ -115,7 +115,7 @@ impl IntentContext {
         };
         let state = &self.intent().state;
         let mut held = Vec::new();
-        if state.limits.can(CAN_TRADE) && action.slippage_bps().is_some() {
+        if state.limits.can(CAN_TRADE) && matches!(action.purpose, Purpose::Swap { .. }) {
             // The loss limit values every position. Dollars need no feed where there is a fixed price.
             let priced = |asset: &&Asset| state.unit != UNIT_USD || asset.fixed_price == 0;
             let assets = state.positions().filter_map(|position| self.vault.asset(&position.asset));

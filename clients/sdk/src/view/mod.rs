@@ -11,7 +11,7 @@ use anchor_lang::Discriminator;
 pub use context::IntentContext;
 use fuin::state::{ACCOUNT_VERSION, Header, Owned, Request};
 pub use intent::{IntentView, Status};
-pub use positions::{Held, PositionView};
+pub use positions::PositionView;
 pub use snapshot::Snapshot;
 pub use tree::{Node, Tree};
 pub use vault::{Holding, VaultView};

@@ -79,7 +79,7 @@ pub fn spend<'a, 'b, A: Borrowed>(
     );
     (of_vault | of_intents).into_result()?;
     if spend.trade.is_some() {
-        spend.debit_position(&mut leaf)?;
+        spend.debit_position(&mut leaf, &vault)?;
     }
 
     emit_in_place(Spent {

@@ -24,7 +24,7 @@ pub struct Spend<'a> {
     pub(super) worth: u64,
     /// Whether the guardian approved this very action, which lifts the thresholds and nothing else.
     pub approved: bool,
-    /// For a swap or a basket action by an intent that trades.
+    /// For a swap by an intent that trades.
     pub trade: Option<Trade>,
 }
 
@@ -38,7 +38,7 @@ impl<'a> Spend<'a> {
         now: i64,
         prices: &dyn Prices,
     ) -> Checked<Self> {
-        if action.slippage_bps().is_some() && intent.limits.can(CAN_TRADE) {
+        if matches!(action.purpose, Purpose::Swap { .. }) && intent.limits.can(CAN_TRADE) {
             return Self::as_trade(intent, action, vault, now, prices);
         }
         Self::value(action, vault, intent.unit, now, prices)

@@ -13,11 +13,11 @@ use crate::state::*;
 /// What a [`Spend`] means for its intent's positions. Values are in the tree's unit.
 #[derive(Clone, Copy, Debug)]
 pub struct Trade {
-    /// Base units of the position that is sold, or its shares in a redemption.
+    /// Base units of the position that is sold.
     pub own: u64,
     /// The part of the action's amount that the position does not cover.
     pub taken: u64,
-    /// Whether it only sells a position into what the intent started from.
+    /// Whether it only sells a position into the intent's home asset.
     pub unwinds: bool,
     /// The intent's loss now, at oracle prices.
     pub loss: u64,
@@ -36,31 +36,24 @@ impl<'a> Spend<'a> {
     ) -> Checked<Self> {
         let mut spend = Self::unvalued(action, vault, now)?;
         let extras = intent.extras().ok_or(PermissionDenied)?;
-        let (own, covered, bought) = match action.purpose {
-            Purpose::Redeem { basket, shares, .. } => {
-                let own = intent.position(basket).min(shares);
-                (own, mul_div(action.amount, own, shares, Rounding::Down).ok_or(ZeroAmount)?, None)
-            }
-            Purpose::Swap { output_mint: bought, .. } | Purpose::Basket { basket: bought, .. } => {
-                let own = intent.position(action.mint).min(action.amount);
-                (own, own, Some(bought))
-            }
-            Purpose::Transfer { .. } | Purpose::Payment { .. } => return Err(ActionUnsupported),
+        let Purpose::Swap { output_mint, slippage_bps, .. } = action.purpose else {
+            return Err(ActionUnsupported);
         };
-        let frees_a_slot = own > 0 && own == intent.position(action.mint);
-        let needs_a_slot = bought.is_some_and(|asset| intent.position(asset) == 0);
+        let held = intent.position(action.mint);
+        let own = held.min(action.amount);
+        let frees_a_slot = own > 0 && own == held;
+        let needs_a_slot = intent.position(output_mint) == 0;
         if needs_a_slot && !frees_a_slot && intent.positions().count() == MAX_POSITIONS {
             return Err(TooManyPositions);
         }
 
-        let taken = action.amount - covered;
+        let taken = action.amount - own;
         if taken > 0 {
             spend.value = charge(vault, spend.row, taken, intent.unit, prices)?;
         }
-        let worth = value_of(vault, spend.row, covered, intent.unit, prices)?;
+        let worth = value_of(vault, spend.row, own, intent.unit, prices)?;
         let worth = worth.checked_add(spend.value).ok_or(MathOverflow)?;
-        let is_swap = matches!(action.purpose, Purpose::Swap { .. });
-        let unwinds = taken == 0 && (bought.is_none() || (is_swap && spend.output == extras.home));
+        let unwinds = taken == 0 && spend.output == extras.home;
 
         // One dead feed must not keep the intent from selling something else. It counts as the worst.
         let ceiling = extras.max_loss.max(extras.loss);
@@ -68,7 +61,6 @@ impl<'a> Spend<'a> {
             Err(_) if unwinds => -i128::from(ceiling),
             profit => profit?,
         };
-        let slippage_bps = action.slippage_bps().filter(|_| is_swap).unwrap_or(0);
         let slippage = mul_div(worth, slippage_bps.into(), BPS.into(), Rounding::Up);
         let as_loss = |profit: i128| (-profit).clamp(0, u64::MAX.into()) as u64;
         // A fall in price counts only up to the limit, so that it does not stop the intent's siblings.
@@ -76,9 +68,7 @@ impl<'a> Spend<'a> {
         let slippage = i128::from(slippage.ok_or(MathOverflow)?);
         let after = as_loss(profit.max(-i128::from(ceiling)) - slippage);
 
-        if is_swap {
-            spend.permission = CAN_TRADE;
-        }
+        spend.permission = CAN_TRADE;
         let (loss, recorded) = (as_loss(profit), [extras.loss, after]);
         spend.trade = Some(Trade { own, taken, unwinds, loss, recorded });
         spend.worth = worth;
@@ -88,28 +78,31 @@ impl<'a> Spend<'a> {
     /// Takes what a trade sells out of the intent's positions, and notes what it was charged. What
     /// it buys is added once the amount is known.
     #[inline(never)]
-    pub fn debit_position(&self, intent: &mut IntentAccount) -> Checked {
+    pub fn debit_position(&self, intent: &mut IntentAccount, vault: &VaultAccount) -> Checked {
         let Some(trade) = &self.trade else { return Ok(()) };
-        let redeemed = match self.action.purpose {
-            Purpose::Redeem { basket, .. } => Some(basket),
-            _ => None,
-        };
         if trade.own > 0 {
-            let position = intent.position_mut(redeemed.unwrap_or(self.action.mint))?;
-            let left = position.units - trade.own;
-            position.cost =
-                mul_div(position.cost, left, position.units, Rounding::Down).unwrap_or(0);
-            position.units = left;
+            intent.position_mut(self.action.mint)?.units -= trade.own;
         }
+        let home = self.home_for(intent, vault);
         let extras = intent.extras_mut().ok_or(PermissionDenied)?;
-        // Other holders' shares turn into the vault's own USDC, so redeeming them buys no position.
-        if redeemed.is_none() {
-            extras.invested = extras.invested.checked_add(self.value).ok_or(MathOverflow)?;
-            if extras.home == NO_HOME {
-                extras.home = self.row;
-            }
+        extras.invested = extras.invested.checked_add(self.value).ok_or(MathOverflow)?;
+        if extras.home == NO_HOME {
+            extras.home = home;
         }
         Ok(())
+    }
+
+    /// The way out must be an asset whose fall is not the loss. There is only one, so that an intent
+    /// past its limit cannot swap back and forth between two.
+    fn home_for(&self, intent: &Intent, vault: &VaultAccount) -> u8 {
+        let limits = &intent.limits;
+        let is_cash = |&row: &u8| {
+            let (asset, allowed) =
+                (vault.asset(row), !limits.has(FLAG_ASSET) || limits.assets >> row & 1 == 1);
+            allowed && asset.enabled != 0 && asset.fixed_price != 0 && asset.has_feed()
+        };
+        let mut rows = [self.row, self.output].into_iter().chain(0..vault.listed().len() as u8);
+        rows.find(is_cash).filter(|_| intent.unit == UNIT_USD).unwrap_or(self.row)
     }
 }
 
@@ -137,28 +130,26 @@ impl Trade {
     }
 }
 
-/// An intent's positions, and what its redemptions returned, less what it was charged for them.
+/// An intent's positions, less what it was charged for them.
 #[inline(never)]
 pub fn profit(intent: &IntentAccount, vault: &VaultAccount, prices: &dyn Prices) -> Checked<i128> {
     let extras = intent.extras().unwrap_or(&Extras::NONE);
-    let mut profit = i128::from(extras.returned) - i128::from(extras.invested);
+    let mut profit = -i128::from(extras.invested);
     for position in intent.positions() {
         profit += i128::from(position_value(position, vault, intent.unit, prices)?);
     }
     Ok(profit)
 }
 
-/// A token at its oracle price, and a basket's shares at their cost.
+/// At the oracle's price.
 pub fn position_value(
     position: &Position,
     vault: &VaultAccount,
     unit: u8,
     prices: &dyn Prices,
 ) -> Checked<u64> {
-    match vault.row_of(&position.asset) {
-        Some(row) => value_of(vault, row, position.units, unit, prices),
-        None => Ok(position.cost),
-    }
+    let row = vault.row_of(&position.asset).ok_or(AssetNotListed)?;
+    value_of(vault, row, position.units, unit, prices)
 }
 
 #[inline(never)]

@@ -7,7 +7,7 @@ use fuin_common::same;
 use super::{Intent, IntentAccount, NO_LIMIT, PERIOD_DAY, STATUS_OPEN, Window};
 use crate::error::{Checked, FuinError};
 
-/// The most assets and baskets that one intent holds at a time.
+/// The most assets that one intent holds at a time.
 pub const MAX_POSITIONS: usize = 8;
 /// `Extras::home` before the first trade.
 #[constant]
@@ -19,9 +19,13 @@ pub const NO_HOME: u8 = u8::MAX;
 pub struct Extras {
     pub second_cap: u64,
     pub second_period_seconds: u32,
-    /// The row of the asset that the first trade was paid with. Selling into it is always allowed.
+    /// The row of the asset that selling into is always allowed. The first trade fixes it: in a tree
+    /// that counts in dollars, one with a fixed price if the intent may use any, and otherwise the
+    /// one that was sold.
     pub home: u8,
-    pub padding: [u8; 3],
+    /// 1 while the intent holds a position in any other asset.
+    pub exposed: u8,
+    pub padding: [u8; 2],
     pub second_window: Window,
     pub approve_above_daily: u64,
     /// What the subtree has spent without approval in a UTC day.
@@ -29,8 +33,6 @@ pub struct Extras {
     pub max_loss: u64,
     /// What this intent's own trades were charged.
     pub invested: u64,
-    /// What its redemptions of basket shares gave back to the vault's other holdings.
-    pub returned: u64,
     /// Its own loss before its last trade, up to its limit, plus all the slippage that trade allowed.
     pub loss: u64,
     /// `loss`, and that of every descendant.
@@ -39,7 +41,7 @@ pub struct Extras {
     pub loss_handed_down: u64,
     /// What this intent adds to its parent's `loss_handed_down`.
     pub loss_taken: u64,
-    pub spare: [u8; 16],
+    pub spare: [u8; 24],
 }
 
 impl Extras {
@@ -49,17 +51,17 @@ impl Extras {
         second_period_seconds: PERIOD_DAY,
         home: NO_HOME,
         approve_above_daily: NO_LIMIT,
-        padding: [0; 3],
+        exposed: 0,
+        padding: [0; 2],
         second_window: Window::FRESH,
         unapproved: Window::FRESH,
         max_loss: 0,
         invested: 0,
-        returned: 0,
         loss: 0,
         subtree_loss: 0,
         loss_handed_down: 0,
         loss_taken: 0,
-        spare: [0; 16],
+        spare: [0; 24],
     };
 
     /// The part of the loss limit that can still be handed to children.
@@ -72,16 +74,15 @@ impl Extras {
 #[derive(AnchorSerialize, AnchorDeserialize, Clone, Copy, Debug, PartialEq, Eq, Pod, Zeroable)]
 #[repr(C)]
 pub struct Position {
-    /// A listed mint, or a basket.
+    /// A listed mint.
     pub asset: Pubkey,
-    /// Base units, or shares. 0 marks a free slot.
+    /// Base units. 0 marks a free slot.
     pub units: u64,
-    /// For a basket, what the shares cost in the tree's unit. The loss limit counts them at that.
-    pub cost: u64,
+    pub spare: u64,
 }
 
 impl Position {
-    pub const EMPTY: Self = Self { asset: Pubkey::new_from_array([0; 32]), units: 0, cost: 0 };
+    pub const EMPTY: Self = Self { asset: Pubkey::new_from_array([0; 32]), units: 0, spare: 0 };
 }
 
 impl IntentAccount {
@@ -99,7 +100,7 @@ impl IntentAccount {
         self.list(Intent::POSITIONS).iter().filter(|position| position.units > 0)
     }
 
-    /// How much of a mint, or how many shares of a basket, the intent holds.
+    /// How much of a mint the intent holds.
     #[inline(never)]
     pub fn position(&self, asset: &Pubkey) -> u64 {
         self.positions().find(|it| same(&it.asset, asset)).map_or(0, |it| it.units)
@@ -117,12 +118,17 @@ impl IntentAccount {
     }
 
     /// Brings what `parent` counts of this intent's loss limit up to date: all of it while the
-    /// intent is open, and afterwards what its subtree lost.
+    /// intent is open, and afterwards what its subtree lost or could still lose. No price is read
+    /// here, so an intent that ends with a position open gives nothing back.
     #[inline(never)]
     pub fn account_loss_to(&mut self, parent: &mut Self) {
         let open = self.status == STATUS_OPEN;
         if let (Some(child), Some(parent)) = (self.extras_mut(), parent.extras_mut()) {
-            let taken = child.subtree_loss.max(if open { child.max_loss } else { 0 });
+            let taken = match open || child.exposed != 0 {
+                true => child.max_loss,
+                false => child.loss.saturating_add(child.loss_handed_down),
+            };
+            let taken = taken.max(child.subtree_loss);
             parent.loss_handed_down =
                 parent.loss_handed_down.saturating_sub(child.loss_taken).saturating_add(taken);
             child.loss_taken = taken;

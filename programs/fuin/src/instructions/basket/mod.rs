@@ -1,8 +1,7 @@
 //! `CAN_LP`: the vault as the owner of a zap in the basket program.
 //!
 //! Opening is the only step that can lose the vault anything, so it is charged, in USDC, and never
-//! credited back. An intent that trades is not charged again for what it already holds. Cranking,
-//! closing and refunding need no permission and pay only the vault.
+//! credited back. Cranking, closing and refunding need no permission and pay only the vault.
 //!
 //! Remaining accounts are the ancestors, the vault's price accounts, and then the basket's prices.
 

@@ -1,15 +1,14 @@
 use anchor_lang::prelude::*;
 use dtf::cpi::accounts as theirs;
 use dtf::{Envelope, Zap};
-use fuin_common::{Rounding, mul_div};
 
 use super::read_zap;
 use crate::error::FuinError::*;
-use crate::error::{Checked, ensure};
+use crate::error::ensure;
 use crate::gate::{self, Borrowed, lineage};
 use crate::instructions::spending::*;
 use crate::policy::{Action, Purpose, Rule, Spend, Verdict};
-use crate::state::{FLAG_ASSET, Intent, IntentAccount, Vault, VaultSigner};
+use crate::state::{FLAG_ASSET, Intent, Vault, VaultSigner};
 
 #[derive(AnchorSerialize, AnchorDeserialize, Clone, Copy, Debug, PartialEq, Eq)]
 pub struct ZapTerms {
@@ -156,8 +155,7 @@ impl<'info> VaultZap<'info> {
     /// Holds the zap that the basket program made against what was charged for it.
     #[inline(never)]
     fn check_opened(&self, spend: &Spend, rest: &[AccountInfo<'info>]) -> Result<()> {
-        let zap = read_zap(&self.zap)?;
-        let Zap { usdc_mint, worth, ref legs, .. } = zap;
+        let Zap { usdc_mint, worth, legs, .. } = read_zap(&self.zap)?;
         ensure(usdc_mint == self.usdc_mint.key(), InvalidAccount)?;
         ensure(worth <= spend.action.amount, WorthMoreThanDeclared)?;
 
@@ -173,30 +171,8 @@ impl<'info> VaultZap<'info> {
                 || legs.iter().all(|leg| vault.row_of(&leg.mint).is_some_and(named));
             if allowed { Verdict::ALLOWED } else { Rule::ActionExceedsScope.into() }
         });
-        verdict.into_result()?;
-        Ok(credit_position(&mut leaf, spend, &zap)?)
+        Ok(verdict.into_result()?)
     }
-}
-
-/// The zap ends without this program, so a deposit's shares are booked as quoted. For the same
-/// reason a redemption's USDC is no position: it joins the vault's other holdings.
-fn credit_position(intent: &mut IntentAccount, spend: &Spend, zap: &Zap) -> Checked {
-    if spend.trade.is_none() {
-        return Ok(());
-    }
-    if let Purpose::Basket { basket, .. } = spend.action.purpose {
-        ensure(zap.quoted_shares > 0, ActionUnsupported)?;
-        let position = intent.position_mut(basket)?;
-        position.units = position.units.checked_add(zap.quoted_shares).ok_or(MathOverflow)?;
-        position.cost = position.cost.checked_add(spend.worth()).ok_or(MathOverflow)?;
-        return Ok(());
-    }
-    // The agent declares the action's amount, and the basket program the zap's worth.
-    let returned =
-        mul_div(spend.worth() - spend.value, zap.worth, spend.action.amount, Rounding::Down);
-    let extras = intent.extras_mut().ok_or(PermissionDenied)?;
-    extras.returned = extras.returned.saturating_add(returned.ok_or(MathOverflow)?);
-    Ok(())
 }
 
 fn prices<'info>(terms: ZapTerms, rest: &[AccountInfo<'info>]) -> Result<Vec<AccountInfo<'info>>> {

@@ -21,7 +21,7 @@ pub enum Verified {
     /// Nothing. It proves that the agent is live in its tree.
     ReadOnly,
     /// As `Swap`, signed by the guardian in the agent's place: it sells the intent's position into
-    /// what the intent started from, whatever has stopped the intent. It takes no ancestors.
+    /// the intent's home asset, whatever has stopped the intent. It takes no ancestors.
     Unwind { amount: u64, slippage_bps: u16 },
 }
 
