@@ -23,6 +23,7 @@ pub fn after(code: &Code, on_sandbox: bool) -> Option<&'static str> {
         }
         Code::PriceAboveMax => "Here that is --max.",
         Code::JournalLost => "`fuin history` shows the history, and `fuin journal reset` resets.",
+        Code::PaymentLedgerLost => "Otherwise `fuin x402 reset` goes on without it.",
         Code::MasterKeyMissing => "`fuin store import-key BACKUP` restores it.",
         Code::MasterKeyExists => "To replace it, pass --replace.",
         Code::DecryptionFailed => "`fuin store import` takes a copy.",

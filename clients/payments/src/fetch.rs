@@ -1,9 +1,9 @@
 //! `pay_x402`: fetches a URL, and pays if it asks.
 
-use std::{collections::BTreeMap, path::Path, time::Duration};
+use std::{collections::BTreeMap, time::Duration};
 
 use fuin_sdk::Usd;
-use fuin_session::{Acting, Decimal, Result, Session, text::given};
+use fuin_session::{Acting, Code, Decimal, Error, Result, Session, text::given};
 use fuin_x402::{Challenge, Fetched, Fetcher, Receipt, Request};
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -54,11 +54,19 @@ pub fn pay(session: &Session, args: PayArgs) -> Result<PayReply> {
     args.order()?.place(session, None)
 }
 
-/// Writes the answer's body to `output` as it arrives. An error status leaves the file alone.
-pub fn pay_to_file(session: &Session, args: PayArgs, output: &Path) -> Result<PayReply> {
-    let (order, mut file) = (args.order()?, FileSink::open(output)?);
-    let reply = order.place(session, Some(&mut file))?;
-    Ok(PayReply { output: file.written(), ..reply })
+/// Writes the answer's body to `file` as it arrives. An error status leaves the file alone, and is
+/// the error `HttpError`.
+pub fn pay_to_file(session: &Session, args: PayArgs, mut file: FileSink) -> Result<PayReply> {
+    let order = Order { fail_on_http_error: true, ..args.order()? };
+    match order.place(session, Some(&mut file)) {
+        Ok(reply) => Ok(PayReply { output: Some(file.path().into()), ..reply }),
+        Err(error) if error.code == Code::HttpError => {
+            let message =
+                format!("Nothing was written to {}. {}", file.path().display(), error.message);
+            Err(Error { message, ..error })
+        }
+        Err(error) => Err(error),
+    }
 }
 
 impl PayArgs {
@@ -139,7 +147,7 @@ fn pay_for(
         }
         Ok(answered) => deliver(purchase, answered, receipt.as_ref(), sink),
         Err(cause) => {
-            let cause = fuin_session::Error::from(cause);
+            let cause = Error::from(cause);
             Err(unserved(cause.code, &cause.message, purchase.conclude(receipt.as_ref(), false)))
         }
     }

@@ -36,12 +36,12 @@ mod search;
 mod settings;
 mod sign_in;
 
-pub use answer::{Answer, Head, Sink};
+pub use answer::{Answer, FileSink, Head, Sink};
 pub use catalogue::{CallArgs, Listed, catalogue};
 pub use discover::{DiscoverArgs, Discovery, OfferView, discover};
 pub use draws::{DrawSummary, draws};
 pub use fetch::{PayArgs, pay, pay_to_file};
-pub use ledger::{PaymentStatus, PaymentView};
+pub use ledger::{PaymentStatus, PaymentView, check_ledger, reset_ledger};
 pub use mcp_tool::{PaidResult, ToolPurchase, pay_terms};
 pub use payer::{BasePayer, PayerInfo, Recovered, base_payer, payer_info, recover};
 pub use reply::PayReply;

@@ -52,10 +52,8 @@ impl<'a> Purchase<'a> {
         let (name, entry, ahead) = (ticket.id(), None, None);
         let mut purchase = Self { payer, name, entry, acting, ahead, ends_in_error: false };
         purchase.resume(&identity)?;
-        if ticket.was_delivered() && purchase.entry.is_none() {
-            let message = "This call was paid for and answered, and x402.db has lost its record. \
-                           To pay again, give a new idempotency key.";
-            return Err(Error::new(Code::AlreadyPaid, message));
+        if purchase.entry.is_none() {
+            purchase.require_unanswered(ticket.was_delivered())?;
         }
 
         let outcome = steps(&mut purchase);
@@ -69,6 +67,34 @@ impl<'a> Purchase<'a> {
         }
         purchase.payer.keep_tidy(agent);
         outcome
+    }
+
+    /// Stops seeing a keyless call through, so that the next identical one is a new purchase. Its
+    /// payment stays in the ledger, and is still followed up.
+    pub fn abandon(agent: &Session, identity: Value, acting: &'a Acting) -> Result<()> {
+        if acting.idempotency_key.is_some() {
+            return Err(Error::invalid(
+                "A call with a key pays once. To pay again, change the key.",
+            ));
+        }
+        Self::run(agent, identity, acting, |purchase| {
+            purchase.ends_in_error = true;
+            Ok(())
+        })
+    }
+
+    /// The journal and the saved answers each outlast a lost ledger.
+    fn require_unanswered(&self, was_delivered: bool) -> Result<()> {
+        let saved = match self.payer.ledger.saved_answer(&self.name)? {
+            Some(_) => format!(" Its answer is saved as {}.", hex::encode(self.name)),
+            None if was_delivered => String::new(),
+            None => return Ok(()),
+        };
+        let message = format!(
+            "This call was paid for and answered, and x402.db has lost its record.{saved} To pay \
+             again, give a new idempotency key."
+        );
+        Err(Error::new(Code::AlreadyPaid, message))
     }
 
     pub fn session(&self) -> &Session {

@@ -10,7 +10,7 @@ use fuin_sdk::{
         state::UNIT_USD,
     },
 };
-use fuin_session::{Code, Error, Result, Session, Writes};
+use fuin_session::{Code, Error, Result, Session, Writes, text::given};
 use fuin_x402::{Challenge, Fetched, Network, Offer, evm, solana};
 
 use crate::ledger::{Draw, Price};
@@ -150,6 +150,12 @@ impl Buyer<'_> {
                 format!("A seller on {} {why}. {refusal}", offer.network),
             )
         })?;
+        // A name that is mistyped, or an intent that is closed, must not send the call to this key.
+        if given(self.intent).is_some() {
+            self.session.intent(self.intent)?;
+        } else if self.session.selected_vault().is_some() {
+            self.session.vault()?;
+        }
         let price = price(offer, Usd::DECIMALS, "USDC".into(), Usd(bill.amount));
         Ok(Quote { offer, price, source: Source::Base(bill) })
     }

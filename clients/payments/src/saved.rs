@@ -1,9 +1,6 @@
 //! Reading a saved answer again, in parts or into a file.
 
-use std::{
-    fmt,
-    path::{Path, PathBuf},
-};
+use std::{fmt, path::PathBuf};
 
 use fuin_session::{Code, Error, Result, Session};
 use schemars::JsonSchema;
@@ -67,11 +64,11 @@ pub fn read_bytes(
     Ok((saved.head.media_type(), bytes, next))
 }
 
-pub fn export_answer(session: &Session, id: &str, output: &Path) -> Result<Exported> {
-    let (mut saved, mut file) = (open(session, id)?, FileSink::open(output)?);
+pub fn export_answer(session: &Session, id: &str, mut file: FileSink) -> Result<Exported> {
+    let mut saved = open(session, id)?;
     saved.for_each(|frame| file.write(frame))?;
     file.finish()?;
-    Ok(Exported { output: output.into(), size: saved.size })
+    Ok(Exported { output: file.path().into(), size: saved.size })
 }
 
 fn part(saved: &SealedReader, offset: u64, bytes: Vec<u8>) -> AnswerPart {

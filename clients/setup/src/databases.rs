@@ -44,6 +44,13 @@ pub(super) fn check(session: &Session, report: &mut Report) {
             "See what was sent in the history, then reset the journal.",
         );
     }
+    for lost in folders.iter().filter_map(|folder| fuin_payments::check_ledger(folder).err()) {
+        report.problem(
+            "files",
+            lost.message,
+            "Without a backup, reset the x402 ledger. That keeps the saved answers.",
+        );
+    }
     if intact > 0 {
         report.ok("files", format!("Databases that are intact: {intact} of {}.", files.len()));
     }

@@ -21,6 +21,8 @@ pub enum Error {
     RedirectRefused(String),
     #[error("The request failed: {0}.")]
     Http(#[from] HttpError),
+    #[error("{host} answered with a compressed body that cannot be decompressed: {cause}.")]
+    Undecodable { host: String, cause: String },
     #[error("The Base node gave no usable answer to {0}.")]
     Node(&'static str),
     #[error("The catalogue cannot be read: {0}.")]
@@ -40,7 +42,7 @@ impl Error {
             Self::AddressRefused { .. } => Code::AddressRefused,
             Self::RedirectRefused(_) => Code::RedirectRefused,
             Self::Http(HttpError::TooLarge { .. }) => Code::ResponseTooLarge,
-            Self::Http(_) => Code::RequestFailed,
+            Self::Http(_) | Self::Undecodable { .. } => Code::RequestFailed,
             Self::Node(_) => Code::ChainUnavailable,
             Self::InvalidCatalogue(_) => Code::InvalidCatalogue,
             Self::Signing(_) => Code::SigningFailed,

@@ -1,7 +1,10 @@
-use std::path::PathBuf;
+use std::{
+    io,
+    path::{Path, PathBuf},
+};
 
 use fuin_demo::shop::{self, Pricing, Scheme, Serving, Shop};
-use fuin_payments::{Answer, DiscoverArgs, PayArgs, PayReply};
+use fuin_payments::{Answer, DiscoverArgs, FileSink, PayArgs, PayReply};
 use fuin_sdk::{Amount, Usd, amount::format_usd};
 use fuin_session::{Acting, Code, Decimal, Error, Result, Writes};
 
@@ -24,7 +27,7 @@ pub enum Command {
     Answer {
         /// The reply's savedAs
         id: String,
-        /// The file to write
+        /// The file to write, or - for stdout
         #[arg(long, short, value_name = "FILE")]
         output: PathBuf,
     },
@@ -34,6 +37,15 @@ pub enum Command {
 
     /// Return to the vault what was drawn and never collected
     Recover(Agent),
+
+    /// Go on after x402.db is lost, keeping the saved answers
+    Reset {
+        /// The folder that held x402.db, such as a hosted user's [default: the home]
+        folder: Option<PathBuf>,
+        /// Do not ask
+        #[arg(long, short)]
+        yes: bool,
+    },
 
     /// Serve a small paid API on the sandbox, to try payments on
     Shop {
@@ -89,7 +101,7 @@ pub struct Pay {
     /// Exit with an error on a status of 400 or above
     #[arg(long)]
     fail: bool,
-    /// Write the answer's bytes to this file as they arrive, up to 1 GB
+    /// Write the answer's bytes to this file as they arrive, up to 1 GB. - is stdout
     #[arg(long, short, value_name = "FILE")]
     output: Option<PathBuf>,
     #[command(flatten)]
@@ -103,10 +115,15 @@ impl Command {
             Self::Pay(pay) => {
                 let session = session(&pay.call.agent)?.with_writes(pay.call.writes);
                 let (session, key) = pay.once.apply(&session);
-                let reply = match (pay.output.clone(), pay.arguments(key)?) {
-                    (Some(file), args) => fuin_payments::pay_to_file(&session, args, &file)?,
-                    (None, args) => fuin_payments::pay(&session, args)?,
+                let (output, args) = (pay.output.clone(), pay.arguments(key)?);
+                let reply = match &output {
+                    Some(file) => fuin_payments::pay_to_file(&session, args, sink(cx, file)?)?,
+                    None => fuin_payments::pay(&session, args)?,
                 };
+                if output.as_deref().is_some_and(is_stdout) {
+                    cx.output.note(reply.summary());
+                    return Ok(());
+                }
                 cx.print_as(&reply, format!("{}\n\n{}", reply.summary(), body(&reply)))
             }
             Self::Quote(Call { resource: url, agent, intent, method, body, writes }) => {
@@ -122,7 +139,23 @@ impl Command {
             Self::Payer(agent) => cx.print(&fuin_payments::payer_info(&session(&agent)?)?),
             Self::Recover(agent) => cx.print(&fuin_payments::recover(&session(&agent)?)?),
             Self::Answer { id, output } => {
-                cx.print(&fuin_payments::export_answer(&cx.session, &id, &output)?)
+                let exported = fuin_payments::export_answer(&cx.session, &id, sink(cx, &output)?)?;
+                if is_stdout(&output) { Ok(()) } else { cx.print(&exported) }
+            }
+            Self::Reset { folder, yes } => {
+                let folder = folder.as_deref().unwrap_or(cx.session.folder());
+                if !folder.is_dir() {
+                    return Err(Error::io(folder, "no such folder."));
+                }
+                let what = "If x402.db is lost, a new one starts today's total at zero. Unfinished \
+                            calls may pay again, and drawn money stays in the agent's account.";
+                cx.confirm(what, yes)?;
+                let reset = fuin_payments::reset_ledger(folder)?;
+                let text = match reset {
+                    true => "Payments can go on. The saved answers were kept.",
+                    false => "x402.db is not lost. Nothing was changed.",
+                };
+                cx.print_as(&serde_json::json!({"reset": reset}), text)
             }
             Self::Shop { port, price, scheme } => {
                 let pricing = Pricing { price, scheme };
@@ -164,6 +197,20 @@ pub fn max_usd(max: String) -> Result<Decimal> {
         return Err(Error::new(Code::InvalidAmount, "--max is in dollars, such as 0.25USD."));
     }
     Ok(max.into())
+}
+
+fn is_stdout(output: &Path) -> bool {
+    ["-", "/dev/stdout", "/dev/fd/1", "/proc/self/fd/1"].map(Path::new).contains(&output)
+}
+
+fn sink<'a>(cx: &Context, output: &'a Path) -> Result<FileSink<'a>> {
+    if !is_stdout(output) {
+        return FileSink::open(output);
+    }
+    if cx.output.json {
+        return Err(Error::invalid("--json needs stdout to itself. Give --output a file."));
+    }
+    Ok(FileSink::stream(Path::new("stdout"), io::stdout()))
 }
 
 /// The body, or where to find it.

@@ -87,10 +87,49 @@ fn an_error_page_does_not_replace_the_output() {
     let seller = selling(&scene, Reply::text(500, "oops"));
     let file = scene.fuin.write("out", "kept");
 
-    let reply = scene.fuin.json(&format!("x402 pay {} -o out", seller.url("a")));
+    let message = scene.fuin.refused(&format!("x402 pay {} -o out", seller.url("a")), "HttpError");
 
-    assert_eq!((&reply["body"]["untrusted"], reply.get("output")), (&json!("oops"), None));
+    assert!(message.starts_with("Nothing was written to out. HTTP 500."), "{message}");
     assert_eq!(std::fs::read(file).unwrap(), b"kept");
+}
+
+#[test]
+fn stdout_as_the_output_gets_the_bytes_and_nothing_else() {
+    let scene = Scene::new();
+    let seller = selling(&scene, typed("application/x-tar", noise(300)));
+    let pay = |file: &str| format!("x402 pay {} -o {file}", seller.url("a"));
+    let run = |line: &str| {
+        let done = scene.fuin.command(line).output().unwrap();
+        assert!(done.status.success() && done.stdout == noise(300), "{line}: {done:?}");
+        String::from_utf8(done.stderr).unwrap()
+    };
+
+    scene.fuin.refused(&pay("-"), "InvalidArgument");
+    scene.assert_money("0", "0", "0");
+    for name in ["-", "/dev/stdout"] {
+        assert!(run(&pay(name)).contains("HTTP 200."));
+    }
+    run(&format!("x402 answer {} -o -", scene.fuin.field(&pay("out"), "savedAs")));
+
+    assert!(!scene.fuin.folder().join("-").exists());
+    scene.assert_money("0.03", "0", "0.03");
+}
+
+#[test]
+fn a_body_that_cannot_be_decompressed_is_named_and_not_paid_for_twice() {
+    let scene = Scene::new();
+    scene.grant(5).sign();
+    let seller = Seller::new(&scene, |visit| match visit.earlier {
+        0 => visit.collect(Reply::text(200, "this is not gzip").header("content-encoding", "gzip")),
+        _ => Reply::text(200, "goods"),
+    });
+    let line = format!("x402 pay {}", seller.url("a"));
+
+    let message = scene.fuin.refused(&line, "RequestFailed");
+
+    assert!(message.contains("cannot be decompressed") && !message.contains("broke"), "{message}");
+    assert_eq!(scene.fuin.json(&line)["body"]["untrusted"], "goods");
+    scene.assert_money("0.01", "0", "0.01");
 }
 
 #[test]

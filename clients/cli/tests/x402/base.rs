@@ -106,3 +106,20 @@ fn a_refusal_by_the_vault_does_not_fall_back_to_base() {
 
     assert!(payments(&server).is_empty());
 }
+
+#[test]
+fn a_named_intent_or_vault_that_does_not_exist_does_not_fall_back_to_base() {
+    let scene = Scene::new();
+    let on_solana = Seller::honest(&scene).facilitator.terms("/", "", CENT)["accepts"][0].take();
+    let absent = fuin_sdk::Pubkey::new_from_array([7; 32]);
+
+    for offers in [vec![offer(), on_solana], vec![offer()]] {
+        let server = seller(offers, settled());
+        for flag in ["--intent", "--vault"] {
+            let line = format!("x402 pay {} --writes all {flag} {absent}", server.url());
+            scene.fuin.refused(&line, "NotFound");
+        }
+        assert!(payments(&server).is_empty());
+    }
+    scene.assert_money("0", "0", "0");
+}

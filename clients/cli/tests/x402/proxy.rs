@@ -84,3 +84,47 @@ fn an_answer_is_passed_on_before_it_has_ended() {
     reply.body.read_exact(&mut first).unwrap();
     assert_eq!(&first, b"xx");
 }
+
+#[test]
+fn any_header_but_a_per_attempt_one_makes_another_call() {
+    let scene = Scene::new();
+    let seller = Seller::new(&scene, |visit| match visit.earlier {
+        0..3 => visit.collect(Reply::text(500, "oops")),
+        _ => Reply::text(200, "late"),
+    });
+    let proxy = start(&scene, Some(seller.url("")));
+    let url = format!("{}/{}/price", proxy.url, proxy.token());
+
+    for header in [("x-symbol", "SOL"), ("x-symbol", "BTC"), ("x-request-id", "1")] {
+        assert_eq!(post(&url, header).status, 500);
+    }
+    assert_eq!(post(&url, ("x-stainless-retry-count", "1")).text(), "late");
+
+    assert_eq!(seller.distinct_payments(), 3);
+    scene.assert_money("0.03", "0", "0.03");
+}
+
+#[test]
+fn a_poller_that_paid_and_was_not_served_is_told_how_to_go_on() {
+    let scene = Scene::new();
+    let seller = Seller::new(&scene, |visit| match visit.earlier {
+        0 => visit.collect(visit.ask_again()),
+        _ => visit.collect(Reply::text(200, "goods")),
+    });
+    let proxy = start(&scene, Some(seller.url("")));
+    let url = format!("{}/{}/price", proxy.url, proxy.token());
+    let poll = || post(&url, ("x-request-id", "1"));
+
+    for _ in 0..2 {
+        let error = poll().json::<Value>().unwrap()["error"].take();
+        assert_eq!(error["code"], "PaidButNotServed");
+        assert!(error["message"].as_str().unwrap().contains("`Fuin-Again: true`"));
+    }
+    assert_eq!(post(&url, ("fuin-again", "false")).status, 400);
+    scene.assert_money("0.01", "0", "0.01");
+
+    assert_eq!(post(&url, ("fuin-again", "true")).text(), "goods");
+    assert_eq!(poll().text(), "goods");
+    scene.assert_money("0.03", "0", "0.03");
+    assert!(seller.server.requests().iter().all(|it| it.header("fuin-again").is_none()));
+}

@@ -92,14 +92,21 @@ fn a_lost_or_emptied_ledger_is_noticed_and_pays_nothing_twice() {
     let seller = Seller::honest(&scene);
     let pay = |key: &str| format!("x402 pay {} --idempotency-key {key}", seller.url("a"));
     let ledger = scene.fuin.home().join("x402.db");
-    scene.fuin.json(&pay("first"));
+    let id = scene.fuin.field(&pay("first"), "savedAs");
+    assert_eq!(scene.fuin.json("x402 reset --yes")["reset"], false);
 
     std::fs::write(&ledger, "").unwrap();
     assert!(scene.fuin.refused(&pay("second"), "Database").contains("emptied"));
     std::fs::remove_file(&ledger).unwrap();
     scene.fuin.refused(&pay("second"), "PaymentLedgerLost");
-    std::fs::remove_dir_all(scene.fuin.home().join("x402-answers")).unwrap();
-    scene.fuin.refused(&pay("first"), "AlreadyPaid");
+    let doctor = scene.fuin.command("doctor").output().unwrap();
+    assert!(!doctor.status.success());
+    assert!(String::from_utf8_lossy(&doctor.stdout).contains("x402.db is missing"));
+
+    assert_eq!(scene.fuin.json("x402 reset --yes")["reset"], true);
+    assert!(scene.fuin.refused(&pay("first"), "AlreadyPaid").contains(&id));
+    scene.fuin.json(&format!("x402 answer {id} -o out"));
+    assert_eq!(std::fs::read(scene.fuin.folder().join("out")).unwrap(), b"goods");
     scene.fuin.json(&pay("second"));
 
     scene.assert_money("0.02", "0", "0.02");

@@ -1,10 +1,6 @@
 //! Where an answer goes as it arrives, when it is not wanted in the reply.
 
-use std::{
-    fs::File,
-    io::Write,
-    path::{Path, PathBuf},
-};
+use std::{fs::File, io::Write, path::Path};
 
 use fuin_io::files::{Draft, FileError};
 use fuin_session::{Error, Result};
@@ -30,7 +26,7 @@ pub struct FileSink<'a> {
 enum Target<'a> {
     Draft(Draft<'a>),
     /// A pipe or a device, which must not be replaced.
-    Stream(File),
+    Stream(Box<dyn Write>),
 }
 
 impl<'a> FileSink<'a> {
@@ -39,16 +35,21 @@ impl<'a> FileSink<'a> {
         let target = match path.metadata() {
             Ok(found) if found.is_dir() => return Err(Error::io(path, "it is a folder.")),
             Ok(found) if !found.is_file() => {
-                Target::Stream(File::options().write(true).open(path).map_err(FileError::at(path))?)
+                let file = File::options().write(true).open(path).map_err(FileError::at(path))?;
+                Target::Stream(Box::new(file))
             }
             _ => Target::Draft(Draft::new(path, &[])?),
         };
         Ok(Self { path, target: Some(target) })
     }
 
-    /// Where the answer was written, once it has been.
-    pub fn written(&self) -> Option<PathBuf> {
-        self.target.is_none().then(|| self.path.into())
+    /// A stream that is open already. Messages call it `name`.
+    pub fn stream(name: &'a Path, stream: impl Write + 'static) -> Self {
+        Self { path: name, target: Some(Target::Stream(Box::new(stream))) }
+    }
+
+    pub fn path(&self) -> &Path {
+        self.path
     }
 }
 
@@ -60,7 +61,7 @@ impl Sink for FileSink<'_> {
     fn write(&mut self, bytes: &[u8]) -> Result<()> {
         let written = match &mut self.target {
             Some(Target::Draft(draft)) => draft.write_all(bytes),
-            Some(Target::Stream(file)) => file.write_all(bytes),
+            Some(Target::Stream(stream)) => stream.write_all(bytes).and_then(|()| stream.flush()),
             None => Ok(()),
         };
         Ok(written.map_err(FileError::at(self.path))?)

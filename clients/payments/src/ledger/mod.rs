@@ -6,6 +6,7 @@
 mod answers;
 mod draws;
 mod entry;
+mod loss;
 mod payments;
 mod schema;
 #[cfg(test)]
@@ -20,6 +21,7 @@ use serde::{Serialize, de::DeserializeOwned};
 pub use self::{
     draws::{Draw, DrawStage},
     entry::{Entry, PaymentStatus, PaymentView, Price, Share, Stage, Trace},
+    loss::{check_ledger, reset_ledger},
 };
 
 const FILE: &str = "x402.db";
@@ -47,17 +49,7 @@ impl Ledger {
     /// The ledger of `session`'s key, which is `agent`'s own or that of one of its sub-agents.
     pub fn open(session: &Session, agent: &Session) -> Result<Self> {
         let (path, answers) = (session.folder().join(FILE), session.folder().join(answers::FOLDER));
-        // Both folders are made after the file, so either one shows that there was a file.
-        let marks = [answers.clone(), session.folder().join("x402-locks")];
-        if let Some(mark) = marks.iter().find(|mark| mark.exists() && !path.exists()) {
-            let message = format!(
-                "{} is missing, so a repeated call could pay twice and today's total is not known. \
-                 Restore it from a backup, or delete the folder {} to go on without it.",
-                path.display(),
-                mark.display()
-            );
-            return Err(Error::new(Code::PaymentLedgerLost, message));
-        }
+        check_ledger(session.folder())?;
         let connection = sqlite::open(&path, &schema::SCHEMA)?.connection;
         connection.pragma_update(None, "secure_delete", true)?;
         files::create_folder(&answers)?;

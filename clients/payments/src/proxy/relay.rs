@@ -14,10 +14,11 @@ use fuin_x402::MAX_REQUEST_BYTES;
 use serde_json::json;
 use tokio::sync::{mpsc, oneshot};
 
-use super::Shared;
+use super::{Shared, route::asks_to_pay_again};
 use crate::{
     answer::{Head, Sink},
     fetch::Order,
+    purchase::Purchase,
     recovery::in_passing,
 };
 
@@ -59,11 +60,26 @@ fn pass_on(
     let (intent, idempotency_key) = (settings.intent.clone(), key.map(str::to_owned));
     let acting = &Acting { intent, idempotency_key, sub_agent: None };
     let (session, delivery) = settings.session.with_delivery();
+    if asks_to_pay_again(&parts.headers)? {
+        Purchase::abandon(&session, identity.clone(), acting)?;
+    }
     let order = Order { request, identity, acting, max: settings.max, fail_on_http_error: false };
-    order.place(&session, Some(client))?;
+    order.place(&session, Some(client)).map_err(|error| with_way_on(error, key.is_some()))?;
     // The body ends when `client` is dropped, so the client's next request finds this recorded.
     in_passing(delivery.confirm());
     Ok(())
+}
+
+/// Says which header starts a new purchase, since a repeat of the call is bound to its payment.
+fn with_way_on(mut error: Error, has_key: bool) -> Error {
+    let binding = [Code::AlreadyPaid, Code::PaidButNotServed, Code::TermsChanged];
+    if error.signature.is_some() || binding.contains(&error.code) {
+        error.message += " A key goes in the `Idempotency-Key` header.";
+        if !has_key {
+            error.message += " To pay anew with no key, send the header `Fuin-Again: true` once.";
+        }
+    }
+    error
 }
 
 impl Client {

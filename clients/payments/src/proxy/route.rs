@@ -9,23 +9,71 @@ use subtle::ConstantTimeEq;
 
 use super::Shared;
 
+/// Says that a request is a new purchase, whatever became of the last one like it.
+const AGAIN: &str = "fuin-again";
 /// These concern the connection to the proxy, and not the API.
-const NOT_PASSED_ON: [&str; 11] = [
+const NOT_PASSED_ON: [&str; 13] = [
     "accept-encoding",
     "connection",
     "content-length",
     "expect",
+    AGAIN,
     "host",
     "keep-alive",
     "proxy-authorization",
     "proxy-connection",
     "te",
+    "trailer",
     "transfer-encoding",
     "upgrade",
 ];
-/// These can change the answer. Clients vary others, such as a retry count, when they repeat a call.
-const PART_OF_A_CALL: [&str; 6] =
-    ["accept", "authorization", "content-type", "cookie", "range", "x-api-key"];
+/// Clients vary these when they repeat a call. Any other header may change the answer, so it makes
+/// another call.
+const PER_ATTEMPT: &[&str] = &[
+    // Tracing.
+    "b3",
+    "baggage",
+    "newrelic",
+    "sentry-trace",
+    "traceparent",
+    "tracestate",
+    "uber-trace-id",
+    "x-amzn-trace-id",
+    "x-b3-parentspanid",
+    "x-b3-sampled",
+    "x-b3-spanid",
+    "x-b3-traceid",
+    "x-cloud-trace-context",
+    "x-datadog-parent-id",
+    "x-datadog-sampling-priority",
+    "x-datadog-tags",
+    "x-datadog-trace-id",
+    // Request ids.
+    "amz-sdk-invocation-id",
+    "request-id",
+    "x-client-request-id",
+    "x-correlation-id",
+    "x-ms-client-request-id",
+    "x-request-id",
+    // Retry counts and timeouts.
+    "amz-sdk-request",
+    "x-retry-count",
+    "x-stainless-read-timeout",
+    "x-stainless-retry-count",
+    "x-stainless-timeout",
+    // Dates.
+    "date",
+    "x-amz-date",
+    "x-ms-date",
+];
+
+pub fn asks_to_pay_again(headers: &HeaderMap) -> Result<bool> {
+    match headers.get(AGAIN) {
+        None => Ok(false),
+        Some(value) if value.as_bytes().eq_ignore_ascii_case(b"true") => Ok(true),
+        Some(_) => Err(Error::invalid("Send the header as `Fuin-Again: true`, or leave it out.")),
+    }
+}
 
 impl Shared {
     /// What follows the token in the path. `None` if the request carries no token.
@@ -58,8 +106,9 @@ impl Shared {
                 continue;
             }
             request = request.header(name.as_str(), &value)?;
-            identity
-                .extend(PART_OF_A_CALL.contains(&name.as_str()).then(|| (name.as_str(), value)));
+            if !PER_ATTEMPT.contains(&name.as_str()) {
+                identity.push((name.as_str(), value));
+            }
         }
         identity.sort();
         let digest = hex::encode(Sha256::digest(body));

@@ -52,12 +52,9 @@ impl Fetched {
         if self.started.elapsed() > MAX_BODY_TIME {
             return Err(HttpError::TimedOut { host, after: MAX_BODY_TIME }.into());
         }
-        let count = self.body.read(buffer).map_err(|cause| {
-            let undecodable = |cause: io::Error| HttpError::Interrupted {
-                host: host.clone(),
-                cause: format!("its body cannot be decompressed ({cause})"),
-            };
-            cause.downcast().unwrap_or_else(undecodable)
+        let count = self.body.read(buffer).map_err(|cause| match cause.downcast() {
+            Ok(broken) => Error::Http(broken),
+            Err(cause) => Error::Undecodable { host: host.clone(), cause: cause.to_string() },
         })?;
         self.bytes_read += count as u64;
         if self.bytes_read.max(promised.unwrap_or_default()) > self.max_bytes {
