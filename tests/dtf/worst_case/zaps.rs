@@ -42,6 +42,7 @@ impl<'w> Agents<'w> {
             false => draft.can(CAN_LP),
         };
         let root = allow(fund.world.root(usd(BUDGET / 1_000_000)), 100);
+        let root = root.expires_in(3_650 * DAY);
         let root = root.with(|grant| grant.max_slippage_bps = Some(slippage_bps)).sign();
         let child = allow(root.child(usd(300)), 30).derive();
         Self { fund, tree: [root, child], slippage_bps, open: None, lost: 0 }
@@ -83,7 +84,7 @@ impl<'w> Agents<'w> {
             let amount = dice.within(1_000_000..4_000_000) * dice.pick(&[1, 20, 100]);
             ("deposit", amount, 0, agent.basket_deposit(&basket, amount, params))
         };
-        let refusals = "SlippageTooHigh IntentBudgetExceeded LossLimitReached \
+        let refusals = "SlippageTooHigh IntentBudgetExceeded \
             WorthMoreThanDeclared DepositTooSmall RedemptionTooSmall";
         let spent_before = self.tree[0].state().spent;
         if !seen.landed(kind, world.run([instruction]), refusals) {

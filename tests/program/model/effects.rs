@@ -4,10 +4,8 @@ use fuin::instructions::Revision;
 use fuin::state::{CAN_TRADE, FLAG_ASSET, RequestStatus, Terms};
 use fuin_sdk::Control;
 
-use super::action::{Act, Action};
-use super::state::{
-    AGENTS, ASSETS, End, Id, Intent, Model, Past, Request, Trade, UNAPPROVED, USDC_ROW,
-};
+use super::action::{ASSETS, Act, Action, USDC_ROW};
+use super::state::{AGENTS, End, Id, Intent, Model, Past, Request, Trade, UNAPPROVED};
 use super::steps::{Accounts, Spend, Step};
 
 /// How long the guardian has to decide a request.

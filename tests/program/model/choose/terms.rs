@@ -43,7 +43,7 @@ pub fn for_child(dice: &mut Dice, model: &Model, parent: Id) -> Terms {
     if dice.one_in(3) {
         tighten(dice, model, &mut terms);
     }
-    if dice.one_in(3) {
+    if dice.one_in(2) {
         widen(dice, left, &mut terms);
     }
     terms
@@ -75,7 +75,7 @@ fn tighten(dice: &mut Dice, model: &Model, terms: &mut Terms) {
     let soon = model.now + dice.within(0..86_400) as i64;
     let goal = &mut terms.predicate;
     let mut raise = |flag| goal.flags |= flag;
-    match dice.index(20) {
+    match dice.index(22) {
         0 => terms.per_action = terms.per_action.min(share),
         1 | 2 | 13..16 => {
             let cap = &mut terms.caps[dice.index(2)];
@@ -90,7 +90,7 @@ fn tighten(dice: &mut Dice, model: &Model, terms: &mut Terms) {
             raise(FLAG_PRICE);
             (goal.min_price, goal.max_price) = (dice.within(75..95) * 1_000_000, 115_000_000);
         }
-        9 => {
+        9 | 20 | 21 => {
             raise(FLAG_DEX);
             goal.exchanges = dice.one_in(2).then_some(mock_amm::ID).into_iter().collect();
         }
@@ -114,10 +114,10 @@ fn tighten(dice: &mut Dice, model: &Model, terms: &mut Terms) {
 /// Some of these widen nothing, where the parent has no such limit.
 fn widen(dice: &mut Dice, left: u64, terms: &mut Terms) {
     let goal = &mut terms.predicate;
-    match dice.index(17) {
+    match dice.index(19) {
         0 => terms.budget = left + 1,
         1 => terms.per_action = terms.per_action.saturating_add(1),
-        2 | 12 => {
+        2 | 12 | 17 | 18 => {
             let cap = &mut terms.caps[dice.index(2)];
             cap.amount = cap.amount.saturating_add(1);
         }
