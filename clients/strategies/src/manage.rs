@@ -114,6 +114,13 @@ pub fn update(by: &dyn Authority, args: UpdateArgs) -> Result<Details> {
         let params = strategy.params.with(changes.unwrap_or_default())?;
         let before = std::mem::replace(&mut strategy.params, params);
         let vault = strategy.vault.clone();
+        // Only the person at the terminal can give a strategy to another key, as after a rotation.
+        if let Some(intent) = intent.filter(|_| !session.has_agent())
+            && let Ok(context) = session.any_intent(intent)
+            && intent == context.intent().address.to_string()
+        {
+            strategy.agent = context.agent().to_string();
+        }
         admit(&strategy.session(by)?, strategy, intent)?;
 
         if before.cadence() != strategy.params.cadence() {

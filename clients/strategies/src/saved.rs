@@ -139,7 +139,17 @@ impl Strategy {
     /// Reads the intent to trade under, which `intent` may name, and fixes the vault if it was not.
     pub fn context(&mut self, session: &Session, intent: Option<&str>) -> Result<IntentContext> {
         let intent = given(intent).or(self.intent.as_deref());
-        let context = session.with_vault(self.vault.as_deref()).intent(intent)?;
+        let context = session.with_vault(self.vault.as_deref()).intent(intent).map_err(|error| {
+            if error.code != Code::NotFound || self.vault.is_none() {
+                return error;
+            }
+            let message = format!(
+                "The strategy's key {} no longer holds its intent. If that was given a new key, \
+                 update the strategy with the intent's address, and with no key of an agent's.",
+                self.agent
+            );
+            Error { message, ..error }
+        })?;
         self.vault = Some(context.vault.address.to_string());
         Ok(context)
     }

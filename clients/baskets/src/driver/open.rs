@@ -4,7 +4,6 @@ use fuin_markets::trade::table;
 use fuin_sdk::{
     Plan,
     dtf::{BasketView, DtfError, Mode, ZapParams, program::rules::plan_deposit, refusal},
-    program::state::CAN_TRADE,
 };
 
 use super::{ZapOptions, order::Order};
@@ -113,19 +112,7 @@ fn checked_amount(
         Order::Redeem { .. } => (basket.share(), "shares"),
     };
     let held = session.client()?.balance(&owner.address(), token)?;
-    // As in a swap, "all" is a trading intent's position, and not what others bought.
-    let own = match owner {
-        Owner::Vault(context) if context.intent().state.limits.can(CAN_TRADE) => {
-            context.intent().state.position(&basket.address)
-        }
-        _ => u64::MAX,
-    };
-    if order.amount().is_none() && own == 0 && held.units > 0 {
-        let message = "This intent has no position in the basket. To redeem the vault's other \
-                       shares, give an amount.";
-        return Err(Error::new(Code::ZeroAmount, message));
-    }
-    let amount = order.amount().unwrap_or(held.units.min(own));
+    let amount = order.amount().unwrap_or(held.units);
     // For a vault's USDC the vault program decides, so that a broken limit is named first.
     let is_ours_to_say = order.mode() == Mode::Redeem || matches!(owner, Owner::Wallet(_));
     if is_ours_to_say && (held.units == 0 || amount > held.units) {

@@ -8,7 +8,7 @@ use crate::context::Context;
   fuin delegate revoke bot && fuin delegate unwind bot
   fuin intent unwind trader --asset SOL --slippage-bps 200")]
 pub struct Unwind {
-    /// Its address, or the name of the key that holds it
+    /// Its address, or the name of the key that holds it. Those under it are unwound too
     address: String,
     /// Sell only its position in this asset
     #[arg(long)]

@@ -41,30 +41,6 @@ fn an_agent_enters_and_leaves_a_listed_basket_for_its_vault() {
 }
 
 #[test]
-fn an_agent_that_trades_is_charged_for_entering_only() {
-    let market = Market::new();
-    let vault = grant(&market, "--can lp,trade --max-loss 10USD");
-    list(&market);
-    let mut tools = market.server("--key bot");
-
-    tools.ok("deposit", json!({"vault": market.basket, "usdcAmount": "90 USDC"}));
-    let positions = tools.ok("get-delegate-info", json!({}))["positions"].take();
-    assert_eq!(positions[0]["asset"], json!(market.basket));
-    tools.ok("redeem", json!({"vault": market.basket, "shares": "all"}));
-
-    assert_eq!(market.shares(&vault), 0);
-    assert_eq!(market.fuin.field("intent show bot", "remaining"), "10");
-
-    market.fuin.json("key new other");
-    market.fuin.json("delegate issue --agent other --budget 20USD --expires 1d --can lp");
-    market.fuin.json("dtf deposit BLUE 20USDC --key other");
-    let others = market.shares(&vault);
-    let all = json!({"vault": market.basket, "shares": "all", "idempotency_key": "second"});
-    tools.refused("redeem", all, "ZeroAmount");
-    assert_eq!(market.shares(&vault), others);
-}
-
-#[test]
 fn the_agents_own_wallet_and_the_managers_tools_need_writes_all() {
     let market = Market::new();
     let mut tools = market.server("--key alice");

@@ -100,13 +100,42 @@ fn a_runner_sells_at_the_loss_limit_in_parts_under_the_cap() {
     }
     fuin.json("sandbox price SOL 95");
     assert_eq!(fuin.json("strategy run --due")["stopLosses"], json!([]));
+    assert_eq!(fuin.json("intent show bot")["loss_limit_reached"], false);
 
     fuin.json("sandbox price SOL 90");
+    assert_eq!(fuin.json("intent show bot")["loss_limit_reached"], true);
     let planned = fuin.json("strategy run --due --dry-run");
     assert_eq!(planned["stopLosses"].as_array().unwrap().len(), 3);
     assert_eq!(positions(&fuin), ["SOL"]);
     fuin.json("strategy run --due");
 
     assert_eq!((positions(&fuin), held(&fuin, "SOL")), (vec![json!("USDC")], "100".into()));
-    assert_eq!(fuin.text("strategy run --due").trim(), "Nothing is due.");
+    assert_eq!(fuin.json("strategy run --due")["stopLosses"], json!([]));
+}
+
+#[test]
+fn unwinding_a_root_sells_what_its_revoked_children_hold() {
+    let fuin = with_bot("--budget 1USD");
+    fuin.json("key new lead");
+    fuin.json(&format!("intent sign --agent lead --expires 1d {TRADER}"));
+    for child in ["one", "two"] {
+        let terms = "--budget 200USD --can trade --max-loss 10USD";
+        fuin.json(&format!("intent derive --key lead --agent {child} {terms}"));
+        fuin.json(&format!("swap 200USDC --for SOL --key {child}"));
+    }
+    let revoked = fuin.field("intent revoke one --key lead", "action");
+    assert!(revoked.contains("SOL in the vault for the guardian to unwind"), "{revoked}");
+
+    assert_eq!(fuin.json("intent unwind lead")["sales"].as_array().unwrap().len(), 2);
+    assert_eq!(held(&fuin, "SOL"), "100");
+}
+
+#[test]
+fn a_position_that_was_withdrawn_is_shown_as_gone() {
+    let fuin = with_bot(TRADER);
+    fuin.json("swap 500USDC --for ETH --key bot");
+    fuin.json("vault withdraw 'all ETH'");
+
+    assert!(fuin.text("intent show bot").contains("The vault holds only 0 ETH"));
+    fuin.refused("intent unwind bot", "NotAPosition");
 }

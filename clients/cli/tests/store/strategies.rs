@@ -123,6 +123,23 @@ fn a_strategy_waits_for_its_first_grant_and_outlives_a_renewal() {
 }
 
 #[test]
+fn after_a_rotation_a_strategy_moves_to_the_new_key_with_its_schedule() {
+    let desk = Desk::with_budget("1000USD");
+    let id = desk.create(DCA);
+    desk.run(&id);
+    desk.fuin.json("key new fresh");
+    desk.fuin.json("delegate rotate bot --to fresh");
+    desk.warp("7d");
+    assert!(desk.fuin.refused("strategy run --due", "NotFound").contains("a new key"));
+
+    desk.fuin.json(&format!("strategy update {id} --intent {}", desk.intent));
+    for _ in 0..2 {
+        desk.fuin.json("strategy run --due --key fresh");
+    }
+    assert_eq!(desk.holds("USDC"), "9900");
+}
+
+#[test]
 fn a_stored_strategy_opens_and_stays_on_its_own_cluster() {
     use fuin_store::{Content, Kind, Store};
 

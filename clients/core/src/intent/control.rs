@@ -6,6 +6,8 @@ use serde::Deserialize;
 
 use fuin_session::{Authority, Change, Done, Result, Session, text::given};
 
+use crate::swap::sellable_positions;
+
 #[derive(Clone, Debug, Deserialize, JsonSchema)]
 pub struct ControlArgs {
     /// The intent's address, or the name of the key that holds it.
@@ -54,6 +56,12 @@ fn act(
             ", which stays stopped because {above} above it is {}",
             above.own_status(context.now())
         );
+    }
+    let held: Vec<_> = sellable_positions(&context).iter().map(ToString::to_string).collect();
+    if matches!(verb, "revoke" | "close") && !held.is_empty() {
+        let next =
+            if verb == "revoke" { "for the guardian to unwind" } else { "with its other holdings" };
+        action += &format!(", leaving its {} in the vault {next}", held.join(" and "));
     }
     let agent = match given(args.sub_agent.as_deref()) {
         None => superior(by, &context)?,

@@ -16,6 +16,11 @@ pub struct Trading {
     pub pnl: Option<String>,
     /// What it bought and has not sold.
     pub positions: Vec<PositionInfo>,
+    /// Its own loss limit, or an ancestor's, now lets it only sell its positions.
+    pub loss_limit_reached: bool,
+    /// Tokens of which the vault holds less than the position, with what it does hold.
+    #[serde(skip)]
+    short: Vec<fuin_sdk::TokenAmount>,
     #[serde(skip)]
     outcome: Option<String>,
 }
@@ -45,10 +50,28 @@ impl Trading {
             pnl: profit
                 .map(|(lost, size)| format!("{}{}", if lost { "-" } else { "" }, size.number())),
             positions: vault.positions(intent).into_iter().map(position).collect(),
+            loss_limit_reached: trades && is_at_loss_limit(context),
+            short: (vault.state.listed().iter())
+                .map(|asset| vault.balance(asset.into()))
+                .filter(|held| held.units < intent.state.position(&held.token.mint))
+                .collect(),
             outcome: profit
                 .map(|(lost, size)| format!("{} {size}", if lost { "lost" } else { "gained" })),
         }
     }
+}
+
+/// Whether buying anything with what it started from would be refused for that reason.
+fn is_at_loss_limit(context: &IntentContext) -> bool {
+    use fuin_sdk::program::policy::{Action, Purpose};
+
+    let Some(home) = context.vault.home(context.intent()) else { return false };
+    let exchange = &Default::default();
+    context.vault.state.listed().iter().any(|asset| {
+        let purpose = Purpose::Swap { exchange, output_mint: &asset.mint, slippage_bps: 0 };
+        let findings = context.findings(Action { mint: &home.mint, amount: 1, purpose }, false);
+        findings.iter().any(|it| it.error == fuin_sdk::FuinError::LossLimitReached)
+    })
 }
 
 /// Each line follows a line break, and an intent that does not trade has none.
@@ -58,6 +81,13 @@ impl fmt::Display for Trading {
             let value = value.map_or("with no usable price".into(), |it| format!("worth {it}"));
             write!(f, "\nIt holds {amount} {asset}, {value}.")?;
         }
-        self.outcome.iter().try_for_each(|outcome| write!(f, "\nIts trades have {outcome}."))
+        for held in &self.short {
+            write!(f, "\nThe vault holds only {held}, so it can sell no more of its position.")?;
+        }
+        self.outcome.iter().try_for_each(|outcome| write!(f, "\nIts trades have {outcome}."))?;
+        if self.loss_limit_reached {
+            write!(f, "\nIt has reached a loss limit, and can only sell its positions.")?;
+        }
+        Ok(())
     }
 }

@@ -68,8 +68,9 @@ pub(super) fn rules(context: &IntentContext) -> Vec<String> {
         can(CAN_TRADE).then(|| {
             format!(
                 "What it buys it can trade again, with no further charge to its budget or period \
-                 caps. Once it has lost {}, it can only sell what it holds. Nothing \
-                 sells by itself, so a fall in price can cost more.",
+                 caps. Once it has lost {}, it can only sell what it holds. A strategy \
+                 runner that has its key then sells all of it. A fall in price before that \
+                 sale can cost more.",
                 context.show(max_loss)
             )
         }),

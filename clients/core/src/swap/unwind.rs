@@ -3,7 +3,7 @@
 use std::fmt;
 
 use fuin_markets::trade::Trade;
-use fuin_sdk::{FuinError, IntentContext, Refusal, TokenAmount};
+use fuin_sdk::{FuinError, IntentContext, Node, Pubkey, Refusal, TokenAmount};
 use fuin_session::{Code, Done, Error, Operator, Result, text::given};
 use serde::Serialize;
 
@@ -36,24 +36,30 @@ pub fn sellable_positions(context: &IntentContext) -> Vec<TokenAmount> {
     sellable.filter(|tokens| tokens.units > 0).collect()
 }
 
-/// Sells each position into the intent's home asset. One that fails holds up no other.
+/// Sells each position of the intent, and of those under it, into its home asset. One that
+/// fails holds up no other.
 ///
 /// It needs no journal: the program takes a sale out of the position, so none can happen twice.
 pub fn unwind(operator: &Operator, args: UnwindArgs) -> Result<Unwound> {
     let context = operator.any_intent(&args.intent)?;
     let only = given(args.asset.as_deref()).map(|asset| context.vault.token(asset)).transpose()?;
-    let mut positions = sellable_positions(&context);
-    positions.retain(|tokens| only.is_none_or(|only| only == tokens.token));
+    let mut positions = Vec::new();
+    for holder in holders(operator, &context)? {
+        let held = sellable_positions(&holder).into_iter();
+        let chosen = held.filter(|tokens| only.is_none_or(|only| only == tokens.token));
+        positions.extend(chosen.map(|tokens| (holder.intent().address, tokens)));
+    }
     if positions.is_empty() {
         let asset = only.map_or("a token".into(), |token| token.symbol());
-        let message = format!("{} has no position in {asset} to sell.", context.intent());
+        let message =
+            format!("{} has no position in {asset} that the vault still holds.", context.intent());
         let refusal = Refusal { message, ..FuinError::NotAPosition.into() };
         return Err(fuin_sdk::Error::Refused(refusal).into());
     }
 
     let (mut sales, mut story, mut failure) = (Vec::new(), Vec::new(), None);
-    for position in positions {
-        match sell(operator, &context, position, &args) {
+    for (intent, position) in positions {
+        match sell(operator, intent, position, &args) {
             Ok(sale) => {
                 story.push(sale.to_string());
                 sales.push(sale);
@@ -67,13 +73,26 @@ pub fn unwind(operator: &Operator, args: UnwindArgs) -> Result<Unwound> {
     failure.map_or(Ok(Unwound { sales }), |first| Err(Error { message: story.join("\n"), ..first }))
 }
 
+/// Those with a position, among `top` and its descendants.
+fn holders(operator: &Operator, top: &IntentContext) -> Result<Vec<IntentContext>> {
+    let (client, mut is_under, mut holders) = (operator.client()?, Vec::new(), Vec::new());
+    for Node { intent, parent, .. } in client.tree(&top.vault)?.nodes {
+        let under = intent.address == top.intent().address || parent.is_some_and(|it| is_under[it]);
+        is_under.push(under);
+        if under && intent.state.positions().count() > 0 {
+            holders.push(client.context(intent.address)?);
+        }
+    }
+    Ok(holders)
+}
+
 fn sell(
     operator: &Operator,
-    context: &IntentContext,
+    intent: Pubkey,
     position: TokenAmount,
     args: &UnwindArgs,
 ) -> Result<Done> {
-    let (client, intent) = (operator.client()?, context.intent().address);
+    let client = operator.client()?;
     // An earlier sale may have opened accounts that this one needs.
     let context = &client.context(intent)?;
     let (exchange, _) = venue(operator, args.pool_address.as_deref(), position.token)?;
