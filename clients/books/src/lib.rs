@@ -27,6 +27,7 @@ pub mod refusals;
 mod spreadsheet;
 pub mod statement;
 mod subtree;
+mod units;
 pub mod watch;
 
 pub use kind::Kind;

@@ -29,6 +29,7 @@ pub mod markets;
 pub mod recipient;
 pub mod request;
 pub mod sandbox;
+mod seller;
 pub mod store;
 pub mod swap;
 pub mod transfer;

@@ -128,7 +128,7 @@ impl Rows {
             _ => details.summary,
         };
         let foreign = |text: Option<&String>, max| text.map(|text| Untrusted::line(text, max));
-        let sol = |lamports: i128| (lamports != 0).then(|| crate::statement::whole(lamports, 9));
+        let sol = |lamports: i128| (lamports != 0).then(|| crate::units::whole(lamports, 9));
         Ok(Row {
             time: timestamp(posting.time),
             kind: posting.kind,
@@ -210,7 +210,7 @@ impl Row {
         "received_amount" => row.received.iter().map(|it| it.amount.as_str()).collect(),
         "received_asset" => row.received.iter().map(|it| it.asset.as_str()).collect(),
         "received_mint" => row.received.iter().map(|it| it.mint.as_str()).collect(),
-        "usd" => row.usd.iter().map(|it| crate::statement::whole(it.0.0.into(), Usd::DECIMALS)).collect(),
+        "usd" => row.usd.iter().map(|it| crate::units::whole(it.0.0.into(), Usd::DECIMALS)).collect(),
         "memo" => foreign(&row.memo),
         "reference" => foreign(&row.reference),
         "seller" => foreign(&row.seller),

@@ -5,8 +5,9 @@ use std::{collections::BTreeMap, ops::Range};
 use fuin_sdk::{Pubkey, Token, token::units_in};
 use fuin_session::Result;
 
-use super::{AssetLine, whole};
+use super::AssetLine;
 use crate::index::{Index, Leg, Posting};
+use crate::units::whole;
 
 /// How many times a vault that keeps moving is read again.
 pub const MAX_READINGS: usize = 4;

@@ -12,8 +12,9 @@ use jiff::civil::Date;
 
 use super::{
     AgentLine, AssetLine, Costs, DayLine, PayeeLine, Period, Spending, Statement, draws::Draws,
-    profit::Lots, whole,
+    profit::Lots,
 };
+use crate::units::whole;
 use crate::{
     Kind, calendar,
     history::Amount,

@@ -28,7 +28,6 @@ pub use proposal::{Proposal, ProposeArgs, propose};
 pub use root::{SignArgs, preview, sign};
 pub(crate) use rotate::still_live;
 pub use rotate::{RotateArgs, Rotated, Rotation, preview_rotation, rotate};
-pub(crate) use terms::seller;
 pub use terms::{Predicate, Terms};
 pub use update::{UpdateArgs, preview_update, update};
 pub use view::{

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use fuin_sdk::{Amount, Grant, Permissions, PriceBounds, SellerId, amount::parse_units};
+use fuin_sdk::{Amount, Grant, Permissions, PriceBounds, amount::parse_units};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -146,7 +146,7 @@ impl Terms {
             recipients: recipients
                 .map(|texts| crate::recipient::list(session, &texts))
                 .transpose()?,
-            sellers: each(&sellers, seller)?,
+            sellers: each(&sellers, crate::seller::parse)?,
             assets,
             revision: None,
         })
@@ -165,30 +165,6 @@ fn price_bounds(
         (Some(asset), Some(_)) => Ok(Some(PriceBounds { asset: asset.into(), min, max })),
         _ => Err(Error::invalid("A price condition needs its token, and a least or most price.")),
     }
-}
-
-/// A payee's address, or a host in the form that a payment declares it.
-pub(crate) fn seller(text: &str) -> Result<SellerId> {
-    let text = text.trim();
-    if let Ok(payee) = text.parse() {
-        return Ok(SellerId::Payee(payee));
-    }
-    let written = if text.contains("://") { text.into() } else { format!("https://{text}") };
-    let host = url::Url::parse(&written).ok().and_then(|url| {
-        let host = url.host_str()?;
-        // A lone word is a key's name or a damaged address, and a path would promise too much.
-        let is_host = (host.contains(['.', ':']) || host == "localhost") && !host.contains('*');
-        let is_bare = url.path() == "/" && url.query().is_none() && url.username().is_empty();
-        let port = url.port().map(|port| format!(":{port}")).unwrap_or_default();
-        (is_host && is_bare).then(|| format!("{host}{port}"))
-    });
-    host.map(SellerId::Host).ok_or_else(|| {
-        Error::invalid(format!(
-            "{} is no seller. Give a whole host with no path, such as api.example.com, or a \
-             payee's address.",
-            fuin_session::text::quoted(text)
-        ))
-    })
 }
 
 pub(super) fn amount(amount: Option<&Decimal>) -> Result<Option<Amount>> {

@@ -59,7 +59,7 @@ pub fn ask_approval(session: &Session, args: ApprovalArgs) -> Result<Receipt<Fil
     let (number, asset) = amounts::of_token(&args.amount)?;
     let [to, output, basket] =
         [&args.destination, &args.output_mint, &args.basket].map(|it| given(it.as_deref()));
-    let seller = given(args.seller.as_deref()).map(crate::intent::seller).transpose()?;
+    let seller = given(args.seller.as_deref()).map(crate::seller::parse).transpose()?;
     if args.redeem && basket.is_none() {
         return Err(Error::invalid("A redemption needs its basket."));
     }
