@@ -71,7 +71,7 @@ mod tests {
 
         assert_eq!(charge(0, 1, 20_000 * DAY), Ok(()));
         assert_eq!(charge(0, 1, 20_000 * DAY), Ok(()));
-        assert_eq!(charge(0, 2, 20_001 * DAY - 1), Err(Code::RelayQuotaExceeded.into()));
+        assert_eq!(charge(0, 2, 20_001 * DAY - 1), Err(Code::RelayQuotaExceeded));
         assert_eq!(charge(1, 3, 20_000 * DAY), Ok(()));
         assert_eq!(charge(0, 2, 20_001 * DAY), Ok(()));
     }

@@ -169,7 +169,7 @@ pub fn may_pay_all(
     recipients: &[Pubkey],
 ) -> Checked<bool> {
     if let (true, [next, higher @ ..]) = (parent.limits.has(FLAG_PARENT_RECIPIENTS), ancestors) {
-        return may_pay_all(&*next.state::<Intent>()?, higher, recipients);
+        return may_pay_all(&next.state::<Intent>()?, higher, recipients);
     }
     Ok(parent.may_pay_all(recipients))
 }

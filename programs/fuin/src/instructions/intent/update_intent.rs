@@ -106,7 +106,7 @@ impl UpdateIntent<'_> {
             let intent = account.state::<Intent>()?;
             ensure(intent.limits.has(FLAG_RECIPIENT), InvalidTerms)?;
             if let [parent, higher @ ..] = &ancestors[..intent.depth.into()] {
-                let fit = lineage::may_pay_all(&*parent.state::<Intent>()?, higher, add)?;
+                let fit = lineage::may_pay_all(&parent.state::<Intent>()?, higher, add)?;
                 ensure(fit, PredicateNotSubset)?;
             }
         }
