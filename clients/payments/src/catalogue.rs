@@ -60,7 +60,7 @@ pub fn catalogue(session: &Session) -> Result<Vec<Listed>> {
         let seller = &Site::listed_at(Some(&resource.url));
         let buyer = Buyer { session, intent: None, seller };
         let from_vault = |offer: &&Offer| {
-            offer.scheme == "exact"
+            ["exact", "upto"].contains(&&*offer.scheme)
                 && offer.network.is_solana()
                 && buyer.require_network(&offer.network, cluster).is_ok()
         };

@@ -78,11 +78,11 @@ pub fn discover(session: &Session, args: DiscoverArgs) -> Result<Discovery> {
     let seller = &Site::at(&asked);
     let buyer = Buyer { session, intent: args.intent.as_deref(), seller };
     let view = |offer: &Offer| {
-        let price = buyer.quote(offer).map(|quote| quote.price.usd());
-        let usd = price.as_ref().ok().copied().or_else(|| face_value(offer));
-        let payable = price.and_then(|price| {
+        let quote = buyer.quote(offer);
+        let usd = quote.as_ref().ok().map(|quote| quote.price.usd()).or_else(|| face_value(offer));
+        let payable = quote.and_then(|quote| {
             fetcher.require_authentic(&asked)?;
-            settings.require_price(price, price)
+            settings.require_allowed(&quote, quote.price.usd())
         });
         OfferView {
             scheme: offer.scheme.clone(),

@@ -29,7 +29,7 @@ impl Payer {
             let mut own = draws.iter().filter(|it| it.ahead && vault.is_source_of(it, price));
             Result::<_>::Ok(own.any(|draw| draw.unspent >= price.units))
         };
-        let recent = self.steady_calls(price)?;
+        let recent = self.steady_calls(&price.pay_to)?;
         if recent == 0 || is_covered()? {
             return Ok(None);
         }
@@ -49,8 +49,8 @@ impl Payer {
     }
 
     /// How many calls this seller has just been paid for, or zero if they are too few to go by.
-    pub fn steady_calls(&self, price: &Price) -> Result<u64> {
-        let recent = self.ledger.recent_payments(&price.pay_to, RECENT_SECONDS)?;
+    pub fn steady_calls(&self, pay_to: &str) -> Result<u64> {
+        let recent = self.ledger.recent_payments(pay_to, RECENT_SECONDS)?;
         Ok(if recent < STEADY_CALLS { 0 } else { recent })
     }
 

@@ -4,7 +4,7 @@ use std::{collections::BTreeMap, time::Duration};
 
 use fuin_sdk::Usd;
 use fuin_session::{Acting, Code, Decimal, Error, Result, Session, text::given};
-use fuin_x402::{Challenge, Fetched, Fetcher, Receipt, Request};
+use fuin_x402::{Challenge, Fetched, Fetcher, Payment, Receipt, Request};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -137,9 +137,10 @@ fn pay_for(
     fetcher.wait_at_least(Duration::from_secs(longest.unwrap_or_default()));
 
     purchase.session().progress(0, None, "Paying the seller");
-    let paid = purchase.while_drawing_ahead(|| fetcher.send(asked.request, Some(payment.header())));
+    let paid = send(purchase, fetcher, asked.request, &payment);
+    purchase.end_session_turn();
     let receipt = paid.as_ref().ok().and_then(|paid| Receipt::from_headers(&paid.headers));
-    match paid.and_then(|paid| fetcher.follow(paid)) {
+    match paid.and_then(|paid| Ok(fetcher.follow(paid)?)) {
         Ok(mut again) if again.status == 402 => {
             let terms = Challenge::from_response(&again.terms()).ok();
             let entry = purchase.conclude(receipt.as_ref(), false);
@@ -147,10 +148,31 @@ fn pay_for(
         }
         Ok(answered) => deliver(purchase, answered, receipt.as_ref(), sink),
         Err(cause) => {
-            let cause = Error::from(cause);
             Err(unserved(cause.code, &cause.message, purchase.conclude(receipt.as_ref(), false)))
         }
     }
+}
+
+/// Sends a payment, after the opening of its session if that is still needed.
+fn send(
+    purchase: &mut Purchase,
+    fetcher: &mut Fetcher,
+    request: Request,
+    payment: &Payment,
+) -> Result<Fetched> {
+    if let Some(opening) = purchase.opening()? {
+        let opened = fetcher.send(request.clone(), Some(opening.header()))?;
+        purchase.note_session(opened.status.as_u16());
+        // Some sellers serve the request that carries an opening. Then one that acts must not be
+        // sent twice, and the next voucher's total covers it.
+        let is_empty = opened.status == 204 || opened.header("content-length") == Some("0");
+        if opened.status.as_u16() >= 400 || (request.method() != "GET" && !is_empty) {
+            return Ok(opened);
+        }
+    }
+    let paid = purchase.while_drawing_ahead(|| fetcher.send(request, Some(payment.header())))?;
+    purchase.note_session(paid.status.as_u16());
+    Ok(paid)
 }
 
 /// Reads the answer to a payment.

@@ -1,6 +1,6 @@
 //! A new payment: where its money comes from, and its first lines in the ledger.
 
-use fuin_sdk::{FuinError::*, Signed, TokenAmount, Usd};
+use fuin_sdk::{FuinError::*, Signed, Usd};
 use fuin_session::{Code, Error, Result};
 use fuin_x402::{Challenge, evm};
 
@@ -21,7 +21,7 @@ impl Payer {
         quote: &Quote,
         max: Usd,
     ) -> Result<Entry> {
-        self.settings.require_price(quote.price.usd(), max)?;
+        self.settings.require_allowed(quote, max)?;
         self.ledger.require_room(quote.price.usd(), self.settings.per_day)?;
         let session = &self.ledger.session;
         let sent = |payload, trace| Stage::Sent {
@@ -35,6 +35,9 @@ impl Payer {
                 let (payload, trace) = bill.sign(&vault.token, agent, recent)?;
                 Ok(sent(payload, Trace::Solana(trace)))
             }),
+            Source::Channel(vault, bill) => {
+                self.pay_through_channel(call, challenge, (quote, vault, bill), max)
+            }
             Source::Base(bill) => {
                 let key: evm::Payer = base_key(session)?;
                 let (payload, trace) = key.authorize(bill, wall_clock().unsigned_abs())?;
@@ -129,10 +132,10 @@ impl Payer {
             if matches!(draw.stage, DrawStage::Sending(_)) {
                 self.refresh_draw(&mut draw, true)?;
             }
-            let (tokens, agent) = (vault.token.units(price.units), vault.context.agent());
+            let agent = vault.context.agent();
             if self.ledger.session.client()?.balance(&agent, vault.token)?.units < price.units {
                 in_passing(self.give_back(&mut draw));
-            } else if still_allowed(vault, tokens, draw.ahead) {
+            } else if still_allowed(vault, price.units, draw.ahead) {
                 usable.push(draw);
             } else if !vault.context.liveness_findings(0).is_empty() {
                 in_passing(self.give_back(&mut draw));
@@ -148,7 +151,7 @@ impl Payer {
 
 /// Drawn money has been charged already, but every other rule of the guardian's still applies. A draw
 /// for one call brings its own use and its own approval, and one made `ahead` brings neither.
-pub fn still_allowed(vault: &FromVault, tokens: TokenAmount, ahead: bool) -> bool {
+pub fn still_allowed(vault: &FromVault, units: u64, ahead: bool) -> bool {
     let charged = [
         MaxUsesExceeded,
         IntentBudgetExceeded,
@@ -157,5 +160,5 @@ pub fn still_allowed(vault: &FromVault, tokens: TokenAmount, ahead: bool) -> boo
         InsufficientFunds,
     ];
     !(ahead && vault.counts_uses())
-        && vault.findings(tokens.units, !ahead).iter().all(|it| charged.contains(&it.error))
+        && vault.findings(units, !ahead).iter().all(|it| charged.contains(&it.error))
 }

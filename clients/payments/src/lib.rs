@@ -17,6 +17,7 @@
 
 mod answer;
 mod catalogue;
+mod channel;
 mod discover;
 mod draw_ahead;
 mod draws;

@@ -86,6 +86,10 @@ pub fn payer_info(session: &Session) -> Result<PayerInfo> {
             }
             unfinished.extend(entry.is_unfinished().then(|| entry.view()));
         }
+        for mut channel in payer.ledger.open_channels()? {
+            in_passing(payer.refresh_channel(&mut channel));
+            unfinished.extend(channel.view());
+        }
         let draws = payer.ledger.open_draws()?;
         unfinished.extend(draws.iter().filter(|draw| draw.unspent > 0).map(|draw| draw.view()));
         spent = payer.ledger.spent_today()?;
@@ -109,6 +113,14 @@ pub fn recover(session: &Session) -> Result<Recovered> {
     let mut seen = HashSet::new();
     for key in session.family()? {
         let payer = Payer::open(&session.with_agent(key), session)?;
+        for mut channel in payer.ledger.open_channels()? {
+            // A seller that settles at the same moment makes a step fail, and leaves nothing to do.
+            payer
+                .close_channel(&mut channel)
+                .or_else(|_| payer.close_channel(&mut channel))
+                .or_else(|failure| channel.settled().map(drop).ok_or(failure))?;
+            recovered.pending.extend(channel.view());
+        }
         // Every key sees the payments on Base.
         for mut entry in payer.ledger.unfinished()?.into_iter().filter(|it| seen.insert(it.id)) {
             payer.refresh(&mut entry)?;
@@ -149,13 +161,18 @@ impl fmt::Display for PayerInfo {
         let Self { max_per_call_usd: call, max_per_day_usd: day, spent_today_usd: spent, .. } =
             self;
         write!(f, "\nCeilings in USD: {call} a call and {day} a day, of which {spent} is spent.")?;
-        self.unfinished.iter().try_for_each(|payment| match payment.status {
-            PaymentStatus::Unpaid => {
-                let PaymentView { amount, asset, pay_to, .. } = payment;
-                write!(f, "\nThe agent holds {amount} {asset} for {pay_to}, to use or recover.")
-            }
-            _ => write!(f, "\n{payment}"),
-        })
+        self.unfinished.iter().try_for_each(|payment| write!(f, "\n{}", unfinished(payment)))
+    }
+}
+
+fn unfinished(payment: &PaymentView) -> String {
+    let PaymentView { amount, asset, pay_to, .. } = payment;
+    match (payment.status, &payment.channel) {
+        (PaymentStatus::Unpaid, _) => {
+            format!("The agent holds {amount} {asset} for {pay_to}, to use or recover.")
+        }
+        (_, Some(channel)) => format!("{amount} {asset} is in channel {channel} with {pay_to}."),
+        _ => payment.to_string(),
     }
 }
 
@@ -164,10 +181,8 @@ impl fmt::Display for Recovered {
         for PaymentView { amount, asset, .. } in &self.returned {
             writeln!(f, "Returned {amount} {asset} to the vault.")?;
         }
-        self.settled
-            .iter()
-            .chain(&self.pending)
-            .try_for_each(|payment| writeln!(f, "{payment}"))?;
+        self.settled.iter().try_for_each(|payment| writeln!(f, "{payment}"))?;
+        self.pending.iter().try_for_each(|payment| writeln!(f, "{}", unfinished(payment)))?;
         match self.pending.is_empty() {
             true => write!(f, "No payment is left unfinished."),
             false => write!(f, "Ask again in a few minutes."),

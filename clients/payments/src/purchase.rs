@@ -1,6 +1,6 @@
 //! One call's payment: made at most once, however often the call is repeated.
 
-use std::{thread, time::Duration};
+use std::{fs::File, thread, time::Duration};
 
 use fuin_sdk::{Signed, Usd};
 use fuin_session::{Acting, Call, Code, Error, Result, Session, Writes, text::given};
@@ -28,6 +28,8 @@ pub struct Purchase<'a> {
     acting: &'a Acting,
     /// A draw for later calls, which is in the ledger and has not been sent.
     ahead: Option<Signed>,
+    /// Held from choosing a voucher until the seller has answered it.
+    session_turn: Option<File>,
     ends_in_error: bool,
 }
 
@@ -50,7 +52,8 @@ impl<'a> Purchase<'a> {
         let intent = key.and_then(|_| intent()).map(|held| held.intent().address);
         let ticket = session.ticket(call, intent)?;
         let (name, entry, ahead) = (ticket.id(), None, None);
-        let mut purchase = Self { payer, name, entry, acting, ahead, ends_in_error: false };
+        let mut purchase =
+            Self { payer, name, entry, acting, ahead, session_turn: None, ends_in_error: false };
         purchase.resume(&identity)?;
         if purchase.entry.is_none() {
             purchase.require_unanswered(ticket.was_delivered())?;
@@ -152,6 +155,11 @@ impl<'a> Purchase<'a> {
 
     /// The payment to hand to the seller: the earlier one again, or else a new one, journalled.
     pub fn payment(&mut self, challenge: &Challenge, seller: &Site, max: Usd) -> Result<Payment> {
+        let mut steady = false;
+        if let Some(session) = challenge.offers.iter().find(|offer| offer.is_session()) {
+            self.session_turn = Some(self.payer.session_turn(seller)?);
+            steady = self.payer.steady_calls(&session.pay_to)? > 0;
+        }
         if let Some(entry) = &self.entry {
             if !challenge.offers.iter().any(|offer| entry.price.is_asked_by(offer)) {
                 let why = "The seller's terms have changed since this call was first made.";
@@ -161,7 +169,7 @@ impl<'a> Purchase<'a> {
             // An answer that could not be encrypted would be lost, so that is found out first.
             self.payer.ledger.answer_secret()?;
             let intent = given(self.acting.intent.as_deref());
-            let quote = Buyer { session: self.session(), intent, seller }.choose(challenge);
+            let quote = Buyer { session: self.session(), intent, seller }.choose(challenge, steady);
             let quote = quote.inspect_err(|refusal| self.session().note_refusal(refusal, None))?;
             let funded = self.payer.fund(&self.name, challenge, &quote, max);
             // A failure may leave a draw on its way, which the next run must find.
@@ -170,8 +178,26 @@ impl<'a> Purchase<'a> {
             self.ahead = self.payer.draw_ahead(&quote).inspect_err(warn).ok().flatten();
         }
         let entry = self.entry.as_ref().expect("a payment was just found or made");
+        self.session_turn.take_if(|_| entry.voucher_channel().is_none());
         let unknown = || unserved(Code::OutcomeUnknown, "This call was tried before.", entry);
         entry.payment().cloned().ok_or_else(unknown)
+    }
+
+    /// The credential that opens this payment's session, until the seller has accepted it.
+    pub fn opening(&self) -> Result<Option<Payment>> {
+        self.entry.as_ref().map_or(Ok(None), |entry| self.payer.opening_for(entry))
+    }
+
+    /// Records what the seller made of a session's credential, going by its status.
+    pub fn note_session(&self, status: u16) {
+        if let Some(entry) = self.entry.as_ref().filter(|_| status < 400 || status == 402) {
+            in_passing(self.payer.note_session(entry, status < 400));
+        }
+    }
+
+    /// Lets the next call to this seller send its voucher.
+    pub fn end_session_turn(&mut self) {
+        self.session_turn = None;
     }
 
     /// Runs `exchange` while the draw for later calls lands, so that no call waits for it.
@@ -189,13 +215,18 @@ impl<'a> Purchase<'a> {
     pub fn conclude(&mut self, receipt: Option<&Receipt>, answered: bool) -> &Entry {
         let entry = self.entry.as_mut().expect("only a call that has paid is concluded");
         let claimed = receipt.filter(|receipt| receipt.success);
-        // On Base nothing is left to recover, and a payment counts whether or not it settled.
-        if let (Stage::Sent { payment, trace: Trace::Base(_) }, Some(receipt)) =
-            (&entry.stage, claimed)
-        {
-            let hash = receipt.transaction.as_ref().and_then(|id| id.parse::<evm::B256>().ok());
-            let (payment, transaction) = (Some(payment.clone()), hash.map(|it| it.to_string()));
-            let settled = |entry: &mut Entry| entry.stage = Stage::Settled { payment, transaction };
+        // With an authorization on Base or a voucher, nothing is left to recover, and the payment
+        // counts whether or not it has settled. So the seller's word is enough.
+        let is_settled = match &entry.stage {
+            Stage::Sent { trace: Trace::Base(_), .. } => claimed.is_some(),
+            _ => answered && entry.voucher_channel().is_some(),
+        };
+        if is_settled {
+            let hash = claimed.and_then(|it| it.transaction.as_ref()?.parse::<evm::B256>().ok());
+            let (payment, transaction) = (entry.payment().cloned(), hash.map(|it| it.to_string()));
+            let settled = |entry: &mut Entry| {
+                (entry.stage, entry.answered) = (Stage::Settled { payment, transaction }, answered);
+            };
             in_passing(self.payer.ledger.try_change(entry, settled));
         }
         for look in 1..=LOOKS_AT_A_RECEIPT {

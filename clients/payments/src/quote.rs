@@ -11,7 +11,11 @@ use fuin_sdk::{
     },
 };
 use fuin_session::{Code, Error, Result, Session, Writes, text::given};
-use fuin_x402::{Challenge, Fetched, Network, Offer, evm, solana};
+use fuin_x402::{
+    Challenge, Fetched, Network, Offer,
+    channel::{self, Kind},
+    evm, solana,
+};
 
 use crate::ledger::{Draw, Price};
 
@@ -42,6 +46,7 @@ pub struct Quote<'a> {
 
 pub enum Source {
     Vault(Box<FromVault>, solana::Bill),
+    Channel(Box<FromVault>, Box<channel::Bill>),
     Base(evm::Bill),
 }
 
@@ -53,6 +58,29 @@ pub struct FromVault {
     pub seller: Seller,
     /// Without its query.
     pub url: Option<String>,
+}
+
+impl Quote<'_> {
+    pub fn channel_kind(&self) -> Option<Kind> {
+        match &self.source {
+            Source::Channel(_, bill) => Some(bill.kind),
+            _ => None,
+        }
+    }
+
+    /// The lowest is preferred. A deposit is charged to the budget whether or not it is used, so a
+    /// channel comes first only for `steady` calls.
+    fn rank(&self, steady: bool) -> (u8, u64) {
+        let way = match self.channel_kind() {
+            _ if matches!(self.source, Source::Base(_)) => 5,
+            Some(Kind::Session) if steady => 0,
+            None => 1,
+            Some(Kind::UpTo) => 2,
+            Some(Kind::Session) => 3,
+            Some(Kind::SellerSignedSession) => 4,
+        };
+        (way, self.price.micro_usd)
+    }
 }
 
 impl Site {
@@ -118,7 +146,7 @@ impl Buyer<'_> {
     ///
     /// The vault's rules are not consulted here. Were they, an agent that its guardian had paused
     /// would carry on from the Base key.
-    pub fn choose<'a>(&self, challenge: &'a Challenge) -> Result<Quote<'a>> {
+    pub fn choose<'a>(&self, challenge: &'a Challenge, steady: bool) -> Result<Quote<'a>> {
         let (mut quotes, mut refusals) = (Vec::new(), Vec::new());
         for offer in &challenge.offers {
             match self.quote(offer) {
@@ -127,8 +155,7 @@ impl Buyer<'_> {
                 Err(error) => return Err(error),
             }
         }
-        let rank = |quote: &Quote| (matches!(quote.source, Source::Base(_)), quote.price.micro_usd);
-        quotes.into_iter().min_by_key(rank).ok_or_else(|| {
+        quotes.into_iter().min_by_key(|quote| quote.rank(steady)).ok_or_else(|| {
             // What the caller can mend says more than an offer that Fuin could never pay.
             refusals.sort_by_key(|refusal| refusal.code == Code::UnsupportedPaymentTerms);
             refusals.dedup();
@@ -164,6 +191,16 @@ impl Buyer<'_> {
         let session = self.session;
         self.require_network(&offer.network, session.chain()?.cluster()?)?;
         let agent = session.agent()?.address();
+        if let Some(bill) = channel::Bill::read(offer, &agent)? {
+            let (vault, price) = self.vault_price(offer, bill.pay_to)?;
+            vault.require_listed(bill.payees())?;
+            self.require_accounts(vault.token, bill.payees().collect())?;
+            return Ok(Quote {
+                offer,
+                price,
+                source: Source::Channel(Box::new(vault), bill.into()),
+            });
+        }
         let bill = solana::Bill::read(offer, &agent)?;
         let (vault, price) = self.vault_price(offer, bill.pay_to)?;
         vault.require_listed(bill.payees())?;

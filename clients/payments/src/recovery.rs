@@ -46,6 +46,10 @@ impl Payer {
                 in_passing(self.refresh(&mut entry));
             }
         }
+        let channels = self.ledger.open_channels()?.into_iter();
+        for mut channel in channels.filter(|it| it.touched_at + it.idle_secs < now).take(3) {
+            in_passing(self.close_channel(&mut channel));
+        }
         let is_idle = |draw: &Draw| draw.touched_at < now - IDLE_SECONDS;
         for mut draw in self.ledger.open_draws()?.into_iter().filter(is_idle).take(3) {
             in_passing(self.give_back(&mut draw));
@@ -70,7 +74,7 @@ impl Payer {
             payer.tidy()?;
             let Self { ledger, .. } = &payer;
             let at_rest = ledger.some_unfinished()?.is_empty() && ledger.open_draws()?.is_empty();
-            Ok::<_, Error>(!at_rest || ledger.has_answers()?)
+            Ok::<_, Error>(!at_rest || !ledger.open_channels()?.is_empty() || ledger.has_answers()?)
         };
         thread::spawn(move || {
             thread::sleep(TIDY_PAUSE);
@@ -91,6 +95,10 @@ impl Payer {
                     return Ok(());
                 }
                 Stage::Closed
+            }
+            (Stage::Sent { payment, trace: Trace::Channel { total } }, _) => {
+                let (payment, total) = (Some(payment.clone()), *total);
+                return self.refresh_in_channel(entry, payment, total);
             }
             (Stage::Sent { payment, trace }, _) => match self.settlement(trace)? {
                 Some(Settlement::Settled(transaction)) => {
@@ -130,6 +138,7 @@ impl Payer {
                 return Ok(Some(trace.settlement(&*self.ledger.session.chain()?)?));
             }
             Trace::Base(trace) => trace,
+            Trace::Channel { .. } => return Ok(Some(Settlement::Open)),
         };
         let node = self.settings.base_node.as_ref();
         let known = node.map(|node| node.settlement(trace)).transpose()?.flatten();

@@ -1,11 +1,13 @@
 //! The operator's settings: `[x402]` in the config, and the variables that override it.
 
 use fuin_sdk::{Amount, Limit, Usd, amount::format_usd};
-use fuin_x402::{AddressFilter, Fetcher, evm::Node};
+use fuin_x402::{AddressFilter, Fetcher, channel::Kind, evm::Node};
 use serde::Deserialize;
 use url::Url;
 
 use fuin_session::{Code, Decimal, Error, Result, Session, config::Config};
+
+use crate::quote::Quote;
 
 const DEFAULT_MAX: Usd = Usd(100_000);
 const DEFAULT_PER_CALL: Usd = Usd(1_000_000);
@@ -17,6 +19,7 @@ pub struct Settings {
     pub per_day: Usd,
     /// The most that one intent may hold for calls that have not been made.
     pub draw_ahead: Usd,
+    seller_signed_vouchers: bool,
     /// A URL or a file.
     pub catalogue: Option<String>,
     pub base_node: Option<Node>,
@@ -29,6 +32,7 @@ struct Written {
     max_per_call: Option<Decimal>,
     max_per_day: Option<Decimal>,
     draw_ahead: Option<Decimal>,
+    seller_signed_vouchers: bool,
     allow_hosts: Vec<String>,
     catalogue: Option<String>,
     base_rpc_url: Option<String>,
@@ -71,6 +75,7 @@ impl Settings {
                 written.draw_ahead,
                 DEFAULT_DRAW_AHEAD,
             )?,
+            seller_signed_vouchers: written.seller_signed_vouchers,
             catalogue: variable("FUIN_X402_CATALOGUE").or(written.catalogue),
             base_node: node.map(Node::new),
             filter: AddressFilter { loopback: session.capabilities().loopback_sellers, hosts },
@@ -79,6 +84,15 @@ impl Settings {
 
     pub fn fetcher(&self) -> Fetcher {
         Fetcher::new(self.filter.clone())
+    }
+
+    pub fn require_allowed(&self, quote: &Quote, max: Usd) -> Result<()> {
+        if quote.channel_kind() == Some(Kind::SellerSignedSession) && !self.seller_signed_vouchers {
+            let why = "the seller would sign its own vouchers, and so could take the whole deposit. \
+                       The operator can allow that with seller_signed_vouchers under [x402]";
+            return Err(fuin_x402::Error::Unpayable(why.into()).into());
+        }
+        self.require_price(quote.price.usd(), max)
     }
 
     /// A caller's `max` can only lower the operator's ceiling.

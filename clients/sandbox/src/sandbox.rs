@@ -71,6 +71,14 @@ impl Sandbox {
         self.database.write(|ledger| ledger.timeline.warp(by).map(|()| ledger.timeline.now))
     }
 
+    /// Moves on by `count` slots. Otherwise a slot passes only with a transaction.
+    pub fn skip_slots(&self, count: u32) -> Result<()> {
+        self.database.write(|ledger| {
+            ledger.timeline.slot += u64::from(count);
+            Ok(())
+        })
+    }
+
     /// Stops the clock from following wall time, for every process.
     pub fn freeze_clock(&self) -> Result<()> {
         self.database.write(|ledger| {

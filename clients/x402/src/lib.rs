@@ -28,6 +28,7 @@
 //! ```
 
 pub mod catalogue;
+pub mod channel;
 mod error;
 pub mod evm;
 mod fetch;

@@ -16,10 +16,11 @@ pub use sources::Sources;
 use toolchain::Toolchain;
 
 /// Each program's package, and the folder in which its bytecode is committed.
-const PROGRAMS: [(&str, &str); 4] = [
+const PROGRAMS: [(&str, &str); 5] = [
     ("fuin", "clients/sandbox/programs"),
     ("dtf", "clients/sandbox/programs"),
     ("mock-amm", "clients/sandbox/programs"),
+    ("mock-channels", "clients/demo/programs"),
     ("hostile-exchange", "tests/hostile-exchange"),
 ];
 

@@ -54,7 +54,7 @@ pub enum Command {
         /// One price for everything, such as 0.001USD
         #[arg(long, value_name = "AMT", value_parser = shop::price)]
         price: Option<Usd>,
-        /// How it is paid: exact or charge
+        /// How it is paid: exact, charge, upto or session
         #[arg(long, default_value_t)]
         scheme: Scheme,
     },
@@ -158,7 +158,7 @@ impl Command {
                 cx.print_as(&serde_json::json!({"reset": reset}), text)
             }
             Self::Shop { port, price, scheme } => {
-                let pricing = Pricing { price, scheme };
+                let pricing = Pricing { price, scheme, replays: false };
                 let shop = Serving::start(&cx.session, port, pricing)?;
                 let (url, catalogue) = (&shop.url, Shop::CATALOGUE);
                 let item = |(path, usd)| format!("{url}{path} for {}", format_usd(usd));

@@ -4,6 +4,7 @@ mod answers;
 mod base;
 mod catalogue;
 mod ceilings;
+mod channels;
 mod draw_ahead;
 mod guard;
 mod paying;

@@ -1,19 +1,19 @@
 //! The seller's side on Solana, for a shop on the sandbox, which no outside facilitator can reach.
 
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use base64::Engine;
 use fuin_sdk::chain::{Chain, RecentBlockhash, TransactionStatus};
-use fuin_sdk::{Keypair, Pubkey, Signer, Token, VersionedTransaction};
+use fuin_sdk::{Keypair, Pubkey, Signature, Signer, Token, VersionedTransaction};
 use fuin_x402::{Network, Receipt, solana::MEMO_PROGRAM, wire::BASE64};
 use serde_json::{Value, json};
 
 /// Names a price and collects it, as a seller and its facilitator in one.
 pub struct Facilitator {
-    chain: Arc<dyn Chain>,
+    pub(super) chain: Arc<dyn Chain>,
     network: Network,
-    token: Token,
-    pay_to: Pubkey,
+    pub(super) token: Token,
+    pub(super) pay_to: Pubkey,
     /// The lock lets one settlement run at a time, so that a payment sent twice buys once.
     fee_payer: Mutex<Keypair>,
 }
@@ -32,7 +32,7 @@ impl Facilitator {
 
     /// Version 2 terms for `amount` base units.
     pub fn terms(&self, url: &str, description: &str, amount: u64) -> Value {
-        let fee_payer = self.fee_payer.lock().unwrap_or_else(PoisonError::into_inner).pubkey();
+        let fee_payer = self.fee_payer().pubkey();
         json!({
             "x402Version": 2,
             "resource": {"url": url, "description": description},
@@ -50,7 +50,7 @@ impl Facilitator {
 
     /// The request of an MPP charge for `amount` base units.
     pub fn charge(&self, amount: u64) -> Value {
-        let fee_payer = self.fee_payer.lock().unwrap_or_else(PoisonError::into_inner).pubkey();
+        let fee_payer = self.fee_payer().pubkey();
         json!({
             "amount": amount.to_string(),
             "currency": self.token.mint.to_string(),
@@ -77,10 +77,23 @@ impl Facilitator {
     }
 
     fn collect(&self, payment: &Value, amount: u64) -> Result<Receipt, &'static str> {
-        let fee_payer = self.fee_payer.lock().unwrap_or_else(PoisonError::into_inner);
-        let mut transaction = decode(payment).ok_or("invalid_payload")?;
-        let payer =
-            self.payer(&transaction, &fee_payer.pubkey(), amount).ok_or("invalid_payment")?;
+        let transaction = decode(&payment["payload"]["transaction"]).ok_or("invalid_payload")?;
+        let fee_payer = self.fee_payer().pubkey();
+        let payer = self.payer(&transaction, &fee_payer, amount).ok_or("invalid_payment")?;
+        Ok(Receipt {
+            success: true,
+            transaction: Some(self.send(transaction)?.to_string()),
+            payer: Some(payer.to_string()),
+            ..Receipt::default()
+        })
+    }
+
+    /// Signs as the fee payer, and sends. The caller has checked what the transaction does.
+    pub(super) fn send(
+        &self,
+        mut transaction: VersionedTransaction,
+    ) -> Result<Signature, &'static str> {
+        let fee_payer = self.fee_payer();
         let signature = fee_payer.sign_message(&transaction.message.serialize());
         transaction.signatures[0] = signature;
 
@@ -92,17 +105,16 @@ impl Facilitator {
         let recent =
             RecentBlockhash { blockhash, ..self.chain.recent_blockhash().map_err(unavailable)? };
         match self.chain.send(&transaction, &recent).map_err(unavailable)? {
-            TransactionStatus::Landed { .. } => Ok(Receipt {
-                success: true,
-                transaction: Some(signature.to_string()),
-                payer: Some(payer.to_string()),
-                ..Receipt::default()
-            }),
+            TransactionStatus::Landed { .. } => Ok(signature),
             TransactionStatus::Unknown => Err("settlement_pending"),
             TransactionStatus::Failed { .. } | TransactionStatus::Expired => {
                 Err("transaction_failed")
             }
         }
+    }
+
+    pub(super) fn fee_payer(&self) -> MutexGuard<'_, Keypair> {
+        self.fee_payer.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     /// Who pays, if the transaction is the standard payment and uses the fee payer for fees alone.
@@ -135,8 +147,9 @@ impl Facilitator {
     }
 }
 
-fn decode(payment: &Value) -> Option<VersionedTransaction> {
-    let bytes = BASE64.decode(payment["payload"]["transaction"].as_str()?).ok()?;
+/// Reads a transaction in base64.
+pub fn decode(text: &Value) -> Option<VersionedTransaction> {
+    let bytes = BASE64.decode(text.as_str()?).ok()?;
     let transaction: VersionedTransaction = wincode::deserialize(&bytes).ok()?;
     transaction.sanitize().is_ok().then_some(transaction)
 }

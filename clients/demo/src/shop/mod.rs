@@ -1,12 +1,17 @@
 //! A small paid API on the sandbox, to try payments on.
 
+mod channels;
 mod facilitator;
+mod pricing;
 mod server;
 
-use std::{fmt, str::FromStr};
+use std::{
+    collections::HashMap,
+    sync::{Mutex, PoisonError},
+};
 
-use axum::http::{HeaderMap, Uri};
-use fuin_sdk::{Keypair, Signer, Token, Usd, chain::Cluster, presets::USDC};
+use axum::http::{HeaderMap, HeaderValue, Uri};
+use fuin_sdk::{Keypair, Signer, Token, chain::Cluster, presets::USDC};
 use fuin_session::{Error, Result, Session};
 use fuin_x402::{
     Network, Receipt,
@@ -18,7 +23,12 @@ use fuin_x402::{
 use mpp::{Base64UrlJson, PaymentChallenge};
 use serde_json::{Value, json};
 
-pub use self::{facilitator::Facilitator, server::Serving};
+use self::channels::Sessions;
+pub use self::{
+    facilitator::{Facilitator, decode},
+    pricing::{Pricing, Scheme, price},
+    server::Serving,
+};
 
 const REALM: &str = "fuin-shop";
 
@@ -44,26 +54,10 @@ const ITEMS: [Item; 2] = [
     },
 ];
 
-/// A way to pay.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Scheme {
-    /// x402, one transfer.
-    #[default]
-    Exact,
-    /// MPP, one transfer.
-    Charge,
-}
-
-/// How the shop sells. A request can ask otherwise, with `?price=` and `?scheme=`.
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Pricing {
-    /// For every item, in place of its own.
-    pub price: Option<Usd>,
-    pub scheme: Scheme,
-}
-
 pub struct Shop {
     facilitator: Facilitator,
+    sessions: Sessions,
+    served: Mutex<HashMap<HeaderValue, Sale>>,
     url: String,
     pricing: Pricing,
     /// Binds each MPP challenge to this shop.
@@ -71,6 +65,7 @@ pub struct Shop {
 }
 
 /// An HTTP response.
+#[derive(Clone)]
 pub struct Sale {
     pub status: u16,
     pub header: Option<(&'static str, String)>,
@@ -83,12 +78,16 @@ impl Shop {
     /// `url` is where it will be served.
     pub fn open(session: &Session, url: &str, pricing: Pricing) -> Result<Self> {
         let (sandbox, usdc) = (session.sandbox()?, session.token(USDC.symbol)?);
-        let (fee_payer, pay_to) = (Keypair::new(), Keypair::new().pubkey());
+        let fee_payer = Keypair::new();
+        let pay_to = fee_payer.pubkey();
+        sandbox.add_program(&fuin_x402::channel::PROGRAM, channels::BYTECODE)?;
         sandbox.fund(&fee_payer.pubkey(), &Token::SOL.mint, 100_000_000_000)?;
         sandbox.fund(&pay_to, &usdc.mint, 0)?;
         let network = Network::of(Cluster::Sandbox);
         Ok(Self {
             facilitator: Facilitator::new(sandbox, network, usdc, pay_to, fee_payer),
+            sessions: Sessions::default(),
+            served: Mutex::default(),
             url: url.to_owned(),
             pricing,
             secret: mpp::base64url_encode(&fuin_io::random::<32>()),
@@ -103,22 +102,57 @@ impl Shop {
         let Some(item) = ITEMS.iter().find(|item| item.path == uri.path()) else {
             return sale(404, json!({"for_sale": ITEMS.map(|item| item.path)}));
         };
-        let sold = self.pricing.asked_in(uri.query().unwrap_or_default()).and_then(|pricing| {
-            let price = pricing.of(item);
-            match pricing.scheme {
-                Scheme::Exact => Ok(self.sell_exact(item, price, headers)),
-                Scheme::Charge => self.sell_charge(item, price, headers).map_err(Error::internal),
-            }
-        });
+        let pricing = self.pricing.asked_in(uri.query().unwrap_or_default());
+        let sold = pricing.and_then(|pricing| self.sell(item, pricing, headers));
         sold.unwrap_or_else(|error| sale(400, json!({"error": error})))
     }
 
-    fn sell_exact(&self, item: &Item, price: u64, headers: &HeaderMap) -> Sale {
-        let Some(payment) = headers.get(PAYMENT_HEADERS[1]) else {
-            return Sale::refused(TERMS_HEADER, encode_header(&self.terms(item, price)));
+    fn sell(&self, item: &Item, pricing: Pricing, headers: &HeaderMap) -> Result<Sale> {
+        let payment = headers.get(PAYMENT_HEADERS[1]).or(headers.get(mpp::AUTHORIZATION_HEADER));
+        let payment = payment.filter(|_| pricing.replays);
+        let mut served = self.served.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(sale) = payment.and_then(|payment| served.get(payment)) {
+            return Ok(sale.clone());
+        }
+        let sale = match pricing.scheme {
+            Scheme::Exact | Scheme::Upto => Ok(self.sell_x402(item, pricing, headers)),
+            Scheme::Charge => self.sell_charge(item, pricing.of(item), headers),
+            Scheme::Session => self.sell_session(item, pricing.of(item), headers),
         };
-        let payment = decode_header(payment.as_bytes()).unwrap_or_default();
-        item.sold_with(&self.facilitator.settle(&payment, price))
+        let sale = sale.map_err(Error::internal)?;
+        served.extend(payment.filter(|_| sale.status == 200).map(|it| (it.clone(), sale.clone())));
+        Ok(sale)
+    }
+
+    /// Settles the sessions that have ended.
+    pub fn collect(&self) {
+        self.sessions.collect(&self.facilitator);
+    }
+
+    fn sell_x402(&self, item: &Item, pricing: Pricing, headers: &HeaderMap) -> Sale {
+        let Some(payment) = headers.get(PAYMENT_HEADERS[1]) else {
+            return Sale::refused(TERMS_HEADER, encode_header(&self.terms(item, pricing)));
+        };
+        let (payment, price) =
+            (decode_header(payment.as_bytes()).unwrap_or_default(), pricing.of(item));
+        item.sold_with(&match pricing.scheme {
+            Scheme::Upto => self.facilitator.settle_upto(&payment, price, price.div_ceil(2)),
+            _ => self.facilitator.settle(&payment, price),
+        })
+    }
+
+    fn sell_session(&self, item: &Item, price: u64, headers: &HeaderMap) -> mpp::Result<Sale> {
+        let payload = self.credential(headers).unwrap_or_default();
+        let (status, channel) = match payload["action"].as_str() {
+            Some("open") => (204, self.sessions.open(&self.facilitator, &payload)),
+            _ => (200, self.sessions.accept(&payload, price)),
+        };
+        let Some(channel) = channel else {
+            let challenge = self.challenge("session", &self.facilitator.session(price))?;
+            return Ok(Sale::refused(mpp::WWW_AUTHENTICATE_HEADER, challenge.to_header()?));
+        };
+        let receipt = mpp::format_receipt(&mpp::Receipt::success("solana", channel.to_string()))?;
+        Ok(Sale { status, ..item.sold(MPP_RECEIPT_HEADER, receipt) })
     }
 
     fn sell_charge(&self, item: &Item, price: u64, headers: &HeaderMap) -> mpp::Result<Sale> {
@@ -148,12 +182,18 @@ impl Shop {
         challenge.verify(&self.secret).then_some(payload)
     }
 
-    fn terms(&self, item: &Item, price: u64) -> Value {
-        self.facilitator.terms(&format!("{}{}", self.url, item.path), item.description, price)
+    fn terms(&self, item: &Item, pricing: Pricing) -> Value {
+        let url = format!("{}{}", self.url, item.path);
+        let mut terms = self.facilitator.terms(&url, item.description, pricing.of(item));
+        if pricing.scheme == Scheme::Upto {
+            let offer = &mut terms["accepts"][0];
+            (offer["scheme"], offer["extra"]) = (json!("upto"), self.facilitator.upto_extra());
+        }
+        terms
     }
 
     fn listing(&self, item: &Item) -> Value {
-        let mut listing = self.terms(item, self.pricing.of(item));
+        let mut listing = self.terms(item, self.pricing);
         listing["resource"] = listing["resource"]["url"].take();
         listing["description"] = json!(item.description);
         listing
@@ -174,54 +214,5 @@ impl Item {
 impl Sale {
     fn refused(header: &'static str, value: String) -> Self {
         Self { status: 402, header: Some((header, value)), body: json!({}) }
-    }
-}
-
-impl Pricing {
-    /// Each item's path and price.
-    pub fn prices(&self) -> impl Iterator<Item = (&'static str, Usd)> {
-        ITEMS.iter().map(|item| (item.path, Usd(self.of(item))))
-    }
-
-    fn of(&self, item: &Item) -> u64 {
-        self.price.map_or(item.micro_usd, |price| price.0)
-    }
-
-    fn asked_in(mut self, query: &str) -> Result<Self> {
-        for (name, value) in url::form_urlencoded::parse(query.as_bytes()) {
-            match &*name {
-                "price" => self.price = Some(price(&value)?),
-                "scheme" => self.scheme = value.parse()?,
-                _ => {}
-            }
-        }
-        Ok(self)
-    }
-}
-
-/// A price in dollars, with or without its unit.
-pub fn price(text: &str) -> Result<Usd> {
-    let refusal = || Error::invalid("A price is above zero.");
-    Some(fuin_session::amounts::price(text)?).filter(|usd| usd.0 > 0).ok_or_else(refusal)
-}
-
-impl Scheme {
-    const ALL: [Self; 2] = [Self::Exact, Self::Charge];
-}
-
-impl FromStr for Scheme {
-    type Err = Error;
-
-    fn from_str(text: &str) -> Result<Self> {
-        let found =
-            Self::ALL.into_iter().find(|it| it.to_string().eq_ignore_ascii_case(text.trim()));
-        let names = || Self::ALL.map(|scheme| scheme.to_string()).join(", ");
-        found.ok_or_else(|| Error::invalid(format!("The scheme is one of {}.", names())))
-    }
-}
-
-impl fmt::Display for Scheme {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&format!("{self:?}").to_lowercase())
     }
 }

@@ -1,6 +1,6 @@
 //! Serves the sandbox's sample shop on loopback.
 
-use std::{net::Ipv4Addr, sync::Arc};
+use std::{net::Ipv4Addr, sync::Arc, time::Duration};
 
 use crate::shop::{Pricing, Sale, Shop};
 use axum::{
@@ -11,9 +11,12 @@ use axum::{
 use fuin_session::{Code, Error, Result, Session};
 use tokio::{net::TcpListener, runtime::Runtime};
 
+const COLLECT_PAUSE: Duration = Duration::from_millis(500);
+
 /// Serves until it is dropped.
 pub struct Serving {
     pub url: String,
+    shop: Arc<Shop>,
     runtime: Runtime,
 }
 
@@ -27,13 +30,25 @@ impl Serving {
             runtime.block_on(TcpListener::bind((Ipv4Addr::LOCALHOST, port))).map_err(failed)?;
         let url = format!("http://{}", listener.local_addr().map_err(failed)?);
         let shop = Arc::new(Shop::open(session, &url, pricing)?);
+        let (collector, serving) = (shop.clone(), shop.clone());
+        runtime.spawn(async move {
+            loop {
+                tokio::time::sleep(COLLECT_PAUSE).await;
+                tokio::task::block_in_place(|| collector.collect());
+            }
+        });
         let answer = move |uri: Uri, headers: HeaderMap| async move {
             let Sale { status, header, body } =
-                tokio::task::block_in_place(|| shop.answer(&uri, &headers));
+                tokio::task::block_in_place(|| serving.answer(&uri, &headers));
             (StatusCode::from_u16(status).unwrap_or_default(), AppendHeaders(header), Json(body))
         };
         runtime.spawn(async { axum::serve(listener, Router::new().fallback(answer)).await });
-        Ok(Self { url, runtime })
+        Ok(Self { url, shop, runtime })
+    }
+
+    /// Settles the sessions that have ended, without waiting for the next round.
+    pub fn collect(&self) {
+        self.shop.collect();
     }
 
     pub fn until_interrupted(self) -> Result<()> {

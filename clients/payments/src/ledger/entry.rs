@@ -13,6 +13,10 @@ pub struct Entry {
     pub payer: String,
     /// `None` when the money does not pass through the agent's account.
     pub draw: Option<Share>,
+    /// The id and the address of the channel that it goes through.
+    pub channel: Option<(i64, String)>,
+    /// What the seller took in base units, when the price was only a ceiling.
+    pub charged: Option<u64>,
     pub stage: Stage,
     /// The seller gave its final answer, so there is nothing more to ask for.
     #[serde(default)]
@@ -67,6 +71,10 @@ pub enum Stage {
 pub enum Trace {
     Solana(solana::Trace),
     Base(evm::Trace),
+    /// A voucher has the total that it brings its channel to. An `upto` payment has none.
+    Channel {
+        total: Option<u64>,
+    },
 }
 
 impl Price {
@@ -98,6 +106,7 @@ impl Price {
             transaction: None,
             draw: None,
             reused_draw: false,
+            channel: None,
         }
     }
 }
@@ -105,7 +114,18 @@ impl Price {
 impl Entry {
     pub fn new(price: Price, payer: impl ToString, stage: Stage) -> Self {
         let payer = payer.to_string();
-        Self { price, payer, draw: None, stage, answered: false, id: 0, revision: 0, touched_at: 0 }
+        Self {
+            price,
+            payer,
+            draw: None,
+            channel: None,
+            charged: None,
+            stage,
+            answered: false,
+            id: 0,
+            revision: 0,
+            touched_at: 0,
+        }
     }
 
     pub fn payment(&self) -> Option<&Payment> {
@@ -124,9 +144,24 @@ impl Entry {
         matches!(self.stage, Stage::Drawing | Stage::Sent { .. })
     }
 
-    /// The base units that it holds of its draw.
+    /// The session whose seller has yet to take this payment's voucher.
+    pub fn voucher_channel(&self) -> Option<i64> {
+        let is_voucher =
+            matches!(self.stage, Stage::Sent { trace: Trace::Channel { total: Some(_) }, .. });
+        self.channel.as_ref().filter(|_| is_voucher).map(|(id, _)| *id)
+    }
+
+    pub fn cost(&self) -> Price {
+        self.price.scaled(self.charged.unwrap_or(self.price.units))
+    }
+
+    /// The base units that it holds of its draw. A channel holds its own.
     pub fn units_taken(&self) -> u64 {
-        if matches!(self.stage, Stage::Closed) { 0 } else { self.price.units }
+        if matches!(self.stage, Stage::Closed) || self.channel.is_some() {
+            0
+        } else {
+            self.price.units
+        }
     }
 
     pub fn view(&self) -> PaymentView {
@@ -140,7 +175,8 @@ impl Entry {
             transaction,
             draw: self.draw.as_ref().map(|draw| draw.signature.clone()),
             reused_draw: self.draw.as_ref().is_some_and(|draw| draw.reused),
-            ..self.price.view(status, &self.payer)
+            channel: self.channel.as_ref().map(|(_, address)| address.clone()),
+            ..self.cost().view(status, &self.payer)
         }
     }
 }
@@ -175,6 +211,9 @@ pub struct PaymentView {
     pub draw: Option<String>,
     /// The money had been drawn before this call, so the budget was not charged again.
     pub reused_draw: bool,
+    /// The payment channel that holds the money.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub channel: Option<String>,
 }
 
 impl fmt::Display for PaymentView {

@@ -4,6 +4,7 @@
 //! that was worked out from a stale copy is dropped.
 
 mod answers;
+mod channels;
 mod draws;
 mod entry;
 mod loss;
@@ -19,6 +20,7 @@ use rusqlite::{Connection, Transaction, TransactionBehavior::Immediate};
 use serde::{Serialize, de::DeserializeOwned};
 
 pub use self::{
+    channels::{ChannelEntry, ChannelStage},
     draws::{Draw, DrawStage},
     entry::{Entry, PaymentStatus, PaymentView, Price, Share, Stage, Trace},
     loss::{check_ledger, reset_ledger},

@@ -100,7 +100,7 @@ impl Ledger {
             *payment = None;
         }
         let saved = self.atomically(|| {
-            let (micro_usd, json) = (next.price.micro_usd, to_json(&next)?);
+            let (micro_usd, json) = (next.cost().micro_usd, to_json(&next)?);
             let changed = self.connection.execute(
                 "UPDATE payments SET revision = ?2 + 1, touched_at = ?3, micro_usd = ?4, entry = ?5
                  WHERE id = ?1 AND revision = ?2",

@@ -2,7 +2,7 @@
 
 use fuin_io::sqlite::{Migration::Sql, Schema};
 
-pub const SCHEMA: Schema = Schema::new(&[Sql(PAYMENTS), Sql(DRAWS_AND_ANSWERS)]);
+pub const SCHEMA: Schema = Schema::new(&[Sql(PAYMENTS), Sql(DRAWS_AND_ANSWERS), Sql(CHANNELS)]);
 
 const PAYMENTS: &str = "
     CREATE TABLE payments (
@@ -83,3 +83,14 @@ const DRAWS_AND_ANSWERS: &str = "
     DROP INDEX by_age;
     DROP INDEX unkeyed;
     CREATE INDEX by_agent ON payments (agent, added_at, stage, micro_usd)";
+
+const CHANNELS: &str = "
+    CREATE TABLE channels (
+        id INTEGER PRIMARY KEY AUTOINCREMENT,
+        revision INTEGER NOT NULL,
+        owner TEXT NOT NULL,
+        touched_at INTEGER NOT NULL,
+        channel TEXT NOT NULL,
+        stage TEXT AS (channel ->> '$.stage.name') STORED
+    );
+    CREATE INDEX open_channels ON channels (owner) WHERE stage != 'closed'";

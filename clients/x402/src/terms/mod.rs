@@ -96,6 +96,14 @@ impl Offer {
         self.mpp.is_some()
     }
 
+    pub(crate) fn challenge_id(&self) -> Option<&str> {
+        self.mpp.as_ref()?["id"].as_str()
+    }
+
+    pub fn is_session(&self) -> bool {
+        self.is_mpp() && self.scheme == "session"
+    }
+
     /// A field of x402's `extra`, or of MPP's `methodDetails`.
     pub(crate) fn detail(&self, field: &str) -> &Value {
         &self.raw[if self.is_mpp() { "methodDetails" } else { "extra" }][field]

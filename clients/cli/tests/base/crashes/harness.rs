@@ -17,8 +17,6 @@ const LATER: Duration = Duration::from_secs(120);
 pub struct Crashes<'a> {
     pub fuin: &'a Cli,
     pub library: PathBuf,
-    /// An error with which the retry may report a command that has been carried out.
-    pub may_end_as: Option<&'a str>,
 }
 
 impl<'a> Crashes<'a> {
@@ -28,7 +26,7 @@ impl<'a> Crashes<'a> {
         let mut compile = Command::new("cc");
         compile.args(["-shared", "-fPIC", "-Wall", "-Werror", "-o"]).args([&library, &source]);
         assert!(compile.arg("-ldl").status().unwrap().success());
-        Self { fuin, library, may_end_as: None }
+        Self { fuin, library }
     }
 
     /// Each time that `line` is carried out, `measure` must change by exactly `step`.
@@ -53,11 +51,7 @@ impl<'a> Crashes<'a> {
                     self.warp();
                 }
                 let retry = self.fuin.outcome(&line);
-                let code = retry.as_ref().err().and_then(|error| error["code"].as_str());
-                assert!(
-                    code.is_none() || code == self.may_end_as,
-                    "{context}\nThe retry gave {retry:?}"
-                );
+                assert!(retry.is_ok(), "{context}\nThe retry gave {retry:?}");
                 assert_eq!(measure() - before, step, "{context}\nThe retry gave {retry:?}");
             } else {
                 assert_eq!(measure() - before, step, "{context}");

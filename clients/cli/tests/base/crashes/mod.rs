@@ -3,7 +3,7 @@
 
 mod harness;
 
-use std::{cell::Cell, time::Duration};
+use std::time::Duration;
 
 use fuin_demo::shop::Serving;
 use fuin_sdk::Pubkey;
@@ -105,17 +105,39 @@ fn approve() {
     Crashes::new(&fuin).check_each(ask, 1, || approved() as i64);
 }
 
-#[test]
-fn x402_pay() {
+/// Whatever is left in the agent's account or a channel is recovered before each measurement.
+fn x402_pay(scheme: &str, cost: i64) {
     let fuin = home();
     let shop = Serving::start(&operator(&fuin), 0, Default::default()).unwrap();
-    // A seller need not serve one payment twice, and then that call stays as it ended.
-    let round = Cell::new(0);
-    let next = || {
-        format!("x402 pay {}/weather?round={} --key bot", shop.url, round.replace(round.get() + 1))
-    };
-    let crashes = Crashes { may_end_as: Some("PaidButNotServed"), ..Crashes::new(&fuin) };
-    crashes.check_each(next, -USDC / 100, units(&fuin, "vault", "USDC"));
+    let line = format!("x402 pay {}/weather?replay&scheme={scheme} --key bot", shop.url);
+    let held = units(&fuin, "vault", "USDC");
+    Crashes::new(&fuin).check(&line, -cost, || {
+        for _ in 0..2 {
+            shop.collect();
+            fuin.json("x402 recover --key bot");
+        }
+        held()
+    });
+}
+
+#[test]
+fn x402_exact() {
+    x402_pay("exact", USDC / 100);
+}
+
+#[test]
+fn x402_upto() {
+    x402_pay("upto", USDC / 200);
+}
+
+#[test]
+fn mpp_charge() {
+    x402_pay("charge", USDC / 100);
+}
+
+#[test]
+fn mpp_session() {
+    x402_pay("session", USDC / 100);
 }
 
 /// Returns the mint of the basket's shares.

@@ -1,0 +1,191 @@
+//! x402's `upto` and MPP's `session`, against the sample shop and its stand-in channel program.
+
+use std::time::Duration;
+
+use fuin_demo::shop::{Pricing, Serving};
+use fuin_tests::server::{Reply, Server};
+use fuin_tests::world::*;
+use serde_json::{Value, json};
+
+use crate::scene::Scene;
+
+fn open_shop(scene: &Scene) -> Serving {
+    Serving::start(&scene.session(scene.agent), 0, Pricing::default()).unwrap()
+}
+
+fn pay(scene: &Scene, shop: &Serving, scheme: &str) -> Value {
+    scene.fuin.json(&format!("x402 pay {}/weather?scheme={scheme}", shop.url))["payment"].take()
+}
+
+fn earned(scene: &Scene, payment: &Value) -> String {
+    scene.world.balance(payment["payTo"].as_str().unwrap().parse().unwrap(), USDC).number()
+}
+
+#[test]
+fn upto_pays_what_was_used_and_the_refund_goes_towards_the_next_call() {
+    let scene = Scene::new();
+    let (grant, shop) = (scene.grant(5).sign(), open_shop(&scene));
+
+    let [_, payment] = [(); 2].map(|()| pay(&scene, &shop, "upto"));
+
+    assert_eq!((&payment["status"], &payment["amount"]), (&json!("settled"), &json!("0.005")));
+    assert_eq!((earned(&scene, &payment), grant.remaining()), ("0.01".into(), usd("4.985")));
+    assert_eq!(scene.fuin.field("x402 payer", "spentTodayUsd"), "0.01");
+    assert_eq!(scene.fuin.json("x402 recover")["returned"][0]["amount"], "0.005");
+    scene.assert_money("0.01", "0", "0");
+}
+
+#[test]
+fn a_session_pays_many_calls_from_one_draw_and_the_rest_returns_to_the_vault() {
+    let scene = Scene::new();
+    let (grant, shop) = (scene.grant(5).sign(), open_shop(&scene));
+
+    let payments = [(); 3].map(|()| pay(&scene, &shop, "session"));
+
+    assert!(
+        payments.iter().all(|it| it["status"] == "settled" && it["draw"] == payments[0]["draw"])
+    );
+    scene.assert_money("0.1", "0", "0");
+    assert_eq!(scene.fuin.json("x402 payer")["unfinished"][0]["amount"], "0.07");
+    grant.pause_by(scene.world.guardian).assert_ok();
+    scene
+        .fuin
+        .refused(&format!("x402 pay {}/weather?scheme=session", shop.url), "DelegateInactive");
+
+    scene.fuin.json("x402 recover");
+    shop.collect();
+    scene.fuin.json("x402 recover");
+    assert_eq!(earned(&scene, &payments[0]), "0.03");
+    scene.assert_money("0.03", "0", "0");
+}
+
+#[test]
+fn a_full_session_is_followed_by_a_new_one() {
+    let scene = Scene::new();
+    scene.grant(5).per_action(usd("0.02")).sign();
+    let shop = open_shop(&scene);
+
+    let [first, second, third] = [(); 3].map(|()| pay(&scene, &shop, "session")["channel"].take());
+
+    assert!(first == second && second != third);
+    scene.assert_money("0.04", "0", "0");
+}
+
+#[test]
+fn a_deposit_comes_back_after_the_grace_period_when_the_seller_has_gone() {
+    let scene = Scene::new();
+    scene.grant(5).sign();
+    pay(&scene, &open_shop(&scene), "session");
+
+    assert_eq!(scene.fuin.json("x402 recover")["pending"][0]["amount"], "0.09");
+    scene.world.warp(Duration::from_secs(900));
+    assert_eq!(scene.fuin.json("x402 recover")["returned"][0]["amount"], "0.1");
+
+    scene.assert_money("0", "0", "0");
+}
+
+/// Offers a session with these details, and fails every credential.
+fn failing_seller(scene: &Scene, details: Value, more: Value) -> Server {
+    scene.world.open(scene.world.shop(), USDC);
+    let mut request = json!({
+        "amount": "10000",
+        "currency": "USDC",
+        "recipient": scene.world.shop().to_string(),
+        "methodDetails": {"network": "localnet", "gracePeriodSeconds": 60},
+    });
+    request["methodDetails"].as_object_mut().unwrap().extend(details.as_object().unwrap().clone());
+    request.as_object_mut().unwrap().extend(more.as_object().unwrap().clone());
+    let request =
+        base64::Engine::encode(&base64::prelude::BASE64_URL_SAFE_NO_PAD, request.to_string());
+    let challenge = format!(
+        r#"Payment id="c", realm="r", method="solana", intent="session", request="{request}""#
+    );
+    Server::start(move |request| match request.header("authorization") {
+        Some(_) => Reply::text(500, ""),
+        None => Reply::text(402, "").header("www-authenticate", &challenge),
+    })
+}
+
+#[test]
+fn an_opening_that_fails_is_sent_again_and_its_deposit_returns_once_it_has_lapsed() {
+    let scene = Scene::new();
+    scene.grant(5).sign();
+    let seller = failing_seller(&scene, json!({}), json!({}));
+
+    (0..2).for_each(|_| {
+        assert_eq!(scene.fuin.json(&format!("x402 pay {}", seller.url()))["status"], 500)
+    });
+    let sent: Vec<_> = seller
+        .requests()
+        .iter()
+        .filter_map(|it| it.header("authorization").map(str::to_owned))
+        .collect();
+    assert!(sent.len() == 2 && sent[0] == sent[1]);
+    assert_eq!(scene.fuin.json("x402 recover")["returned"], json!([]));
+    scene.let_payments_lapse();
+    scene.fuin.json("x402 recover");
+
+    assert_eq!(scene.fuin.field("x402 payer", "spentTodayUsd"), "0");
+    scene.assert_money("0", "0", "0");
+}
+
+#[test]
+fn a_session_that_could_cost_more_than_its_price_is_refused() {
+    let scene = Scene::new();
+    scene.grant(5).sign();
+    let other = scene.world.key().to_string();
+    let seller_signs = json!({"voucherSigner": "operator", "operator": other});
+    let pay = |seller: &Server| format!("x402 pay {}", seller.url());
+
+    for (details, more, code) in [
+        (seller_signs.clone(), json!({}), "UnsupportedPaymentTerms"),
+        (json!({"channelProgram": other}), json!({}), "UnsupportedPaymentTerms"),
+        (json!({"gracePeriodSeconds": 99_999_999}), json!({}), "UnsupportedPaymentTerms"),
+        (json!({}), json!({"unitType": "token"}), "UnsupportedPaymentTerms"),
+        (json!({}), json!({"minimumDeposit": "900000"}), "PriceAboveMax"),
+    ] {
+        scene.fuin.refused(&pay(&failing_seller(&scene, details, more)), code);
+    }
+    scene.assert_money("0", "0", "0");
+
+    scene.configure("seller_signed_vouchers = true");
+    assert_eq!(
+        scene.fuin.json(&pay(&failing_seller(&scene, seller_signs, json!({}))))["status"],
+        500
+    );
+}
+
+/// `FUIN_CHANNELS_PROGRAM` names a build of the real program, to run in place of the stand-in.
+#[test]
+fn a_payer_gets_its_deposit_and_its_rent_back_with_no_help_from_the_seller() {
+    let scene = Scene::new();
+    scene.grant(5).sign();
+    drop(open_shop(&scene));
+    if let Some(real) = std::env::var_os("FUIN_CHANNELS_PROGRAM") {
+        let bytecode = std::fs::read(real).unwrap();
+        scene.world.sandbox.add_program(&fuin_x402::channel::PROGRAM, &bytecode).unwrap();
+    }
+    let treasury = std::array::from_fn(|index| [0xbe, 0xef][index % 2]);
+    scene.world.open(fuin_sdk::Pubkey::new_from_array(treasury), USDC);
+    let seller = failing_seller(&scene, json!({}), json!({}));
+    let channel =
+        scene.fuin.json(&format!("x402 pay {}", seller.url()))["payment"]["channel"].take();
+    let header = seller.requests().pop().unwrap().header("authorization").unwrap().to_owned();
+    let credential: Value =
+        fuin_x402::wire::decode_header(header["Payment ".len()..].as_bytes()).unwrap();
+    let opening = fuin_demo::shop::decode(&credential["payload"]["transaction"]).unwrap();
+    let chain = scene.world.client.chain();
+    chain.send(&opening, &chain.recent_blockhash().unwrap()).unwrap();
+    scene.assert_money("0.1", "0", "0");
+
+    scene.fuin.json("x402 recover");
+    scene.world.warp(HOUR);
+    scene.fuin.json("x402 recover");
+    scene.assert_money("0", "0", "0");
+
+    let channel = [channel.as_str().unwrap().parse().unwrap()];
+    assert!(chain.accounts(&channel).unwrap()[0].is_some());
+    scene.world.sandbox.skip_slots(1_501).unwrap();
+    scene.fuin.json("x402 recover");
+    assert!(chain.accounts(&channel).unwrap()[0].is_none());
+}

@@ -1,0 +1,110 @@
+//! Follows a channel until its refund and its rent are back.
+//!
+//! Each of these transactions fails if it is repeated, so none needs to be recorded first.
+
+use fuin_sdk::{Instruction, Plan, Pubkey, chain::Cluster};
+use fuin_session::Result;
+use fuin_x402::{
+    Payment,
+    channel::{MAINNET_TREASURY, State},
+};
+
+use crate::{
+    ledger::{ChannelEntry, ChannelStage, Entry, Stage},
+    recovery::Payer,
+};
+
+/// The treasury of a build of the channel program that names none.
+const DEFAULT_TREASURY: [u8; 2] = [0xbe, 0xef];
+
+impl Payer {
+    /// Records a channel's end, if the seller has brought it about. Sends nothing.
+    pub fn refresh_channel(&self, entry: &mut ChannelEntry) -> Result<State> {
+        let state = entry.channel.state(&*self.ledger.session.chain()?, &entry.opening)?;
+        let (deposit, own_rent) =
+            (entry.channel.deposit, entry.channel.rent_payer == entry.channel.payer);
+        let stage = match state {
+            State::Sealed { settled, refunded: false } if settled < deposit => return Ok(state),
+            State::Sealed { settled, .. } | State::Distributed { settled, .. } if own_rent => {
+                ChannelStage::Refunded { settled }
+            }
+            State::Sealed { settled, .. }
+            | State::Distributed { settled, .. }
+            | State::Gone { settled } => ChannelStage::Closed { settled },
+            State::Unopened | State::Open | State::Closing { .. } => return Ok(state),
+        };
+        let was_refunded = entry.settled().is_some();
+        self.ledger.atomically(|| {
+            let changed = self.ledger.try_change_channel(entry, |it| it.stage = stage)?;
+            match entry.settled().filter(|&settled| changed && !was_refunded && settled < deposit) {
+                Some(settled) => self.ledger.put_back(entry.draw.id, deposit - settled),
+                None => Ok(()),
+            }
+        })?;
+        Ok(state)
+    }
+
+    /// A payment through a channel is decided by what the seller took when that closed. `total` is
+    /// what its voucher brought the channel to.
+    pub fn refresh_in_channel(
+        &self,
+        entry: &mut Entry,
+        payment: Option<Payment>,
+        total: Option<u64>,
+    ) -> Result<()> {
+        let Some((id, _)) = entry.channel else { return Ok(()) };
+        let mut channel = self.ledger.channel(id)?;
+        if channel.settled().is_none() {
+            self.refresh_channel(&mut channel)?;
+        }
+        let Some(settled) = channel.settled() else { return Ok(()) };
+        let decide = |entry: &mut Entry| {
+            if settled >= total.unwrap_or(1) {
+                entry.stage = Stage::Settled { payment, transaction: None };
+                entry.charged = total.is_none().then_some(settled);
+            } else {
+                entry.stage = Stage::Closed;
+            }
+        };
+        self.ledger.try_change(entry, decide).map(drop)
+    }
+
+    /// Takes a channel as far towards its end as its grace period allows.
+    pub fn close_channel(&self, entry: &mut ChannelEntry) -> Result<()> {
+        if matches!(entry.stage, ChannelStage::Opening | ChannelStage::Active) {
+            self.ledger.try_change_channel(entry, |it| it.stage = ChannelStage::Retired)?;
+        }
+        let mut last = None;
+        loop {
+            let state = self.refresh_channel(entry)?;
+            let channel = &entry.channel;
+            let step = match (entry.stage, state) {
+                _ if last.replace(state) == Some(state) => return Ok(()),
+                (ChannelStage::Retired, State::Open) => channel.request_close(),
+                (ChannelStage::Retired, State::Closing { grace_is_over: true }) => channel.seal(),
+                (ChannelStage::Retired, State::Sealed { .. }) => channel.withdraw_payer(),
+                (ChannelStage::Refunded { .. }, State::Sealed { .. }) => {
+                    channel.distribute(&self.treasury()?)
+                }
+                (ChannelStage::Refunded { .. }, State::Distributed { reclaimable: true, .. }) => {
+                    channel.reclaim()
+                }
+                _ => return Ok(()),
+            };
+            self.send(step)?;
+        }
+    }
+
+    fn send(&self, instruction: Instruction) -> Result<()> {
+        let session = &self.ledger.session;
+        let plan = Plan::new(session.agent()?.address(), [instruction]);
+        Ok(session.client()?.submit(&session.sign_as_agent(&plan)?).map(drop)?)
+    }
+
+    fn treasury(&self) -> Result<Pubkey> {
+        Ok(match self.ledger.session.chain()?.cluster()? {
+            Cluster::Mainnet => MAINNET_TREASURY,
+            _ => Pubkey::new_from_array(std::array::from_fn(|index| DEFAULT_TREASURY[index % 2])),
+        })
+    }
+}

@@ -1,0 +1,145 @@
+//! A new channel: how much goes in, and where that comes from.
+
+use fuin_sdk::{Usd, amount::format_usd};
+use fuin_session::{Code, Error, Result};
+use fuin_x402::{
+    Challenge,
+    channel::{Bill, Kind},
+};
+
+use crate::{
+    funding::still_allowed,
+    ledger::{ChannelEntry, ChannelStage, Draw, DrawStage, Price},
+    quote::{FromVault, Quote},
+    recovery::{Payer, in_passing},
+    wall_clock,
+};
+
+/// A first session covers this many calls, and a later one this many times the last minute's calls.
+const FIRST_CALLS: u64 = 10;
+const GROWTH: u64 = 25;
+/// Sellers close an idle channel sooner, at their own cost.
+const IDLE_SECONDS: u64 = 600;
+
+impl Payer {
+    /// Draws a deposit and signs the opening. Returns the channel, and the draws that fill it.
+    pub(super) fn open_channel(
+        &self,
+        challenge: &Challenge,
+        (quote, vault, bill): (&Quote, &FromVault, &Bill),
+        max: Usd,
+    ) -> Result<(ChannelEntry, Vec<Draw>)> {
+        let (session, price) = (&self.ledger.session, &quote.price);
+        let held = self.held_for(price, vault)?;
+        let held_units: u64 = held.iter().map(|draw| draw.unspent).sum();
+        let deposit = self.deposit(price, vault, bill, held_units, max)?;
+        let (sources, reused) = self.gather(held, &deposit, vault, bill.kind != Kind::UpTo)?;
+
+        let slot = session.client()?.snapshot([])?.clock.slot;
+        let channel = bill.channel(&vault.token, deposit.units, slot);
+        let (key, recent) = (session.agent()?.signer(), session.chain()?.recent_blockhash()?);
+        let (payload, opening) = bill.open(&channel, key, recent, wall_clock().unsigned_abs())?;
+        let last = sources.last().expect("a deposit is above zero, so it has a source");
+        let entry = ChannelEntry {
+            channel,
+            opening,
+            open_with: challenge.payment(quote.offer, payload),
+            intent: vault.context.intent().address,
+            host: vault.seller.host.clone(),
+            draw: last.share(reused),
+            deposit,
+            promised: 0,
+            idle_secs: quote.offer.timeout_secs.clamp(IDLE_SECONDS, 3_600) as i64,
+            stage: ChannelStage::Opening,
+            id: 0,
+            revision: 0,
+            touched_at: 0,
+        };
+        Ok((entry, sources))
+    }
+
+    pub(super) fn record_channel(&self, entry: &mut ChannelEntry, sources: &[Draw]) -> Result<()> {
+        let mut needed = entry.deposit.units;
+        for draw in sources {
+            let units = needed.min(draw.unspent);
+            if !self.ledger.take(draw.id, units)? {
+                let message = "Another call took the money that was drawn. Call again.";
+                return Err(Error::new(Code::PaymentRejected, message));
+            }
+            needed -= units;
+        }
+        self.ledger.add_channel(entry)
+    }
+
+    /// A session's deposit is money drawn ahead, and has the same bounds, unless the seller's least
+    /// is higher. Then it must be within what the caller would pay for one call.
+    fn deposit(
+        &self,
+        price: &Price,
+        vault: &FromVault,
+        bill: &Bill,
+        held: u64,
+        max: Usd,
+    ) -> Result<Price> {
+        if bill.kind == Kind::UpTo {
+            return Ok(price.clone());
+        }
+        let least = price.scaled(bill.least_deposit);
+        if least.usd() > self.settings.draw_ahead {
+            self.settings.require_price(least.usd(), max).map_err(|refusal| {
+                let least = format_usd(least.usd());
+                let message = format!("This seller wants a deposit of at least {least}. {refusal}");
+                Error::new(refusal.code, message)
+            })?;
+        }
+        if held >= least.units {
+            return Ok(price.scaled(held));
+        }
+        let wanted = FIRST_CALLS.max(GROWTH * self.steady_calls(&price.pay_to)?);
+        let calls = self.calls_allowed_ahead(price, vault, wanted)?;
+        Ok(price.scaled(least.units.max(price.units * calls)))
+    }
+
+    /// What the agent holds for this seller, such as the refund of the last channel, and may use.
+    fn held_for(&self, price: &Price, vault: &FromVault) -> Result<Vec<Draw>> {
+        let mut draws = self.ledger.open_draws()?;
+        draws.retain(|draw| vault.is_source_of(draw, price));
+        for draw in &mut draws {
+            self.refresh_draw(draw, true)?;
+        }
+        draws.retain(|draw| matches!(draw.stage, DrawStage::Held) && draw.unspent > 0);
+        // A whole draw of exactly the price brings its own use and approval.
+        draws.retain(|draw| {
+            let is_whole = !draw.ahead && [draw.unspent, draw.price.units] == [price.units; 2];
+            still_allowed(vault, price.units, !is_whole)
+        });
+        Ok(draws)
+    }
+
+    /// Draws what `held` lacks of the deposit. Returns the draws to take it from, and whether they
+    /// were all made before.
+    fn gather(
+        &self,
+        mut held: Vec<Draw>,
+        deposit: &Price,
+        vault: &FromVault,
+        ahead: bool,
+    ) -> Result<(Vec<Draw>, bool)> {
+        let lacking = deposit.units.saturating_sub(held.iter().map(|draw| draw.unspent).sum());
+        if lacking == 0 {
+            return Ok((held, true));
+        }
+        let session = &self.ledger.session;
+        session.progress(0, None, format!("Drawing {} from the vault", vault.token.units(lacking)));
+        let (mut draw, signed) = self.sign_draw(deposit.scaled(lacking), vault)?;
+        (draw.ahead, draw.unspent) = (ahead && !vault.counts_uses(), lacking);
+        self.ledger.add_draw(&mut draw)?;
+        if let Err(failure) = session.client()?.submit(&signed) {
+            in_passing(self.refresh_draw(&mut draw, false));
+            return Err(failure.into());
+        }
+        self.record_status(&mut draw, true)?;
+        held.push(draw);
+        Ok((held, false))
+    }
+}

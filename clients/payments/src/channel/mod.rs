@@ -1,0 +1,121 @@
+//! Paying through a channel: the deposit is a draw, and each voucher is recorded before it is sent.
+
+mod closing;
+mod deposit;
+
+use std::fs::File;
+
+use fuin_io::files;
+use fuin_sdk::Usd;
+use fuin_session::{Code, Error, Result};
+use fuin_x402::{
+    Challenge, Payment,
+    channel::{Bill, Kind, State},
+};
+use sha2::{Digest, Sha256};
+
+use crate::{
+    funding::still_allowed,
+    ledger::{CallId, ChannelEntry, ChannelStage, Entry, Share, Stage, Trace},
+    quote::{FromVault, Quote, Site},
+    recovery::Payer,
+};
+
+/// Sellers close a session after five idle minutes, so an older one is not used again.
+const REUSE_SECONDS: i64 = 240;
+
+impl Payer {
+    /// A seller takes vouchers only in order, so calls to it take turns until their answers begin.
+    pub fn session_turn(&self, seller: &Site) -> Result<File> {
+        let name = Sha256::digest(format!("{} {}", self.ledger.owner(), seller.host));
+        let folder = self.ledger.session.folder().join("x402-sessions");
+        Ok(files::lock(&folder.join(hex::encode(&name[..16])))?)
+    }
+
+    pub fn pay_through_channel(
+        &self,
+        call: &CallId,
+        challenge: &Challenge,
+        (quote, vault, bill): (&Quote, &FromVault, &Bill),
+        max: Usd,
+    ) -> Result<Entry> {
+        let (mut channel, sources) = match self.channel_in_use(quote, vault, bill)? {
+            Some(channel) => (channel, Vec::new()),
+            None => self.open_channel(challenge, (quote, vault, bill), max)?,
+        };
+        let (total, now) = (channel.promised + quote.price.units, self.ledger.now()?);
+        let payment = if bill.kind == Kind::UpTo {
+            channel.open_with.clone()
+        } else {
+            let (key, opened_with) = (self.ledger.session.agent()?, channel.open_with.json());
+            let payload =
+                bill.call(&channel.channel, &opened_with["payload"], total, key.signer())?;
+            challenge.payment(quote.offer, payload)
+        };
+        let trace = Trace::Channel { total: (bill.kind != Kind::UpTo).then_some(total) };
+        let stage = Stage::Sent { payment, trace };
+        let mut entry = Entry::new(quote.price.clone(), channel.channel.payer, stage);
+        entry.draw = Some(Share {
+            reused: sources.is_empty() || channel.draw.reused,
+            ..channel.draw.clone()
+        });
+        self.ledger.atomically(|| {
+            if !sources.is_empty() {
+                self.record_channel(&mut channel, &sources)?;
+            }
+            entry.channel = Some((channel.id, channel.channel.address().to_string()));
+            let promise = |it: &mut ChannelEntry| (it.promised, it.touched_at) = (total, now);
+            if !self.ledger.try_change_channel(&mut channel, promise)? {
+                return Err(Error::new(
+                    Code::PaymentRejected,
+                    "The channel has just closed. Call again.",
+                ));
+            }
+            self.ledger.add(call, &mut entry, self.settings.per_day)
+        })?;
+        Ok(entry)
+    }
+
+    /// The credential that must reach the seller before this payment's voucher can.
+    pub fn opening_for(&self, entry: &Entry) -> Result<Option<Payment>> {
+        let Some(id) = entry.voucher_channel() else { return Ok(None) };
+        let channel = self.ledger.channel(id)?;
+        Ok((channel.stage == ChannelStage::Opening).then_some(channel.open_with))
+    }
+
+    /// Records whether the seller took what it was just sent on this payment's session.
+    pub fn note_session(&self, entry: &Entry, accepted: bool) -> Result<()> {
+        let Some(id) = entry.voucher_channel() else { return Ok(()) };
+        let mut channel = self.ledger.channel(id)?;
+        let stage = match channel.stage {
+            ChannelStage::Opening if accepted => ChannelStage::Active,
+            ChannelStage::Active if !accepted => ChannelStage::Retired,
+            _ => return Ok(()),
+        };
+        self.ledger.try_change_channel(&mut channel, |it| it.stage = stage).map(drop)
+    }
+
+    /// An open session with this seller that has room for the price, if the intent still allows it.
+    fn channel_in_use(
+        &self,
+        quote: &Quote,
+        vault: &FromVault,
+        bill: &Bill,
+    ) -> Result<Option<ChannelEntry>> {
+        let (units, since) = (quote.price.units, self.ledger.now()? - REUSE_SECONDS);
+        let wanted = (vault.context.intent().address, vault.token.mint, &vault.seller.host);
+        let fits = |it: &ChannelEntry| {
+            (it.intent, it.channel.mint, &it.host) == wanted
+                && it.stage == ChannelStage::Active
+                && it.touched_at > since
+                && it.channel.deposit - it.promised >= units
+                && bill.fits(&it.channel)
+        };
+        let found = self.ledger.open_channels()?.into_iter().rfind(fits);
+        let Some(found) = found.filter(|_| still_allowed(vault, units, true)) else {
+            return Ok(None);
+        };
+        let state = found.channel.stored_state(&*self.ledger.session.chain()?)?;
+        Ok((state == Some(State::Open)).then_some(found))
+    }
+}

@@ -1,0 +1,124 @@
+//! The payment channels that the agent has opened.
+
+use fuin_sdk::Pubkey;
+use fuin_session::Result;
+use fuin_x402::{
+    Payment,
+    channel::{Channel, Opening},
+};
+use rusqlite::{Row, params};
+use serde::{Deserialize, Serialize};
+
+use super::{Ledger, PaymentStatus, PaymentView, Price, Share, from_json, to_json};
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct ChannelEntry {
+    pub channel: Channel,
+    pub opening: Opening,
+    /// The credential that opens it.
+    pub open_with: Payment,
+    pub intent: Pubkey,
+    pub host: String,
+    /// The deposit, and the seller that it is for.
+    pub deposit: Price,
+    /// The draw that its refund goes back to.
+    pub draw: Share,
+    /// The running total of the vouchers that have been signed, in base units.
+    pub promised: u64,
+    /// How long it may lie unused before it is closed.
+    pub idle_secs: i64,
+    pub stage: ChannelStage,
+    #[serde(skip)]
+    pub id: i64,
+    #[serde(skip)]
+    pub revision: i64,
+    /// By the cluster's clock.
+    #[serde(skip)]
+    pub touched_at: i64,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(tag = "name", rename_all = "lowercase")]
+pub enum ChannelStage {
+    /// The seller has not been seen to accept the opening.
+    Opening,
+    Active,
+    /// It pays for no further call.
+    Retired,
+    /// The seller took `settled`, and the rest is back. The agent's rent is still in it.
+    Refunded {
+        settled: u64,
+    },
+    Closed {
+        settled: u64,
+    },
+}
+
+impl ChannelEntry {
+    /// What the seller took in all, once that is final.
+    pub fn settled(&self) -> Option<u64> {
+        match self.stage {
+            ChannelStage::Refunded { settled } | ChannelStage::Closed { settled } => Some(settled),
+            _ => None,
+        }
+    }
+
+    /// What is still in it and promised to nobody, if anything is.
+    pub fn view(&self) -> Option<PaymentView> {
+        let left = self.channel.deposit - self.promised;
+        let view =
+            self.deposit.scaled(left).view(PaymentStatus::Pending, &self.channel.payer.to_string());
+        let (draw, channel) = (self.draw.signature.clone(), self.channel.address().to_string());
+        let view = PaymentView { draw: Some(draw), channel: Some(channel), ..view };
+        (left > 0 && self.settled().is_none()).then_some(view)
+    }
+}
+
+impl Ledger {
+    pub fn add_channel(&self, entry: &mut ChannelEntry) -> Result<()> {
+        entry.touched_at = self.now()?;
+        self.connection.execute(
+            "INSERT INTO channels (revision, owner, touched_at, channel) VALUES (0, ?1, ?2, ?3)",
+            params![self.owner, entry.touched_at, to_json(entry)?],
+        )?;
+        entry.id = self.connection.last_insert_rowid();
+        Ok(())
+    }
+
+    pub fn channel(&self, id: i64) -> Result<ChannelEntry> {
+        self.connection.query_row_and_then("SELECT * FROM channels WHERE id = ?1", [id], read)
+    }
+
+    /// The owner's channels that hold money or rent. Oldest first.
+    pub fn open_channels(&self) -> Result<Vec<ChannelEntry>> {
+        let open = "SELECT * FROM channels WHERE owner = ?1 AND stage != 'closed' ORDER BY id";
+        self.connection.prepare(open)?.query_and_then([&self.owner], read)?.collect()
+    }
+
+    /// If someone else has changed it since it was read, this reads it again and returns false.
+    pub fn try_change_channel(
+        &self,
+        entry: &mut ChannelEntry,
+        change: impl FnOnce(&mut ChannelEntry),
+    ) -> Result<bool> {
+        let mut next = entry.clone();
+        change(&mut next);
+        next.revision += 1;
+        let changed = self.connection.execute(
+            "UPDATE channels SET revision = ?2 + 1, touched_at = ?3, channel = ?4
+             WHERE id = ?1 AND revision = ?2",
+            params![entry.id, entry.revision, next.touched_at, to_json(&next)?],
+        )?;
+        *entry = if changed == 1 { next } else { self.channel(entry.id)? };
+        Ok(changed == 1)
+    }
+}
+
+fn read(row: &Row) -> Result<ChannelEntry> {
+    Ok(ChannelEntry {
+        id: row.get("id")?,
+        revision: row.get("revision")?,
+        touched_at: row.get("touched_at")?,
+        ..from_json(row.get("channel")?)?
+    })
+}
