@@ -5,18 +5,18 @@
 //! decides who may list and call what, and can be served or called in process.
 //!
 //! ```
-//! use fuin_session::{Home, Key, Session};
-//! use fuin_core::key;
+//! use fuin_core::data;
 //! use fuin_mcp::{Tool, Toolbox, Toolset};
+//! use fuin_session::{Home, Key, Session};
 //! use serde_json::json;
 //!
 //! let folder = tempfile::tempdir()?;
 //! let session = Session::open(Home::at(folder.path()), Some("sandbox"))?;
-//! let keys = Toolset::new("keys", "Keys.", vec![Tool::write("new-key", "Makes a key.", key::new)]);
-//! let toolbox = Toolbox::with_toolsets(session.with_agent(Key::generate()), vec![keys])?;
+//! let notes = Toolset::new("notes", "Notes.", vec![Tool::read("notes", "Lists them.", data::list)]);
+//! let toolbox = Toolbox::with_toolsets(session.with_agent(Key::generate()), vec![notes])?;
 //!
-//! assert_eq!(toolbox.call("new-key", json!({"name": "bot"})).data["cluster"], "sandbox");
-//! assert_eq!(toolbox.call("new-key", json!({"nmae": "bot"})).code(), Some("InvalidArgument"));
+//! assert_eq!(toolbox.call("notes", json!({"limit": 5})).data["cluster"], "sandbox");
+//! assert_eq!(toolbox.call("notes", json!({"limti": 5})).code(), Some("InvalidArgument"));
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 

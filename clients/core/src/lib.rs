@@ -1,11 +1,12 @@
 //! Vaults, intents, requests, transfers and swaps: the operations that every front end offers.
 //!
 //! An operation is a function `fn(&Session, Args) -> Result<Reply>`, with an `Operator` in place of
-//! the session for what no agent may do. The CLI, the MCP server and the
-//! dashboard only parse its arguments, call it and present its reply.
+//! the session for what no agent may do. The CLI, the MCP server and the dashboard only parse
+//! its arguments, call it and present its reply.
 //!
 //! ```
-//! use fuin_core::{Home, Operator, key};
+//! use fuin_core::key;
+//! use fuin_session::{Home, Operator};
 //!
 //! let folder = tempfile::tempdir()?;
 //! let session = Operator::open(Home::at(folder.path()), Some("sandbox"))?;
