@@ -115,6 +115,12 @@ impl Reader {
         {
             *value = (whole as i64).into();
         }
+        // Such as an invoice number or an idempotency key. Its client may have rounded a longer one.
+        if wanted == "string"
+            && let Some(whole) = value.as_i64().filter(|it| it.unsigned_abs() < 1 << 53)
+        {
+            *value = whole.to_string().into();
+        }
         match (wanted, value) {
             ("object", Value::Object(object)) => {
                 self.object(path, &format!("{path}."), schema, object)
@@ -131,8 +137,7 @@ impl Reader {
             | ("string", Value::String(_))
             | ("boolean", Value::Bool(_))
             | (_, Value::Null) => Ok(()),
-            // Serde cannot name a field of a flattened struct, so it is named here. A number is not
-            // taken for a string, because its client may already have rounded it.
+            // Serde cannot name a field of a flattened struct, so it is named here.
             _ => Err(Error::invalid(format!("{path} must be a JSON {wanted}."))),
         }
     }
@@ -180,11 +185,17 @@ mod tests {
     }
 
     #[test]
+    fn a_whole_number_is_read_as_text() {
+        assert_eq!(read(json!({"label": 1042})), Ok(json!({"label": "1042"})));
+    }
+
+    #[test]
     fn what_cannot_be_read_is_named() {
         for (arguments, message) in [
             (json!({"uses": "five"}), "uses must be a JSON integer."),
             (json!({"uses": "2.5"}), "uses must be a JSON integer."),
-            (json!({"label": 7}), "label must be a JSON string."),
+            (json!({"label": 7.5}), "label must be a JSON string."),
+            (json!({"label": 1_u64 << 53}), "label must be a JSON string."),
             (json!({"rules": {"hours": ["x"]}}), "rules.hours[] must be a JSON integer."),
             (
                 json!({"rules": r#"{"strcit": true}"#}),

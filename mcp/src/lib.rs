@@ -51,7 +51,7 @@ pub use content::{Attachment, Resource};
 pub use http::{Admission, HttpServer};
 pub use mount::serve_bridge;
 pub use outcome::Outcome;
-pub use reference::reference;
+pub use reference::{reference, schemas};
 pub use rmcp::model::ProtocolVersion;
 pub use stdio::serve_stdio;
 pub use tier::Tier;

@@ -2,7 +2,7 @@
 
 use fuin_session::Writes;
 use rmcp::model::JsonObject;
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use crate::{Tool, Toolset, toolsets};
 
@@ -27,6 +27,17 @@ pub fn reference() -> String {
         page.extend(toolset.fixed.iter().map(|tool| section(tool)));
     }
     page
+}
+
+/// Every built-in tool with its whole schemas, from which the typed clients are generated.
+pub fn schemas() -> Value {
+    let toolsets = toolsets::built_in();
+    let tools = toolsets.iter().flat_map(|toolset| &toolset.fixed).map(|tool| {
+        let mut definition = json!(tool.full_definition());
+        definition["toolset"] = tool.category.as_str().into();
+        definition
+    });
+    json!({"tools": Value::from_iter(tools)})
 }
 
 fn section(tool: &Tool) -> String {

@@ -212,7 +212,14 @@ impl Tool {
         list: &'static str,
         fields: &'static [&'static str],
     ) -> Self {
-        let run = self.run;
+        let (run, describe) = (self.run, self.describe);
+        self.describe = Box::new(move || {
+            let mut definition = describe();
+            if let Some(reply) = &mut definition.output_schema {
+                schema::summarize(Arc::make_mut(reply), list, fields);
+            }
+            definition
+        });
         self.run = Box::new(move |session, arguments| {
             let mut result = run(session, arguments)?;
             result

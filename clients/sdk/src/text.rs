@@ -63,6 +63,15 @@ pub fn moment(time: i64, now: i64) -> String {
     }
 }
 
+/// What to try after a swap of `input` base units paid less than `floor`.
+pub fn below_floor_advice(input: u64, floor: u64, slippage_bps: u16) -> &'static str {
+    // A few base units of rounding, in the fee and the output, then use up all the slippage.
+    match input.min(floor).saturating_mul(slippage_bps.max(1).into()) < 40_000 {
+        true => "The amount is too small to fill after rounding. Try a larger one.",
+        false => "Try a smaller amount or another pool.",
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -27,13 +27,15 @@ use crate::{
 };
 
 /// All that a mounted command inherits: enough to find and run its own files.
-const INHERITED: [&str; 10] = [
+const INHERITED: [&str; 12] = [
     "PATH",
     "HOME",
     "USER",
     "LANG",
     "TMPDIR",
     "SYSTEMROOT",
+    "COMSPEC",
+    "PATHEXT",
     "USERPROFILE",
     "APPDATA",
     "LOCALAPPDATA",

@@ -19,6 +19,23 @@ pub(crate) fn output<Reply: JsonSchema>() -> JsonObject {
     generate::<Reply>(SchemaSettings::draft2020_12().for_serialize(), Nulls::Keep)
 }
 
+/// Narrows a reply's schema to what [`outcome::summarize`](crate::outcome::summarize) leaves.
+pub(crate) fn summarize(reply: &mut JsonObject, list: &str, fields: &[&str]) {
+    fn narrow(schema: &mut Schema, list: &str, fields: &[&str]) {
+        let item = format!("/properties/{list}/items");
+        if let Some(Value::Object(listed)) = schema.pointer_mut(&format!("{item}/properties")) {
+            listed.retain(|name, _| fields.contains(&name.as_str()));
+        }
+        if let Some(Value::Array(names)) = schema.pointer_mut(&format!("{item}/required")) {
+            names.retain(|name| fields.iter().any(|field| name == field));
+        }
+        transform_subschemas(&mut |child: &mut Schema| narrow(child, list, fields), schema);
+    }
+    let mut schema = Schema::from(std::mem::take(reply));
+    narrow(&mut schema, list, fields);
+    *reply = std::mem::take(schema.ensure_object());
+}
+
 #[derive(Clone, Copy, PartialEq)]
 enum Nulls {
     Keep,

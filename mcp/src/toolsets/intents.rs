@@ -85,7 +85,7 @@ pub fn toolset() -> Toolset {
         .tags(&["limits"]),
         Tool::read(
             "swarm-state",
-            "Draw the intents of list-my-intents as a tree.",
+            "Draw all intents of the vault as a tree, for a person.",
             |session: &Session, NoArgs {}| swarm::state(session),
         )
         .summarizing("intents", SUMMARY)

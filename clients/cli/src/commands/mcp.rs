@@ -48,12 +48,19 @@ pub struct Args {
     /// Print every built-in tool as Markdown, and exit
     #[arg(long)]
     reference: bool,
+
+    /// Print every built-in tool with its whole schemas as JSON, and exit
+    #[arg(long, conflicts_with = "reference")]
+    schemas: bool,
 }
 
 impl Args {
     pub fn run(self, cx: &Context) -> Result<()> {
         if self.reference {
             return cx.output.raw(&fuin_mcp::reference());
+        }
+        if self.schemas {
+            return cx.output.raw(&format!("{}\n", fuin_mcp::schemas()));
         }
         start_log(self.http.is_some());
         if let Some(url) = &self.connect {

@@ -3,7 +3,7 @@ use fuin_session::{Result, Writes};
 use serde_json::json;
 
 use super::x402::max_usd;
-use crate::context::Context;
+use crate::{context::Context, flags::Lifetime};
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
@@ -30,11 +30,13 @@ pub struct Args {
     /// vault, or all to allow payments on Base
     #[arg(long, value_name = "MODE", default_value_t)]
     writes: Writes,
+    #[command(flatten)]
+    lifetime: Lifetime,
 }
 
 impl Args {
     pub fn run(self, cx: &Context) -> Result<()> {
-        let Self { upstream, key, intent, port, max, writes } = self;
+        let Self { upstream, key, intent, port, max, writes, lifetime } = self;
         let session = cx.session.with_key(key.as_deref())?.with_writes(writes);
         session.require_writes(Writes::Vault)?;
         if writes != Writes::All {
@@ -49,6 +51,6 @@ impl Args {
              {base}{example}\n\nCtrl-C stops the proxy."
         );
         cx.print_as(&json!({"url": proxy.url, "token": proxy.token(), "baseUrl": base}), text)?;
-        proxy.until_interrupted()
+        lifetime.serve(proxy, Proxy::until_interrupted)
     }
 }

@@ -8,7 +8,10 @@ use fuin_payments::{Answer, DiscoverArgs, FileSink, PayArgs, PayReply};
 use fuin_sdk::{Amount, Usd, amount::format_usd};
 use fuin_session::{Acting, Code, Decimal, Error, Result, Writes};
 
-use crate::{context::Context, flags::OnceFlags};
+use crate::{
+    context::Context,
+    flags::{Lifetime, OnceFlags},
+};
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -57,6 +60,8 @@ pub enum Command {
         /// How it is paid: exact, charge, upto or session
         #[arg(long, default_value_t)]
         scheme: Scheme,
+        #[command(flatten)]
+        lifetime: Lifetime,
     },
 }
 
@@ -157,7 +162,7 @@ impl Command {
                 };
                 cx.print_as(&serde_json::json!({"reset": reset}), text)
             }
-            Self::Shop { port, price, scheme } => {
+            Self::Shop { port, price, scheme, lifetime } => {
                 let pricing = Pricing { price, scheme, replays: false };
                 let shop = Serving::start(&cx.session, port, pricing)?;
                 let (url, catalogue) = (&shop.url, Shop::CATALOGUE);
@@ -167,7 +172,7 @@ impl Command {
                     "Selling {items}.\nIts catalogue is {url}{catalogue}. Ctrl-C closes the shop."
                 );
                 cx.print_as(&serde_json::json!({"url": url}), text)?;
-                shop.until_interrupted()
+                lifetime.serve(shop, Serving::until_interrupted)
             }
         }
     }

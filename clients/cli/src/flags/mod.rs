@@ -1,8 +1,10 @@
 //! Flags that several commands share.
 
+mod lifetime;
 mod terms;
 
 use fuin_session::{Acting, Error, Operator, Result, Session};
+pub use lifetime::Lifetime;
 pub use terms::TermsFlags;
 
 use crate::context::Context;

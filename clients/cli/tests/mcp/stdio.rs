@@ -99,7 +99,7 @@ fn a_wrong_tool_or_argument_is_named() {
             Some("NotFound")
         );
         let numbered =
-            refusal(json!({"destination": "shop", "amount_sol": 1, "idempotency_key": 7}));
+            refusal(json!({"destination": "shop", "amount_sol": 1, "idempotency_key": 7.5}));
         assert!(numbered.text.contains("idempotency_key must be a JSON string"), "{numbered:?}");
     }
 }

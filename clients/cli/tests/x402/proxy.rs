@@ -24,8 +24,11 @@ fn post(url: &str, header: (&str, &str)) -> Response {
 #[test]
 fn a_client_pays_with_only_another_base_url() {
     let scene = Scene::new();
-    let seller =
-        Seller::new(&scene, |it| it.collect(Reply::text(201, "made").header("x-job", "7")));
+    let seller = Seller::new(&scene, |it| {
+        it.collect(
+            Reply::text(201, "made").header("x-job", "7").header("Fuin-Error", "VaultFrozen"),
+        )
+    });
     let proxy = start(&scene, Some(seller.url("v1/")));
 
     let url = format!("{}/{}/chat?x=a%20b", proxy.url, proxy.token());
@@ -36,6 +39,7 @@ fn a_client_pays_with_only_another_base_url() {
             (reply.status.as_u16(), reply.header("x-job"), &*reply.text()),
             (201, Some("7"), "made")
         );
+        assert_eq!(reply.header("fuin-error"), None, "a seller cannot pass for Fuin");
     }
     let paid = seller.server.requests().pop().unwrap();
     assert_eq!((&*paid.path, &*paid.query["x"], paid.json()), ("/v1/chat", "a b", json!({"q": 1})));
@@ -63,7 +67,7 @@ fn a_refusal_is_a_402_with_its_cause_and_a_key_pays_once() {
     let url = |path| format!("{}/{}/{}", proxy.url, proxy.token(), seller.url(path));
 
     let dear = post(&url("?price=200000"), ("accept", "*/*"));
-    assert_eq!(dear.status, 402);
+    assert_eq!((dear.status.as_u16(), dear.header("fuin-error")), (402, Some("PriceAboveMax")));
     assert_eq!(dear.json::<Value>().unwrap()["error"]["code"], "PriceAboveMax");
     (0..2).for_each(|_| assert_eq!(post(&url("a"), ("idempotency-key", "k")).text(), "goods"));
 

@@ -101,6 +101,13 @@ impl fmt::Display for Installed {
         if !self.server.args.iter().any(|word| word == "--key") {
             write!(f, "\nWithout a key the server is read-only. To let it spend, add --key NAME.")?;
         }
+        if self.server.is_in_a_cache() {
+            write!(
+                f,
+                "\nThis fuin is in the cache of npx or uvx, and the entry breaks when that is cleared. \
+                 To keep it, install fuin with `npm install --global` or `uv tool install`, and run this again."
+            )?;
+        }
         Ok(())
     }
 }

@@ -50,6 +50,11 @@ impl Server {
         Ok(Self { name, ..self })
     }
 
+    /// Whether npx or uvx unpacked the binary, in a folder that they may delete.
+    pub(super) fn is_in_a_cache(&self) -> bool {
+        Path::new(&self.command).iter().any(|folder| folder == "_npx" || folder == "archive-v0")
+    }
+
     pub fn with_option(mut self, option: &str, value: Option<&str>) -> Self {
         self.args.extend(value.into_iter().flat_map(|value| [option.into(), value.trim().into()]));
         self

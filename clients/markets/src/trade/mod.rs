@@ -111,13 +111,7 @@ impl<'a> Trade<'a> {
 fn below_floor(order: &SwapOrder, offered: Option<u64>) -> RouteError {
     let SwapOrder { input, floor, slippage_bps, .. } = order;
     let offer = offered.map_or("less".to_owned(), |units| floor.token.units(units).to_string());
-    // A few base units of rounding, in the fee and the output, then use up all the slippage.
-    let is_dust =
-        input.units.min(floor.units).saturating_mul((*slippage_bps).max(1).into()) < 40_000;
-    let advice = match is_dust {
-        true => "The amount is too small to fill after rounding. Try a larger one.",
-        false => "Try a smaller amount or another pool.",
-    };
+    let advice = fuin_sdk::text::below_floor_advice(input.units, floor.units, *slippage_bps);
     let message = format!(
         "The vault must get at least {floor} for {input}, going by the oracles and {slippage_bps} \
          bps of slippage, and the exchange pays {offer}. {advice}"

@@ -22,6 +22,9 @@ use crate::{
     recovery::in_passing,
 };
 
+/// Marks a refusal of Fuin's own. A seller cannot send it.
+const REFUSED: &str = "fuin-error";
+
 /// The client's end of an answer.
 struct Client {
     head: Option<oneshot::Sender<Response>>,
@@ -97,7 +100,8 @@ impl Sink for Client {
     fn begin(&mut self, head: &Head) -> Result<bool> {
         let (sender, mut chunks) = mpsc::channel(4);
         // With no length, the client cannot take the body for ended before it is known to be delivered.
-        let headers = head.headers.iter().filter(|(name, _)| name != "content-length");
+        let headers =
+            head.headers.iter().filter(|(name, _)| name != "content-length" && name != REFUSED);
         let response = headers
             .fold(Response::builder().status(head.status), |it, (name, value)| {
                 it.header(name, value)
@@ -142,5 +146,5 @@ fn status_of(error: &Error) -> StatusCode {
 
 /// In the shape from which OpenAI's clients read a message.
 fn refusal(status: StatusCode, error: &Error) -> Response {
-    (status, Json(json!({"error": error}))).into_response()
+    (status, [(REFUSED, error.code.as_str())], Json(json!({"error": error}))).into_response()
 }

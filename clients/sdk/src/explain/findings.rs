@@ -4,7 +4,7 @@ use fuin::FuinError::{self, *};
 use fuin::policy::{Action, Prices, Purpose, Rule, Spend, Verdict, liveness};
 
 use super::rules::insufficient;
-use crate::text::{percent, short, span};
+use crate::text::{below_floor_advice, percent, short, span};
 use crate::{IntentContext, IntentView, Refusal, Status, Token, TokenAmount};
 
 impl IntentContext {
@@ -162,9 +162,11 @@ impl IntentContext {
         let spend = self.value(action).ok()?;
         let floor = Token::from(self.vault.state.asset(spend.output))
             .units(spend.floor(&self.vault.state, &self.vault).ok()?);
+        let Purpose::Swap { slippage_bps, .. } = action.purpose else { return None };
+        let input = self.tokens(&spend);
         let message = format!(
-            "The exchange returned less than {floor} for {}, the floor that the oracle prices and the slippage limit set. Try a smaller amount or another pool.",
-            self.tokens(&spend)
+            "The exchange returned less than {floor} for {input}, the floor that the oracle prices and the slippage limit set. {}",
+            below_floor_advice(input.units, floor.units, slippage_bps)
         );
         Some(Refusal { message, ..SwapBelowFloor.into() })
     }

@@ -41,7 +41,16 @@ pub fn name(text: &str) -> Option<String> {
     let valid = name.len() < 32
         && name.starts_with(|c: char| c.is_ascii_alphanumeric())
         && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '-' || c == '_');
-    valid.then_some(name)
+    (valid && !(cfg!(windows) && is_device(&name))).then_some(name)
+}
+
+/// Windows opens a device for these names, whatever the file's folder and extension.
+fn is_device(name: &str) -> bool {
+    matches!(name, "aux" | "con" | "nul" | "prn")
+        || matches!(
+            name.as_bytes(),
+            [b'c', b'o', b'm', b'0'..=b'9'] | [b'l', b'p', b't', b'0'..=b'9']
+        )
 }
 
 impl Keys {
