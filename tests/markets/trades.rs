@@ -88,6 +88,29 @@ fn a_deep_lineage_and_a_long_route_share_one_table_that_is_paid_for_once() {
 }
 
 #[test]
+fn a_table_that_the_first_release_made_is_used_and_not_paid_for_again() {
+    let world = World::new();
+    let leaf = eighth_level(world.root(usd(1_000)).can(CAN_SWAP).sign());
+    let (context, long) = (leaf.context(), padded(|_| 14));
+    let plan = || {
+        let order = context.swap_order(usdc(10), SOL, None).unwrap();
+        Trade::plan(&world.client, &context, order, &long).unwrap()
+    };
+    let without_marker = |creation: &fuin_sdk::Plan| {
+        let mut creation = creation.clone();
+        creation.instructions[0].accounts.pop();
+        world.execute(&creation).result.map(drop).map_err(RouteError::from)
+    };
+    plan().open_table(without_marker).unwrap();
+
+    let mut trade = plan();
+    trade.open_table::<RouteError>(|_| panic!("a second table")).unwrap();
+
+    world.execute(&trade.spending.plan).assert_ok();
+    assert_eq!(leaf.remaining(), usd(990));
+}
+
+#[test]
 fn a_route_that_is_too_long_is_asked_for_again_with_fewer_accounts() {
     let world = World::new();
     let bot = world.root(usd(100)).can(CAN_SWAP).sign();

@@ -31,13 +31,20 @@ impl Trade<'_> {
     }
 }
 
-/// Has `plan`'s payer create a table of `addresses`, and adds it to the plan once it is usable.
+/// Adds a table of `addresses` to the plan. Its payer creates one, unless a scan finds that it has one.
 pub fn open<E: From<RouteError>>(
     client: &Client,
     plan: &mut Plan,
     addresses: &[Pubkey],
     execute: impl FnOnce(&Plan) -> std::result::Result<(), E>,
 ) -> std::result::Result<(), E> {
+    // Many endpoints refuse the scan, which then costs a new table, and not the trade.
+    if let Ok(Some(table)) =
+        client.scan_for_lookup_table(&plan.payer, |it| fits_with(plan, it).is_ok())
+    {
+        plan.lookup_tables.push(table);
+        return Ok(());
+    }
     let (address, creation) =
         client.create_lookup_table(plan.payer, addresses).map_err(RouteError::from)?;
     execute(&creation)?;
@@ -58,18 +65,19 @@ pub fn fit(client: &Client, plan: &mut Plan) -> Result<Option<Vec<Pubkey>>> {
     addresses.sort_unstable();
     addresses.dedup();
 
-    let with = |table: &LookupTable| {
-        let lookup_tables = [&plan.lookup_tables[..], std::slice::from_ref(table)].concat();
-        Plan { lookup_tables, ..plan.clone() }.draft()
-    };
-    with(&LookupTable { key: Pubkey::default(), addresses: addresses.clone() })?;
-    match client.find_lookup_table(&plan.payer, |table| with(table).is_ok()) {
+    fits_with(plan, &LookupTable { key: Pubkey::default(), addresses: addresses.clone() })?;
+    match client.find_lookup_table(&plan.payer, |table| fits_with(plan, table).is_ok()) {
         Ok(Some(table)) => plan.lookup_tables.push(table),
         Err(error) if error.is_retryable() => return Err(error),
         // An endpoint that keeps no history costs a new table, and not the trade.
         Ok(None) | Err(_) => return Ok(Some(addresses)),
     }
     Ok(None)
+}
+
+fn fits_with(plan: &Plan, table: &LookupTable) -> Result<()> {
+    let lookup_tables = [&plan.lookup_tables[..], std::slice::from_ref(table)].concat();
+    Plan { lookup_tables, ..plan.clone() }.draft().map(drop)
 }
 
 /// A table's entries can be used only from the slot after the one that wrote them.

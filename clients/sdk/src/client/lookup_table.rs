@@ -8,10 +8,12 @@ use solana_address_lookup_table_interface::program;
 use solana_address_lookup_table_interface::state::AddressLookupTable;
 
 use super::Client;
-use crate::chain::{ChainError, Page};
+use crate::chain::{ChainError, Filter, Page};
 use crate::{AccountMeta, Error, LookupTable, Plan, Pubkey, Result};
 
 const SLOT_HASHES: Pubkey = pubkey!("SysvarS1otHashes111111111111111111111111111");
+/// Where a table keeps `Some(authority)`.
+const AUTHORITY: usize = 21;
 /// As many addresses as fit beside the table's creation.
 const MAX_NEW_ADDRESSES: usize = 27;
 /// How many of an authority's latest creations are looked through, and how many at a time.
@@ -84,10 +86,8 @@ impl Client {
                 .flat_map(|record| &record.instructions)
                 .filter(|it| it.program == program::ID && it.accounts.last() == Some(&marker));
             for creation in creations {
-                match self.lookup_tables(&creation.accounts[..1]).map(|mut tables| tables.pop()) {
-                    Ok(Some(table)) if suits(&table) => return Ok(Some(table)),
-                    Ok(_) | Err(Error::NotFound(_)) => {}
-                    Err(error) => return Err(error),
+                if let Some(table) = self.active_table(creation.accounts[0])?.filter(&suits) {
+                    return Ok(Some(table));
                 }
             }
             match records.get(CREATIONS_A_PAGE - 1) {
@@ -96,6 +96,29 @@ impl Client {
             }
         }
         Ok(None)
+    }
+
+    /// Any table of `authority`'s that `suits`, however it was made. Many endpoints refuse this scan,
+    /// so try [`Client::find_lookup_table`] first.
+    pub fn scan_for_lookup_table(
+        &self,
+        authority: &Pubkey,
+        suits: impl Fn(&LookupTable) -> bool,
+    ) -> Result<Option<LookupTable>> {
+        let owned = Filter::at(AUTHORITY, [&[1], authority.as_ref()].concat());
+        for (address, _) in self.chain.scan(&program::ID, &[owned])? {
+            if let Some(table) = self.active_table(address)?.filter(&suits) {
+                return Ok(Some(table));
+            }
+        }
+        Ok(None)
+    }
+
+    fn active_table(&self, address: Pubkey) -> Result<Option<LookupTable>> {
+        match self.lookup_tables(&[address]) {
+            Err(Error::NotFound(_)) => Ok(None),
+            tables => Ok(tables?.pop()),
+        }
     }
 
     /// An empty address that each creation names, so that its history lists an authority's tables.
