@@ -201,6 +201,20 @@ fn a_fallback_on_another_cluster_is_never_asked() {
 }
 
 #[test]
+fn while_the_first_endpoint_is_down_from_the_start_only_its_known_cluster_may_serve() {
+    let sandbox = Arc::new(Sandbox::in_memory().unwrap());
+    let (genesis, elsewhere) = (sandbox.genesis_hash().unwrap(), [7; 32].into());
+    let (down, second) = (Server::start(|_| Reply::text(403, "")), serve(sandbox, unrestricted));
+    let rpc = || connect(&down).with_fallback(&second.url()).unwrap();
+
+    assert!(rpc().accounts(&[SHOP]).is_err() && rpc().cluster().is_err());
+    assert!(rpc().with_genesis(elsewhere).accounts(&[SHOP]).is_err());
+    assert!(calls(&second, "getMultipleAccounts").is_empty());
+
+    assert_eq!(rpc().with_genesis(genesis).accounts(&[SHOP]).unwrap(), [None]);
+}
+
+#[test]
 fn an_agents_lookup_table_is_found_again_with_no_scan() {
     let scene = Scene::behind(unrestricted);
     let (client, agent, scans) =

@@ -61,11 +61,23 @@ impl Rpc {
         })
     }
 
-    /// Adds an endpoint for the calls that those before it fail, refuse or would delay. One that
-    /// turns out to serve another cluster is never used.
+    /// Adds an endpoint for the calls that those before it fail, refuse or would delay. It is used only
+    /// if its genesis hash is the first endpoint's, so that one must answer once, or be known through
+    /// [`with_genesis`](Self::with_genesis).
     pub fn with_fallback(mut self, url: &str) -> Result<Self, ChainError> {
         self.transport.add(url)?;
         Ok(self)
+    }
+
+    /// Says what the first endpoint's genesis hash is, so that a fallback serves even if that endpoint
+    /// is down from the start. Its own answer counts for more.
+    pub fn with_genesis(mut self, genesis: Hash) -> Self {
+        self.transport.known_genesis = Some(genesis);
+        self
+    }
+
+    pub fn genesis(&self) -> Result<Hash, ChainError> {
+        self.transport.genesis()
     }
 
     /// The least that [`Chain::priority_fee`] gives, unless the cap is lower.

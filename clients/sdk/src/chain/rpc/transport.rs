@@ -25,7 +25,9 @@ pub struct Transport {
     /// In order of preference, and never empty.
     endpoints: Vec<Endpoint>,
     pub patience: Duration,
-    /// That of the first endpoint to give one.
+    /// What the first endpoint's genesis hash is known to be, for while it cannot be asked.
+    pub known_genesis: Option<Hash>,
+    /// The first endpoint's. No fallback decides which cluster this is.
     genesis: OnceLock<Hash>,
     /// The newest slot in which a transaction was seen confirmed.
     seen: AtomicU64,
@@ -36,6 +38,7 @@ impl Transport {
         Ok(Self {
             endpoints: vec![Endpoint::new(url)?],
             patience: Duration::from_secs(20),
+            known_genesis: None,
             genesis: OnceLock::new(),
             seen: AtomicU64::new(0),
         })
@@ -171,8 +174,15 @@ impl Transport {
         if self.endpoints.len() == 1 {
             return Ok(());
         }
+        let first = &self.endpoints[0];
+        let own = match (self.genesis.get(), self.known_genesis) {
+            (Some(pinned), _) => *pinned,
+            (None, Some(known)) if !std::ptr::eq(endpoint, first) => known,
+            // Its error is the one to report: that endpoint must answer before any other can.
+            (None, _) => first.genesis()?,
+        };
         let genesis = endpoint.genesis()?;
-        if genesis == *self.genesis.get_or_init(|| genesis) {
+        if genesis == own && genesis == *self.genesis.get_or_init(|| own) {
             return Ok(());
         }
         let origin = endpoint.url.origin();
