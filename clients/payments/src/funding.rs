@@ -89,6 +89,7 @@ impl Payer {
             self.record_status(&mut draw, true)?;
             ledger.try_change(&mut entry, |entry| entry.stage = stage)
         })?;
+        ledger.session.take_fee_money(draw.intent);
         let message = "The draw was recovered while this call was paying. Call again.";
         saved.then_some(entry).ok_or_else(|| Error::new(Code::PaymentRejected, message))
     }

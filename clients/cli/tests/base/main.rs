@@ -7,6 +7,7 @@ mod config;
 mod crashes;
 mod demo;
 mod exactly_once;
+mod fee_money;
 mod figures;
 mod formats;
 mod frame;

@@ -70,11 +70,31 @@ impl Session {
         mut prepare: impl FnMut() -> Result<D>,
     ) -> Result<Receipt<T>> {
         self.require_writes(Writes::Vault)?;
-        self.send_once(self.agent()?.address(), call, stands, || {
-            let Draft { plan, details, intent } =
-                prepare().inspect_err(|error| self.note_refusal(error, None))?.into();
-            Ok((self.sign_as_agent(&plan)?, details, intent))
-        })
+        let (mut under, mut fee_money) = (None, None);
+        let mut receipt = self.send_once(self.agent()?.address(), call, stands, || {
+            loop {
+                let Draft { plan, details, intent } =
+                    prepare().inspect_err(|error| self.note_refusal(error, None))?.into();
+                under = intent;
+                match self.sign_as_agent(&plan) {
+                    Err(refusal)
+                        if fee_money.is_none() && self.lacks_fee_money(&plan, &refusal) =>
+                    {
+                        let taken = intent.and_then(|intent| self.take_fee_money(intent));
+                        fee_money = Some(taken.ok_or(refusal)?);
+                    }
+                    signed => return Ok((signed?, details, intent)),
+                }
+            }
+        })?;
+        if let Some(intent) = under.filter(|_| !receipt.duplicate)
+            && let Some(taken) = fee_money.or_else(|| self.take_fee_money(intent))
+        {
+            receipt.note = Some(format!(
+                "The agent was low on SOL for fees, and also took {taken} from its grant."
+            ));
+        }
+        Ok(receipt)
     }
 
     /// The receipt that [`once`](Self::once) would give `call` as a duplicate. A transaction still on

@@ -9,7 +9,7 @@ pub struct Receipt<T> {
     pub signature: String,
     /// An earlier call made this transaction, and this one did nothing more.
     pub duplicate: bool,
-    /// For a duplicate, how to do it again on purpose.
+    /// For a duplicate, how to do it again on purpose. Otherwise, any fee money that was taken.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub note: Option<String>,
     #[serde(flatten)]

@@ -27,6 +27,7 @@ pub(super) struct Connection {
 pub(super) struct Opened {
     pub chain: Arc<dyn Chain>,
     pub client: Client,
+    pub rpc: Option<Arc<Rpc>>,
     pub sandbox: Option<Arc<Sandbox>>,
 }
 
@@ -37,12 +38,15 @@ impl Connection {
 
     pub fn open(&self) -> Result<Opened> {
         self.opened.get(|| {
-            let (chain, sandbox): (Arc<dyn Chain>, _) = match &self.network {
-                Network::Rpc(url) => (Arc::new(connect(&self.config, url)?), None),
+            let (chain, rpc, sandbox): (Arc<dyn Chain>, _, _) = match &self.network {
+                Network::Rpc(url) => {
+                    let rpc = Arc::new(connect(&self.config, url)?);
+                    (rpc.clone(), Some(rpc), None)
+                }
                 Network::Sandbox => {
                     files::create_folder(self.home.path())?;
                     let sandbox = Arc::new(Sandbox::open(self.config.sandbox_file()?)?);
-                    (sandbox.clone(), Some(sandbox))
+                    (sandbox.clone(), None, Some(sandbox))
                 }
             };
             let (ids, built) = (self.config.programs(&self.network)?, Programs::default());
@@ -53,6 +57,7 @@ impl Connection {
             Ok(Opened {
                 client: Client::new(chain.clone()).with_programs(programs),
                 chain,
+                rpc,
                 sandbox,
             })
         })
@@ -66,12 +71,21 @@ struct RpcSettings {
     /// In micro-lamports for each compute unit.
     max_priority_fee: Option<u64>,
     min_priority_fee: Option<u64>,
+    /// Whether an agent that is low on SOL takes some from its grant.
+    take_fee_money: Option<bool>,
     /// A second endpoint for each cluster, by [`Network::name`].
     #[serde(default)]
     fallback: BTreeMap<String, String>,
+    /// The genesis hash that each of those clusters gave when its fallback was named.
+    #[serde(default)]
+    genesis: BTreeMap<String, String>,
 }
 
 impl Config {
+    pub(super) fn takes_fee_money(&self) -> Result<bool> {
+        Ok(self.section::<RpcSettings>("rpc")?.take_fee_money.unwrap_or(true))
+    }
+
     /// Each cluster has its own, so that a local validator which is down never gives way to mainnet.
     pub fn fallback(&self, network: &Network) -> Result<Option<Network>> {
         let name = network.name();
@@ -91,8 +105,12 @@ fn connect(config: &Config, url: &Url) -> Result<Rpc> {
     let rpc = Rpc::new(url.as_str())?
         .with_min_priority_fee(settings.min_priority_fee.unwrap_or(DEFAULT_MIN_PRIORITY_FEE))
         .with_max_priority_fee(settings.max_priority_fee.unwrap_or(DEFAULT_MAX_PRIORITY_FEE));
-    match config.fallback(&Network::Rpc(url.clone()))? {
-        Some(Network::Rpc(second)) => Ok(rpc.with_fallback(second.as_str())?),
-        _ => Ok(rpc),
-    }
+    let network = Network::Rpc(url.clone());
+    let Some(Network::Rpc(second)) = config.fallback(&network)? else { return Ok(rpc) };
+    let (rpc, name) = (rpc.with_fallback(second.as_str())?, network.name());
+    let Some(genesis) = settings.genesis.get(&name) else { return Ok(rpc) };
+    let message = format!("In the config, rpc.genesis.{name} is not a hash.");
+    Ok(rpc.with_genesis(
+        genesis.trim().parse().map_err(|_| Error::new(Code::InvalidConfig, message))?,
+    ))
 }

@@ -1,7 +1,7 @@
 //! Who acts, and where.
 
 mod connection;
-
+mod fee_money;
 mod identity;
 mod lazy;
 mod select;
@@ -16,7 +16,7 @@ use connection::Connection;
 use fuin_sandbox::Sandbox;
 use fuin_sdk::{
     Client, Pubkey,
-    chain::{Chain, Cluster},
+    chain::{Chain, Cluster, rpc::Rpc},
 };
 
 use lazy::Lazy;
@@ -109,6 +109,13 @@ impl Session {
             vault: None,
             progress: None,
         }
+    }
+
+    /// The same session on the same cluster, with the config read afresh.
+    pub fn reloaded(&self) -> Result<Self> {
+        let (home, network) = (self.home().clone(), self.network().clone());
+        let config = Config::load(&home)?;
+        Ok(Self { connection: Arc::new(Connection::new(home, config, network)), ..self.clone() })
     }
 
     /// Acts as this agent key.
@@ -220,6 +227,11 @@ impl Session {
 
     pub fn chain(&self) -> Result<Arc<dyn Chain>> {
         Ok(self.connection.open()?.chain)
+    }
+
+    /// The endpoint behind [`chain`](Self::chain), for its other methods. `None` on the sandbox.
+    pub fn rpc(&self) -> Result<Option<Arc<Rpc>>> {
+        Ok(self.connection.open()?.rpc)
     }
 
     /// The SDK's client, with this cluster's program ids.
