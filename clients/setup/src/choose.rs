@@ -1,13 +1,16 @@
 //! `fuin use`: the cluster that later commands default to, and where the programs are on it.
 
-use std::{env, fmt};
+use std::{env, fmt, time::Duration};
 
-use fuin_sdk::Pubkey;
+use fuin_sdk::{
+    Pubkey,
+    chain::{Hash, rpc::Rpc},
+};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use toml_edit::value;
 
-use fuin_session::{Code, Error, Home, Network, Result, config::Config, text::quoted};
+use fuin_session::{Code, Error, Home, Network, Result, Session, config::Config, text::quoted};
 
 #[derive(Debug, Deserialize, JsonSchema)]
 pub struct ChooseArgs {
@@ -25,13 +28,16 @@ pub struct ChooseArgs {
 pub struct Chosen {
     pub cluster: String,
     pub fallback: Option<String>,
+    /// The first endpoint did not say which cluster it serves when this fallback was named.
+    #[serde(skip)]
+    pub fallback_is_unproven: bool,
     pub program: Option<String>,
     pub dtf_program: Option<String>,
     /// The cluster that `SOLANA_RPC_URL` puts in its place for now.
     pub overridden_by: Option<String>,
 }
 
-/// Takes no session and makes no request, so it can get a user away from a cluster that is broken.
+/// Takes no session and needs no answer, so it can get a user away from a cluster that is broken.
 pub fn choose(home: &Home, args: ChooseArgs) -> Result<Chosen> {
     let mut config = Config::load(home)?;
     let network = args.cluster.as_deref().map_or_else(|| config.network(), str::parse)?;
@@ -48,6 +54,11 @@ pub fn choose(home: &Home, args: ChooseArgs) -> Result<Chosen> {
     }
     let fallback =
         args.fallback.as_deref().map(|text| second_endpoint(&network, text)).transpose()?;
+    let genesis = match &fallback {
+        Some(Some(second)) => shared_genesis(&network, second)?,
+        _ => None,
+    };
+    let fallback_is_unproven = matches!(fallback, Some(Some(_))) && genesis.is_none();
 
     if args.cluster.is_some() || fallback.is_some() || !ids.is_empty() {
         // Indexing into `programs` or `rpc` would panic if it were anything but tables.
@@ -61,6 +72,9 @@ pub fn choose(home: &Home, args: ChooseArgs) -> Result<Chosen> {
                 _ => &name,
             });
             if let Some(second) = fallback {
+                file["rpc"].or_insert(toml_edit::table())["genesis"]
+                    .or_insert(toml_edit::table())[&name] =
+                    genesis.map_or(toml_edit::Item::None, |it| value(it.to_string()));
                 file["rpc"].or_insert(toml_edit::table())["fallback"]
                     .or_insert(toml_edit::table())[&name] =
                     second.map_or(toml_edit::Item::None, value);
@@ -80,10 +94,38 @@ pub fn choose(home: &Home, args: ChooseArgs) -> Result<Chosen> {
         cluster: name,
         // A fault in `[rpc]` must not keep a user from leaving a cluster.
         fallback: config.fallback(&network).ok().flatten().map(|second| second.name()),
+        fallback_is_unproven,
         program: ids.fuin.map(|id| id.to_string()),
         dtf_program: ids.dtf.map(|id| id.to_string()),
         overridden_by: forced.filter(|forced| *forced != network).map(|forced| forced.name()),
     })
+}
+
+/// Makes the session's cluster what later commands use.
+pub fn use_from_now_on(session: &Session) -> Result<()> {
+    use_with(session, [None, None])
+}
+
+/// The same, with the ids of `fuin` and `dtf` there.
+pub(crate) fn use_with(session: &Session, ids: [Option<Pubkey>; 2]) -> Result<()> {
+    let cluster = Some(match session.network() {
+        Network::Rpc(url) => url.to_string(),
+        Network::Sandbox => session.cluster(),
+    });
+    let [program, dtf_program] = ids.map(|id| id.map(|id| id.to_string()));
+    choose(session.home(), ChooseArgs { cluster, fallback: None, program, dtf_program }).map(drop)
+}
+
+/// The first endpoint's genesis hash, if it answers. Refuses a second one that gives another.
+fn shared_genesis(first: &Network, second: &str) -> Result<Option<Hash>> {
+    let ask = |url: &str| Rpc::new(url).ok()?.with_patience(Duration::from_secs(1)).genesis().ok();
+    let Network::Rpc(url) = first else { return Ok(None) };
+    let Some(genesis) = ask(url.as_str()) else { return Ok(None) };
+    if ask(second).is_some_and(|other| other != genesis) {
+        let message = format!("That fallback serves another cluster than {}.", first.name());
+        return Err(Error::new(Code::WrongCluster, message));
+    }
+    Ok(Some(genesis))
 }
 
 fn second_endpoint(first: &Network, text: &str) -> Result<Option<String>> {
@@ -101,6 +143,14 @@ impl fmt::Display for Chosen {
         writeln!(f, "Commands use {}. `fuin doctor` checks it.", self.cluster)?;
         if let Some(second) = &self.fallback {
             writeln!(f, "What it fails or refuses goes to {second}.")?;
+        }
+        if self.fallback_is_unproven {
+            writeln!(
+                f,
+                "{} does not answer, so the fallback cannot be checked against it, and will not \
+                 serve a command that starts while it is down. Run this again once it answers.",
+                self.cluster
+            )?;
         }
         for (name, id) in [("fuin", &self.program), ("dtf", &self.dtf_program)] {
             if let Some(id) = id {

@@ -1,78 +1,212 @@
-//! What `fuin init` checks off the sandbox, before the guardian signs anything.
+//! What `fuin init` has left to do on a cluster, and what the guardian's wallet needs for it.
+//!
+//! It is worked out from what is on chain, so a run that was cut short is finished by the next.
 
 use std::fmt;
 
 use fuin_sdk::{
-    Pubkey, Token, TokenAmount,
+    Pubkey, Token, TokenAmount, VaultView,
     chain::Cluster,
-    program::state::{Asset, Header, Vault},
+    presets::{self, USDC},
+    program::state::{Asset, Header, Intent, Vault},
 };
-
-use super::{Report, doctor::cluster_and_program};
 use fuin_session::{Code, Error, Operator, Result, Session};
 
-/// Enough for the fee at any priority that Fuin would pay by default.
+use crate::{Faucet, Report, deploy, doctor::cluster_and_program, market};
+
+/// Enough for one transaction's fee at any priority that Fuin would pay by default.
 const FEE_ALLOWANCE: u64 = 200_000;
+/// A token account, with room for extensions.
+const TOKEN_ACCOUNT_BYTES: usize = 256;
+/// An intent's lists, beyond its fixed part.
+const INTENT_LISTS_BYTES: usize = 1024;
+/// Lamports for a new agent: enough for fees, a few token accounts and a sub-agent.
+pub const FEE_MONEY: u64 = 20_000_000;
 
-pub enum FirstVault {
-    /// The guardian has one already, and this home now knows it.
-    Exists(Pubkey),
-    ToCreate(Outline),
+/// What the person asked for, besides a vault.
+pub struct Wishes<'a> {
+    /// The program's deployment, if it has to come first.
+    pub deployment: Option<deploy::Outline<'a>>,
+    /// What the vault is to hold at least.
+    pub funds: &'a [TokenAmount],
+    pub has_agent: bool,
 }
 
-pub struct Outline {
-    guardian: Pubkey,
+pub struct FirstVault<'a> {
+    pub guardian: Pubkey,
+    /// The guardian's vault, if it has one already.
+    pub existing: Option<Pubkey>,
+    /// The symbols of the presets that a new vault can list on this cluster.
+    pub assets: Vec<String>,
+    pub deposits: Vec<TokenAmount>,
+    pub deployment: Option<deploy::Outline<'a>>,
+    has_agent: bool,
     rent: TokenAmount,
-    cluster: String,
+    /// What the wallet needs, and what it holds, of each token that it has too little of.
+    short: Vec<(TokenAmount, TokenAmount)>,
+    faucet: Option<&'a Faucet>,
+    cluster: Cluster,
+    cluster_name: String,
 }
 
-/// Refuses a cluster on which Fuin is not deployed.
-pub fn require_program(session: &Session) -> Result<()> {
+/// Whether the program is still to be deployed. Refuses if it is, and `fuin init` must not do it.
+pub fn needs_deployment(session: &Session, may_deploy: bool) -> Result<bool> {
     let mut report = Report::default();
     cluster_and_program(session, &mut report)?;
-    report.problems().next().map_or(Ok(()), |problem| {
-        let fix = problem.fix.as_deref().unwrap_or_default();
-        Err(Error::new(Code::ProgramNotDeployed, format!("{} {fix}", problem.finding)))
-    })
+    let Some(problem) = report.problems().next() else { return Ok(false) };
+    // An id that someone typed, with nothing behind it, is a mistake that a deployment would hide.
+    let configured = session.config().programs(session.network())?.fuin;
+    if may_deploy && (configured.is_none() || configured == deploy::own_id(session)?) {
+        return Ok(true);
+    }
+    let fix = problem.fix.as_deref().unwrap_or_default();
+    Err(Error::new(Code::ProgramNotDeployed, format!("{} {fix}", problem.finding)))
 }
 
-pub fn first_vault(session: &Operator) -> Result<FirstVault> {
-    let (client, guardian) = (session.client()?, session.guardian()?);
-    if let Some(vault) = client.vaults(&guardian)?.first() {
-        session.remember_guardian(guardian)?;
-        return Ok(FirstVault::Exists(vault.address));
-    }
-    let accounts = client.snapshot([guardian])?;
-    let rent = accounts.rent.minimum_balance(Vault::EMPTY_LEN + 4 * size_of::<Asset>());
-    let held = accounts.get(&guardian).map_or(0, |account| account.lamports);
-    // A wallet must keep its own rent too.
-    let needed = rent + accounts.rent.minimum_balance(0) + FEE_ALLOWANCE;
-    if held < needed {
-        let [held, needed] = [held, needed].map(|lamports| Token::SOL.units(lamports));
-        let source = match client.chain().cluster()? {
-            Cluster::Devnet | Cluster::Testnet => "Get some at https://faucet.solana.com",
-            _ => "Send it some",
+impl<'a> FirstVault<'a> {
+    /// Reads the cluster, and sends nothing.
+    pub fn outline(
+        session: &Operator,
+        faucet: Option<&'a Faucet>,
+        wishes: Wishes<'a>,
+    ) -> Result<Self> {
+        let Wishes { deployment, funds, has_agent } = wishes;
+        let (client, guardian) = (session.client()?, session.guardian()?);
+        let existing = match deployment {
+            Some(_) => None,
+            None => existing_vault(session, has_agent || !funds.is_empty())?,
         };
-        let message = format!(
-            "The guardian {guardian} has {held}, and a vault needs {needed}. {source}, then run this again."
-        );
-        return Err(Error::new(Code::InsufficientFunds, message));
+        let lacking = |wanted: &TokenAmount| {
+            let held = existing.as_ref().map_or(Ok(0), |vault| match wanted.token.is_sol() {
+                true => Ok(vault.balance(wanted.token).units),
+                false => client.balance(&vault.address, wanted.token).map(|held| held.units),
+            })?;
+            Ok(wanted.token.units(wanted.units.saturating_sub(held)))
+        };
+        let mut deposits = funds.iter().map(lacking).collect::<Result<Vec<_>>>()?;
+        deposits.retain(|deposit| deposit.units > 0);
+
+        let rents = client.snapshot([])?.rent;
+        let rent = rents.minimum_balance(Vault::EMPTY_LEN + 4 * size_of::<Asset>());
+        let mut costs = Vec::from_iter(deployment.as_ref().map(|it| it.needed.units));
+        costs.extend(existing.is_none().then_some(rent));
+        costs.extend(deposits.iter().map(|deposit| match deposit.token.is_sol() {
+            true => deposit.units,
+            false => rents.minimum_balance(TOKEN_ACCOUNT_BYTES),
+        }));
+        if has_agent {
+            costs
+                .extend([FEE_MONEY, rents.minimum_balance(Intent::EMPTY_LEN + INTENT_LISTS_BYTES)]);
+        }
+        // A wallet must keep its own rent too.
+        let lamports = costs.iter().fold(rents.minimum_balance(0), |sum, cost| {
+            sum.saturating_add(*cost).saturating_add(FEE_ALLOWANCE)
+        });
+        let sol = (!costs.is_empty()).then(|| Token::SOL.units(lamports));
+        let mut short = Vec::new();
+        for needed in
+            sol.into_iter().chain(deposits.iter().copied().filter(|it| !it.token.is_sol()))
+        {
+            let held = client.balance(&guardian, needed.token)?;
+            short.extend((held.units < needed.units).then_some((needed, held)));
+        }
+
+        let outline = Self {
+            guardian,
+            assets: if existing.is_none() { market::available(&client)? } else { Vec::new() },
+            existing: existing.map(|vault| vault.address),
+            deposits,
+            deployment,
+            has_agent,
+            rent: Token::SOL.units(rent),
+            short,
+            faucet,
+            cluster: client.chain().cluster()?,
+            cluster_name: session.cluster(),
+        };
+        let is_given =
+            |(needed, _): &(TokenAmount, _)| faucet.is_some_and(|it| it.gives(needed.token));
+        match outline.short.iter().all(is_given) {
+            true => Ok(outline),
+            false => Err(outline.too_poor(&outline.short, "")),
+        }
     }
-    Ok(FirstVault::ToCreate(Outline {
-        guardian,
-        rent: Token::SOL.units(rent),
-        cluster: session.cluster(),
-    }))
+
+    pub fn changes_anything(&self) -> bool {
+        self.existing.is_none() || !self.deposits.is_empty() || self.has_agent
+    }
+
+    /// Has the faucet give the guardian what it lacks.
+    pub fn gather_funds(&self, session: &Session) -> Result<()> {
+        let Some(faucet) = self.faucet else { return Ok(()) };
+        for &(needed, _) in &self.short {
+            session.progress(0, None, format!("Asking the faucet for {}", needed.token.symbol()));
+            if let Err(cause) = faucet.fill(self.guardian, needed) {
+                let held = session.client()?.balance(&self.guardian, needed.token)?;
+                let why = format!(" The faucet failed: {}.", cause.message.trim_end_matches('.'));
+                return Err(self.too_poor(&[(needed, held)], &why));
+            }
+        }
+        Ok(())
+    }
+
+    fn too_poor(&self, short: &[(TokenAmount, TokenAmount)], why: &str) -> Error {
+        let each = short.iter().map(|(needed, held)| {
+            let is_usdc = presets::by_mint(&needed.token.mint) == Some(&USDC);
+            let source = match self.cluster {
+                Cluster::Devnet | Cluster::Testnet if needed.token.is_sol() => {
+                    " (https://faucet.solana.com gives it)"
+                }
+                Cluster::Devnet if is_usdc => " (https://faucet.circle.com gives it)",
+                _ => "",
+            };
+            format!("has {held} and needs {needed}{source}")
+        });
+        let message = format!(
+            "The guardian {} {}.{why} Fund that address, then run this again.",
+            self.guardian,
+            each.collect::<Vec<_>>().join(", and ")
+        );
+        Error::new(Code::InsufficientFunds, message)
+    }
 }
 
-impl fmt::Display for Outline {
+/// Among several, none is guessed when something is to be done with it.
+fn existing_vault(session: &Operator, is_used: bool) -> Result<Option<VaultView>> {
+    let guardian = session.guardian()?;
+    let Some(first) = session.client()?.vaults(&guardian)?.into_iter().next() else {
+        return Ok(None);
+    };
+    session.remember_guardian(guardian)?;
+    if is_used { session.vault().map(Some) } else { Ok(Some(first)) }
+}
+
+impl fmt::Display for FirstVault<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self { guardian, rent, cluster } = self;
-        write!(
-            f,
-            "This creates an empty vault on {cluster}, with SOL and USDC listed.\n\
-             Only its guardian, {guardian}, can withdraw or grant. Fuin keeps no copy of that key.\n\
-             The guardian pays {rent} in rent, which stays in the vault for good."
-        )
+        let Self { guardian, rent, cluster_name, .. } = self;
+        let mut lines = Vec::from_iter(self.deployment.as_ref().map(ToString::to_string));
+        lines.push(match self.existing {
+            Some(vault) => format!("This uses the vault {vault} on {cluster_name}."),
+            None => format!(
+                "This creates a vault on {cluster_name}, with {} listed.\n\
+                 Only its guardian, {guardian}, can withdraw or grant. Fuin keeps no copy of that key.\n\
+                 The guardian pays {rent} in rent, which stays in the vault for good.",
+                match self.assets.is_empty() {
+                    true => "only SOL, and no price,".into(),
+                    false => self.assets.join(" and "),
+                }
+            ),
+        });
+        lines.extend(self.deposits.iter().map(|it| format!("It deposits {it} from the guardian.")));
+        if self.has_agent {
+            let fees = Token::SOL.units(FEE_MONEY);
+            lines.push(format!("It brings the agent's key up to {fees}, for fees."));
+        }
+        let asked = self.short.iter().map(|(needed, _)| needed);
+        lines.extend(asked.map(|it| format!("First, the faucet brings the guardian up to {it}.")));
+        if self.has_agent || self.deployment.is_some() {
+            lines.push(format!("Later commands will use {cluster_name}."));
+        }
+        f.write_str(&lines.join("\n"))
     }
 }

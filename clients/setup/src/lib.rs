@@ -6,11 +6,15 @@ mod choose;
 mod databases;
 pub mod deploy;
 mod doctor;
+mod faucet;
 mod first_vault;
+mod market;
 mod programs;
 mod report;
 
-pub use choose::{ChooseArgs, Chosen, choose};
+pub use choose::{ChooseArgs, Chosen, choose, use_from_now_on};
 pub use doctor::doctor;
-pub use first_vault::{FirstVault, Outline, first_vault, require_program};
+pub use faucet::Faucet;
+pub use first_vault::{FEE_MONEY, FirstVault, Wishes, needs_deployment};
+pub use market::genesis_accounts;
 pub use report::{Check, Health, Report};

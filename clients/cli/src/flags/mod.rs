@@ -31,8 +31,20 @@ pub struct GuardianFlags {
 
 impl GuardianFlags {
     pub fn session(&self, cx: &Context) -> Result<Operator> {
-        let operator =
-            cx.session.with_guardian(fuin_session::text::given(self.guardian.as_deref()))?;
+        self.session_as(cx, self.named())
+    }
+
+    pub fn named(&self) -> Option<&str> {
+        fuin_session::text::given(self.guardian.as_deref())
+    }
+
+    pub fn is_unsigned(&self) -> bool {
+        self.unsigned
+    }
+
+    /// With a guardian that was named some other way.
+    pub fn session_as(&self, cx: &Context, guardian: Option<&str>) -> Result<Operator> {
+        let operator = cx.session.with_guardian(guardian)?;
         let (session, key) = self.once.apply(&operator);
         let operator = operator.configured(|_| session).with_idempotency_key(key.as_deref());
         match (self.unsigned, key) {

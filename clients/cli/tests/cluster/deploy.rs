@@ -128,7 +128,8 @@ fn an_agent_pays_derives_and_is_refused_on_a_fresh_deployment() {
 #[test]
 #[ignore = "needs a validator"]
 fn a_wallet_that_would_run_dry_sends_nothing() {
-    let (validator, fuin, deployer) = empty_cluster();
+    let (validator, fuin) = (Validator::without_programs(), cli!());
+    let deployer = key_file(&fuin, "deployer.json").pubkey();
     validator.set_balance(&deployer, &SOL.mint, ONE_SOL / 10);
 
     let line = format!("deploy --wallet deployer.json --url {}", validator.url);

@@ -77,7 +77,7 @@ fn a_missing_program_is_found() {
 
 #[test]
 #[ignore = "needs a validator"]
-fn a_stale_price_is_a_problem_only_where_it_stops_payments() {
+fn on_surfpool_a_stale_price_is_a_problem_only_where_it_stops_payments() {
     let scene = Scene::on(Validator::start());
     scene.fund(&scene.agent.pubkey(), &SOL.mint, ONE_SOL);
     assert_eq!(doctor(&scene.fuin, "--key agent.json"), (true, vec![]));

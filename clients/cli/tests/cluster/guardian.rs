@@ -20,8 +20,6 @@ fn init_says_what_is_missing_then_makes_one_vault_and_keeps_no_key() {
     fuin.refused("init --guardian guardian.json", "ProgramNotDeployed");
     fuin.json(&format!("use --program {}", fuin_sdk::program::ID));
     fuin.refused("init", "NoGuardian");
-    fuin.refused("init --guardian guardian.json", "InsufficientFunds");
-    validator.set_balance(&guardian.pubkey(), &SOL.mint, ONE_SOL);
     fuin.refused("init --guardian guardian.json", "ConfirmationNeeded");
 
     let (first, again) = (

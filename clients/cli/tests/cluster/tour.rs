@@ -23,7 +23,7 @@ fn on_a_validator() -> Scene {
 
 #[test]
 #[ignore = "needs a validator"]
-fn an_agent_swaps_both_ways_with_its_fees_relayed() {
+fn on_surfpool_an_agent_swaps_both_ways_with_its_fees_relayed() {
     let mut scene = on_a_validator();
     let bytecode = hex::encode(include_bytes!("../../../sandbox/programs/mock_amm.so"));
     let validator = scene.validator.as_ref().unwrap();

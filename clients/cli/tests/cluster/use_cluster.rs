@@ -41,10 +41,16 @@ fn it_mends_a_misspelt_cluster_and_says_when_the_environment_wins() {
 fn a_fallback_answers_for_its_own_cluster_only_and_its_key_is_never_shown() {
     use fuin_tests::server::{Reply, Server};
 
-    let refusing = || Server::start(|_| Reply::text(403, "No credit left"));
-    let (first, other) = (refusing(), refusing());
-    let second = Server::start(|_| Reply::text(403, "Nor here"));
+    // Each names its cluster so many times, and then runs out of credit.
+    let of_cluster = |byte: u8, answers| {
+        let genesis = Pubkey::from([byte; 32]).to_string();
+        let reply = Reply::json(200, serde_json::json!({ "result": genesis }));
+        let refusals = std::iter::repeat_n(Reply::text(403, "No credit left"), 50);
+        Server::script(std::iter::repeat_n(reply, answers).chain(refusals))
+    };
+    let (first, second, other) = (of_cluster(1, 2), of_cluster(1, 1), of_cluster(2, 1));
     let fuin = cli!();
+    fuin.refused(&format!("use {} --fallback {}", first.url(), other.url()), "WrongCluster");
     let said = fuin.text(&format!("use {} --fallback {}/hunter2", first.url(), second.url()));
     assert!(said.contains(&second.url()["http://".len()..]) && !said.contains("hunter2"), "{said}");
     let asked = |url: String| {

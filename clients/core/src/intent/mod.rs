@@ -25,7 +25,7 @@ pub use info::{CapInfo, Conditions, IntentInfo};
 pub use positions::{PositionInfo, Trading};
 pub use preview::{Granted, Preview};
 pub use proposal::{Proposal, ProposeArgs, propose};
-pub use root::{SignArgs, preview, sign};
+pub use root::{SignArgs, check_spelling, preview, sign};
 pub(crate) use rotate::still_live;
 pub use rotate::{RotateArgs, Rotated, Rotation, preview_rotation, rotate};
 pub use terms::{Predicate, Terms};

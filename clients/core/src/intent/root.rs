@@ -33,6 +33,11 @@ pub fn preview(session: &Session, args: SignArgs) -> Result<Preview> {
     Ok(prepare(session, &vault, agent, &grant, true)?.2)
 }
 
+/// Refuses amounts, durations and names that cannot be read. It needs no vault.
+pub fn check_spelling(session: &Session, args: &SignArgs) -> Result<()> {
+    args.terms.grant(session, Some(&args.budget)).map(drop)
+}
+
 pub fn sign(session: &Operator, args: SignArgs) -> Result<Granted> {
     let (vault, agent, grant) = resolve(session, &args)?;
     let call = Call::new("issue", &(vault.address, agent, &args.budget, &args.terms));

@@ -1,12 +1,15 @@
 //! Which programs a wallet deploys, under which ids.
 
-use std::path::PathBuf;
+use std::{
+    path::{Path, PathBuf},
+    sync::Arc,
+};
 
-use fuin_sdk::{Client, Programs, Pubkey};
-use fuin_session::{Code, Error, Key, Network, Result, Session};
+use fuin_sdk::{Client, Programs, Pubkey, chain::rpc::Rpc};
+use fuin_session::{Code, Error, Key, Result, Session};
 
 use super::{Build, Deployed, Program};
-use crate::choose::{ChooseArgs, choose};
+use crate::choose::use_with;
 
 pub struct Options {
     /// Pays, and becomes the upgrade authority.
@@ -21,6 +24,7 @@ pub struct Options {
 pub struct Deployment {
     pub(super) session: Session,
     pub(super) client: Client,
+    pub(super) rpc: Arc<Rpc>,
     pub(super) wallet: Key,
     pub(super) folder: PathBuf,
     pub(super) build: Build,
@@ -33,18 +37,19 @@ impl Deployment {
     /// id of its key in the folder, which is made if there is none.
     pub fn new(session: &Session, options: Options) -> Result<Self> {
         let Options { wallet, folder, build, baskets } = options;
-        if *session.network() == Network::Sandbox {
+        let Some(rpc) = session.rpc()? else {
             let message = "The sandbox runs its own programs. Name a cluster to deploy to.";
             return Err(Error::new(Code::WrongCluster, message));
-        }
+        };
         let (client, configured) =
             (session.client()?, session.config().programs(session.network())?);
         let mut deployment = Self {
             session: session.clone(),
-            folder: folder.unwrap_or_else(|| session.home().join("deployment")),
+            folder: folder.unwrap_or_else(|| default_folder(session)),
             programs: if baskets { &Program::ALL } else { &[Program::Fuin] },
             ids: Programs::default(),
             client,
+            rpc,
             wallet,
             build,
         };
@@ -57,13 +62,12 @@ impl Deployment {
 
     /// Makes this cluster and these ids what later commands use.
     pub fn remember(&self) -> Result<()> {
-        let cluster = match self.session.network() {
-            Network::Rpc(url) => Some(url.to_string()),
-            Network::Sandbox => None,
-        };
-        let [program, dtf_program] = Program::ALL.map(|it| Some(it.id(&self.ids).to_string()));
-        choose(self.session.home(), ChooseArgs { cluster, fallback: None, program, dtf_program })
-            .map(drop)
+        use_with(&self.session, Program::ALL.map(|program| Some(program.id(&self.ids))))
+    }
+
+    /// Whether `fuin` is on the cluster, in any build.
+    pub fn exists(&self) -> Result<bool> {
+        Ok(Deployed::program(&self.client, &self.ids.fuin)?.is_some())
     }
 
     fn id(&self, program: Program, configured: Option<Pubkey>) -> Result<Pubkey> {
@@ -75,6 +79,20 @@ impl Deployment {
 
     /// Signs a program's first deployment, and nothing after it. Anchor looks for it in the same place.
     pub(super) fn key(&self, program: Program) -> Result<Key> {
-        Key::in_file_or_new(&self.folder.join(format!("deploy/{program}-keypair.json")))
+        Key::in_file_or_new(&key_file(&self.folder, program))
     }
+}
+
+/// The id that this home deploys `fuin` at, once it has made one.
+pub(crate) fn own_id(session: &Session) -> Result<Option<Pubkey>> {
+    let key = Key::from_file(&key_file(&default_folder(session), Program::Fuin))?;
+    Ok(key.map(|key| key.address()))
+}
+
+fn default_folder(session: &Session) -> PathBuf {
+    session.home().join("deployment")
+}
+
+fn key_file(folder: &Path, program: Program) -> PathBuf {
+    folder.join(format!("deploy/{program}-keypair.json"))
 }

@@ -170,7 +170,7 @@ impl Deployment {
             self.send(vec![loader::extend_program(id, Some(&wallet), *growth)], None)?;
         }
         let fill = || {
-            buffer.fill(&self.client, &self.wallet, bytecode, |done, total| {
+            buffer.fill(&self.client, &self.rpc, &self.wallet, bytecode, |done, total| {
                 self.session.progress(
                     done as u64,
                     Some(total as u64),

@@ -2,8 +2,13 @@
 
 use std::thread;
 
-use fuin_sdk::{Client, Plan, Pubkey, plan::MAX_TRANSACTION_BYTES};
+use fuin_sdk::{
+    Client, Plan, Prepared, Pubkey, Signed,
+    chain::rpc::{self, Rpc},
+    plan::MAX_TRANSACTION_BYTES,
+};
 use fuin_session::{Code, Error, Key, Result};
+use serde_json::json;
 use solana_loader_v3_interface::{instruction as loader, state::UpgradeableLoaderState as State};
 use solana_system_interface::instruction::create_account_with_seed;
 
@@ -37,6 +42,7 @@ impl Buffer {
     pub fn fill(
         &self,
         client: &Client,
+        rpc: &Rpc,
         wallet: &Key,
         bytecode: &[u8],
         progress: impl Fn(usize, usize),
@@ -58,7 +64,7 @@ impl Buffer {
             fewest = fewest.min(missing.len());
             for (sent, batch) in missing.chunks(BATCH).enumerate() {
                 progress(total - missing.len() + sent * BATCH, total);
-                failure = send(client, wallet, batch).err().or(failure);
+                failure = send(client, rpc, wallet, batch).err().or(failure);
             }
         }
         let why = failure.map(|error: Error| format!(" The last failure: {error}"));
@@ -99,21 +105,29 @@ impl Buffer {
     }
 }
 
-/// A write is harmless to repeat, so these are neither simulated nor journalled.
-fn send(client: &Client, wallet: &Key, writes: &[Plan]) -> Result<()> {
+/// A write is harmless to repeat, so these are neither simulated nor journalled. Only the last is
+/// waited for: the buffer shows what became of the others, and an endpoint's quota goes further.
+fn send(client: &Client, rpc: &Rpc, wallet: &Key, writes: &[Plan]) -> Result<()> {
     let price = client.chain().priority_fee(&[wallet.address()])?;
     let recent = client.chain().recent_blockhash()?;
-    let send_one = |plan: &Plan| -> Result<()> {
+    let sign = |plan: &Plan| -> Result<Signed> {
         let transaction = plan.compile(WRITE_UNITS, Some(price), recent.blockhash)?;
-        let signed = fuin_sdk::Prepared { transaction, recent }.sign(&[wallet.signer()])?;
-        Ok(client.submit(&signed).map(drop)?)
+        Ok(Prepared { transaction, recent }.sign(&[wallet.signer()])?)
     };
-    thread::scope(|scope| {
-        let senders: Vec<_> = writes.iter().map(|plan| scope.spawn(|| send_one(plan))).collect();
+    let broadcast = |plan: &Plan| -> Result<()> {
+        let options = json!({ "encoding": "base64", "skipPreflight": true, "preflightCommitment": "confirmed" });
+        let params = json!([rpc::encode(&sign(plan)?.transaction)?, options]);
+        Ok(rpc.call::<String>("sendTransaction", params).map(drop)?)
+    };
+    let Some((last, others)) = writes.split_last() else { return Ok(()) };
+    let sent = thread::scope(|scope| {
+        let senders: Vec<_> = others.iter().map(|plan| scope.spawn(|| broadcast(plan))).collect();
         senders.into_iter().try_for_each(|sender| {
             sender.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
         })
-    })
+    });
+    client.submit(&sign(last)?)?;
+    sent
 }
 
 #[cfg(test)]

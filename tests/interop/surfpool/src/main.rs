@@ -34,14 +34,17 @@ fn main() -> Result<()> {
         let [id, file] = program else { bail!("usage: surfpool [ID FILE]...") };
         surfnet.cheatcodes().deploy(DeployProgram::new(id.parse()?).so_path(file))?;
     }
-    market::create_mints(&surfnet)?;
-    market::publish_prices(&surfnet)?;
+    let has_market = env::var_os("WITHOUT_MARKET").is_none();
+    if has_market {
+        market::create_mints(&surfnet)?;
+        market::publish_prices(&surfnet)?;
+    }
     println!("{}", surfnet.rpc_url());
 
     thread::spawn(|| process::exit(io::copy(&mut io::stdin(), &mut io::sink()).is_err().into()));
     loop {
         thread::sleep(PRICE_INTERVAL);
-        if let Err(error) = market::publish_prices(&surfnet) {
+        if has_market && let Err(error) = market::publish_prices(&surfnet) {
             eprintln!("surfpool: prices were not renewed: {error}");
         }
     }
