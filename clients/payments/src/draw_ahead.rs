@@ -30,7 +30,7 @@ impl Payer {
             Result::<_>::Ok(own.any(|draw| draw.unspent >= price.units))
         };
         let recent = self.steady_calls(&price.pay_to)?;
-        if recent == 0 || is_covered()? {
+        if recent == 0 || is_covered()? || self.pays_directly(quote.offer, vault) {
             return Ok(None);
         }
         let calls = self.calls_allowed_ahead(price, vault, recent)?;
@@ -83,7 +83,9 @@ impl Payer {
         let draws = self.ledger.open_draws()?;
         let ahead = draws.iter().filter(|draw| draw.ahead && draw.intent == intent);
         let held: u64 = ahead.map(|draw| draw.unspent_price().micro_usd).sum();
+        let channels = self.ledger.open_channels()?.into_iter().filter(|it| it.intent == intent);
+        let deposited: u64 = channels.map(|it| it.deposit.scaled(it.unpromised()).micro_usd).sum();
         let today = self.settings.per_day.0.saturating_sub(self.ledger.spent_today()?.0);
-        Ok(self.settings.draw_ahead.0.min(today).saturating_sub(held))
+        Ok(self.settings.draw_ahead.0.min(today).saturating_sub(held + deposited))
     }
 }

@@ -15,7 +15,7 @@ pub struct DrawSummary {
     pub mint: Pubkey,
     /// The base units that payments have taken of it.
     pub paid: u64,
-    /// The base units that the agent still holds, with no payment out for them.
+    /// The base units that the agent or a channel still holds, with no payment out for them.
     pub unpaid: u64,
     /// What it was drawn to pay for, without its query.
     pub url: Option<String>,
@@ -39,6 +39,13 @@ pub fn draws(session: &Session) -> Result<Vec<DrawSummary>> {
             *paid.entry(share.id).or_default() += payment.units_taken();
         }
     }
+    let mut in_channels = HashMap::<i64, u64>::new();
+    for channel in ledger.all_channels()? {
+        for (draw, taken, rest) in channel.by_draw() {
+            *paid.entry(draw).or_default() += taken;
+            *in_channels.entry(draw).or_default() += rest.min(channel.unpromised());
+        }
+    }
     let draws = ledger.all_draws()?.into_iter();
     let summaries =
         draws.filter(|draw| !matches!(draw.stage, DrawStage::Failed)).map(|draw| DrawSummary {
@@ -47,7 +54,7 @@ pub fn draws(session: &Session) -> Result<Vec<DrawSummary>> {
             intent: draw.intent,
             mint: draw.mint,
             paid: paid.get(&draw.id).copied().unwrap_or(0),
-            unpaid: draw.unspent,
+            unpaid: draw.unspent + in_channels.get(&draw.id).unwrap_or(&0),
             url: draw.url,
             seller: Some(draw.price.pay_to),
         });

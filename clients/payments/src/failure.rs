@@ -21,6 +21,14 @@ pub fn asked_again(entry: &Entry, receipt: Option<&Receipt>, terms: Option<&Chal
             let why = format!("{why} Check that {} holds enough USDC.", entry.payer);
             unserved(Code::PaymentRejected, &why, entry)
         }
+        _ if entry.draw.is_none() => {
+            let why = format!(
+                "{why} This payment comes straight from the vault, so its facilitator must allow \
+                 Fuin's program as a smart wallet. Any other is paid by an intent with no recipient \
+                 list, from a host that is not in smart_wallet_hosts."
+            );
+            unserved(Code::PaymentRejected, &why, entry)
+        }
         _ => unserved(Code::PaymentRejected, &why, entry),
     }
 }

@@ -10,7 +10,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use crate::{
-    answer::{self, Answer, FileSink, Received, Sink},
+    answer::{self, Answer, CompressedCopy, FileSink, Head, Received, Sink},
     failure::{asked_again, unserved},
     ledger::{CallId, Ledger},
     purchase::Purchase,
@@ -19,6 +19,8 @@ use crate::{
     settings::max_usd,
     sign_in,
 };
+
+const IDEMPOTENCY_KEY: &str = "idempotency-key";
 
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
@@ -157,21 +159,29 @@ fn pay_for(
 fn send(
     purchase: &mut Purchase,
     fetcher: &mut Fetcher,
-    request: Request,
+    mut request: Request,
     payment: &Payment,
 ) -> Result<Fetched> {
     if let Some(opening) = purchase.opening()? {
         let opened = fetcher.send(request.clone(), Some(opening.header()))?;
-        purchase.note_session(opened.status.as_u16());
+        if opened.status.as_u16() >= 400 && Receipt::from_headers(&opened.headers).is_none() {
+            return Ok(opened);
+        }
+        purchase.note_opened();
         // Some sellers serve the request that carries an opening. Then one that acts must not be
         // sent twice, and the next voucher's total covers it.
         let is_empty = opened.status == 204 || opened.header("content-length") == Some("0");
-        if opened.status.as_u16() >= 400 || (request.method() != "GET" && !is_empty) {
+        if !["GET", "HEAD"].contains(&request.method()) && !is_empty {
+            purchase.note_voucher(true);
             return Ok(opened);
         }
     }
+    // A seller that signs the vouchers itself tells a retry from a new call by this header.
+    if payment.json()["payload"]["action"] == "use" && !request.has_header(IDEMPOTENCY_KEY) {
+        request = request.header(IDEMPOTENCY_KEY, &hex::encode(purchase.name))?;
+    }
     let paid = purchase.while_drawing_ahead(|| fetcher.send(request, Some(payment.header())))?;
-    purchase.note_session(paid.status.as_u16());
+    purchase.note_voucher(paid.status != 402);
     Ok(paid)
 }
 
@@ -211,7 +221,13 @@ fn receive(
     name: &CallId,
     paid: bool,
 ) -> Result<Received> {
-    answer::receive(fetched, sink, paid, |head| ledger.save_answer(name, head, paid))
+    let head = Head::new(fetched.status.as_u16(), &fetched.headers);
+    let mut copy = paid.then(|| CompressedCopy::of(ledger, fetched)).flatten();
+    let read = |buffer: &mut [u8]| match &mut copy {
+        Some(copy) => copy.read(fetched, buffer),
+        None => Ok(fetched.read(buffer)?),
+    };
+    answer::receive(head, read, sink, paid, |head| ledger.save_answer(name, head, paid))
 }
 
 fn named(answer: Answer, name: Option<CallId>) -> Answer {

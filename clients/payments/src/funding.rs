@@ -29,6 +29,12 @@ impl Payer {
             trace,
         };
         match &quote.source {
+            Source::Vault(vault, bill) if self.pays_directly(quote.offer, vault) => {
+                let (payload, trace) = self.sign_direct(vault, bill)?;
+                let stage = sent(payload, Trace::Solana(trace));
+                let mut entry = Entry::new(quote.price.clone(), vault.context.vault.address, stage);
+                self.ledger.atomically(|| self.add(call, &mut entry)).map(|()| entry)
+            }
             Source::Vault(vault, bill) => self.pay_from_draw(call, &quote.price, vault, || {
                 let (agent, recent) =
                     (session.agent()?.signer(), session.chain()?.recent_blockhash()?);
@@ -136,7 +142,7 @@ impl Payer {
             let agent = vault.context.agent();
             if self.ledger.session.client()?.balance(&agent, vault.token)?.units < price.units {
                 in_passing(self.give_back(&mut draw));
-            } else if still_allowed(vault, price.units, draw.ahead) {
+            } else if still_allowed(vault, price.units, !draw.is_for_one_call(price.units)) {
                 usable.push(draw);
             } else if !vault.context.liveness_findings(0).is_empty() {
                 in_passing(self.give_back(&mut draw));

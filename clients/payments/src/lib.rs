@@ -18,6 +18,7 @@
 mod answer;
 mod catalogue;
 mod channel;
+mod direct;
 mod discover;
 mod draw_ahead;
 mod draws;

@@ -178,7 +178,7 @@ impl<'a> Purchase<'a> {
             self.ahead = self.payer.draw_ahead(&quote).inspect_err(warn).ok().flatten();
         }
         let entry = self.entry.as_ref().expect("a payment was just found or made");
-        self.session_turn.take_if(|_| entry.voucher_channel().is_none());
+        self.session_turn.take_if(|_| entry.voucher().is_none());
         let unknown = || unserved(Code::OutcomeUnknown, "This call was tried before.", entry);
         entry.payment().cloned().ok_or_else(unknown)
     }
@@ -188,11 +188,14 @@ impl<'a> Purchase<'a> {
         self.entry.as_ref().map_or(Ok(None), |entry| self.payer.opening_for(entry))
     }
 
-    /// Records what the seller made of a session's credential, going by its status.
-    pub fn note_session(&self, status: u16) {
-        if let Some(entry) = self.entry.as_ref().filter(|_| status < 400 || status == 402) {
-            in_passing(self.payer.note_session(entry, status < 400));
-        }
+    /// Records that the seller has accepted the opening of this payment's session.
+    pub fn note_opened(&self) {
+        self.entry.iter().for_each(|entry| in_passing(self.payer.note_opened(entry)));
+    }
+
+    /// Records what the seller made of this payment, if it is a voucher.
+    pub fn note_voucher(&mut self, accepted: bool) {
+        self.entry.iter_mut().for_each(|it| in_passing(self.payer.note_voucher(it, accepted)));
     }
 
     /// Lets the next call to this seller send its voucher.
@@ -219,7 +222,7 @@ impl<'a> Purchase<'a> {
         // counts whether or not it has settled. So the seller's word is enough.
         let is_settled = match &entry.stage {
             Stage::Sent { trace: Trace::Base(_), .. } => claimed.is_some(),
-            _ => answered && entry.voucher_channel().is_some(),
+            _ => answered && entry.voucher().is_some(),
         };
         if is_settled {
             let hash = claimed.and_then(|it| it.transaction.as_ref()?.parse::<evm::B256>().ok());

@@ -17,7 +17,10 @@ use fuin_x402::{
     evm, solana,
 };
 
-use crate::ledger::{Draw, Price};
+use crate::{
+    direct::can_be_paid_directly,
+    ledger::{Draw, Price},
+};
 
 /// Where terms came from.
 #[derive(Clone)]
@@ -71,8 +74,11 @@ impl Quote<'_> {
     /// The lowest is preferred. A deposit is charged to the budget whether or not it is used, so a
     /// channel comes first only for `steady` calls.
     fn rank(&self, steady: bool) -> (u8, u64) {
+        let (Source::Vault(vault, _) | Source::Channel(vault, _)) = &self.source else {
+            return (u8::MAX, self.price.micro_usd);
+        };
         let way = match self.channel_kind() {
-            _ if matches!(self.source, Source::Base(_)) => 5,
+            _ if vault.can_only_pay_directly() && !can_be_paid_directly(self.offer) => 5,
             Some(Kind::Session) if steady => 0,
             None => 1,
             Some(Kind::UpTo) => 2,

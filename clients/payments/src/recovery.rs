@@ -46,8 +46,7 @@ impl Payer {
                 in_passing(self.refresh(&mut entry));
             }
         }
-        let channels = self.ledger.open_channels()?.into_iter();
-        for mut channel in channels.filter(|it| it.touched_at + it.idle_secs < now).take(3) {
+        for mut channel in self.ledger.some_idle_channels()? {
             in_passing(self.close_channel(&mut channel));
         }
         let is_idle = |draw: &Draw| draw.touched_at < now - IDLE_SECONDS;

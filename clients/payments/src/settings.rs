@@ -24,6 +24,7 @@ pub struct Settings {
     pub catalogue: Option<String>,
     pub base_node: Option<Node>,
     filter: AddressFilter,
+    smart_wallet_hosts: AddressFilter,
 }
 
 #[derive(Default, Deserialize)]
@@ -34,6 +35,7 @@ struct Written {
     draw_ahead: Option<Decimal>,
     seller_signed_vouchers: bool,
     allow_hosts: Vec<String>,
+    smart_wallet_hosts: Vec<String>,
     catalogue: Option<String>,
     base_rpc_url: Option<String>,
 }
@@ -51,12 +53,15 @@ impl Settings {
                 _ => Err(invalid(setting, name, "dollars with a unit, such as \"5USD\"")),
             })
         };
-        let hosts = variable("FUIN_X402_ALLOW_HOSTS")
-            .map_or(written.allow_hosts, |list| list.split(',').map(Into::into).collect());
-        if hosts.iter().any(|host| host.contains(['/', '*'])) {
+        let hosts = |name, setting: &str, written: Vec<String>| {
+            let hosts =
+                variable(name).map_or(written, |list| list.split(',').map(Into::into).collect());
             let form = "hosts such as \"api.lan\" or \"127.0.0.1:4021\", not URLs or patterns";
-            return Err(invalid("allow_hosts", "FUIN_X402_ALLOW_HOSTS", form));
-        }
+            match hosts.iter().any(|host| host.contains(['/', '*'])) {
+                true => Err(invalid(setting, name, form)),
+                false => Ok(hosts),
+            }
+        };
         let node = variable("BASE_RPC_URL").or(written.base_rpc_url).map(|url| Url::parse(&url));
         let node =
             node.transpose().map_err(|_| invalid("base_rpc_url", "BASE_RPC_URL", "a URL"))?;
@@ -78,12 +83,28 @@ impl Settings {
             seller_signed_vouchers: written.seller_signed_vouchers,
             catalogue: variable("FUIN_X402_CATALOGUE").or(written.catalogue),
             base_node: node.map(Node::new),
-            filter: AddressFilter { loopback: session.capabilities().loopback_sellers, hosts },
+            filter: AddressFilter {
+                loopback: session.capabilities().loopback_sellers,
+                hosts: hosts("FUIN_X402_ALLOW_HOSTS", "allow_hosts", written.allow_hosts)?,
+            },
+            smart_wallet_hosts: AddressFilter {
+                loopback: false,
+                hosts: hosts(
+                    "FUIN_X402_SMART_WALLET_HOSTS",
+                    "smart_wallet_hosts",
+                    written.smart_wallet_hosts,
+                )?,
+            },
         })
     }
 
     pub fn fetcher(&self) -> Fetcher {
         Fetcher::new(self.filter.clone())
+    }
+
+    /// Whether the operator knows that this seller's facilitator allows Fuin as a smart wallet.
+    pub fn takes_smart_wallets(&self, url: &str) -> bool {
+        Url::parse(url).is_ok_and(|url| self.smart_wallet_hosts.lists(&url))
     }
 
     pub fn require_allowed(&self, quote: &Quote, max: Usd) -> Result<()> {

@@ -22,6 +22,8 @@ const COMPUTE_UNITS: u32 = 20_000;
 /// The memo program logs its text, at a cost for each byte.
 const UNITS_PER_MEMO_BYTE: u32 = 600;
 const UNITS_PER_NEW_ACCOUNT: u32 = 40_000;
+/// Enough for a spend by the deepest intent, and half of what a facilitator allows by default.
+const SMART_WALLET_UNITS: u32 = 200_000;
 /// MPP's servers refuse a higher limit.
 const MAX_COMPUTE_UNITS: u32 = 200_000;
 const MAX_TRANSACTION_BYTES: usize = 1_232;
@@ -94,7 +96,47 @@ impl Bill {
         };
         let (source, program) = (token.account_of(&payer_key), token.program);
         let RecentBlockhash { blockhash, last_valid_height } = recent;
-        Ok((payload, Trace { reference, source, program, signature, blockhash, last_valid_height }))
+        let trace = Trace {
+            reference,
+            source,
+            destination: None,
+            program,
+            signature,
+            blockhash,
+            last_valid_height,
+        };
+        Ok((payload, trace))
+    }
+
+    /// As [`Bill::sign`], for an x402 facilitator that takes smart wallets. `spend` has a program make
+    /// the transfer from `wallet`'s account, on `payer`'s signature.
+    pub fn sign_for_wallet(
+        &self,
+        (token, wallet): (&Token, &Pubkey),
+        spend: Vec<Instruction>,
+        payer: &dyn Signer,
+        recent: RecentBlockhash,
+    ) -> Result<(Value, Trace), Error> {
+        let reference = Pubkey::new_from_array(fuin_io::random::<32>());
+        let note = self.memo.clone().unwrap_or_else(|| nonce(&reference));
+        let [mut limit, price] =
+            compute_budget(SMART_WALLET_UNITS + UNITS_PER_MEMO_BYTE * note.len() as u32);
+        // The wallet's own instruction may give a meaning to every account that it is handed.
+        limit.accounts.push(AccountMeta::new_readonly(reference, false));
+        let instructions = [vec![limit, price], spend, vec![memo(note)]].concat();
+        let RecentBlockhash { blockhash, last_valid_height } = recent;
+        let (transaction, signature) =
+            partly_signed(&self.fee_payer, &instructions, payer, blockhash)?;
+        let trace = Trace {
+            reference,
+            source: token.account_of(wallet),
+            destination: Some(token.account_of(&self.pay_to)),
+            program: token.program,
+            signature,
+            blockhash,
+            last_valid_height,
+        };
+        Ok((json!({"transaction": transaction}), trace))
     }
 
     /// Refuses a bill that no transaction can hold, before any money is drawn for it.
@@ -114,7 +156,7 @@ impl Bill {
         let mut first = transfer(&self.pay_to, self.amount - self.shared() as u64);
         first.accounts.push(AccountMeta::new_readonly(reference, false));
         // x402 asks for a nonce where the seller sets no memo. MPP refuses a memo that it did not set.
-        let nonce = || (!self.mpp).then(|| hex::encode(&reference.as_array()[..16]));
+        let nonce = || (!self.mpp).then(|| nonce(&reference));
         let memos = self.splits.iter().filter_map(|split| split.memo.clone());
         let memos: Vec<_> = self.memo.clone().or_else(nonce).into_iter().chain(memos).collect();
         let opened: Vec<_> = self.splits.iter().filter(|split| split.opens_account).collect();
@@ -152,6 +194,10 @@ pub(crate) fn compute_budget(units: u32) -> [Instruction; 2] {
         ComputeBudgetInstruction::set_compute_unit_limit(units),
         ComputeBudgetInstruction::set_compute_unit_price(1),
     ]
+}
+
+fn nonce(reference: &Pubkey) -> String {
+    hex::encode(&reference.as_array()[..16])
 }
 
 pub(crate) fn memo(text: String) -> Instruction {
@@ -196,6 +242,9 @@ fn encode(transaction: &VersionedTransaction) -> Result<String, Error> {
 pub struct Trace {
     reference: Pubkey,
     source: Pubkey,
+    /// Set when a program makes the transfer, which then cannot name the reference itself.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    destination: Option<Pubkey>,
     program: Pubkey,
     /// The payer's own signature.
     signature: Signature,
@@ -230,7 +279,10 @@ impl Trace {
             instruction.program == self.program
                 && instruction.data.first() == Some(&TRANSFER_CHECKED)
                 && instruction.accounts.first() == Some(&self.source)
-                && instruction.accounts.last() == Some(&self.reference)
+                && match &self.destination {
+                    Some(destination) => instruction.accounts.get(2) == Some(destination),
+                    None => instruction.accounts.last() == Some(&self.reference),
+                }
         })
     }
 }

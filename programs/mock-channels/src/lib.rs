@@ -2,13 +2,14 @@
 //! deployed.
 //!
 //! It has that program's id, account lists and account layout, for the instructions that Fuin uses.
-//! It differs in two ways. The sandbox cannot check Ed25519 signatures, so the payee states the total
-//! in `settle_and_seal`, with no voucher. And a channel has at most one split, which takes everything.
+//! It differs in two ways. It checks no voucher's signature, since the sandbox cannot. And a channel has
+//! at most one split, which takes everything.
 
 use anchor_lang::prelude::*;
 use anchor_lang::solana_program::instruction::Instruction;
 use anchor_lang::solana_program::program::{invoke, invoke_signed};
 use anchor_lang::solana_program::system_instruction::create_account;
+use solana_sha256_hasher::hash;
 
 declare_id!("CHNLxYvVA28MJP9PrFuDXccuoGXAx7jBacfLEkahyGsX");
 
@@ -18,6 +19,8 @@ const TRANSFER_CHECKED: u8 = 12;
 const CLOSE_ACCOUNT: u8 = 9;
 const DECIMALS_AT: usize = 44;
 const OWNER_AT: usize = 32;
+const SPLITS_AT: usize = 28;
+const VOUCHER_MARK: [u8; 2] = [0x56, 0x01];
 
 type Outcome<T = ()> = std::result::Result<T, ProgramError>;
 
@@ -41,8 +44,7 @@ struct Channel {
     closing_since: i64,
     refunded_at: i64,
     grace_secs: u32,
-    /// Who gets the payout. The real program keeps a hash of the splits here.
-    recipient: Pubkey,
+    splits_hash: [u8; 32],
     payer: Pubkey,
     payee: Pubkey,
     voucher_signer: Pubkey,
@@ -58,8 +60,8 @@ pub fn process(_program: &Pubkey, accounts: &[AccountInfo], data: &[u8]) -> Outc
     let now = Clock::get()?;
     match (data.split_first(), accounts) {
         (Some((1, arguments)), _) => open(accounts, arguments, now.slot),
-        (Some((4, total)), [payee, channel, _instructions]) => update(channel, |it| {
-            let (_, total): (u8, u64) = parse(total)?;
+        (Some((4, _)), [payee, channel, instructions]) => update(channel, |it| {
+            let total = voucher_total(channel.key, &instructions.try_borrow_data()?);
             require(payee.is_signer && *payee.key == it.payee && total <= it.deposit)?;
             it.settled = total;
             it.advance(&[Status::Open, Status::Closing], Status::Sealed)
@@ -73,7 +75,7 @@ pub fn process(_program: &Pubkey, accounts: &[AccountInfo], data: &[u8]) -> Outc
             require(now.unix_timestamp >= it.closing_since + i64::from(it.grace_secs))?;
             it.advance(&[Status::Closing], Status::Sealed)
         }),
-        (Some((7, _)), _) => distribute(accounts, &now),
+        (Some((7, splits)), _) => distribute(accounts, splits, &now),
         (Some((8, _)), [payer, channel, escrow, own, _mint, _token]) => update(channel, |it| {
             require(payer.is_signer && *payer.key == it.payer && it.refunded_at == 0)?;
             it.advance(&[Status::Sealed], Status::Sealed)?;
@@ -110,7 +112,7 @@ fn open(accounts: &[AccountInfo], arguments: &[u8], slot: u64) -> Outcome {
         closing_since: 0,
         refunded_at: 0,
         grace_secs,
-        recipient: splits.first().map_or(*payee.key, |split| split.0),
+        splits_hash: hash(&arguments[SPLITS_AT..]).to_bytes(),
         payer: *payer.key,
         payee: *payee.key,
         voucher_signer: *signer.key,
@@ -131,7 +133,7 @@ fn open(accounts: &[AccountInfo], arguments: &[u8], slot: u64) -> Outcome {
     it.write(channel)
 }
 
-fn distribute(accounts: &[AccountInfo], now: &Clock) -> Outcome {
+fn distribute(accounts: &[AccountInfo], arguments: &[u8], now: &Clock) -> Outcome {
     let [channel, _, rent_payer, escrow, own, payees, _, _, token, _, _, splits @ ..] = accounts
     else {
         return Err(ProgramError::NotEnoughAccountKeys);
@@ -139,12 +141,9 @@ fn distribute(accounts: &[AccountInfo], now: &Clock) -> Outcome {
     let mut it = Channel::read(channel)?;
     it.advance(&[Status::Sealed], Status::Distributed)?;
     let refund = if it.refunded_at == 0 { it.deposit - it.settled } else { 0 };
-    it.pay(
-        accounts,
-        [channel, escrow, splits.first().unwrap_or(payees)],
-        it.recipient,
-        it.settled,
-    )?;
+    require(hash(arguments).to_bytes() == it.splits_hash)?;
+    let recipient = parse::<Vec<(Pubkey, u16)>>(arguments)?.first().map_or(it.payee, |it| it.0);
+    it.pay(accounts, [channel, escrow, splits.first().unwrap_or(payees)], recipient, it.settled)?;
     it.pay(accounts, [channel, escrow, own], it.payer, refund)?;
     require(*rent_payer.key == it.rent_payer)?;
     let metas = vec![
@@ -158,6 +157,14 @@ fn distribute(accounts: &[AccountInfo], now: &Clock) -> Outcome {
         true => it.remove(channel, rent_payer),
         false => it.write(channel),
     }
+}
+
+/// The total of this channel's voucher, wherever in the transaction that is. Zero if there is none.
+fn voucher_total(channel: &Pubkey, instructions: &[u8]) -> u64 {
+    let start = [&VOUCHER_MARK, channel.as_ref()].concat();
+    let total = |at: usize| instructions[at..].strip_prefix(&start[..])?.first_chunk().copied();
+    let marks = (0..instructions.len()).filter(|&at| instructions[at] == VOUCHER_MARK[0]);
+    marks.filter_map(total).next().map_or(0, u64::from_le_bytes)
 }
 
 impl Channel {

@@ -116,20 +116,30 @@ fn stdout_as_the_output_gets_the_bytes_and_nothing_else() {
 }
 
 #[test]
-fn a_body_that_cannot_be_decompressed_is_named_and_not_paid_for_twice() {
+fn a_body_that_cannot_be_decompressed_is_saved_as_it_came_and_not_paid_for_twice() {
     let scene = Scene::new();
     scene.grant(5).sign();
-    let seller = Seller::new(&scene, |visit| match visit.earlier {
-        0 => visit.collect(Reply::text(200, "this is not gzip").header("content-encoding", "gzip")),
-        _ => Reply::text(200, "goods"),
-    });
-    let line = format!("x402 pay {}", seller.url("a"));
+    // Deflate's stored blocks, each of 65,535 bytes. The stream then ends before its last block.
+    let block = [&[0, 0xff, 0xff, 0, 0][..], &[7; 0xffff]].concat();
+    let cut_short = [&[0x1f, 0x8b, 8, 0, 0, 0, 0, 0, 0, 3][..], &block.repeat(80)].concat();
 
-    let message = scene.fuin.refused(&line, "RequestFailed");
+    for body in [b"this is not gzip".repeat(9_000), cut_short] {
+        let sent = body.clone();
+        let seller = Seller::new(&scene, move |visit| match visit.earlier {
+            0 => visit.collect(Reply::text(200, sent.clone()).header("content-encoding", "gzip")),
+            _ => Reply::text(200, "goods"),
+        });
+        let line = format!("x402 pay {}", seller.url("a"));
 
-    assert!(message.contains("cannot be decompressed") && !message.contains("broke"), "{message}");
-    assert_eq!(scene.fuin.json(&line)["body"]["untrusted"], "goods");
-    scene.assert_money("0.01", "0", "0.01");
+        let message = scene.fuin.refused(&line, "RequestFailed");
+
+        assert!(message.contains("cannot be decompressed"), "{message}");
+        let export = message.split('`').nth(1).unwrap().trim_start_matches("fuin ");
+        scene.fuin.json(export);
+        assert!(std::fs::read(scene.fuin.folder().join("FILE")).unwrap() == body);
+        assert_eq!(scene.fuin.json(&line)["body"]["untrusted"], "goods");
+    }
+    scene.assert_money("0.02", "0", "0.02");
 }
 
 #[test]

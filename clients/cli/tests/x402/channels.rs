@@ -1,8 +1,10 @@
 //! x402's `upto` and MPP's `session`, against the sample shop and its stand-in channel program.
 
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
-use fuin_demo::shop::{Pricing, Serving};
+use fuin_demo::shop::{Pricing, Scheme, Serving, Shop};
+use fuin_io::http::header::{AUTHORIZATION, HeaderMap};
 use fuin_tests::server::{Reply, Server};
 use fuin_tests::world::*;
 use serde_json::{Value, json};
@@ -21,6 +23,72 @@ fn earned(scene: &Scene, payment: &Value) -> String {
     scene.world.balance(payment["payTo"].as_str().unwrap().parse().unwrap(), USDC).number()
 }
 
+fn statement(scene: &Scene) -> Value {
+    scene.fuin.json(&format!("statement --vault {}", scene.world.vault))
+}
+
+/// Sells sessions. The first voucher for `/flaky` gets `failure`, and reaches the shop only if `arrives`.
+fn flaky_shop(scene: &Scene, failure: fn() -> Reply, arrives: bool) -> Server {
+    let pricing = Pricing { scheme: Scheme::Session, ..Pricing::default() };
+    let shop = Shop::open(&scene.session(scene.agent), "", pricing).unwrap();
+    let has_failed = AtomicBool::new(false);
+    Server::start(move |request| {
+        let credential = request.header("authorization").map(|it| it.parse().unwrap());
+        let fails = credential.is_some()
+            && request.path == "/flaky"
+            && !has_failed.swap(true, Ordering::SeqCst);
+        if fails && !arrives {
+            return failure();
+        }
+        let headers = HeaderMap::from_iter(credential.map(|it| (AUTHORIZATION, it)));
+        let sale = shop.answer(&"/weather".parse().unwrap(), &headers);
+        let (name, value) = sale.header.unwrap();
+        if fails { failure() } else { Reply::text(sale.status, "").header(name, value) }
+    })
+}
+
+#[test]
+fn a_voucher_that_may_not_have_arrived_keeps_its_channel_for_its_retry() {
+    let scene = Scene::new();
+    scene.grant(5).sign();
+    let shop = flaky_shop(&scene, Reply::hang_up, false);
+    let line = |path: &str| format!("x402 pay {}/{path}", shop.url());
+    let channel = |path: &str| scene.fuin.json(&line(path))["payment"]["channel"].take();
+
+    let first = channel("a");
+    scene.fuin.refused(&line("flaky"), "RequestFailed");
+
+    assert_ne!(channel("a"), first);
+    assert_eq!(channel("flaky"), first);
+    assert_eq!(scene.fuin.field("x402 payer", "spentTodayUsd"), "0.03");
+}
+
+#[test]
+fn a_voucher_that_a_later_one_has_covered_is_paid_and_does_not_end_the_session() {
+    let scene = Scene::new();
+    scene.grant(5).sign();
+    let shop = flaky_shop(&scene, || Reply::text(500, ""), true);
+    let line = |path: &str| format!("x402 pay {}/{path}", shop.url());
+    let channel = |path: &str| scene.fuin.json(&line(path))["payment"]["channel"].take();
+
+    let [first, failed, later] = ["a", "flaky", "a"].map(channel);
+    scene.fuin.refused(&line("flaky"), "PaidButNotServed");
+
+    assert_eq!([failed, later, channel("a")], [(); 3].map(|()| first.clone()));
+    scene.assert_money("0.1", "0", "0");
+}
+
+#[test]
+fn deposits_with_several_sellers_stay_within_what_may_be_drawn_ahead() {
+    let scene = Scene::new();
+    scene.grant(5).sign();
+    scene.configure(r#"draw_ahead = "0.12USD""#);
+
+    (0..3).for_each(|_| drop(pay(&scene, &open_shop(&scene), "session")));
+
+    scene.assert_money("0.14", "0", "0");
+}
+
 #[test]
 fn upto_pays_what_was_used_and_the_refund_goes_towards_the_next_call() {
     let scene = Scene::new();
@@ -32,6 +100,7 @@ fn upto_pays_what_was_used_and_the_refund_goes_towards_the_next_call() {
     assert_eq!((earned(&scene, &payment), grant.remaining()), ("0.01".into(), usd("4.985")));
     assert_eq!(scene.fuin.field("x402 payer", "spentTodayUsd"), "0.01");
     assert_eq!(scene.fuin.json("x402 recover")["returned"][0]["amount"], "0.005");
+    assert_eq!(statement(&scene)["payees"][0]["usd"], "0.01");
     scene.assert_money("0.01", "0", "0");
 }
 
@@ -47,6 +116,8 @@ fn a_session_pays_many_calls_from_one_draw_and_the_rest_returns_to_the_vault() {
     );
     scene.assert_money("0.1", "0", "0");
     assert_eq!(scene.fuin.json("x402 payer")["unfinished"][0]["amount"], "0.07");
+    let books = statement(&scene);
+    assert_eq!([&books["payees"][0]["usd"], &books["drawn_unpaid"][0]["amount"]], ["0.03", "0.07"]);
     grant.pause_by(scene.world.guardian).assert_ok();
     scene
         .fuin
@@ -165,8 +236,7 @@ fn a_payer_gets_its_deposit_and_its_rent_back_with_no_help_from_the_seller() {
         let bytecode = std::fs::read(real).unwrap();
         scene.world.sandbox.add_program(&fuin_x402::channel::PROGRAM, &bytecode).unwrap();
     }
-    let treasury = std::array::from_fn(|index| [0xbe, 0xef][index % 2]);
-    scene.world.open(fuin_sdk::Pubkey::new_from_array(treasury), USDC);
+    scene.world.open(fuin_x402::channel::treasury(fuin_sdk::chain::Cluster::Sandbox), USDC);
     let seller = failing_seller(&scene, json!({}), json!({}));
     let channel =
         scene.fuin.json(&format!("x402 pay {}", seller.url()))["payment"]["channel"].take();

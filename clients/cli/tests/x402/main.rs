@@ -5,6 +5,7 @@ mod base;
 mod catalogue;
 mod ceilings;
 mod channels;
+mod direct;
 mod draw_ahead;
 mod guard;
 mod paying;

@@ -59,7 +59,7 @@ fn the_program_refuses_what_the_intent_does_not_allow() {
     let pay = |price: u64| format!("x402 pay {}", seller.url(format!("?price={price}")));
 
     scene.fuin.refused(&pay(3 * CENT), "PerTxLimitExceeded");
-    grant.update(|it| it.recipients = Some(vec![scene.world.shop()])).assert_ok();
+    grant.update(|it| it.recipients = Some(vec![scene.world.guardian])).assert_ok();
     scene.fuin.refused(&pay(CENT), "AddressNotWhitelisted");
     grant.update(|it| it.permissions = Some(CAN_TRANSFER.into())).assert_ok();
     scene.fuin.refused(&pay(CENT), "PermissionDenied");

@@ -76,8 +76,13 @@ pub(super) fn rules(context: &IntentContext) -> Vec<String> {
         }),
         can(CAN_LP)
             .then(|| format!("It can enter and leave the vault's listed baskets, {slippage}.")),
-        can(CAN_PAY)
-            .then(|| paying(recipients.is_some(), has(FLAG_SELLER).then_some(&sellers[..]))),
+        can(CAN_PAY).then(|| {
+            paying(
+                recipients.is_some(),
+                can(CAN_TRANSFER),
+                has(FLAG_SELLER).then_some(&sellers[..]),
+            )
+        }),
         limited(per_action).map(|most| format!("At most {most} in one action.")),
     ];
 
@@ -150,8 +155,13 @@ fn cap(context: &IntentContext, cap: PeriodCap, reset: i64, end: i64) -> String 
     )
 }
 
-fn paying(has_recipients: bool, sellers: Option<&[SellerId]>) -> String {
+fn paying(has_recipients: bool, transfers: bool, sellers: Option<&[SellerId]>) -> String {
     match sellers {
+        _ if has_recipients && transfers => {
+            "It can pay for x402 calls only straight from the vault, \
+            to its recipients, where the seller's facilitator allows that."
+                .into()
+        }
         _ if has_recipients => {
             "It cannot pay for x402 calls, since the chain could not check their recipients.".into()
         }

@@ -117,7 +117,9 @@ impl Facilitator {
             AccountMeta::new(channel.address(), false),
             AccountMeta::new_readonly(INSTRUCTIONS_SYSVAR, false),
         ];
-        let data = [&[SETTLE_AND_SEAL, 1][..], &total.to_le_bytes()].concat();
+        // The real program reads the voucher from an Ed25519 instruction, which the sandbox cannot run.
+        let data =
+            [&[SETTLE_AND_SEAL, 1][..], &voucher_message(&channel.address(), total)].concat();
         let settle = Instruction { program_id: PROGRAM, accounts, data };
         let plan = Plan::new(self.pay_to, [settle, channel.distribute(&self.pay_to)]);
         Client::new(self.chain.clone()).execute(&plan, &[&*self.fee_payer() as &dyn Signer]).ok()

@@ -3,8 +3,9 @@
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use base64::Engine;
-use fuin_sdk::chain::{Chain, RecentBlockhash, TransactionStatus};
-use fuin_sdk::{Keypair, Pubkey, Signature, Signer, Token, VersionedTransaction};
+use fuin_sdk::chain::{Chain, Executed, RecentBlockhash, TransactionStatus};
+use fuin_sdk::history::{Call, Operation};
+use fuin_sdk::{Keypair, Programs, Pubkey, Signature, Signer, Token, VersionedTransaction};
 use fuin_x402::{Network, Receipt, solana::MEMO_PROGRAM, wire::BASE64};
 use serde_json::{Value, json};
 
@@ -117,7 +118,7 @@ impl Facilitator {
         self.fee_payer.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    /// Who pays, if the transaction is the standard payment and uses the fee payer for fees alone.
+    /// Who pays, if the transaction is the standard payment or a vault's transfer, and uses the fee payer for fees alone.
     fn payer(
         &self,
         sent: &VersionedTransaction,
@@ -132,18 +133,27 @@ impl Facilitator {
         };
         let key = |index: &u8| keys.get(usize::from(*index));
         let budget = solana_compute_budget_interface::ID;
-        let programs = [budget, budget, self.token.program, MEMO_PROGRAM];
+        let ran = Executed {
+            program: *key(&transfer.program_id_index)?,
+            accounts: transfer.accounts.iter().map(|it| key(it).copied()).collect::<Option<_>>()?,
+            data: transfer.data.clone(),
+            stack_height: 1,
+        };
+        let programs = [budget, budget, ran.program, MEMO_PROGRAM];
+        let has_layout = first == *fee_payer
+            && (instructions.iter().map(|it| key(&it.program_id_index)))
+                .eq(programs.iter().take(instructions.len()).map(Some))
+            && instructions.iter().all(|it| it == transfer || !it.accounts.contains(&0));
         let [source, destination] = [payer, self.pay_to].map(|owner| self.token.account_of(&owner));
         let expected = self.token.units(amount).transfer(&source, &destination, &payer);
-        let standard = first == *fee_payer
-            && instructions.iter().zip(&programs).all(|(instruction, program)| {
-                key(&instruction.program_id_index) == Some(program)
-                    && !instruction.accounts.contains(&0)
-            })
-            && transfer.data == expected.data
-            && (transfer.accounts.iter().take(4).map(key))
-                .eq(expected.accounts.iter().map(|meta| Some(&meta.pubkey)));
-        standard.then_some(payer)
+        let is_standard = (ran.program, &ran.data) == (expected.program_id, &expected.data)
+            && ran.accounts.iter().take(4).eq(expected.accounts.iter().map(|meta| &meta.pubkey))
+            && !transfer.accounts.contains(&0);
+        // A vault's transfer names its recipient, who in the sample shop is the fee payer too.
+        let wanted = Operation::Transfer { mint: self.token.mint, amount, recipient: self.pay_to };
+        let call = Call::decode(&Programs::default(), &[ran]);
+        let call = call.filter(|it| it.operation == wanted && it.signer != Some(*fee_payer));
+        call.map(|call| call.vault).or(is_standard.then_some(payer)).filter(|_| has_layout)
     }
 }
 

@@ -1,14 +1,15 @@
 //! What a seller answered: shown in a reply, passed on as it arrives, or saved.
 
+mod compressed;
 mod head;
 mod sealed;
 mod sink;
 mod view;
 
 use fuin_session::Result;
-use fuin_x402::Fetched;
 
 pub use self::{
+    compressed::CompressedCopy,
     head::Head,
     sealed::{SealedReader, SealedWriter},
     sink::{FileSink, Sink},
@@ -28,17 +29,17 @@ pub struct Received {
 /// reply. A failure of the sink does not stop the saving, nor the reverse, so that either is enough
 /// for what was paid for to arrive.
 pub fn receive(
-    fetched: &mut Fetched,
+    head: Head,
+    mut read: impl FnMut(&mut [u8]) -> Result<usize>,
     sink: Option<&mut (dyn Sink + '_)>,
     paid: bool,
     save: impl Fn(&Head) -> Result<SealedWriter>,
 ) -> Result<Received> {
-    let head = Head::new(fetched.status.as_u16(), &fetched.headers);
     let mut sink = begin(sink, &head).transpose();
     let mut inline = sink.is_none().then(Vec::new);
     let mut file = paid.then(|| save(&head));
     let (mut size, mut buffer) = (0, vec![0; 64 << 10]);
-    while let count @ 1.. = fetched.read(&mut buffer)? {
+    while let count @ 1.. = read(&mut buffer)? {
         let chunk = &buffer[..count];
         size += count as u64;
         if let Some(so_far) = inline.take_if(|_| size > INLINE_BYTES as u64) {

@@ -2,20 +2,17 @@
 //!
 //! Each of these transactions fails if it is repeated, so none needs to be recorded first.
 
-use fuin_sdk::{Instruction, Plan, Pubkey, chain::Cluster};
+use fuin_sdk::{Instruction, Plan};
 use fuin_session::Result;
 use fuin_x402::{
     Payment,
-    channel::{MAINNET_TREASURY, State},
+    channel::{State, treasury},
 };
 
 use crate::{
     ledger::{ChannelEntry, ChannelStage, Entry, Stage},
     recovery::Payer,
 };
-
-/// The treasury of a build of the channel program that names none.
-const DEFAULT_TREASURY: [u8; 2] = [0xbe, 0xef];
 
 impl Payer {
     /// Records a channel's end, if the seller has brought it about. Sends nothing.
@@ -33,13 +30,17 @@ impl Payer {
             | State::Gone { settled } => ChannelStage::Closed { settled },
             State::Unopened | State::Open | State::Closing { .. } => return Ok(state),
         };
+        // What was settled is final, even if a node has since lost the channel's history.
+        let stage = match (entry.settled(), stage) {
+            (Some(settled), ChannelStage::Closed { .. }) => ChannelStage::Closed { settled },
+            (Some(_), _) => return Ok(state),
+            (None, stage) => stage,
+        };
         let was_refunded = entry.settled().is_some();
         self.ledger.atomically(|| {
             let changed = self.ledger.try_change_channel(entry, |it| it.stage = stage)?;
-            match entry.settled().filter(|&settled| changed && !was_refunded && settled < deposit) {
-                Some(settled) => self.ledger.put_back(entry.draw.id, deposit - settled),
-                None => Ok(()),
-            }
+            let mut refunds = entry.by_draw().filter(|it| changed && !was_refunded && it.2 > 0);
+            refunds.try_for_each(|(draw, _, refund)| self.ledger.put_back(draw, refund))
         })?;
         Ok(state)
     }
@@ -84,7 +85,7 @@ impl Payer {
                 (ChannelStage::Retired, State::Closing { grace_is_over: true }) => channel.seal(),
                 (ChannelStage::Retired, State::Sealed { .. }) => channel.withdraw_payer(),
                 (ChannelStage::Refunded { .. }, State::Sealed { .. }) => {
-                    channel.distribute(&self.treasury()?)
+                    channel.distribute(&treasury(self.ledger.session.chain()?.cluster()?))
                 }
                 (ChannelStage::Refunded { .. }, State::Distributed { reclaimable: true, .. }) => {
                     channel.reclaim()
@@ -99,12 +100,5 @@ impl Payer {
         let session = &self.ledger.session;
         let plan = Plan::new(session.agent()?.address(), [instruction]);
         Ok(session.client()?.submit(&session.sign_as_agent(&plan)?).map(drop)?)
-    }
-
-    fn treasury(&self) -> Result<Pubkey> {
-        Ok(match self.ledger.session.chain()?.cluster()? {
-            Cluster::Mainnet => MAINNET_TREASURY,
-            _ => Pubkey::new_from_array(std::array::from_fn(|index| DEFAULT_TREASURY[index % 2])),
-        })
     }
 }

@@ -1,6 +1,6 @@
 //! A new channel: how much goes in, and where that comes from.
 
-use fuin_sdk::{Usd, amount::format_usd};
+use fuin_sdk::{Token, Usd, amount::format_usd};
 use fuin_session::{Code, Error, Result};
 use fuin_x402::{
     Challenge,
@@ -20,16 +20,20 @@ const FIRST_CALLS: u64 = 10;
 const GROWTH: u64 = 25;
 /// Sellers close an idle channel sooner, at their own cost.
 const IDLE_SECONDS: u64 = 600;
+/// The rent of a channel, its escrow and the agent's own account, and a few fees.
+const OPENING_LAMPORTS: u64 = 6_000_000;
 
 impl Payer {
-    /// Draws a deposit and signs the opening. Returns the channel, and the draws that fill it.
+    /// Draws a deposit and signs the opening. The channel is not recorded yet.
     pub(super) fn open_channel(
         &self,
         challenge: &Challenge,
         (quote, vault, bill): (&Quote, &FromVault, &Bill),
         max: Usd,
-    ) -> Result<(ChannelEntry, Vec<Draw>)> {
+    ) -> Result<ChannelEntry> {
         let (session, price) = (&self.ledger.session, &quote.price);
+        self.require_rent(bill, vault)?;
+        self.note_refunds(vault)?;
         let held = self.held_for(price, vault)?;
         let held_units: u64 = held.iter().map(|draw| draw.unspent).sum();
         let deposit = self.deposit(price, vault, bill, held_units, max)?;
@@ -40,7 +44,14 @@ impl Payer {
         let (key, recent) = (session.agent()?.signer(), session.chain()?.recent_blockhash()?);
         let (payload, opening) = bill.open(&channel, key, recent, wall_clock().unsigned_abs())?;
         let last = sources.last().expect("a deposit is above zero, so it has a source");
-        let entry = ChannelEntry {
+        let mut needed = deposit.units;
+        let take = |draw: &Draw| {
+            let units = needed.min(draw.unspent);
+            needed -= units;
+            (draw.id, units)
+        };
+        Ok(ChannelEntry {
+            sources: sources.iter().map(take).collect(),
             channel,
             opening,
             open_with: challenge.payment(quote.offer, payload),
@@ -49,26 +60,46 @@ impl Payer {
             draw: last.share(reused),
             deposit,
             promised: 0,
+            delivered: 0,
             idle_secs: quote.offer.timeout_secs.clamp(IDLE_SECONDS, 3_600) as i64,
             stage: ChannelStage::Opening,
             id: 0,
             revision: 0,
             touched_at: 0,
-        };
-        Ok((entry, sources))
+        })
     }
 
-    pub(super) fn record_channel(&self, entry: &mut ChannelEntry, sources: &[Draw]) -> Result<()> {
-        let mut needed = entry.deposit.units;
-        for draw in sources {
-            let units = needed.min(draw.unspent);
-            if !self.ledger.take(draw.id, units)? {
+    pub(super) fn record_channel(&self, entry: &mut ChannelEntry) -> Result<()> {
+        for &(draw, units) in &entry.sources {
+            if !self.ledger.take(draw, units)? {
                 let message = "Another call took the money that was drawn. Call again.";
                 return Err(Error::new(Code::PaymentRejected, message));
             }
-            needed -= units;
         }
         self.ledger.add_channel(entry)
+    }
+
+    /// Without this check the deposit would be drawn, and charged, for an opening that must fail.
+    fn require_rent(&self, bill: &Bill, vault: &FromVault) -> Result<()> {
+        let agent = vault.context.agent();
+        if bill.is_sponsored()
+            || self.ledger.session.client()?.balance(&agent, Token::SOL)?.units >= OPENING_LAMPORTS
+        {
+            return Ok(());
+        }
+        let needed = Token::SOL.units(OPENING_LAMPORTS);
+        Err(fuin_x402::Error::Unpayable(format!(
+            "the agent must lend a channel its rent, and {agent} holds less than {needed}"
+        ))
+        .into())
+    }
+
+    /// Finds the refunds of the last few channels with this seller, so that they can be used again.
+    fn note_refunds(&self, vault: &FromVault) -> Result<()> {
+        let channels = self.ledger.open_channels()?.into_iter().rev();
+        let own = channels.filter(|it| it.host == vault.seller.host && it.settled().is_none());
+        own.take(3).for_each(|mut channel| in_passing(self.refresh_channel(&mut channel)));
+        Ok(())
     }
 
     /// A session's deposit is money drawn ahead, and has the same bounds, unless the seller's least
@@ -108,11 +139,12 @@ impl Payer {
             self.refresh_draw(draw, true)?;
         }
         draws.retain(|draw| matches!(draw.stage, DrawStage::Held) && draw.unspent > 0);
-        // A whole draw of exactly the price brings its own use and approval.
-        draws.retain(|draw| {
-            let is_whole = !draw.ahead && [draw.unspent, draw.price.units] == [price.units; 2];
-            still_allowed(vault, price.units, !is_whole)
-        });
+        draws.retain(|draw| still_allowed(vault, price.units, !draw.is_for_one_call(price.units)));
+        let held: u64 = draws.iter().map(|draw| draw.unspent).sum();
+        let (session, agent) = (&self.ledger.session, vault.context.agent());
+        if held > 0 && session.client()?.balance(&agent, vault.token)?.units < held {
+            draws.drain(..).for_each(|mut draw| in_passing(self.give_back(&mut draw)));
+        }
         Ok(draws)
     }
 

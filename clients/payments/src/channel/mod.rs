@@ -39,9 +39,9 @@ impl Payer {
         (quote, vault, bill): (&Quote, &FromVault, &Bill),
         max: Usd,
     ) -> Result<Entry> {
-        let (mut channel, sources) = match self.channel_in_use(quote, vault, bill)? {
-            Some(channel) => (channel, Vec::new()),
-            None => self.open_channel(challenge, (quote, vault, bill), max)?,
+        let (mut channel, is_new) = match self.channel_in_use(quote, vault, bill)? {
+            Some(channel) => (channel, false),
+            None => (self.open_channel(challenge, (quote, vault, bill), max)?, true),
         };
         let (total, now) = (channel.promised + quote.price.units, self.ledger.now()?);
         let payment = if bill.kind == Kind::UpTo {
@@ -55,13 +55,10 @@ impl Payer {
         let trace = Trace::Channel { total: (bill.kind != Kind::UpTo).then_some(total) };
         let stage = Stage::Sent { payment, trace };
         let mut entry = Entry::new(quote.price.clone(), channel.channel.payer, stage);
-        entry.draw = Some(Share {
-            reused: sources.is_empty() || channel.draw.reused,
-            ..channel.draw.clone()
-        });
+        entry.draw = Some(Share { reused: !is_new || channel.draw.reused, ..channel.draw.clone() });
         self.ledger.atomically(|| {
-            if !sources.is_empty() {
-                self.record_channel(&mut channel, &sources)?;
+            if is_new {
+                self.record_channel(&mut channel)?;
             }
             entry.channel = Some((channel.id, channel.channel.address().to_string()));
             let promise = |it: &mut ChannelEntry| (it.promised, it.touched_at) = (total, now);
@@ -78,24 +75,41 @@ impl Payer {
 
     /// The credential that must reach the seller before this payment's voucher can.
     pub fn opening_for(&self, entry: &Entry) -> Result<Option<Payment>> {
-        let Some(id) = entry.voucher_channel() else { return Ok(None) };
+        let Some((id, _)) = entry.voucher() else { return Ok(None) };
         let channel = self.ledger.channel(id)?;
         Ok((channel.stage == ChannelStage::Opening).then_some(channel.open_with))
     }
 
-    /// Records whether the seller took what it was just sent on this payment's session.
-    pub fn note_session(&self, entry: &Entry, accepted: bool) -> Result<()> {
-        let Some(id) = entry.voucher_channel() else { return Ok(()) };
+    pub fn note_opened(&self, entry: &Entry) -> Result<()> {
+        let Some((id, _)) = entry.voucher() else { return Ok(()) };
         let mut channel = self.ledger.channel(id)?;
-        let stage = match channel.stage {
-            ChannelStage::Opening if accepted => ChannelStage::Active,
-            ChannelStage::Active if !accepted => ChannelStage::Retired,
-            _ => return Ok(()),
+        if channel.stage == ChannelStage::Opening {
+            self.ledger.try_change_channel(&mut channel, |it| it.stage = ChannelStage::Active)?;
+        }
+        Ok(())
+    }
+
+    /// Records the seller's answer to a voucher.
+    pub fn note_voucher(&self, entry: &mut Entry, accepted: bool) -> Result<()> {
+        let Some((id, total)) = entry.voucher() else { return Ok(()) };
+        let mut channel = self.ledger.channel(id)?;
+        if total < channel.promised {
+            // A later voucher has paid for this call too, whatever the seller says of this one.
+            let stage = Stage::Settled { payment: entry.payment().cloned(), transaction: None };
+            return self.ledger.try_change(entry, |entry| entry.stage = stage).map(drop);
+        }
+        let note = |it: &mut ChannelEntry| match it.stage {
+            _ if accepted => it.delivered = total,
+            ChannelStage::Active => it.stage = ChannelStage::Retired,
+            _ => {}
         };
-        self.ledger.try_change_channel(&mut channel, |it| it.stage = stage).map(drop)
+        self.ledger.try_change_channel(&mut channel, note).map(drop)
     }
 
     /// An open session with this seller that has room for the price, if the intent still allows it.
+    ///
+    /// One whose last voucher may never have arrived is left for that call's retry. A later voucher
+    /// would pay for that call too, and make the seller refuse it.
     fn channel_in_use(
         &self,
         quote: &Quote,
@@ -107,6 +121,7 @@ impl Payer {
         let fits = |it: &ChannelEntry| {
             (it.intent, it.channel.mint, &it.host) == wanted
                 && it.stage == ChannelStage::Active
+                && it.delivered == it.promised
                 && it.touched_at > since
                 && it.channel.deposit - it.promised >= units
                 && bill.fits(&it.channel)

@@ -29,6 +29,10 @@ impl Ledger {
         self.save_answer_until(name, head, paid, [self.now()? + DAY, wall_clock() + DAY])
     }
 
+    pub fn delete_answer(&self, name: &CallId) -> Result<()> {
+        self.delete_answers("name = ?1", params![name])
+    }
+
     /// The row comes first, so that a file that a crash cuts short expires too.
     pub(super) fn save_answer_until(
         &self,

@@ -21,10 +21,14 @@ pub struct ChannelEntry {
     pub host: String,
     /// The deposit, and the seller that it is for.
     pub deposit: Price,
-    /// The draw that its refund goes back to.
+    /// The draws that filled it, each with its base units.
+    pub sources: Vec<(i64, u64)>,
+    /// The last of them, which a receipt names.
     pub draw: Share,
     /// The running total of the vouchers that have been signed, in base units.
     pub promised: u64,
+    /// The highest total that the seller is known to have been handed.
+    pub delivered: u64,
     /// How long it may lie unused before it is closed.
     pub idle_secs: i64,
     pub stage: ChannelStage,
@@ -63,14 +67,29 @@ impl ChannelEntry {
         }
     }
 
-    /// What is still in it and promised to nobody, if anything is.
+    /// For each of its draws: the id, the base units that go to the seller, and the rest.
+    pub fn by_draw(&self) -> impl Iterator<Item = (i64, u64, u64)> {
+        let mut owed = self.settled().unwrap_or(self.promised);
+        self.sources.iter().map(move |&(draw, units)| {
+            let paid = owed.min(units);
+            owed -= paid;
+            (draw, paid, units - paid)
+        })
+    }
+
+    /// The base units that are in it and promised to nobody.
+    pub fn unpromised(&self) -> u64 {
+        if self.settled().is_some() { 0 } else { self.channel.deposit - self.promised }
+    }
+
+    /// What is promised to nobody, if anything is.
     pub fn view(&self) -> Option<PaymentView> {
-        let left = self.channel.deposit - self.promised;
+        let left = self.unpromised();
         let view =
             self.deposit.scaled(left).view(PaymentStatus::Pending, &self.channel.payer.to_string());
         let (draw, channel) = (self.draw.signature.clone(), self.channel.address().to_string());
         let view = PaymentView { draw: Some(draw), channel: Some(channel), ..view };
-        (left > 0 && self.settled().is_none()).then_some(view)
+        (left > 0).then_some(view)
     }
 }
 
@@ -93,6 +112,18 @@ impl Ledger {
     pub fn open_channels(&self) -> Result<Vec<ChannelEntry>> {
         let open = "SELECT * FROM channels WHERE owner = ?1 AND stage != 'closed' ORDER BY id";
         self.connection.prepare(open)?.query_and_then([&self.owner], read)?.collect()
+    }
+
+    /// A few of those that have lain idle, at random so that one in a long grace period starves no other.
+    pub fn some_idle_channels(&self) -> Result<Vec<ChannelEntry>> {
+        let idle = "SELECT * FROM channels WHERE owner = ?1 AND stage != 'closed'
+            AND touched_at + (channel ->> '$.idle_secs') < ?2 ORDER BY random() LIMIT 3";
+        let values = params![self.owner, self.now()?];
+        self.connection.prepare(idle)?.query_and_then(values, read)?.collect()
+    }
+
+    pub fn all_channels(&self) -> Result<Vec<ChannelEntry>> {
+        self.connection.prepare("SELECT * FROM channels")?.query_and_then([], read)?.collect()
     }
 
     /// If someone else has changed it since it was read, this reads it again and returns false.

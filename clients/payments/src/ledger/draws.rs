@@ -73,6 +73,11 @@ impl Draw {
         Share { id: self.id, signature: self.signature.clone(), reused }
     }
 
+    /// Whether it was drawn for one call of this price, and so brings its own use and approval.
+    pub fn is_for_one_call(&self, units: u64) -> bool {
+        !self.ahead && [self.unspent, self.price.units] == [units; 2]
+    }
+
     pub fn is_on_its_way(&self) -> bool {
         matches!(self.stage, DrawStage::Sending(_) | DrawStage::Returning { .. })
     }

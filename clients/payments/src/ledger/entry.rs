@@ -144,11 +144,10 @@ impl Entry {
         matches!(self.stage, Stage::Drawing | Stage::Sent { .. })
     }
 
-    /// The session whose seller has yet to take this payment's voucher.
-    pub fn voucher_channel(&self) -> Option<i64> {
-        let is_voucher =
-            matches!(self.stage, Stage::Sent { trace: Trace::Channel { total: Some(_) }, .. });
-        self.channel.as_ref().filter(|_| is_voucher).map(|(id, _)| *id)
+    /// A voucher that its seller has yet to serve: its channel, and the total that it brings that to.
+    pub fn voucher(&self) -> Option<(i64, u64)> {
+        let Stage::Sent { trace: Trace::Channel { total }, .. } = self.stage else { return None };
+        Some((self.channel.as_ref()?.0, total?))
     }
 
     pub fn cost(&self) -> Price {
@@ -207,7 +206,7 @@ pub struct PaymentView {
     pub pay_to: String,
     /// The transaction that paid the seller.
     pub transaction: Option<String>,
-    /// The transaction that took the money from the vault. Null on Base.
+    /// The transaction that took the money from the vault. Null on Base, and when the vault paid the seller itself.
     pub draw: Option<String>,
     /// The money had been drawn before this call, so the budget was not charged again.
     pub reused_draw: bool,

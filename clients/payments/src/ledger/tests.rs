@@ -8,6 +8,7 @@ use crate::{DAY, answer::Head, wall_clock};
 
 const VERSION_1: &[u8] = include_bytes!("../../../../migrations/fixtures/x402-1.sqlite");
 const VERSION_2: &[u8] = include_bytes!("../../../../migrations/fixtures/x402-2.sqlite");
+const VERSION_3: &[u8] = include_bytes!("../../../../migrations/fixtures/x402-3.sqlite");
 
 fn home(stored: Option<&[u8]>) -> (TempDir, Session) {
     let folder = tempfile::tempdir().unwrap();
@@ -54,6 +55,16 @@ fn stored_ledgers_open_with_every_payment_and_unspent_draw() {
             .unwrap();
         assert_eq!(open(&session).err().unwrap().code, Code::NewerFormat);
     }
+}
+
+#[test]
+fn a_stored_ledger_opens_with_its_channels() {
+    let (_folder, session) = home(Some(VERSION_3));
+
+    let channels = open(&session).unwrap().all_channels().unwrap();
+
+    let found: Vec<_> = channels.iter().map(|it| (it.settled(), it.unpromised())).collect();
+    assert_eq!(found, [(Some(5_000), 0), (None, 90_000)]);
 }
 
 #[test]

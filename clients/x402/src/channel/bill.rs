@@ -98,6 +98,11 @@ impl Bill {
         Err(unpayable(fault))
     }
 
+    /// Whether the seller's side pays the opening's fee and rent.
+    pub fn is_sponsored(&self) -> bool {
+        self.fee_payer != self.payer
+    }
+
     /// Everyone who gets a share, the recipient first.
     pub fn payees(&self) -> impl Iterator<Item = Pubkey> {
         [self.pay_to].into_iter().chain(self.shares.iter().map(|(owner, _)| *owner))
@@ -128,6 +133,7 @@ impl Bill {
     pub fn fits(&self, channel: &Channel) -> bool {
         self.kind != Kind::UpTo
             && (channel.payee, channel.voucher_signer) == (self.pay_to, self.voucher_signer)
+            && (channel.rent_payer, channel.grace_secs) == (self.fee_payer, self.grace_secs)
             && channel.shares == self.shares
     }
 

@@ -6,7 +6,7 @@
 mod bill;
 mod state;
 
-use fuin_sdk::{AccountMeta, Instruction, Pubkey, Token};
+use fuin_sdk::{AccountMeta, Instruction, Pubkey, Token, chain::Cluster};
 use serde::{Deserialize, Serialize};
 
 pub use self::{
@@ -15,15 +15,23 @@ pub use self::{
 };
 
 pub const PROGRAM: Pubkey = Pubkey::from_str_const("CHNLxYvVA28MJP9PrFuDXccuoGXAx7jBacfLEkahyGsX");
-/// Who gets the rounding dust of a payout on mainnet.
-pub const MAINNET_TREASURY: Pubkey =
+const MAINNET_TREASURY: Pubkey =
     Pubkey::from_str_const("Cs2zdfUNonRdRGsiZUQQLdTxzxVvJZmgiX2mpLYKuEqP");
+const DEVNET_TREASURY: Pubkey =
+    Pubkey::from_str_const("4zTeC5mVqWLruDexgU2mV66p9t5vCA9JyiZqdGDUspap");
 
 const SYSTEM_PROGRAM: Pubkey = Pubkey::new_from_array([0; 32]);
 const RENT_SYSVAR: Pubkey = Pubkey::from_str_const("SysvarRent111111111111111111111111111111111");
 const ASSOCIATED_TOKEN_PROGRAM: Pubkey =
     Pubkey::from_str_const("ATokenGPvbdGVxr1b2hvZbsiqW5xWH25efTNsLJA8knL");
 const VOUCHER_MARK: [u8; 2] = [0x56, 0x01];
+
+const OPEN: u8 = 1;
+const REQUEST_CLOSE: u8 = 5;
+const SEAL: u8 = 6;
+const DISTRIBUTE: u8 = 7;
+const WITHDRAW_PAYER: u8 = 8;
+const RECLAIM: u8 = 9;
 
 /// Everything that is fixed when a channel opens.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -49,6 +57,11 @@ pub fn voucher_message(channel: &Pubkey, total: u64) -> Vec<u8> {
     [&VOUCHER_MARK[..], channel.as_ref(), &total.to_le_bytes(), &0i64.to_le_bytes()].concat()
 }
 
+/// Who gets the rounding dust of a payout. A local validator runs a copy of mainnet's program.
+pub fn treasury(cluster: Cluster) -> Pubkey {
+    if cluster == Cluster::Devnet { DEVNET_TREASURY } else { MAINNET_TREASURY }
+}
+
 impl Channel {
     pub fn address(&self) -> Pubkey {
         let keys = [&self.payer, &self.payee, &self.mint, &self.voucher_signer].map(Pubkey::as_ref);
@@ -71,17 +84,17 @@ impl Channel {
             &self.open_slot.to_le_bytes(),
             &self.encoded_shares(),
         ];
-        instruction(1, accounts.concat(), &data.concat())
+        instruction(OPEN, accounts.concat(), &data.concat())
     }
 
     /// Starts the grace period.
     pub fn request_close(&self) -> Instruction {
-        instruction(5, vec![self.signer(), writable(self.address())], &[])
+        instruction(REQUEST_CLOSE, vec![self.signer(), writable(self.address())], &[])
     }
 
     /// Fixes what the seller gets, once the grace period is over.
     pub fn seal(&self) -> Instruction {
-        instruction(6, vec![writable(self.address())], &[])
+        instruction(SEAL, vec![writable(self.address())], &[])
     }
 
     /// Pays out a sealed channel, and frees its escrow's rent.
@@ -94,18 +107,22 @@ impl Channel {
             .chain([self.mint, self.token_program].map(readonly))
             .chain(events())
             .chain(self.shares.iter().map(|(owner, _)| paid(owner)));
-        instruction(7, accounts.collect(), &self.encoded_shares())
+        instruction(DISTRIBUTE, accounts.collect(), &self.encoded_shares())
     }
 
     /// Refunds what a sealed channel does not owe the seller.
     pub fn withdraw_payer(&self) -> Instruction {
         let token = [self.mint, self.token_program].map(readonly);
-        instruction(8, [&[self.signer()][..], &self.money_accounts(), &token].concat(), &[])
+        instruction(
+            WITHDRAW_PAYER,
+            [&[self.signer()][..], &self.money_accounts(), &token].concat(),
+            &[],
+        )
     }
 
     /// Frees the rent of a channel that has been paid out.
     pub fn reclaim(&self) -> Instruction {
-        instruction(9, vec![writable(self.address()), writable(self.rent_payer)], &[])
+        instruction(RECLAIM, vec![writable(self.address()), writable(self.rent_payer)], &[])
     }
 
     /// The channel, its escrow, and the payer's token account.

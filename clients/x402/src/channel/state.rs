@@ -7,7 +7,7 @@ use fuin_sdk::program::gate::token_tag::TRANSFER_CHECKED;
 use fuin_sdk::{Pubkey, Signature, Snapshot};
 use serde::{Deserialize, Serialize};
 
-use super::{Channel, PROGRAM};
+use super::{Channel, DISTRIBUTE, PROGRAM};
 
 const ACCOUNT_BYTES: usize = 256;
 const STATUS_AT: usize = 3;
@@ -31,7 +31,7 @@ pub struct Opening {
 /// `settled` is what the seller has taken, in base units.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum State {
-    /// The seller has not sent the opening transaction, and still may.
+    /// The seller has not sent the opening transaction, and still may. Or the node cannot tell yet.
     Unopened,
     Open,
     Closing {
@@ -62,13 +62,16 @@ impl Channel {
         let status = chain.status(&signature, &RecentBlockhash { blockhash, last_valid_height })?;
         let history = self.history(chain)?;
         let is_open = |it: &Executed| it.program == PROGRAM && *it.data == self.open().data;
+        let is_payout = |it: &Executed| it.program == PROGRAM && it.data.starts_with(&[DISTRIBUTE]);
         let ran = || history.iter().flat_map(|record| &record.instructions);
         Ok(match self.stored_state(chain)? {
             Some(state) => state,
-            None if ran().any(is_open) => {
+            None if ran().any(is_open) && ran().any(is_payout) => {
                 let refunded: u64 = ran().map(|it| self.refund_in(it)).sum();
                 State::Gone { settled: self.deposit.saturating_sub(refunded) }
             }
+            // The node's history is behind its accounts, or the reverse.
+            None if ran().any(is_open) => State::Unopened,
             None if matches!(status, TransactionStatus::Unknown) => State::Unopened,
             None if matches!(status, TransactionStatus::Landed { .. }) => State::Unopened,
             None => State::Gone { settled: 0 },

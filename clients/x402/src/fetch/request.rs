@@ -73,6 +73,10 @@ impl Request {
         self.method.as_str()
     }
 
+    pub fn has_header(&self, name: &str) -> bool {
+        self.headers.contains_key(name)
+    }
+
     pub fn url(&self) -> &Url {
         &self.url
     }

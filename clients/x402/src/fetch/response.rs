@@ -2,6 +2,7 @@
 
 use std::fmt;
 use std::io::{self, BufReader, Read};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
 use fuin_io::http::header::{CONTENT_ENCODING, CONTENT_LENGTH, HeaderMap};
@@ -15,6 +16,8 @@ pub const MAX_ANSWER_BYTES: u64 = 1 << 30;
 /// However steadily a body keeps coming.
 const MAX_BODY_TIME: Duration = Duration::from_secs(3 * 3_600);
 const MAX_TERMS_BYTES: usize = 1 << 20;
+/// How much of a compressed body may arrive without yielding a byte.
+const MAX_COPY_BYTES: usize = 16 << 20;
 
 pub struct Fetched {
     /// The request that was answered, which after a redirect is not the first.
@@ -25,19 +28,73 @@ pub struct Fetched {
     /// The server is on this machine.
     pub loopback: bool,
     body: Box<dyn Read + Send>,
+    /// What `body` decompresses, and the headers that came with that.
+    compressed: Option<(Shared, HeaderMap)>,
     bytes_read: u64,
     max_bytes: u64,
     started: Instant,
+}
+
+/// A body that is read by its decompressor, and can be read again as it came.
+#[derive(Clone)]
+struct Shared(Arc<Mutex<Copying>>);
+
+struct Copying {
+    body: Box<dyn Read + Send>,
+    copy: Option<Vec<u8>>,
 }
 
 impl Fetched {
     pub(super) fn new(request: Request, reply: Streaming, loopback: bool, max_bytes: u64) -> Self {
         let Streaming { status, mut headers, body } = reply;
         let has_body = request.method != Method::HEAD && ![204, 304].contains(&status.as_u16());
-        let body: Box<dyn Read + Send> =
-            if has_body { decompressed(&mut headers, body) } else { Box::new(io::empty()) };
-        let started = Instant::now();
-        Self { request, status, headers, loopback, body, bytes_read: 0, max_bytes, started }
+        let raw =
+            Shared(Arc::new(Mutex::new(Copying { body: Box::new(body), copy: Some(Vec::new()) })));
+        let mut compressed = None;
+        let body: Box<dyn Read + Send> = match decompressor(&headers, raw.clone()) {
+            _ if !has_body => Box::new(io::empty()),
+            Some(decompressor) => {
+                compressed = Some((raw, headers.clone()));
+                headers.remove(CONTENT_ENCODING);
+                headers.remove(CONTENT_LENGTH);
+                decompressor
+            }
+            None => {
+                raw.lock().copy = None;
+                Box::new(raw)
+            }
+        };
+        let (bytes_read, started) = (0, Instant::now());
+        Self {
+            request,
+            status,
+            headers,
+            loopback,
+            body,
+            compressed,
+            bytes_read,
+            max_bytes,
+            started,
+        }
+    }
+
+    /// The headers as they came, if the body is decompressed here.
+    pub fn compressed_headers(&self) -> Option<&HeaderMap> {
+        self.compressed.as_ref().map(|(_, headers)| headers)
+    }
+
+    /// The compressed bytes that have been consumed since the last read began. Some are before the first.
+    pub fn take_compressed(&mut self) -> Vec<u8> {
+        let copy = |(raw, _): &(Shared, _)| raw.lock().copy.replace(Vec::new());
+        self.compressed.as_ref().and_then(copy).unwrap_or_default()
+    }
+
+    /// Makes the rest of the body arrive as it comes.
+    pub fn stop_decompressing(&mut self) {
+        if let Some((raw, headers)) = self.compressed.take() {
+            raw.lock().copy = None;
+            (self.body, self.headers, self.bytes_read) = (Box::new(raw), headers, 0);
+        }
     }
 
     pub fn header(&self, name: &str) -> Option<&str> {
@@ -52,6 +109,7 @@ impl Fetched {
         if self.started.elapsed() > MAX_BODY_TIME {
             return Err(HttpError::TimedOut { host, after: MAX_BODY_TIME }.into());
         }
+        self.take_compressed();
         let count = self.body.read(buffer).map_err(|cause| match cause.downcast() {
             Ok(broken) => Error::Http(broken),
             Err(cause) => Error::Undecodable { host: host.clone(), cause: cause.to_string() },
@@ -74,20 +132,32 @@ impl Fetched {
     }
 }
 
-/// Any other encoding is passed on as it is, with the header that names it.
-fn decompressed(headers: &mut HeaderMap, body: impl Read + Send + 'static) -> Box<dyn Read + Send> {
-    let encoding = headers.get(CONTENT_ENCODING).map(|name| name.as_bytes().to_ascii_lowercase());
-    let body: Box<dyn Read + Send> = match encoding.as_deref() {
-        Some(b"gzip" | b"x-gzip") => {
-            Box::new(flate2::bufread::MultiGzDecoder::new(BufReader::new(body)))
+impl Shared {
+    fn lock(&self) -> MutexGuard<'_, Copying> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+impl Read for Shared {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let Copying { body, copy } = &mut *self.lock();
+        if copy.as_ref().is_some_and(|copy| copy.len() > MAX_COPY_BYTES) {
+            return Err(io::Error::other("16 MiB of it hold no data"));
         }
-        Some(b"deflate") => Box::new(flate2::read::ZlibDecoder::new(body)),
-        Some(b"br") => Box::new(brotli::Decompressor::new(body, 8 << 10)),
-        _ => return Box::new(body),
-    };
-    headers.remove(CONTENT_ENCODING);
-    headers.remove(CONTENT_LENGTH);
-    body
+        let count = body.read(buffer)?;
+        copy.iter_mut().for_each(|copy| copy.extend_from_slice(&buffer[..count]));
+        Ok(count)
+    }
+}
+
+/// Any other encoding is passed on as it is, with the header that names it.
+fn decompressor(headers: &HeaderMap, body: Shared) -> Option<Box<dyn Read + Send>> {
+    Some(match &*headers.get(CONTENT_ENCODING)?.as_bytes().to_ascii_lowercase() {
+        b"gzip" | b"x-gzip" => Box::new(flate2::bufread::MultiGzDecoder::new(BufReader::new(body))),
+        b"deflate" => Box::new(flate2::read::ZlibDecoder::new(body)),
+        b"br" => Box::new(brotli::Decompressor::new(body, 8 << 10)),
+        _ => return None,
+    })
 }
 
 impl fmt::Debug for Fetched {

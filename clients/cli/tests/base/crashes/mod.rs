@@ -107,7 +107,10 @@ fn approve() {
 
 /// Whatever is left in the agent's account or a channel is recovered before each measurement.
 fn x402_pay(scheme: &str, cost: i64) {
-    let fuin = home();
+    x402_pay_from(home(), scheme, cost);
+}
+
+fn x402_pay_from(fuin: Cli, scheme: &str, cost: i64) {
     let shop = Serving::start(&operator(&fuin), 0, Default::default()).unwrap();
     let line = format!("x402 pay {}/weather?replay&scheme={scheme} --key bot", shop.url);
     let held = units(&fuin, "vault", "USDC");
@@ -123,6 +126,13 @@ fn x402_pay(scheme: &str, cost: i64) {
 #[test]
 fn x402_exact() {
     x402_pay("exact", USDC / 100);
+}
+
+#[test]
+fn x402_straight_from_the_vault() {
+    let mut fuin = home();
+    fuin.set_env("FUIN_X402_SMART_WALLET_HOSTS", "127.0.0.1");
+    x402_pay_from(fuin, "exact", USDC / 100);
 }
 
 #[test]
