@@ -139,9 +139,15 @@ impl<'a> Crank<'a> {
     ) -> Result<Signature> {
         let (sold, bought) = (basket.factory.show(trade.input), trade.floor.token.mint);
         self.report(zap, format!("Trading {sold} for {}", basket.factory.symbol(&bought)));
+        let plan = self.leg(basket, zap, leg, trade)?;
+        let rehearsed = trade::rehearse(self.session, basket, &plan, trade, &[])?;
+        self.session.as_agent_simulated(&plan, &rehearsed.simulation)
+    }
+
+    pub fn leg(&self, basket: &BasketView, zap: &ZapView, leg: u8, trade: &Trade) -> Result<Plan> {
         let cranker = self.payer()?;
         let wrap = |route| Ok(basket.fill_leg(zap, leg, trade, cranker, route)?);
-        self.session.as_agent(&trade::plan(self.session, basket, trade, wrap)?.0)
+        trade::plan(self.session, basket, trade, wrap)
     }
 
     fn record_failure(&self, zap: &ZapView, mint: &Pubkey, error: &Error) -> Result<()> {
@@ -149,7 +155,7 @@ impl<'a> Crank<'a> {
         leg.map_or(Ok(()), |leg| failures::record(self.session, zap, leg as u8, error))
     }
 
-    fn closing(&self, basket: &BasketView, zap: &ZapView) -> Result<Plan> {
+    pub fn closing(&self, basket: &BasketView, zap: &ZapView) -> Result<Plan> {
         let paying = if zap.state.mode == Mode::Deposit { "Minting shares" } else { "Paying out" };
         self.report(zap, paying.into());
         self.affordable(self.session.client()?.close_zap(basket, zap, self.payer()?)?)
@@ -180,7 +186,7 @@ impl<'a> Crank<'a> {
     }
 
     /// `None` once the zap is gone, even if its owner has opened another at the same address.
-    fn reread(&self, first: &ZapView) -> Result<Option<ZapView>> {
+    pub fn reread(&self, first: &ZapView) -> Result<Option<ZapView>> {
         let now = self.session.client()?.zap_at(first.address)?;
         Ok(now.filter(|now| now.state.nonce == first.state.nonce))
     }

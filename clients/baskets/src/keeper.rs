@@ -11,6 +11,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::{
+    batch,
     crank::{Crank, Run},
     own_key, send,
 };
@@ -59,7 +60,7 @@ pub fn keep(session: &Session, args: &RoundArgs) -> Result<Round> {
     let due = zaps.iter().filter_map(|zap| Some((*by_address.get(&zap.state.basket)?, zap)));
     let due: Vec<_> = due.filter(|(basket, zap)| !zap.waits_for_opener(basket, &keeper)).collect();
 
-    let finish = |basket, zap: &ZapView| crank.run(basket, zap, |plan| session.as_agent(plan));
+    let finish = |basket, zap: &ZapView| batch::finish(&crank, basket, zap);
     let runs = at_once(&due, |(basket, zap)| finish(basket, zap));
     for ((basket, zap), mut run) in due.iter().zip(runs) {
         let address = zap.address.to_string();

@@ -3,6 +3,7 @@
 
 mod amounts;
 mod auction;
+mod batch;
 mod cancel;
 mod change;
 mod crank;

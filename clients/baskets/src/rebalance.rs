@@ -109,7 +109,10 @@ pub fn rebalance(session: &Session, args: RebalanceArgs) -> Result<Receipt<Rebal
         session.progress(1, Some(2), "Trading");
         let floor = factory.token(&output)?.units(loan.floor);
         let wrap = |route| Ok(basket.rebalance(authority, sold, floor.token, route)?);
-        let (plan, expected) = trade::plan(session, &basket, &Trade { input: sold, floor }, wrap)?;
+        let trade = Trade { input: sold, floor };
+        let plan = trade::plan(session, &basket, &trade, wrap)?;
+        let expected =
+            floor.token.units(trade::rehearse(session, &basket, &plan, &trade, &[])?.gain);
         let [sold, expected, floor] =
             [sold, expected, floor].map(|tokens| quantity(factory, tokens));
         Ok((plan, Rebalanced { vault: basket.address.to_string(), sold, expected, floor }))

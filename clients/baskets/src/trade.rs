@@ -2,10 +2,10 @@
 
 use fuin_markets::{
     route::{Order, RouteError},
-    trade::Rehearsal,
+    trade::{Rehearsal, Rehearsed},
 };
 use fuin_sdk::{
-    Instruction, Plan, TokenAmount,
+    Instruction, Plan,
     dtf::{BasketView, DtfError, Trade},
 };
 
@@ -15,14 +15,13 @@ use fuin_session::{Code, Error, Result, Session};
 /// Sizes of route to ask for in turn. The first leaves room for the loan's own accounts.
 const ROUTE_ACCOUNTS: [u8; 3] = [48, 36, 24];
 
-/// Finds a route, has `wrap` put the loan around it, and rehearses the result. Returns the plan, and
-/// what the basket would get.
+/// Finds a route, and has `wrap` put the loan around it. Rehearse the result before signing it.
 pub(super) fn plan(
     session: &Session,
     basket: &BasketView,
     trade: &Trade,
     wrap: impl Fn(Vec<Instruction>) -> Result<Vec<Instruction>>,
-) -> Result<(Plan, TokenAmount)> {
+) -> Result<Plan> {
     let (client, taker) = (session.client()?, session.agent()?.address());
     let (open, lent) = client.prepare_trade(basket, trade, taker)?;
     let (exchange, output) = (default_exchange(session)?, trade.floor.token);
@@ -47,11 +46,25 @@ pub(super) fn plan(
             break;
         }
     }
+    Ok(plan)
+}
 
-    let till = output.account_of(&basket.address);
-    let rehearsal = Rehearsal { taker, tokens: [lent.token, output], till, in_lamports: false };
-    let gain = rehearsal.run(&client, &plan).map_err(explain)?;
-    Ok((plan, output.units(gain)))
+/// Simulates a plan that makes the trade `first`, and then any `others`. The gain is the basket's
+/// from `first`, and a failure is worded as that trade's.
+pub(super) fn rehearse(
+    session: &Session,
+    basket: &BasketView,
+    plan: &Plan,
+    first: &Trade,
+    others: &[Trade],
+) -> Result<Rehearsed> {
+    let sides = others.iter().chain([first]).flat_map(|it| [it.input.token, it.floor.token]);
+    let mut tokens: Vec<_> = sides.collect();
+    tokens.sort_by_key(|token| token.mint);
+    tokens.dedup();
+    let till = first.floor.token.account_of(&basket.address);
+    let rehearsal = Rehearsal { taker: plan.payer, tokens, till, in_lamports: false };
+    rehearsal.run(&session.client()?, plan).map_err(|error| explain(basket, first, error))
 }
 
 fn explain(basket: &BasketView, trade: &Trade, error: RouteError) -> Error {

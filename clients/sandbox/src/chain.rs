@@ -54,18 +54,20 @@ impl Chain for Sandbox {
                 accounts: vec![],
             });
         }
-        Ok(self.database.read(|ledger| {
+        let (inputs, watched) = self.database.read(|ledger| {
             let mut next = Ledger { ..*ledger };
             next.timeline.slot += 1;
-            let Outcome { error, logs, compute_units, changes, .. } = vm::run(&next, &transaction)?;
-            let after = |address| match changes.iter().find(|(changed, _)| changed == address) {
-                Some((_, account)) => Ok((account.lamports > 0).then(|| account.clone())),
-                None => next.account(address),
-            };
-            let watch = if error.is_none() { watch } else { &[] };
-            let accounts = watch.iter().map(after).collect::<Result<_, _>>()?;
-            Ok(Simulation { error, logs, compute_units, loaded_bytes: None, accounts })
-        })?)
+            let watched = watch.iter().map(|address| next.account(address));
+            Ok((vm::read(&next, &transaction)?, watched.collect::<Result<Vec<_>, _>>()?))
+        })?;
+        let Outcome { error, logs, compute_units, changes, .. } = vm::run(inputs, &transaction)?;
+        let after = |(address, before)| match changes.iter().find(|(at, _)| at == address) {
+            Some((_, account)) => (account.lamports > 0).then(|| account.clone()),
+            None => before,
+        };
+        let watch = if error.is_none() { watch } else { &[] };
+        let accounts = watch.iter().zip(watched).map(after).collect();
+        Ok(Simulation { error, logs, compute_units, loaded_bytes: None, accounts })
     }
 
     fn recent_blockhash(&self) -> Result<RecentBlockhash, ChainError> {
@@ -144,7 +146,7 @@ fn execute(
         return Ok(TransactionStatus::Expired);
     }
     let Outcome { error, logs, keys, instructions, changes, fee, .. } =
-        vm::run(ledger, transaction)?;
+        vm::run(vm::read(ledger, transaction)?, transaction)?;
     let balances = ledger.apply(&changes)?;
     let trace = Trace { instructions, logs: logs.clone(), fee, balances };
     ledger.file(signature, &keys, trace, error.as_ref())?;

@@ -58,25 +58,33 @@ pub(crate) fn compile(keys: &[Pubkey]) -> Result<MutexGuard<'static, LiteSVM>> {
     Ok(vm)
 }
 
-/// Runs a sanitised transaction in the ledger's current slot.
-pub(crate) fn run(ledger: &Ledger, transaction: &VersionedTransaction) -> Result<Outcome> {
-    let (keys, tables) = resolve(ledger, &transaction.message)?;
-    let mut vm = compile(&keys)?.clone();
-    let mut load = |key: Pubkey, account| vm.set_account(key, account).map_err(unloadable(&key));
+/// All that a transaction reads, so that it can run while others use the ledger.
+pub(crate) struct Inputs {
+    keys: Vec<Pubkey>,
+    accounts: Vec<(Pubkey, Account)>,
+}
 
-    load(CLOCK, programs::clock_sysvar(&ledger.timeline))?;
+/// Reads for a sanitised transaction, in the ledger's current slot.
+pub(crate) fn read(ledger: &Ledger, transaction: &VersionedTransaction) -> Result<Inputs> {
+    let (keys, tables) = resolve(ledger, &transaction.message)?;
+    let mut accounts = vec![(CLOCK, programs::clock_sysvar(&ledger.timeline))];
     if keys.iter().any(|key| [LOOKUP_TABLE_PROGRAM, SLOT_HASHES].contains(key))
         || !tables.is_empty()
     {
-        load(SLOT_HASHES, programs::slot_hashes_sysvar(&ledger.timeline))?;
+        accounts.push((SLOT_HASHES, programs::slot_hashes_sysvar(&ledger.timeline)));
     }
-    for (key, table) in tables {
-        load(key, table)?;
+    accounts.extend(tables);
+    for key in keys.iter().filter(|key| !programs::is_built_in(key)) {
+        accounts.extend(ledger.stored(key)?.map(|account| (*key, account)));
     }
-    for key in &keys {
-        if let Some(account) = ledger.stored(key)? {
-            load(*key, account)?;
-        }
+    Ok(Inputs { keys, accounts })
+}
+
+pub(crate) fn run(inputs: Inputs, transaction: &VersionedTransaction) -> Result<Outcome> {
+    let Inputs { keys, accounts } = inputs;
+    let mut vm = compile(&keys)?.clone();
+    for (key, account) in accounts {
+        vm.set_account(key, account).map_err(unloadable(&key))?;
     }
 
     let (error, meta, instructions, changes) = match vm.simulate_transaction(transaction.clone()) {

@@ -8,7 +8,7 @@ use fuin_sdk::program::policy::{Action, Purpose};
 use fuin_sdk::{
     Client, Error, FuinError, IntentContext, Pubkey, Refusal, Spending, SwapOrder, TokenAmount,
 };
-pub use simulate::Rehearsal;
+pub use simulate::{Rehearsal, Rehearsed};
 
 use crate::route::{Exchange, Order, Route, RouteError};
 
@@ -79,13 +79,13 @@ impl<'a> Trade<'a> {
         let (vault, output) = (self.context.vault.address, self.order.floor.token);
         let rehearsal = Rehearsal {
             taker: self.order.taker,
-            tokens: [self.order.input.token, output],
+            tokens: vec![self.order.input.token, output],
             till: if output.is_sol() { vault } else { output.account_of(&vault) },
             in_lamports: output.is_sol(),
         };
         match rehearsal.run(self.client, &self.spending.plan) {
             Err(error) if error.is_slippage() => Err(below_floor(&self.order, None)),
-            gain => gain.map(|units| output.units(units)),
+            rehearsed => rehearsed.map(|it| output.units(it.gain)),
         }
     }
 

@@ -1,5 +1,6 @@
 //! Simulates a transaction that holds somebody else's route, before it is signed.
 
+use fuin_sdk::chain::Simulation;
 use fuin_sdk::token::units_in;
 use fuin_sdk::{Client, Error, Plan, Pubkey, Token};
 
@@ -14,26 +15,32 @@ const SLIPPAGE_ERRORS: [&str; 3] =
 pub struct Rehearsal {
     /// Trades borrowed money, and so should end no poorer.
     pub taker: Pubkey,
-    /// The input and the output.
-    pub tokens: [Token; 2],
+    /// Each input and output.
+    pub tokens: Vec<Token>,
     /// The account that is repaid.
     pub till: Pubkey,
     /// Whether it is repaid in lamports, as a vault is for SOL.
     pub in_lamports: bool,
 }
 
+pub struct Rehearsed {
+    /// What the till would gain.
+    pub gain: u64,
+    pub simulation: Simulation,
+}
+
 impl Rehearsal {
-    /// What the till would gain. Refuses a route that would leave the taker itself poorer by more
-    /// than fees and rent, or that reaches for Fuin's own accounts.
-    pub fn run(&self, client: &Client, plan: &Plan) -> Result<u64, RouteError> {
-        let [input, output] = self.tokens.map(|token| token.account_of(&self.taker));
-        let watched = [self.till, self.taker, input, output];
+    /// Refuses a route that would leave the taker itself poorer by more than fees and rent, or that
+    /// reaches for Fuin's own accounts.
+    pub fn run(&self, client: &Client, plan: &Plan) -> Result<Rehearsed, RouteError> {
+        let takers = self.tokens.iter().map(|token| token.account_of(&self.taker));
+        let watched: Vec<_> = [self.till, self.taker].into_iter().chain(takers).collect();
         let programs = client.programs();
         let ours = [programs.fuin, programs.dtf];
         let foreign = plan.instructions.iter().filter(|it| !ours.contains(&it.program_id));
         let named: Vec<_> = foreign.flat_map(|instruction| &instruction.accounts).collect();
         let written = || named.iter().filter(|meta| meta.is_writable).map(|meta| meta.pubkey);
-        let before = client.snapshot(watched.into_iter().chain(written()))?;
+        let before = client.snapshot(watched.iter().copied().chain(written()))?;
 
         // The exchange gets the agent's signature, with which it could spend, derive or revoke.
         let is_ours = |address| before.get(&address).is_some_and(|it| ours.contains(&it.owner));
@@ -60,14 +67,12 @@ impl Rehearsal {
         // Each instruction may open one account, as some exchanges do for a new trader.
         let rent = before.rent.minimum_balance(TOKEN_ACCOUNT_BYTES);
         let costs = rent * plan.instructions.len() as u64;
-        if loss(holdings(1, true)) > costs
-            || loss(holdings(2, false)) > 0
-            || loss(holdings(3, false)) > 0
-        {
+        let loses_tokens = (2..watched.len()).any(|index| loss(holdings(index, false)) > 0);
+        if loss(holdings(1, true)) > costs || loses_tokens {
             return Err(RouteError::Unsafe("would spend the agent's own funds".to_owned()));
         }
         let [before, after] = holdings(0, self.in_lamports);
-        Ok(after.saturating_sub(before))
+        Ok(Rehearsed { gain: after.saturating_sub(before), simulation: run })
     }
 }
 

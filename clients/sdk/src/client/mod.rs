@@ -23,7 +23,7 @@ pub use spend::Spending;
 pub use swap::SwapOrder;
 pub use vaults::Listing;
 
-use crate::chain::{Chain, TransactionStatus};
+use crate::chain::{Chain, RecentBlockhash, Simulation, TransactionStatus};
 use crate::plan::MAX_COMPUTE_UNITS;
 use crate::{Error, Plan, Prepared, Programs, Result, Signature, Signed, Signer};
 
@@ -78,19 +78,16 @@ impl Client {
             }
             return Err(error);
         }
-        // Room for the state to move before it lands: a new period, another tick of a pool.
-        let limit = (simulation.compute_units * 6 / 5 + 1000).min(MAX_COMPUTE_UNITS.into()) as u32;
-        let price = Some(price?).filter(|&price| price > 0);
-        let loaded =
-            simulation.loaded_bytes.map(|it| it.saturating_add(it / 4 + SPARE_LOADED_BYTES));
-        let stale = started.elapsed() > FRESH_BLOCKHASH;
+        let (price, stale) = (price?, started.elapsed() > FRESH_BLOCKHASH);
         let recent = if stale { self.chain.recent_blockhash()? } else { recent? };
-        let transaction = match plan.compile_loading(limit, price, loaded, recent.blockhash) {
-            // The limit only improves its rank, so a transaction that fills its packet goes without.
-            Err(Error::TooLarge { .. }) => plan.compile(limit, price, recent.blockhash)?,
-            compiled => compiled?,
-        };
-        Ok(Prepared { transaction, recent })
+        budgeted(plan, &simulation, price, recent)
+    }
+
+    /// As [`Client::prepare`], for a plan whose draft has just passed `simulation`.
+    pub fn prepare_simulated(&self, plan: &Plan, simulation: &Simulation) -> Result<Prepared> {
+        let (recent, price) =
+            both(|| self.chain.recent_blockhash(), || self.chain.priority_fee(&plan.writable()));
+        budgeted(plan, simulation, price?, recent?)
     }
 
     /// Prepares and signs. To send exactly once, store the result before submitting it.
@@ -115,6 +112,24 @@ impl Client {
     pub fn execute(&self, plan: &Plan, signers: &[&dyn Signer]) -> Result<Signature> {
         self.submit(&self.sign(plan, signers)?)
     }
+}
+
+fn budgeted(
+    plan: &Plan,
+    simulation: &Simulation,
+    price: u64,
+    recent: RecentBlockhash,
+) -> Result<Prepared> {
+    // Room for the state to move before it lands: a new period, another tick of a pool.
+    let limit = (simulation.compute_units * 6 / 5 + 1000).min(MAX_COMPUTE_UNITS.into()) as u32;
+    let price = Some(price).filter(|&price| price > 0);
+    let loaded = simulation.loaded_bytes.map(|it| it.saturating_add(it / 4 + SPARE_LOADED_BYTES));
+    let transaction = match plan.compile_loading(limit, price, loaded, recent.blockhash) {
+        // The limit only improves its rank, so a transaction that fills its packet goes without.
+        Err(Error::TooLarge { .. }) => plan.compile(limit, price, recent.blockhash)?,
+        compiled => compiled?,
+    };
+    Ok(Prepared { transaction, recent })
 }
 
 /// Runs two blocking calls at once.

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use fuin_sdk::{
     Client, Plan, Pubkey, Signature, Signed,
+    chain::Simulation,
     history::{Call, Operation},
 };
 
@@ -12,6 +13,10 @@ use crate::{Error, Result, Session, Writes, relay::Relayer};
 impl Session {
     /// Simulates `plan` and signs it with the agent key. A refusal comes back from here.
     pub fn sign_as_agent(&self, plan: &Plan) -> Result<Signed> {
+        self.sign_after(plan, None)
+    }
+
+    fn sign_after(&self, plan: &Plan, simulation: Option<&Simulation>) -> Result<Signed> {
         self.require_writes(Writes::Vault)?;
         if self.unsigned {
             return Err(Error::invalid(
@@ -19,9 +24,12 @@ impl Session {
             ));
         }
         let (client, signers) = (self.client()?, [self.agent()?.signer()]);
-        let signed = match self.relayer()? {
-            Some(relayer) => relayer.sign(&client, plan, &signers),
-            None => client.sign(plan, &signers).map_err(Error::from),
+        let signed = match (self.relayer()?, simulation) {
+            (Some(relayer), _) => relayer.sign(&client, plan, &signers),
+            (None, Some(simulation)) => (client.prepare_simulated(plan, simulation))
+                .and_then(|prepared| prepared.sign(&signers))
+                .map_err(Error::from),
+            (None, None) => client.sign(plan, &signers).map_err(Error::from),
         };
         signed.inspect_err(|error| self.note_refusal(error, intent_of(&client, plan)))
     }
@@ -35,6 +43,11 @@ impl Session {
     /// [`once`](Self::once).
     pub fn as_agent(&self, plan: &Plan) -> Result<Signature> {
         Ok(self.client()?.submit(&self.sign_as_agent(plan)?)?)
+    }
+
+    /// As [`as_agent`](Self::as_agent), for a plan that has just passed `simulation`.
+    pub fn as_agent_simulated(&self, plan: &Plan, simulation: &Simulation) -> Result<Signature> {
+        Ok(self.client()?.submit(&self.sign_after(plan, Some(simulation))?)?)
     }
 }
 

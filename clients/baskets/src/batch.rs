@@ -1,0 +1,62 @@
+//! A keeper's way through a zap: as many steps to a transaction as fit, since each costs it a fee and
+//! a wait.
+
+use fuin_sdk::{
+    Plan,
+    dtf::{BasketView, Next, Trade, ZapView},
+};
+use fuin_session::Result;
+
+use crate::{
+    crank::{Crank, Run},
+    trade,
+};
+
+/// As [`Crank::run`].
+pub(super) fn finish(crank: &Crank, basket: &BasketView, zap: &ZapView) -> Result<Run> {
+    let mut sent = 0;
+    // A batch cannot say which of its steps failed. What is left is taken step by step, which can.
+    let _ = send_batches(crank, basket, zap, &mut sent);
+    let left = if sent > 0 { crank.reread(zap)? } else { Some(zap.clone()) };
+    let run = left.map(|zap| crank.run(basket, &zap, |plan| crank.session.as_agent(plan)));
+    let run = run.transpose()?.unwrap_or_default();
+    Ok(Run { steps: run.steps + sent, ..run })
+}
+
+/// Fills the open legs, and closes the zap with the last of them if there is room.
+fn send_batches(crank: &Crank, basket: &BasketView, zap: &ZapView, sent: &mut u32) -> Result<()> {
+    let Next::Trade(legs) = zap.next(basket)? else { return Ok(()) };
+    let mut send = |plan: &Plan, trades: &[Trade]| -> Result<()> {
+        if let [first, others @ ..] = trades {
+            let rehearsed = trade::rehearse(crank.session, basket, plan, first, others)?;
+            crank.session.as_agent_simulated(plan, &rehearsed.simulation)?;
+            *sent += 1;
+        }
+        Ok(())
+    };
+
+    let (mut plan, mut trades) = (Plan::new(crank.session.agent()?.address(), []), Vec::new());
+    for (index, trade) in legs {
+        let leg = crank.leg(basket, zap, index, &trade)?;
+        plan = match joined(&plan, &leg) {
+            Some(both) => both,
+            None => {
+                send(&plan, &trades)?;
+                trades.clear();
+                leg
+            }
+        };
+        trades.push(trade);
+    }
+    let closed = crank.closing(basket, zap).ok().and_then(|close| joined(&plan, &close));
+    send(&closed.unwrap_or(plan), &trades)
+}
+
+/// Both plans in one transaction, if they fit.
+fn joined(first: &Plan, second: &Plan) -> Option<Plan> {
+    let mut both = first.clone();
+    both.instructions.extend(second.instructions.iter().cloned());
+    let tables = second.lookup_tables.iter().filter(|table| !first.lookup_tables.contains(table));
+    both.lookup_tables.extend(tables.cloned());
+    (first.instructions.is_empty() || both.draft().is_ok()).then_some(both)
+}
