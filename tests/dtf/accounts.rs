@@ -4,7 +4,7 @@
 //! noted before a trade. `Custom` errors are the token program's.
 
 use dtf::{Guards, LaunchArgs};
-use fuin::state::CAN_LP;
+use fuin::state::{CAN_LP, CAN_TRADE};
 use fuin_sdk::{Instruction, Pubkey};
 use fuin_tests::world::*;
 
@@ -226,6 +226,22 @@ fn a_vaults_redemption() {
                 1_000_000,
                 slipping(100),
             )]
+        },
+    );
+}
+
+#[test]
+fn a_traders_closing() {
+    guarded(
+        0,
+        "VaultMismatch VaultMismatch ConstraintHasOne ConstraintSeeds ConstraintHasOne
+         ConstraintHasOne ConstraintTokenOwner InvalidProgramId InvalidAccount",
+        |world, fund| {
+            let agent = world.root(usd(100)).trading(usd(10)).can(CAN_LP | CAN_TRADE).sign();
+            deposit(&agent, &fund, usdc(10), 100).assert_ok();
+            let (basket, zap) = (fund.view(), fund.zap(filled(&fund, world.vault)));
+            world.run([basket.share().create_account(&world.key(), &world.vault)]).assert_ok();
+            vec![world.programs().basket_close(&basket, &zap, agent.intent)]
         },
     );
 }

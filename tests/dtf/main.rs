@@ -9,6 +9,7 @@ mod fund;
 mod launch;
 mod loans;
 mod manager;
+mod positions;
 mod rebalance;
 mod rounding;
 mod shares;

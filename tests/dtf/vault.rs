@@ -22,7 +22,7 @@ pub fn deposit(agent: &Holder, fund: &Fund, amount: TokenAmount, slippage_bps: u
     fund.world.attempt(spending.map(|spending| spending.plan))
 }
 
-fn redeem(agent: &Holder, fund: &Fund, shares: u64) -> Outcome {
+pub fn redeem(agent: &Holder, fund: &Fund, shares: u64) -> Outcome {
     let client = &fund.world.client;
     let spending = client.basket_redeem(&agent.context(), &fund.view(), shares, slipping(100));
     fund.world.attempt(spending.map(|spending| spending.plan))
@@ -33,7 +33,7 @@ fn loosen(agent: &Holder, fund: &Fund, slippage_bps: u16) -> Outcome {
     world.attempt(world.client.basket_loosen(&agent.context(), &fund.view(), &zap, slippage_bps))
 }
 
-fn cancel(agent: &Holder, fund: &Fund) -> Outcome {
+pub fn cancel(agent: &Holder, fund: &Fund) -> Outcome {
     fund.world.run([agent.builder(&[]).basket_cancel(fund.zap(fund.world.vault).address)])
 }
 
@@ -126,19 +126,6 @@ fn a_redemption_cannot_be_charged_less_than_it_is_worth() {
     assert_eq!(worth / 10_000, 4_997);
     world.run([declare(worth - 1)]).assert_refused(WorthMoreThanDeclared);
     world.run([declare(worth)]).assert_ok();
-}
-
-#[test]
-fn shares_are_no_position_so_an_intent_that_trades_is_charged_both_ways() {
-    let world = World::new();
-    let fund = listed(&world);
-    let agent = world.root(usd(150)).trading(usd(10)).can(CAN_LP | fuin::state::CAN_TRADE).sign();
-    deposit(&agent, &fund, usdc(100), 100).assert_ok();
-    fund.finish(world.vault);
-
-    redeem(&agent, &fund, fund.shares(world.vault)).assert_refused(IntentBudgetExceeded);
-
-    assert_eq!((agent.state().positions().count(), agent.remaining()), (0, usd(50)));
 }
 
 #[test]

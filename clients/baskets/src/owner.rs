@@ -1,6 +1,10 @@
 //! Whose money a zap moves: the vault's, within an intent's limits, or the agent's own.
 
-use fuin_sdk::{IntentContext, Pubkey, program::state::CAN_LP};
+use fuin_sdk::{
+    IntentContext, Pubkey,
+    dtf::BasketView,
+    program::state::{CAN_LP, CAN_TRADE},
+};
 
 use fuin_session::{Code, Error, Result, Session, Writes, text::given};
 
@@ -55,6 +59,16 @@ impl Owner {
     /// The intent that a vault's money is spent under.
     pub fn intent(&self) -> Option<Pubkey> {
         if let Self::Vault(context) = self { Some(context.intent().address) } else { None }
+    }
+
+    /// What "all" means, of the shares `held`: for an intent that trades, only its position.
+    pub fn all_shares(&self, basket: &BasketView, held: u64) -> u64 {
+        match self {
+            Self::Vault(context) if context.intent().state.limits.can(CAN_TRADE) => {
+                held.min(context.intent().state.shares(&basket.address))
+            }
+            _ => held,
+        }
     }
 
     /// The most slippage that the program would let this owner choose.

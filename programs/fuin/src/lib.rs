@@ -216,7 +216,7 @@ pub mod fuin {
     }
 
     /// Opens a redemption of the vault's shares. It is charged as `worth` base units of USDC, which
-    /// must cover what the shares are worth.
+    /// must cover what the shares are worth, less the part that is the intent's own position.
     pub fn basket_redeem<'info>(
         ctx: Context<'info, BasketRedeem<'info>>,
         shares: u64,
@@ -224,6 +224,12 @@ pub mod fuin {
         terms: ZapTerms,
     ) -> Result<()> {
         ctx.accounts.open(shares, worth, terms, ctx.remaining_accounts)
+    }
+
+    /// Closes a filled deposit, and adds its shares to the positions of the intent that opened it.
+    /// Anyone may call it. The remaining accounts are those of the basket program's `close_deposit`.
+    pub fn basket_close<'info>(ctx: Context<'info, BasketClose<'info>>) -> Result<()> {
+        ctx.accounts.close(ctx.remaining_accounts)
     }
 
     /// Loosens a zap that the intent opened, as far as its slippage limit.

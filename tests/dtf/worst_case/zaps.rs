@@ -19,6 +19,11 @@ pub struct Agents<'w> {
     tree: [Holder<'w>; 2],
     slippage_bps: u16,
     open: Option<Opened>,
+    trades: bool,
+    /// The shares that each agent's deposits minted, less what it has redeemed.
+    own: [u64; 2],
+    /// What those were worth when they were redeemed, in micro-dollars.
+    uncharged: u64,
     /// By all the zaps that have ended, in micro-dollars.
     lost: u64,
 }
@@ -45,13 +50,19 @@ impl<'w> Agents<'w> {
         let root = root.expires_in(3_650 * DAY);
         let root = root.with(|grant| grant.max_slippage_bps = Some(slippage_bps)).sign();
         let child = allow(root.child(usd(300)), 30).derive();
-        Self { fund, tree: [root, child], slippage_bps, open: None, lost: 0 }
+        let tree = [root, child];
+        Self { fund, tree, slippage_bps, open: None, trades, own: [0; 2], uncharged: 0, lost: 0 }
     }
 
     pub fn act(&mut self, market: &Market, dice: &mut Dice, seen: &mut Seen) {
         let vault = self.fund.world.vault;
         let Some(zap) = self.fund.try_zap(vault) else { return self.open(market, dice, seen) };
+        let held = self.fund.shares(vault);
         self.crank(&zap, dice, seen);
+        if self.trades {
+            self.own[self.open.as_ref().unwrap().by] += self.fund.shares(vault) - held;
+        }
+        assert_eq!(self.tree.each_ref().map(|it| it.state().shares(&self.fund.address)), self.own);
         if self.fund.try_zap(vault).is_none() {
             self.settle();
         }
@@ -74,8 +85,10 @@ impl<'w> Agents<'w> {
         opened.wealth = opened.wealth_of(fund);
 
         let (agent, held) = (self.tree[by].builder(&[]), fund.shares(world.vault));
+        let mut own = 0;
         let (kind, size, fee_bps, instruction) = if held > 0 && dice.one_in(2) {
             let shares = dice.pick(&[held, held / 3, held / 3, held.min(4_000)]).max(1);
+            own = shares.min(self.own[by]);
             let worth = basket.prices().unwrap().worth(&basket.state, shares).unwrap();
             let declared = worth.saturating_sub(dice.pick(&[0, 0, 0, 1])).max(1);
             let redeem = agent.basket_redeem(&basket, shares, declared, params);
@@ -93,8 +106,10 @@ impl<'w> Agents<'w> {
 
         let spent = self.tree[0].state().spent;
         assert!(spent <= BUDGET && slippage_bps <= limit);
+        let uncharged = opened.value_of(own);
+        (self.own[by], self.uncharged) = (self.own[by] - own, self.uncharged + uncharged);
         // A micro-dollar for each token is this test's own rounding.
-        assert!(spent - spent_before + 3 >= size, "it was charged too little");
+        assert!(spent - spent_before + uncharged + 4 >= size, "it was charged too little");
         opened.may_lose = size * (u64::from(limit + fee_bps) + ROUNDING_BPS) / 10_000;
         self.open = Some(opened);
     }
@@ -148,8 +163,8 @@ impl<'w> Agents<'w> {
 
         self.lost += lost;
         let exit_bps = self.fund.view().state.fees.exit_bps;
-        let once = BUDGET * (u64::from(self.slippage_bps + exit_bps) + ROUNDING_BPS) / 10_000;
-        assert!(self.lost <= once, "lost {}", self.lost);
+        let rate = u64::from(self.slippage_bps + exit_bps) + ROUNDING_BPS;
+        assert!(self.lost <= (BUDGET + self.uncharged) * rate / 10_000, "lost {}", self.lost);
     }
 }
 

@@ -112,7 +112,15 @@ fn checked_amount(
         Order::Redeem { .. } => (basket.share(), "shares"),
     };
     let held = session.client()?.balance(&owner.address(), token)?;
-    let amount = order.amount().unwrap_or(held.units);
+    let amount = order.amount().unwrap_or_else(|| owner.all_shares(basket, held.units));
+    if let (Owner::Vault(context), None, 0, 1..) = (owner, order.amount(), amount, held.units) {
+        let message = format!(
+            "{} holds no position in {}. To redeem the vault's other shares, give an amount.",
+            context.intent(),
+            basket.state.symbol
+        );
+        return Err(Error::new(Code::ZeroAmount, message));
+    }
     // For a vault's USDC the vault program decides, so that a broken limit is named first.
     let is_ours_to_say = order.mode() == Mode::Redeem || matches!(owner, Owner::Wallet(_));
     if is_ours_to_say && (held.units == 0 || amount > held.units) {

@@ -41,6 +41,34 @@ fn an_agent_enters_and_leaves_a_listed_basket_for_its_vault() {
 }
 
 #[test]
+fn a_trader_leaves_with_its_own_shares_at_no_charge_whoever_closed_its_deposit() {
+    let market = Market::new();
+    let (fuin, basket) = (&market.fuin, &market.basket);
+    let vault = grant(&market, "--can lp,trade --max-loss 10USD");
+    list(&market);
+    fuin.json("key new saver");
+    fuin.json("delegate issue --agent saver --budget 20USD --expires 1d --can lp");
+    fuin.json(&format!("dtf deposit {basket} 20USDC --key saver"));
+    let savers = market.shares(&vault);
+    fuin.refused(&format!("dtf redeem {basket} all --key bot"), "ZeroAmount");
+
+    fuin.json(&format!("dtf deposit {basket} 60USDC --key bot"));
+    fuin.json(&format!("dtf deposit {basket} 40USDC --open-only --key bot"));
+    fuin.json("dtf crank --once --key alice");
+    let bought = fuin_sdk::amount::format_units(market.shares(&vault) - savers, 6);
+    let held = || fuin.json("delegate show bot")["basket_shares"].clone();
+    assert_eq!(held(), json!([{"basket": basket, "amount": bought}]));
+
+    let redeem = format!("dtf redeem {basket} all --key bot");
+    assert_eq!(fuin.json(&redeem)["completed"], true);
+    assert_eq!(fuin.json(&redeem)["duplicate"], true);
+    assert_eq!((market.shares(&vault), held()), (savers, json!([])));
+    fuin.refused(&format!("dtf redeem {basket} 5shares --key bot"), "IntentBudgetExceeded");
+    let history = fuin.text("history");
+    assert!(history.contains("put 40 USDC into basket"), "{history}");
+}
+
+#[test]
 fn the_agents_own_wallet_and_the_managers_tools_need_writes_all() {
     let market = Market::new();
     let mut tools = market.server("--key alice");

@@ -2,7 +2,10 @@
 
 use std::fmt;
 
-use fuin_sdk::{IntentContext, PositionView};
+use fuin_sdk::{
+    IntentContext, PositionView, amount::format_units, dtf::program::limits::DECIMALS,
+    program::state::Position,
+};
 use fuin_session::Money;
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -16,6 +19,8 @@ pub struct Trading {
     pub pnl: Option<String>,
     /// What it bought and has not sold.
     pub positions: Vec<PositionInfo>,
+    /// Shares that it bought, and can redeem at no charge. `pnl` does not count them.
+    pub basket_shares: Vec<SharesInfo>,
     /// Its own loss limit, or an ancestor's, now lets it only sell its positions.
     pub loss_limit_reached: bool,
     /// Tokens of which the vault holds less than the position, with what it does hold.
@@ -34,6 +39,12 @@ pub struct PositionInfo {
     pub value: Option<Money>,
 }
 
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+pub struct SharesInfo {
+    pub basket: String,
+    pub amount: String,
+}
+
 impl Trading {
     pub(super) fn of(context: &IntentContext) -> Self {
         let (vault, intent) = (&context.vault, context.intent());
@@ -41,6 +52,10 @@ impl Trading {
         let position = |PositionView { held, value }: PositionView| {
             let (asset, amount) = (held.token.symbol(), held.number());
             PositionInfo { asset, amount, value: value.map(|value| unit.money(value)) }
+        };
+        let shares = |it: &Position| SharesInfo {
+            basket: it.asset.to_string(),
+            amount: format_units(it.shares, DECIMALS),
         };
         let trades = intent.state.extras().is_some_and(|it| it.max_loss > 0 || it.invested > 0);
         let profit = vault.profit(intent).filter(|_| trades).map(|profit| {
@@ -50,6 +65,7 @@ impl Trading {
             pnl: profit
                 .map(|(lost, size)| format!("{}{}", if lost { "-" } else { "" }, size.number())),
             positions: vault.positions(intent).into_iter().map(position).collect(),
+            basket_shares: intent.state.share_positions().map(shares).collect(),
             loss_limit_reached: trades && is_at_loss_limit(context),
             short: (vault.state.listed().iter())
                 .map(|asset| vault.balance(asset.into()))
@@ -80,6 +96,9 @@ impl fmt::Display for Trading {
         for PositionInfo { asset, amount, value } in &self.positions {
             let value = value.map_or("with no usable price".into(), |it| format!("worth {it}"));
             write!(f, "\nIt holds {amount} {asset}, {value}.")?;
+        }
+        for SharesInfo { basket, amount } in &self.basket_shares {
+            write!(f, "\nIt holds {amount} shares of basket {basket}.")?;
         }
         for held in &self.short {
             write!(f, "\nThe vault holds only {held}, so it can sell no more of its position.")?;

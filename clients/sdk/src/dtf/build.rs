@@ -176,11 +176,13 @@ impl BasketView {
             destination: self.share().account_of(&zap.state.owner),
             token_program: TOKEN_PROGRAM,
         };
-        if zap.state.copies_mix {
-            self.dtf().instruction(accounts, args::CloseDeposit {})
-        } else {
-            self.priced(accounts, args::CloseDeposit {})
-        }
+        let mut close = self.dtf().instruction(accounts, args::CloseDeposit {});
+        close.accounts.extend(self.closing_prices(zap));
+        close
+    }
+
+    pub(super) fn closing_prices(&self, deposit: &ZapView) -> Vec<AccountMeta> {
+        if deposit.state.copies_mix { Vec::new() } else { self.price_accounts() }
     }
 
     pub fn close_redeem(&self, zap: &ZapView) -> Instruction {

@@ -120,10 +120,14 @@ impl Client {
         Ok((self.open_accounts(trader, &needed)?, lent))
     }
 
-    /// Mints a filled deposit's shares, or pays out a filled redemption.
+    /// Mints a filled deposit's shares, or pays out a filled redemption. Shares that an intent with
+    /// `trade` paid for become its position.
     pub fn close_zap(&self, basket: &BasketView, zap: &ZapView, payer: Pubkey) -> Result<Plan> {
         let (token, close) = match zap.state.mode {
-            Mode::Deposit => (basket.share(), basket.close_deposit(zap)),
+            Mode::Deposit => match self.trader_behind(zap)? {
+                Some(intent) => (basket.share(), self.programs().basket_close(basket, zap, intent)),
+                None => (basket.share(), basket.close_deposit(zap)),
+            },
             Mode::Redeem => (basket.factory.usdc(), basket.close_redeem(zap)),
         };
         let open = self.open_accounts(payer, &[(token, zap.state.owner)])?;

@@ -5,14 +5,15 @@ use ::dtf::rules::part;
 use anchor_lang::system_program;
 use fuin::instructions::ZapTerms;
 use fuin::policy::{Action, Purpose};
-use fuin::state::{Ask, RequestStatus};
+use fuin::state::{Ask, CAN_TRADE, RequestStatus};
 use fuin::{accounts, instruction as args};
 
 use super::{BasketView, ZapParams, ZapView, refusal};
 use crate::build::{Agent, Guardian};
+use crate::token::TOKEN_PROGRAM;
 use crate::{
-    AccountMeta, Client, Instruction, IntentContext, Plan, Programs, Pubkey, Result, Rounding,
-    Spending, Token,
+    AccountMeta, Client, Error, Instruction, IntentContext, Plan, Programs, Pubkey, Result,
+    Rounding, Spending, Token,
 };
 
 /// What a redemption is charged above its worth, for prices that move before it lands.
@@ -29,7 +30,8 @@ impl Agent {
         self.programs.instruction(accounts, args::BasketDeposit { usdc, terms }, rest)
     }
 
-    /// `worth` is the charge, in USDC. It must cover what the shares are worth when this lands.
+    /// `worth`, in USDC, must cover what the shares are worth when this lands. It is the charge, but
+    /// for the part that is the intent's own position.
     pub fn basket_redeem(
         &self,
         basket: &BasketView,
@@ -95,6 +97,22 @@ impl Guardian {
 }
 
 impl Programs {
+    /// Closes a filled deposit, and books its shares to `intent`, which opened it. Nobody signs.
+    pub fn basket_close(&self, basket: &BasketView, zap: &ZapView, intent: Pubkey) -> Instruction {
+        let accounts = accounts::BasketClose {
+            intent,
+            zap: zap.address,
+            basket: basket.address,
+            factory: basket.dtf().factory_address(),
+            rent_payer: zap.state.rent_payer,
+            share_mint: basket.state.share_mint,
+            destination: basket.share().account_of(&zap.state.owner),
+            token_program: TOKEN_PROGRAM,
+            dtf_program: self.dtf,
+        };
+        self.instruction(accounts, args::BasketClose {}, basket.closing_prices(zap))
+    }
+
     /// `authority` is the guardian or the freeze key, or anyone while the vault is frozen. It does
     /// nothing if no zap is running at that address.
     pub fn basket_recall(&self, authority: Pubkey, vault: Pubkey, zap: Pubkey) -> Instruction {
@@ -151,6 +169,18 @@ impl Client {
             self.zap_spending(context, basket, zap.state.worth, None, slippage_bps, loosen)?.plan;
         // Unlike an opening, it holds no nonce.
         Ok(Plan { unique: false, ..plan })
+    }
+
+    /// The intent that opened a vault's zap, if it still exists and trades.
+    pub(super) fn trader_behind(&self, zap: &ZapView) -> Result<Option<Pubkey>> {
+        if zap.state.tag == 0 {
+            return Ok(None);
+        }
+        match self.intent_by_serial(&zap.state.owner, zap.state.tag) {
+            // A node that serves no scans must not keep a deposit from closing.
+            Err(Error::Chain(error)) if !error.is_retryable() => Ok(None),
+            found => Ok(found?.filter(|it| it.state.limits.can(CAN_TRADE)).map(|it| it.address)),
+        }
     }
 
     fn zap_spending(

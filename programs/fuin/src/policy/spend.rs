@@ -41,6 +41,9 @@ impl<'a> Spend<'a> {
         if matches!(action.purpose, Purpose::Swap { .. }) && intent.limits.can(CAN_TRADE) {
             return Self::as_trade(intent, action, vault, now, prices);
         }
+        if matches!(action.purpose, Purpose::Redeem { .. }) && intent.limits.can(CAN_TRADE) {
+            return Self::as_redemption(intent, action, vault, now, prices);
+        }
         Self::value(action, vault, intent.unit, now, prices)
     }
 

@@ -43,7 +43,7 @@ impl<'a> Spend<'a> {
         let own = held.min(action.amount);
         let frees_a_slot = own > 0 && own == held;
         let needs_a_slot = intent.position(output_mint) == 0;
-        if needs_a_slot && !frees_a_slot && intent.positions().count() == MAX_POSITIONS {
+        if needs_a_slot && !frees_a_slot && !intent.has_free_slot() {
             return Err(TooManyPositions);
         }
 
@@ -72,6 +72,28 @@ impl<'a> Spend<'a> {
         let (loss, recorded) = (as_loss(profit), [extras.loss, after]);
         spend.trade = Some(Trade { own, taken, unwinds, loss, recorded });
         spend.worth = worth;
+        Ok(spend)
+    }
+
+    /// A redemption, charged only for the shares that the intent did not buy. Its proceeds are no
+    /// position, so a dollar of budget enters a basket once and leaves it once.
+    #[inline(never)]
+    pub(super) fn as_redemption(
+        intent: &IntentAccount,
+        action: Action<'a>,
+        vault: &VaultAccount,
+        now: i64,
+        prices: &dyn Prices,
+    ) -> Checked<Self> {
+        let mut spend = Self::value(action, vault, intent.unit, now, prices)?;
+        let Purpose::Redeem { basket, shares, .. } = action.purpose else {
+            return Err(ActionUnsupported);
+        };
+        let own = intent.shares(basket).min(shares);
+        if own > 0 {
+            let value = mul_div(spend.worth, shares - own, shares, Rounding::Up);
+            spend.value = value.ok_or(MathOverflow)?;
+        }
         Ok(spend)
     }
 

@@ -74,15 +74,20 @@ impl Extras {
 #[derive(AnchorSerialize, AnchorDeserialize, Clone, Copy, Debug, PartialEq, Eq, Pod, Zeroable)]
 #[repr(C)]
 pub struct Position {
-    /// A listed mint.
+    /// A listed mint, or a basket.
     pub asset: Pubkey,
-    /// Base units. 0 marks a free slot.
+    /// Base units of the mint.
     pub units: u64,
-    pub spare: u64,
+    /// Base units of the basket's shares. A slot holds one or the other, and with neither is free.
+    pub shares: u64,
 }
 
 impl Position {
-    pub const EMPTY: Self = Self { asset: Pubkey::new_from_array([0; 32]), units: 0, spare: 0 };
+    pub const EMPTY: Self = Self { asset: Pubkey::new_from_array([0; 32]), units: 0, shares: 0 };
+
+    fn is_free(&self) -> bool {
+        self.units == 0 && self.shares == 0
+    }
 }
 
 impl IntentAccount {
@@ -96,6 +101,7 @@ impl IntentAccount {
         self.list_mut(Intent::EXTRAS).first_mut()
     }
 
+    /// Those in tokens.
     pub fn positions(&self) -> impl Iterator<Item = &Position> {
         self.list(Intent::POSITIONS).iter().filter(|position| position.units > 0)
     }
@@ -111,10 +117,43 @@ impl IntentAccount {
     pub fn position_mut(&mut self, asset: &Pubkey) -> Checked<&mut Position> {
         let slots = self.list_mut(Intent::POSITIONS);
         let held = slots.iter().position(|it| it.units > 0 && same(&it.asset, asset));
-        let slot = held.or_else(|| slots.iter().position(|it| it.units == 0));
+        let slot = held.or_else(|| slots.iter().position(Position::is_free));
         let position = &mut slots[slot.ok_or(FuinError::TooManyPositions)?];
         position.asset = *asset;
         Ok(position)
+    }
+
+    pub fn has_free_slot(&self) -> bool {
+        self.list(Intent::POSITIONS).iter().any(Position::is_free)
+    }
+
+    /// Its positions in baskets.
+    pub fn share_positions(&self) -> impl Iterator<Item = &Position> {
+        self.list(Intent::POSITIONS).iter().filter(|position| position.shares > 0)
+    }
+
+    /// How many of a basket's shares the intent holds.
+    pub fn shares(&self, basket: &Pubkey) -> u64 {
+        self.share_positions().find(|it| same(&it.asset, basket)).map_or(0, |it| it.shares)
+    }
+
+    /// Without a slot for them the shares are only the vault's, since a deposit must still close.
+    pub fn add_shares(&mut self, basket: &Pubkey, shares: u64) {
+        let slots = self.list_mut(Intent::POSITIONS);
+        let held = slots.iter().position(|it| it.shares > 0 && same(&it.asset, basket));
+        if let Some(slot) = held.or_else(|| slots.iter().position(Position::is_free)) {
+            slots[slot].asset = *basket;
+            slots[slot].shares = slots[slot].shares.saturating_add(shares);
+        }
+    }
+
+    /// A redemption takes the intent's own shares first.
+    pub fn remove_shares(&mut self, basket: &Pubkey, shares: u64) {
+        for slot in self.list_mut(Intent::POSITIONS) {
+            if same(&slot.asset, basket) {
+                slot.shares = slot.shares.saturating_sub(shares);
+            }
+        }
     }
 
     /// Brings what `parent` counts of this intent's loss limit up to date: all of it while the

@@ -1,16 +1,19 @@
 //! `CAN_LP`: the vault as the owner of a zap in the basket program.
 //!
 //! Opening is the only step that can lose the vault anything, so it is charged, in USDC, and never
-//! credited back. Cranking, closing and refunding need no permission and pay only the vault.
+//! credited back. An intent that trades is not charged again to redeem shares that it bought.
+//! Cranking, closing and refunding need no permission and pay only the vault.
 //!
 //! Remaining accounts are the ancestors, the vault's price accounts, and then the basket's prices.
 
 mod cancel;
+mod close;
 mod loosen;
 mod open;
 
 use anchor_lang::prelude::*;
 pub use cancel::*;
+pub use close::*;
 use dtf::Zap;
 pub use loosen::*;
 pub use open::*;

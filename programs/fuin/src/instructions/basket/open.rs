@@ -103,6 +103,7 @@ impl<'info> BasketRedeem<'info> {
         let (basket, slippage_bps) = (shared.basket.key, terms.slippage_bps);
         let purpose = Purpose::Redeem { basket, shares, slippage_bps };
         let (signer, envelope, spend) = shared.charge(worth, purpose, terms, rest)?;
+        shared.spender.intent.as_ref().state::<Intent>()?.remove_shares(basket, shares);
         let accounts = theirs::OpenRedeem {
             new: shared.new_zap(),
             source: shared.source.to_account_info(),
