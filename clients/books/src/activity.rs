@@ -15,13 +15,14 @@ const CLOCK_SLACK_SECONDS: i64 = 60;
 
 #[derive(Clone, Debug)]
 pub struct Query {
-    /// An agent's, contact's or key's whole name, an address or signature, or else part of a summary,
-    /// memo or reference.
+    /// An agent's, contact's or key's whole name, an address or signature, or else part of an
+    /// agent's name, a summary, a memo or a reference.
     pub search: String,
     /// Only spends, or only the rest.
     pub spends: Option<bool>,
-    /// Unix seconds.
+    /// The first second, and the first that is left out.
     pub since: i64,
+    pub until: i64,
 }
 
 #[derive(Clone, Debug)]
@@ -112,7 +113,10 @@ fn matching(index: &Index, rows: &Rows, query: &Query) -> Result<Vec<Entry>> {
         }
         if addresses.is_empty() {
             let details = index.details(entry)?;
-            let texts = [Some(details.summary), details.memo, details.reference, details.host];
+            let name = posting.intent.and_then(|it| index.intents.at(&it, position.slot));
+            let name = name.map(|it| it.name.clone());
+            let texts =
+                [Some(details.summary), name, details.memo, details.reference, details.host];
             return Ok(texts.iter().flatten().any(|text| text.to_lowercase().contains(&words)));
         }
         let mut is_below = |intent| {
@@ -134,7 +138,7 @@ fn matching(index: &Index, rows: &Rows, query: &Query) -> Result<Vec<Entry>> {
         Order::NewestFirst,
         |entry| {
             let (time, is_spend) = (entry.posting.time, entry.posting.kind.is_spend());
-            if time >= query.since
+            if (query.since..query.until).contains(&time)
                 && query.spends.is_none_or(|wanted| wanted == is_spend)
                 && matches(&entry)?
             {

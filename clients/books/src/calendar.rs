@@ -43,7 +43,8 @@ pub fn end_of(zone: &TimeZone, day: Date) -> Result<i64> {
     start_of(zone, day.tomorrow().map_err(Error::invalid)?)
 }
 
-pub(crate) fn date(text: &str) -> Result<Date> {
+/// A day such as `2027-01-31`.
+pub fn date(text: &str) -> Result<Date> {
     Date::strptime("%Y-%m-%d", text.trim()).map_err(|_| malformed(text, "date", "2027-01-31"))
 }
 

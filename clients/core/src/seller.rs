@@ -4,7 +4,7 @@ use fuin_sdk::SellerId;
 use fuin_session::{Error, Result};
 
 /// A payee's address, or a host in the form that a payment declares it.
-pub(crate) fn parse(text: &str) -> Result<SellerId> {
+pub fn parse(text: &str) -> Result<SellerId> {
     let text = text.trim();
     if let Ok(payee) = text.parse() {
         return Ok(SellerId::Payee(payee));

@@ -2,15 +2,15 @@
 
 use fuin_core::{
     dashboard,
-    intent::{self, ControlArgs, SignArgs, UpdateArgs},
+    intent::{self, ControlArgs, Granted, RotateArgs, SignArgs, UpdateArgs},
     request, sandbox, vault,
 };
 use fuin_sdk::chain::Cluster;
-use fuin_session::{Call, Code, Done, Error, Operator, Result, Unsigned};
+use fuin_session::{Call, Code, Done, Error, Result, Unsigned};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::{granting, visit::Visit};
+use crate::{funds, granting, visit::Visit};
 
 /// Each carries the arguments of core's operation.
 #[derive(Deserialize)]
@@ -24,30 +24,43 @@ pub enum Action {
     SetAsset(vault::AssetArgs),
     DisableAsset(vault::DisableArgs),
     SetProgram(vault::ListingArgs),
+    SetBasket(vault::ListingArgs),
+    Recall { basket: String },
+    Unban(vault::KeyArgs),
+    SweepKey(vault::KeyArgs),
     Issue(Box<SignArgs>),
     Update(Box<UpdateArgs>),
     Pause(ControlArgs),
     Resume(ControlArgs),
     Revoke(ControlArgs),
+    Rotate(RotateArgs),
+    Sweep(ControlArgs),
+    Close(ControlArgs),
     Approve(request::ApproveArgs),
     Reject(request::RequestArgs),
 }
 
-#[derive(Serialize)]
+#[derive(Default, Serialize)]
 pub struct Acted {
     /// The vault, intent or request concerned.
     address: String,
+    /// What was asked, as its fields were read. A submission repeats it.
+    action: Value,
     /// For the wallet to sign. Without it, the action has landed.
     unsigned: Option<Unsigned>,
     /// An earlier try did it, and this one did nothing more.
     duplicate: bool,
     /// The cluster, as Wallet Standard names it.
     chain: &'static str,
+    /// Its recipients take more transactions, which the wallet must sign as updates.
+    unfinished: bool,
+    /// What else the guardian should know of the outcome.
+    notes: Vec<String>,
 }
 
 #[derive(Deserialize)]
 pub struct Submission {
-    /// What [`act`] was asked, and the address that it gave.
+    /// The action and the address that [`act`] returned.
     action: Value,
     address: String,
     transaction: String,
@@ -61,11 +74,7 @@ pub struct Submitted {
 
 pub fn act(visit: &Visit, asked: Value) -> Result<Acted> {
     let action = Action::deserialize(&asked).map_err(Error::invalid)?;
-    let session = match visit.wallet {
-        Some(_) => visit.session.unsigned(),
-        None if visit.session.capabilities().local_guardian => visit.session.clone(),
-        None => return Err(Error::new(Code::NoGuardian, "Connect the guardian's wallet first.")),
-    };
+    let session = visit.signing()?;
     let chain = match session.chain()?.cluster()? {
         Cluster::Mainnet => "solana:mainnet",
         Cluster::Devnet => "solana:devnet",
@@ -76,28 +85,25 @@ pub fn act(visit: &Visit, asked: Value) -> Result<Acted> {
         && session.capabilities().local_guardian
         && visit.guardian.vaults()?.is_empty();
     if first {
-        return Ok(Acted {
-            address: sandbox::init(&session)?.vault,
-            duplicate: false,
-            unsigned: None,
-            chain,
-        });
+        return Ok(Acted { address: sandbox::init(&session)?.vault, ..Acted::default() });
     }
     if visit.wallet.is_some()
         && !action.stops()
         && let Some(done) = session.submitted(call(visit, &asked))?
     {
-        return Ok(Acted { address: done.address, duplicate: true, unsigned: None, chain });
+        // The journal does not say whether they fitted in that one transaction.
+        let unfinished = asked["predicate"]["recipients"].is_array();
+        return Ok(Acted { unfinished, ..done.into() });
     }
-    let Done { address, duplicate, unsigned, .. } = run(&session, action)?;
-    if let Some((Unsigned { signer, .. }, wallet)) = unsigned.as_ref().zip(visit.wallet)
+    let acted = run(visit, action)?;
+    if let Some((Unsigned { signer, .. }, wallet)) = acted.unsigned.as_ref().zip(visit.wallet)
         && *signer != wallet.to_string()
     {
         let message =
             format!("Only the guardian, {signer}, can sign this. Your wallet is {wallet}.");
         return Err(Error::new(Code::NotGuardian, message));
     }
-    Ok(Acted { address, duplicate, unsigned, chain })
+    Ok(Acted { chain, action: asked, ..acted })
 }
 
 /// Sends what the wallet signed. Wallets add instructions of their own, so it may differ from ours.
@@ -122,26 +128,54 @@ fn call(visit: &Visit, action: &Value) -> Call {
 impl Action {
     /// These never wait on the journal.
     fn stops(&self) -> bool {
-        matches!(self, Self::Freeze | Self::Pause(_) | Self::Revoke(_))
+        matches!(self, Self::Freeze | Self::Pause(_) | Self::Revoke(_) | Self::Recall { .. })
     }
 }
 
-fn run(session: &Operator, action: Action) -> Result<Done> {
-    match action {
-        Action::CreateVault => vault::create(session, vault::CreateArgs::default()),
-        Action::Deposit(args) => vault::deposit(session, args),
-        Action::Withdraw(args) => vault::withdraw(session, args),
-        Action::Freeze => vault::freeze(session),
-        Action::Unfreeze => vault::unfreeze(session),
-        Action::SetAsset(args) => vault::set_asset(session, args),
-        Action::DisableAsset(args) => vault::disable_asset(session, args),
-        Action::SetProgram(args) => vault::set_program(session, args),
-        Action::Issue(args) => granting::issue(session, *args),
-        Action::Update(args) => Ok(intent::update(session, *args)?.done),
-        Action::Pause(args) => intent::pause(session, args),
-        Action::Resume(args) => intent::resume(session, args),
-        Action::Revoke(args) => intent::revoke(session, args),
-        Action::Approve(args) => request::approve(session, args),
-        Action::Reject(args) => request::reject(session, args),
+impl From<Done> for Acted {
+    fn from(Done { address, duplicate, unsigned, .. }: Done) -> Self {
+        Self { address, duplicate, unsigned, ..Self::default() }
     }
+}
+
+impl From<Granted> for Acted {
+    fn from(Granted { done, preview }: Granted) -> Self {
+        let unfinished = done.unsigned.is_some() && preview.further_transactions > 0;
+        Self { unfinished, ..done.into() }
+    }
+}
+
+fn run(visit: &Visit, action: Action) -> Result<Acted> {
+    let session = &visit.signing()?;
+    Ok(match action {
+        Action::CreateVault => vault::create(session, vault::CreateArgs::default())?.into(),
+        Action::Deposit(args) => {
+            let notes = funds::deposit_notes(session, &args)?;
+            Acted { notes, ..vault::deposit_keeping(session, args, funds::FEE_LAMPORTS)?.into() }
+        }
+        Action::Withdraw(args) => vault::withdraw(session, args)?.into(),
+        Action::Freeze => vault::freeze(session)?.into(),
+        Action::Unfreeze => vault::unfreeze(session)?.into(),
+        Action::SetAsset(args) => vault::set_asset(session, args)?.into(),
+        Action::DisableAsset(args) => vault::disable_asset(session, args)?.into(),
+        Action::SetProgram(args) => vault::set_program(session, args)?.into(),
+        Action::SetBasket(args) => vault::set_basket(session, args)?.into(),
+        Action::Recall { basket } => vault::recall(session, &basket)?.into(),
+        Action::Unban(args) => vault::unban(session, args)?.into(),
+        Action::SweepKey(args) => funds::sweep_key(visit, args)
+            .map(|note| Acted { notes: vec![note], ..Acted::default() })?,
+        Action::Issue(args) => granting::issue(session, *args)?.into(),
+        Action::Update(args) => intent::update(session, *args)?.into(),
+        Action::Pause(args) => intent::pause(session, args)?.into(),
+        Action::Resume(args) => intent::resume(session, args)?.into(),
+        Action::Revoke(args) => intent::revoke(session, args)?.into(),
+        Action::Rotate(args) => {
+            let rotated = granting::rotate(session, args)?;
+            Acted { notes: rotated.exposed, ..rotated.done.into() }
+        }
+        Action::Sweep(args) => intent::sweep(session, args)?.into(),
+        Action::Close(args) => intent::close(session, args)?.into(),
+        Action::Approve(args) => request::approve(session, args)?.into(),
+        Action::Reject(args) => request::reject(session, args)?.into(),
+    })
 }

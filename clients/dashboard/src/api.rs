@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use axum::{
-    Json,
+    Extension, Json,
     body::Bytes,
     extract::{Path, State},
     http::StatusCode,
@@ -13,9 +13,16 @@ use fuin_books::live::VaultCache;
 use fuin_sdk::Pubkey;
 use fuin_session::{Code, Error, Operator, Result, secrets};
 use serde::Deserialize;
-use serde_json::{Value, json};
+use serde_json::Value;
 
-use crate::{actions, granting, views, visit::Visit};
+use crate::{
+    actions,
+    auth::{Caller, SIGN_IN},
+    contacts,
+    fields::{self, Problem},
+    funds, granting, views,
+    visit::Visit,
+};
 
 pub struct Api {
     session: Operator,
@@ -37,18 +44,41 @@ impl Api {
         Self { session, cache: VaultCache::default() }
     }
 
-    fn call(&self, name: &str, body: &[u8]) -> Result<Value> {
-        let Body { vault, wallet, idempotency_key, args } =
+    fn call(&self, caller: Caller, name: &str, body: &[u8]) -> Result<Value, Problem> {
+        let Body { vault, wallet, idempotency_key, mut args } =
             serde_json::from_slice(body).map_err(Error::invalid)?;
         // Both must be addresses: core would also take the name of a key or of a file.
-        let wallet = address(wallet.filter(|_| !self.session.capabilities().local_guardian))?;
+        let wallet = match (caller, address(wallet)?) {
+            (Caller::SignedIn(own), Some(other)) if other != own => {
+                return Err(Error::new(Code::Unauthorized, SIGN_IN).into());
+            }
+            (Caller::SignedIn(own), _) => Some(own),
+            (Caller::Local, wallet) => wallet,
+        };
+        let wallet = wallet.filter(|_| !self.session.capabilities().local_guardian);
         let guardian = self.session.with_guardian(wallet.map(|it| it.to_string()).as_deref())?;
         let session = guardian.with_vault(address(vault)?.map(|it| it.to_string()).as_deref());
         let session = session.with_idempotency_key(idempotency_key.as_deref());
-        let visit = Visit { cache: &self.cache, guardian, session, wallet };
+        let visit = Visit { cache: &self.cache, guardian, session, wallet, caller };
         match name {
+            "act" | "preview" | "preview_update" | "add_contact" => {
+                fields::read(&visit, &mut args)?
+            }
+            _ => {}
+        }
+        Ok(match name {
             "overview" => visit.run(args, views::overview),
             "tree" => visit.run(args, views::tree),
+            "agent" => visit.run(args, views::agent),
+            "lists" => visit.run(args, views::lists),
+            "statement" => visit.run(args, views::statement),
+            "statement_csv" => visit.run(args, views::statement_csv),
+            "contacts" => visit.run(args, contacts::list),
+            "add_contact" => visit.run(args, contacts::add),
+            "remove_contact" => visit.run(args, contacts::remove),
+            "funds" => visit.run(args, funds::most),
+            "terms" => visit.run(args, granting::terms),
+            "preview_update" => visit.run(args, granting::preview_update),
             "inbox" => visit.run(args, views::inbox),
             "activity" => visit.run(args, views::activity),
             "csv" => visit.run(args, views::csv),
@@ -57,29 +87,38 @@ impl Api {
             "act" => visit.run(args, actions::act),
             "submit" => visit.run(args, actions::submit),
             _ => Err(Error::new(Code::NotFound, "There is no such call.")),
-        }
+        }?)
     }
 }
 
 pub async fn answer(
     State(api): State<Arc<Api>>,
+    Extension(caller): Extension<Caller>,
     Path(name): Path<String>,
     body: Bytes,
 ) -> Response {
-    let call = move || {
+    respond(move || {
         let given = String::from_utf8_lossy(&body);
-        let outcome = secrets::refuse(&given).and_then(|()| api.call(&name, &body));
-        outcome.map_err(|error| Error { message: secrets::redact(&error.message, &given), ..error })
-    };
+        secrets::refuse(&given)?;
+        api.call(caller, &name, &body).map_err(|mut problem| {
+            problem.error.message = secrets::redact(&problem.error.message, &given);
+            problem
+        })
+    })
+    .await
+}
+
+/// Runs a call that blocks.
+pub async fn respond(call: impl FnOnce() -> Result<Value, Problem> + Send + 'static) -> Response {
     match tokio::task::spawn_blocking(call).await {
         Ok(Ok(reply)) => Json(reply).into_response(),
-        Ok(Err(error)) => refusal(StatusCode::UNPROCESSABLE_ENTITY, error),
+        Ok(Err(problem)) => (StatusCode::UNPROCESSABLE_ENTITY, Json(problem)).into_response(),
         Err(panic) => refusal(StatusCode::INTERNAL_SERVER_ERROR, Error::internal(panic)),
     }
 }
 
 pub fn refusal(status: StatusCode, error: Error) -> Response {
-    (status, Json(json!({ "error": error }))).into_response()
+    (status, Json(Problem::from(error))).into_response()
 }
 
 fn address(text: Option<String>) -> Result<Option<Pubkey>> {

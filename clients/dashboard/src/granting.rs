@@ -1,15 +1,19 @@
-//! Issuing a root, from its worst case to the config that puts it to work.
+//! Issuing and changing a grant, from its worst case to the config that puts it to work.
 
+use fuin_books::live::label;
 use fuin_core::{
     install::{Client, Server},
-    intent::{self, Preview, SignArgs},
+    intent::{
+        self, Conditions, Granted, IntentInfo, Preview, RotateArgs, Rotated, SignArgs, UpdateArgs,
+    },
     key,
 };
 use fuin_sdk::{Pubkey, Token};
-use fuin_session::{Done, Operator, Result, keys};
+use fuin_session::{Money, Operator, Result, keys};
 use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
 
-use crate::visit::Visit;
+use crate::{money::spelling, visit::Visit};
 
 #[derive(Serialize)]
 pub struct Previewed {
@@ -20,7 +24,7 @@ pub struct Previewed {
 }
 
 #[derive(Deserialize)]
-pub struct QuickStartArgs {
+pub struct IntentArgs {
     intent: String,
 }
 
@@ -51,28 +55,99 @@ pub fn preview(visit: &Visit, mut args: SignArgs) -> Result<Previewed> {
     Ok(Previewed { preview: intent::preview(&visit.session, args)?, new_key })
 }
 
-pub fn issue(session: &Operator, args: SignArgs) -> Result<Done> {
-    if let Some(name) = unused_name(session, &args.agent)? {
-        key::new(session, key::NewArgs { name })?;
-    }
-    Ok(intent::sign(session, args)?.done)
+pub fn preview_update(visit: &Visit, args: UpdateArgs) -> Result<Previewed> {
+    Ok(Previewed { preview: intent::preview_update(&visit.signing()?, args)?, new_key: None })
 }
 
-pub fn quick_start(visit: &Visit, args: QuickStartArgs) -> Result<QuickStart> {
+pub fn issue(session: &Operator, args: SignArgs) -> Result<Granted> {
+    if let Some(name) = unused_name(session, &args.agent)? {
+        // A grant that would be refused makes no key.
+        intent::preview(
+            session,
+            SignArgs { agent: Pubkey::default().to_string(), ..args.clone() },
+        )?;
+        key::new(session, key::NewArgs { name })?;
+    }
+    intent::sign(session, args)
+}
+
+pub fn rotate(session: &Operator, args: RotateArgs) -> Result<Rotated> {
+    if let Some(name) = unused_name(session, &args.to)? {
+        key::new(session, key::NewArgs { name })?;
+    }
+    intent::rotate(session, args)
+}
+
+/// An intent's limits as the form's fields hold them. Times are left out, since the form counts
+/// them from now.
+pub fn terms(visit: &Visit, args: IntentArgs) -> Result<Value> {
+    let context = visit.session.any_intent(&args.intent)?;
+    let info = IntentInfo::of(&context);
+    let Conditions { read_only, dex, recipients, sellers, .. } = &info.predicate;
+    let Conditions { assets, price_token, min_price_usd, max_price_usd, .. } = &info.predicate;
+    // A token with no well-known symbol is shown by a shortened mint, which cannot be read back.
+    let tokens = || context.vault.state.listed().iter().map(Token::from);
+    let spelled = |symbol: &String| tokens().find(|it| it.symbol() == *symbol).map(spelling);
+    let text = |money: Option<Money>| {
+        money.map(|money| match money {
+            Money::Usd(_) => format!("{} USD", money.number()),
+            Money::Token(tokens) => format!("{} {}", money.number(), spelling(tokens.token)),
+        })
+    };
+    let mut grant = json!({
+        "budget": text(info.budget),
+        "per_action": text(info.per_action),
+        "approve_above": text(info.approve_above),
+        "approve_above_daily": text(info.approve_above_daily),
+        "max_loss": text(info.max_loss),
+        "uses": info.max_uses.map(|uses| uses.to_string()),
+        "levels_below": info.levels_below,
+        "max_slippage_bps": info.max_slippage_bps,
+        "permissions": info.permissions,
+        "predicate": {
+            "read_only": read_only.then_some(true),
+            "dex": dex,
+            "recipients": recipients,
+            "sellers": sellers,
+            "assets": assets.as_ref().map(|all| all.iter().filter_map(spelled).collect::<Vec<_>>()),
+            "price_token": price_token.as_ref().and_then(spelled),
+            "min_price_usd": min_price_usd,
+            "max_price_usd": max_price_usd,
+        },
+    });
+    for cap in &info.caps {
+        let is_calendar = matches!(&*cap.period, "day" | "week" | "month");
+        let period = if is_calendar { &cap.period } else { "period" };
+        grant[format!("per_{period}")] = json!(text(Some(cap.amount)));
+        if !is_calendar {
+            grant["period"] = json!(cap.period);
+        }
+    }
+    Ok(json!({ "name": label(context.intent()), "grant": grant }))
+}
+
+pub fn quick_start(visit: &Visit, args: IntentArgs) -> Result<QuickStart> {
     let session = &visit.session;
     let agent = session.any_intent(&args.intent)?.agent();
     let saved = session.keys().list()?.into_iter().find(|saved| saved.key.address() == agent);
     let key = saved.map(|saved| saved.name);
-    let server = Server::new(session, key.as_deref())?;
+    // Each agent's entry has a name of its own, so that adding one never replaces another's.
+    let own = key.clone().unwrap_or_else(|| agent.to_string()[..8].to_lowercase());
+    let name = keys::name(&format!("fuin-{own}")).unwrap_or(own);
+    let server = Server { name, ..Server::new(session, key.as_deref())? };
     let config =
         |id: Client| Ok(ClientConfig { id, title: id.title(), config: id.config(&server)? });
     let clients = Client::ALL.into_iter().map(config).collect::<Result<_>>()?;
     let unfunded = session.client()?.balance(&agent, Token::SOL)?.units == 0;
-    let options = server.args[1..].join(" ");
+    let options = format!("{} --name {}", server.args[1..].join(" "), server.name);
     Ok(QuickStart { agent: agent.to_string(), key, unfunded, options, clients })
 }
 
-fn unused_name(session: &Operator, text: &str) -> Result<Option<String>> {
+/// The text as a key's name, unless a key or a contact has that name already.
+pub fn unused_name(session: &Operator, text: &str) -> Result<Option<String>> {
     let Some(name) = keys::name(text) else { return Ok(None) };
-    Ok(session.keys().find(&name)?.is_none().then_some(name))
+    let is_taken = session.keys().get(&name)?.is_some()
+        || session.keys().find(&name)?.is_some()
+        || session.contact(&name)?.is_some();
+    Ok((!is_taken).then_some(name))
 }

@@ -4,11 +4,13 @@
 //! every change that it asks for is one of core's operations.
 //!
 //! ```
+//! use fuin_core::dashboard::Location;
 //! use fuin_session::{Home, Operator};
 //!
 //! let folder = tempfile::tempdir()?;
 //! let operator = Operator::open(Home::at(folder.path()), Some("sandbox"))?;
-//! let dashboard = fuin_dashboard::Dashboard::bind(operator, 0)?;
+//! let location = Location { port: 0, public_url: None };
+//! let dashboard = fuin_dashboard::Dashboard::bind(operator, location, Vec::new())?;
 //!
 //! // `dashboard.serve()` would now answer at this address, until the process ends.
 //! assert!(dashboard.url().starts_with("http://127.0.0.1:"));
@@ -19,12 +21,17 @@ mod actions;
 mod api;
 mod assets;
 mod auth;
+mod contacts;
+mod fields;
+mod funds;
 mod granting;
 mod money;
+mod sign_in;
 mod views;
 mod visit;
 
 use std::{
+    fs::File,
     io::ErrorKind,
     net::{Ipv4Addr, TcpListener},
     sync::Arc,
@@ -37,7 +44,10 @@ use axum::{
     middleware,
     routing::{get, post},
 };
+use fuin_core::dashboard::Location;
+use fuin_sdk::Pubkey;
 use fuin_session::{Code, Error, Operator, Result};
+use sign_in::SignIn;
 
 const MAX_BODY_BYTES: usize = 256 << 10;
 
@@ -45,11 +55,22 @@ pub struct Dashboard {
     listener: TcpListener,
     auth: Arc<Auth>,
     operator: Operator,
+    /// While this is open, the links that agents and webhooks give lead here.
+    _announcement: Option<File>,
 }
 
 impl Dashboard {
-    /// Listens on this loopback port, or on a free one for 0, and makes the run's token.
-    pub fn bind(operator: Operator, port: u16) -> Result<Self> {
+    /// Listens on the loopback port, or on a free one for 0, and makes the run's token. At a public
+    /// URL `guardians` may sign in, or if there are none, those that this home knows.
+    pub fn bind(operator: Operator, location: Location, guardians: Vec<Pubkey>) -> Result<Self> {
+        let Location { port, public_url } = location;
+        if public_url.is_none() && !guardians.is_empty() {
+            return Err(Error::invalid(
+                "A guardian signs in only at a public URL. Add --public-url.",
+            ));
+        }
+        let sign_in = public_url.clone().map(|url| SignIn::new(&operator, url, guardians));
+        let sign_in = sign_in.transpose()?;
         let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, port)).map_err(|cause| {
             let (code, next) = match cause.kind() {
                 ErrorKind::AddrInUse => (Code::AddressInUse, "Is a dashboard running already? "),
@@ -61,7 +82,9 @@ impl Dashboard {
             )
         })?;
         let port = listener.local_addr().map_err(Error::internal)?.port();
-        Ok(Self { listener, auth: Arc::new(Auth::new(port)), operator })
+        // A full disk must not keep the guardian from the freeze button.
+        let _announcement = Location { port, public_url }.announce(&operator).ok();
+        Ok(Self { listener, auth: Arc::new(Auth::new(port, sign_in)), operator, _announcement })
     }
 
     /// The link to open. Whoever has it can do all that the page can.
@@ -76,6 +99,7 @@ impl Dashboard {
             .layer(middleware::from_fn_with_state(self.auth.clone(), auth::admit_call));
         let app = Router::new()
             .route("/api/{call}", calls)
+            .route("/sign-in/{step}", post(auth::sign_in).with_state(self.auth.clone()))
             .fallback(get(assets::serve))
             .layer(DefaultBodyLimit::max(MAX_BODY_BYTES))
             .layer(middleware::from_fn_with_state(self.auth, auth::admit))

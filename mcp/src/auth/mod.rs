@@ -1,10 +1,10 @@
 //! From a bearer token to a user. Every way of signing in ends in the same list of users.
 
 mod oidc;
-mod solana;
 
 use std::time::Duration;
 
+use fuin_core::sign_in::Challenges;
 use fuin_sdk::Pubkey;
 use fuin_session::{Error, Session, Untrusted};
 use jiff::Timestamp;
@@ -12,7 +12,6 @@ use serde_json::{Value, json};
 use url::Url;
 
 pub(crate) use self::oidc::Oidc;
-use self::solana::Challenges;
 use crate::{
     config,
     toolbox::Caller,
@@ -84,12 +83,19 @@ impl Authenticator {
 
     pub fn challenge(&self, wallet: Pubkey) -> Result<Value, Denied> {
         let allowed = self.users.with_wallet(&wallet.to_string())?.is_some();
-        self.challenges.issue(wallet, allowed, Timestamp::now())
+        Ok(self.challenges.issue(wallet, allowed, Timestamp::now()))
     }
 
     /// Trades a signed challenge for a short-lived token.
     pub fn sign_in(&self, message: &str, signature: &str) -> Result<Value, Denied> {
-        let wallet = self.challenges.redeem(message, signature, Timestamp::now())?;
+        let signature = signature.trim().parse();
+        let signature =
+            signature.or(Err(Denied::Invalid("The signature is not 64 bytes in base58")))?;
+        let wallet = self.challenges.redeem(message, &signature, Timestamp::now()).ok_or(
+            Denied::Invalid(
+                "It is not a listed wallet's signature on an open challenge from this server",
+            ),
+        )?;
         let user = self
             .users
             .with_wallet(&wallet.to_string())?

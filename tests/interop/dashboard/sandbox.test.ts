@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { test } from "node:test";
-import { answer, issue, open, press, see, stage } from "./stage.ts";
+import { answer, issue, open, polled, press, see, stage } from "./stage.ts";
 
 test("a guardian creates a vault, issues, watches, approves, pauses and freezes", async (t) => {
   const { page, link, fuin, agentFromQuickStart } = await stage(t);
@@ -35,6 +35,7 @@ test("a guardian creates a vault, issues, watches, approves, pauses and freezes"
   await see(page, /^Paused$/);
   assert.equal((await pay("1")).error?.code, "DelegateInactive");
   // The row was redrawn, and the keyboard's place in it was kept.
+  await polled(page);
   await page.keyboard.press("Enter");
   await see(page, /^Active$/);
 
@@ -69,6 +70,7 @@ test("an agent's words stay text in every view and in the CSV, at phone width", 
     Issue: "Start from",
     Agents: name,
     Inbox: reason,
+    Statement: "Balances",
     Activity: name,
   };
   for (const [view, text] of Object.entries(shown)) {
@@ -141,7 +143,7 @@ test("a request that takes another's place cannot be approved at once", async (t
   await approve.first().click({ trial: true });
 
   await page.clock.pauseAt(Date.now() + 60_000);
-  await page.getByRole("button", { name: "Reject" }).first().click();
+  await page.getByRole("button", { name: "Reject" }).first().press("Enter");
   await see(page, "Decided");
 
   assert.equal(await approve.isDisabled(), true);

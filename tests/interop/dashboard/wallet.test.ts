@@ -1,51 +1,19 @@
 // The dashboard on a validator, signing in a wallet that registers through Wallet Standard's own code.
 
 import assert from "node:assert/strict";
-import { readFileSync } from "node:fs";
-import { test } from "node:test";
-import anchor from "@anchor-lang/core";
-import type { BrowserContext } from "playwright-core";
-import { setLamports, setUsdc } from "../rpc.ts";
-import { answer, issue, open, press, see, stage } from "./stage.ts";
+import { type TestContext, test } from "node:test";
+import { call, setLamports, setUsdc } from "../rpc.ts";
+import { answer, fill, issue, loseReply, open, press, see, stage } from "./stage.ts";
+import { newAddress, TestWallet } from "./wallet.ts";
 
-const { Keypair, VersionedTransaction } = anchor.web3;
 const RPC = process.env.SOLANA_RPC_URL ?? "";
 
-/** The key stays outside the page, as an extension's does. */
-async function install(context: BrowserContext) {
-  const key = Keypair.generate();
-  const user = { address: key.publicKey.toBase58(), refuses: false };
-  await context.exposeFunction("signOutside", (bytes: number[]) => {
-    if (user.refuses) throw new Error("User rejected the request.");
-    const transaction = VersionedTransaction.deserialize(Uint8Array.from(bytes));
-    transaction.sign([key]);
-    return [...transaction.serialize()];
-  });
-  const library = new URL("register.js", import.meta.resolve("@wallet-standard/wallet"));
-  await context.addInitScript(`{
-    ${readFileSync(library, "utf8").replaceAll(/^export /gm, "")}
-    const chains = ["solana:localnet"];
-    const accounts = [{ address: "${user.address}", chains, features: ["solana:signTransaction"] }];
-    registerWallet({
-      version: "1.0.0", name: "Test Wallet", chains, accounts,
-      icon: "data:image/svg+xml;base64," + btoa('<svg xmlns="http://www.w3.org/2000/svg"/>'),
-      features: {
-        "standard:connect": { version: "1.0.0", connect: async () => ({ accounts }) },
-        "standard:events": { version: "1.0.0", on: () => () => {} },
-        "solana:signTransaction": {
-          version: "1.0.0", supportedTransactionVersions: ["legacy", 0],
-          signTransaction: async ({ transaction }) =>
-            [{ signedTransaction: Uint8Array.from(await signOutside([...transaction])) }],
-        },
-      },
-    });
-  }`);
-  return user;
-}
-
-test("a browser wallet guards a vault on a validator", async (t) => {
-  const { page, link, fuin, agentFromQuickStart } = await stage(t, RPC);
-  const user = await install(page.context());
+/** A wallet's new vault, which holds 200 USDC. */
+async function guarded(t: TestContext) {
+  const made = await stage(t, { cluster: RPC });
+  const { page, link } = made;
+  const user = new TestWallet();
+  await user.install(page.context());
   await setLamports(RPC, user.address, 10e9);
   await setUsdc(RPC, user.address, 500e6);
 
@@ -55,6 +23,12 @@ test("a browser wallet guards a vault on a validator", async (t) => {
   await press(page, "Create vault");
   await answer(page, "Deposit", "200 USDC");
   await see(page, "$200.00");
+  const inWallet = () => made.run(`balance ${user.address} --asset USDC`).amount;
+  return { ...made, user, inWallet };
+}
+
+test("a browser wallet guards a vault on a validator", async (t) => {
+  const { page, fuin, agentFromQuickStart, user } = await guarded(t);
 
   await issue(page, "bot");
   const bot = fuin("delegate", "show", "bot").agent;
@@ -68,11 +42,10 @@ test("a browser wallet guards a vault on a validator", async (t) => {
   await see(page, "Sent 5 USDC");
 
   await open(page, "Agents");
-  user.refuses = true;
+  user.once = () => Promise.reject(new Error("User rejected the request."));
   await press(page, "Pause bot");
   await see(page.getByRole("alert"), "User rejected the request.");
   assert.ok((await pay("1")).signature);
-  user.refuses = false;
   await press(page, "Pause bot");
   await see(page, /^Paused$/);
   assert.equal((await pay("2")).error?.code, "DelegateInactive");
@@ -82,7 +55,7 @@ test("a browser wallet guards a vault on a validator", async (t) => {
   const asked = { budget: "40 USD", expires_in_hours: 12, uses: 3, predicate, name: "proposed" };
   const proposal = await agent("sign-root-intent", asked);
   const tab = await page.context().newPage();
-  await tab.goto(new URL(link).origin + new URL(proposal.link).hash);
+  await tab.goto(proposal.link);
   await see(tab, "an agent may have made it");
   await see(tab, `It can send only to: ${user.address}`);
   await press(tab, "Sign root intent");
@@ -91,4 +64,49 @@ test("a browser wallet guards a vault on a validator", async (t) => {
   assert.partialDeepStrictEqual(signed, { budget: "40", max_uses: 3, levels_below: 7 });
   assert.partialDeepStrictEqual(signed.predicate, { recipients: [user.address] });
   assert.match(JSON.stringify(signed.predicate), /"dex":\[\].*"closes_at":"/);
+});
+
+test("a changed account, an expired blockhash and a lost reply each move money at most once", async (t) => {
+  const { page, user, inWallet } = await guarded(t);
+  const dialog = page.getByRole("dialog");
+
+  user.once = () => user.switchTo(page, newAddress());
+  await answer(page, "Withdraw", "10 USDC");
+  await see(page.getByRole("alert"), "changed to another account, so nothing was sent");
+  await see(page, "Create your first vault");
+  assert.equal(inWallet(), "300");
+  await user.switchTo(page, user.address);
+
+  user.once = async () => {
+    const slot = (await call(RPC, "getSlot")) as number;
+    await call(RPC, "surfnet_timeTravel", { absoluteSlot: slot + 1000 });
+  };
+  await answer(page, "Withdraw", "10 USDC");
+  await see(dialog, /expired/);
+  assert.equal(inWallet(), "300");
+
+  await loseReply(page, "submit");
+  await press(dialog, "Withdraw");
+  await see(dialog, "may or may not have happened");
+  const signed = user.signed;
+  await press(dialog, "Withdraw");
+  await see(page, "An earlier try did this already");
+  assert.deepEqual([inWallet(), user.signed], ["310", signed]);
+});
+
+test("a wallet signs as many transactions as a long list of recipients takes", async (t) => {
+  const { page, run } = await guarded(t);
+  const recipients = Array.from({ length: 60 }, newAddress);
+
+  await open(page, "Issue");
+  await page.getByText("More limits").click();
+  await fill(page, { Agent: "payroll", "Only these recipients": recipients.join("\n") });
+  await press(page, "Issue delegate");
+  await see(page, "Quick Start");
+
+  const listed = JSON.stringify(run("intent show payroll").predicate);
+  assert.deepEqual(
+    recipients.filter((it) => !listed.includes(it)),
+    [],
+  );
 });

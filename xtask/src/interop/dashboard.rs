@@ -1,4 +1,5 @@
-//! The dashboard in headless Chromium: on the sandbox, and with a browser wallet on a validator.
+//! The dashboard in headless Chromium: on the sandbox, behind a TLS proxy, and with a browser wallet
+//! on a validator.
 
 use std::env;
 use std::path::PathBuf;
@@ -14,7 +15,13 @@ pub fn run(tools: &Tools) -> Result<()> {
         tools
             .node()?
             .command()?
-            .args(["--test", "--test-timeout=300000", "dashboard/*.test.ts"])
+            // The tests mostly wait for the page's next poll, so they overlap well on few cores.
+            .args([
+                "--test",
+                "--test-concurrency=3",
+                "--test-timeout=300000",
+                "dashboard/*.test.ts",
+            ])
             .env("CHROMIUM", chromium)
             .env("FUIN_BIN", fuin)
             .env("SOLANA_RPC_URL", validator.url()),

@@ -68,7 +68,7 @@ impl Event {
                 Ok(_) | Err(fuin_sdk::Error::NotFound(_)) => {}
                 Err(cause) => return Err(cause.into()),
             }
-            link = Some(dashboard::inbox_link(&index.session, &index.vault.address)?);
+            link = Some(dashboard::request_link(&index.session, &index.vault.address, &address)?);
         }
         let id = format!("{}:{}", row.signature, entry.number);
         Ok(Self::new(index, id, Subject::Entry { row: row.into(), digest, link }))

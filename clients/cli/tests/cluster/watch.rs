@@ -130,7 +130,12 @@ fn a_webhook_hears_only_its_kinds_signed_and_with_what_a_guardian_needs() {
         [&asked["amount"], &asked["counterparty"], &asked["digest"]],
         ["1", &payee.to_string(), &digest]
     );
-    assert!(asked["link"].as_str().unwrap().ends_with(&format!("/#/inbox?vault={}", scene.vault)));
+    assert!(
+        asked["link"]
+            .as_str()
+            .unwrap()
+            .ends_with(&format!("/#/inbox?vault={}&request={request}", scene.vault))
+    );
     let first = &hook.requests()[0];
     assert_eq!(first.header("webhook-id"), asked["id"].as_str());
     assert!(first.header("webhook-signature").unwrap().starts_with("v1,"));

@@ -1,6 +1,7 @@
 //! The dashboard's server. `cargo xtask interop dashboard` drives its page in a browser.
 
 use fuin_io::http::Method;
+use fuin_session::{Home, Operator};
 use fuin_tests::dashboard::Dashboard;
 use serde_json::{Value, json};
 
@@ -142,4 +143,30 @@ fn a_preview_makes_no_key_and_issuing_to_a_new_name_does() {
     let start = page.call("quick_start", json!({"intent": intent}));
     assert!(start["clients"][0]["config"].as_str().unwrap().contains("courier"));
     fuin.json("send 5USDC --to guardian --key courier");
+}
+
+#[test]
+fn links_lead_to_the_dashboard_that_is_running() {
+    let fuin = with_bot("--budget 1USD");
+    let link = || {
+        let home = Operator::open(Home::at(fuin.home()), Some("sandbox")).unwrap();
+        let vault = home.vault().unwrap().address;
+        fuin_core::dashboard::request_link(&home, &vault, &vault).unwrap()
+    };
+
+    let page = Dashboard::start(&fuin);
+    assert!(link().starts_with(&format!("{}/#/inbox?", page.origin)));
+    drop(page);
+    assert!(link().starts_with("http://127.0.0.1:7420/#/inbox?"));
+}
+
+#[test]
+fn a_public_url_must_be_https_and_have_a_guardian_to_admit() {
+    let fuin = fuin_tests::cli!();
+    let refused = |flags: &str, code| fuin.refused(&format!("dashboard --port 0 {flags}"), code);
+
+    for url in ["http://fuin.example.com", "https://example.com/fuin", "fuin.example.com"] {
+        assert!(refused(&format!("--public-url {url}"), "InvalidArgument").contains("https"));
+    }
+    assert!(refused("--public-url https://fuin.example.com", "NoGuardian").contains("--guardian"));
 }

@@ -13,6 +13,8 @@ use serde::Serialize;
 
 use crate::unit::Unit;
 
+const PER_ACTION: &str = "per-action cap";
+
 #[derive(Clone, Debug, Serialize, JsonSchema)]
 pub struct Binding {
     /// Such as "budget", "daily cap", "per-action cap" or "uses".
@@ -28,15 +30,25 @@ pub struct Binding {
 
 impl Binding {
     /// `None` if the intent is dead, or nothing limits an action's size.
-    pub(super) fn of(context: &IntentContext) -> Option<Self> {
+    pub fn of(context: &IntentContext) -> Option<Self> {
+        Self::tightest(context, |_| true)
+    }
+
+    /// The same for any number of actions from now on, which no per-action cap bounds.
+    pub fn in_total(context: &IntentContext) -> Option<Self> {
+        Self::tightest(context, |limit| limit != PER_ACTION)
+    }
+
+    fn tightest(context: &IntentContext, counts: impl Fn(&str) -> bool) -> Option<Self> {
         let candidates = context.levels().flat_map(|(distance, intent)| {
             let limits = limits(intent, distance, context.now()).into_iter();
             limits.filter_map(move |(name, left, reset)| Some((left.bound()?, name, reset, intent)))
         });
         // Of two that leave the same, the one that lasts longer still binds when the other resets.
-        let tightest = candidates.min_by_key(|(left, _, reset, _)| {
-            (*left, std::cmp::Reverse(reset.unwrap_or(i64::MAX)))
-        });
+        let tightest =
+            candidates.filter(|(_, name, ..)| counts(name)).min_by_key(|(left, _, reset, _)| {
+                (*left, std::cmp::Reverse(reset.unwrap_or(i64::MAX)))
+            });
         let (left, limit, reset, intent) = tightest.filter(|_| !context.status().is_dead())?;
         Some(Self {
             limit,
@@ -67,11 +79,8 @@ fn limits(intent: &IntentView, distance: u8, now: i64) -> Vec<(String, Limit, Op
     let state = &intent.state;
     let budget = if distance == 0 { intent.remaining() } else { intent.unspent() };
     let uses = if state.uses < state.limits.max_uses { Limit::Unlimited } else { Limit::Of(0) };
-    let lasting = [
-        ("budget", budget),
-        ("uses", uses),
-        ("per-action cap", Limit::new(state.limits.per_action)),
-    ];
+    let lasting =
+        [("budget", budget), ("uses", uses), (PER_ACTION, Limit::new(state.limits.per_action))];
     let caps = state.caps_at(now).map(|(cap, window)| {
         let adjective = match cap.period_seconds {
             PERIOD_DAY => "daily".into(),

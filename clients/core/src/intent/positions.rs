@@ -46,7 +46,7 @@ pub struct SharesInfo {
 }
 
 impl Trading {
-    pub(super) fn of(context: &IntentContext) -> Self {
+    pub fn of(context: &IntentContext) -> Self {
         let (vault, intent) = (&context.vault, context.intent());
         let unit = Unit::of(vault, intent);
         let position = |PositionView { held, value }: PositionView| {

@@ -23,6 +23,11 @@ pub struct WithdrawArgs {
 
 /// From the guardian's wallet. Anyone else funds a vault with a plain transfer to its address.
 pub fn deposit(operator: &Operator, args: DepositArgs) -> Result<Done> {
+    deposit_keeping(operator, args, 0)
+}
+
+/// As [`deposit`], but refuses one of SOL that would leave the wallet fewer `lamports` for fees.
+pub fn deposit_keeping(operator: &Operator, args: DepositArgs, lamports: u64) -> Result<Done> {
     let (client, tokens, vault) =
         (operator.client()?, operator.tokens(&args.amount)?, operator.vault()?);
     if tokens.units == 0 {
@@ -34,6 +39,15 @@ pub fn deposit(operator: &Operator, args: DepositArgs) -> Result<Done> {
         let held = client.balance(&guardian, tokens.token)?;
         if held.units < tokens.units {
             let message = format!("The guardian's wallet {guardian} holds only {held}.");
+            return Err(Error::new(Code::InsufficientFunds, message));
+        }
+        if tokens.token.is_sol() && held.units - tokens.units < lamports {
+            let [kept, most] =
+                [lamports, held.units.saturating_sub(lamports)].map(|it| tokens.token.units(it));
+            let message = format!(
+                "That would leave your wallet too little to pay for a freeze or a withdrawal. Keep \
+                 {kept} for fees, and deposit at most {most}."
+            );
             return Err(Error::new(Code::InsufficientFunds, message));
         }
         let action = format!("deposit {tokens} into vault {}", vault.address);

@@ -11,7 +11,7 @@ mod view;
 
 pub use assets::feed_id;
 pub use assets::{AssetArgs, CreateArgs, DisableArgs, create, disable_asset, set_asset};
-pub use funds::{DepositArgs, WithdrawArgs, deposit, withdraw};
+pub use funds::{DepositArgs, WithdrawArgs, deposit, deposit_keeping, withdraw};
 pub use guardian::{OfferArgs, accept, offer};
 pub use old_keys::{KeyArgs, Swept, is_sweepable, sweep, unban};
 pub use panic::{Panic, PanicArgs, panic};

@@ -6,12 +6,12 @@ use fuin_books::{
     history::Row,
 };
 use fuin_sdk::{Rounding, VaultView, chain::Cluster, text::short};
-use fuin_session::Result;
+use fuin_session::{Error, Result, text::given};
 use jiff::tz::TimeZone;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    chart::{Chart, Period, chart},
+    chart::{Chart, Period, Span, chart},
     sentence,
 };
 use crate::{
@@ -28,6 +28,9 @@ pub struct Filter {
     search: String,
     kind: Option<Kind>,
     period: Period,
+    /// The first and last days of a range, which then stands in for `period`.
+    from: Option<String>,
+    to: Option<String>,
     /// Where the chart's days begin. UTC by default.
     time_zone: Option<String>,
     #[serde(default)]
@@ -63,13 +66,13 @@ struct Line {
 
 #[derive(Serialize)]
 pub struct Csv {
-    csv: String,
+    pub csv: String,
 }
 
 pub fn activity(visit: &Visit, filter: Filter) -> Result<Activity> {
     let (session, limit) = (&visit.session, filter.limit.min(MAX_LINES));
     let (vault, cluster) = (session.vault()?, session.chain()?.cluster()?);
-    let (now, (query, zone)) = (vault.now(), filter.query(&vault)?);
+    let (now, (query, span, zone)) = (vault.now(), filter.query(&vault)?);
     let found = activity::search(session, vault, &query, limit)?;
 
     let line = |activity::Line { time, lineage, row }| Line {
@@ -95,7 +98,7 @@ pub fn activity(visit: &Visit, filter: Filter) -> Result<Activity> {
         tally += &format!(", and {} more of unknown worth", found.spends.len() - valued.len());
     }
     Ok(Activity {
-        chart: chart(filter.period, now, &zone, &valued, tally),
+        chart: chart(span, now, &zone, &valued, tally),
         more: found.matches > limit && limit < MAX_LINES,
         entries: found.lines.into_iter().map(line).collect(),
         note: note.into(),
@@ -105,15 +108,33 @@ pub fn activity(visit: &Visit, filter: Filter) -> Result<Activity> {
 /// Every entry that the filter keeps.
 pub fn csv(visit: &Visit, filter: Filter) -> Result<Csv> {
     let vault = visit.session.vault()?;
-    let (query, _) = filter.query(&vault)?;
+    let (query, ..) = filter.query(&vault)?;
     Ok(Csv { csv: activity::csv(&visit.session, vault, &query)? })
 }
 
 impl Filter {
-    fn query(&self, vault: &VaultView) -> Result<(Query, TimeZone)> {
+    fn query(&self, vault: &VaultView) -> Result<(Query, Span, TimeZone)> {
         let zone = calendar::time_zone(self.time_zone.as_deref())?;
         let (search, spends) = (self.search.clone(), self.kind.map(|kind| kind == Kind::Spending));
-        Ok((Query { search, spends, since: self.period.start(vault.now(), &zone) }, zone))
+        let [from, to] =
+            [&self.from, &self.to].map(|day| given(day.as_deref()).map(calendar::date).transpose());
+        let (span, since, until) = match (from?, to?) {
+            (None, None) => {
+                (Span::Last(self.period), self.period.start(vault.now(), &zone), i64::MAX)
+            }
+            (from, to) => {
+                let last = to.unwrap_or_else(|| calendar::day_of(&zone, vault.now()));
+                let first = from.unwrap_or(last.first_of_month());
+                if first > last {
+                    let message = format!("The first day, {first}, is after the last, {last}.");
+                    return Err(Error::invalid(message));
+                }
+                let (since, until) =
+                    (calendar::start_of(&zone, first)?, calendar::end_of(&zone, last)?);
+                (Span::Days(first, last), since, until)
+            }
+        };
+        Ok((Query { search, spends, since, until }, span, zone))
     }
 }
 

@@ -25,6 +25,10 @@ pub struct Overview {
     /// Who would sign: the wallet, or the sandbox's key.
     signer: Option<String>,
     vaults: Vec<String>,
+    /// Those of them that are not frozen.
+    open_vaults: Vec<String>,
+    /// The visitor is at the machine, and has not signed in from elsewhere.
+    local: bool,
     vault: Option<Vault>,
     poll_ms: u32,
 }
@@ -41,6 +45,8 @@ struct Vault {
     total_note: String,
     assets: Vec<Asset>,
     shares: Vec<Asset>,
+    /// What it holds of tokens that it does not list.
+    unlisted: Vec<Asset>,
     programs: Vec<Program>,
     /// Requests that wait for a decision.
     waiting: usize,
@@ -66,6 +72,8 @@ pub fn overview(visit: &Visit, _: IgnoredAny) -> Result<Overview> {
     let session = &visit.session;
     let (sandbox, own) = (session.capabilities().local_guardian, visit.guardian.vaults()?);
     let vaults = own.iter().map(|vault| vault.address.to_string()).collect();
+    let open = own.iter().filter(|vault| !vault.state.is_frozen());
+    let open_vaults = open.map(|vault| vault.address.to_string()).collect();
     let wanted = session.selected_vault();
     let chosen =
         match own.iter().find(|it| wanted.is_none_or(|text| text == it.address.to_string())) {
@@ -85,6 +93,8 @@ pub fn overview(visit: &Visit, _: IgnoredAny) -> Result<Overview> {
         mainnet: session.chain()?.cluster()? == Cluster::Mainnet,
         signer: visit.guardian.guardian().ok().map(|address| address.to_string()),
         vaults,
+        open_vaults,
+        local: visit.require_local().is_ok(),
         vault: reading.as_ref().map(|cached| vault(session, cached)).transpose()?,
         poll_ms: if sandbox { 1_000 } else { 6_000 },
     })
@@ -94,7 +104,8 @@ fn vault(session: &Session, reading: &CachedVault) -> Result<Vault> {
     let CachedVault { vault, tree, requests } = reading;
     let holdings = Holdings::of(session, vault)?;
     let total = holdings.total().0;
-    let unpriced = holdings.counted().filter(|it| it.usd.is_none() && it.tokens.units > 0).count();
+    let unpriced = holdings.counted().filter(|it| it.usd.is_none() && it.tokens.units > 0).count()
+        + holdings.unlisted.len();
     let most = tree.exposure(vault);
     let exposure = most.and_then(Limit::bound);
     let live = tree.nodes.iter().filter(|node| node.intent.state.is_root() && node.unspent > 0);
@@ -129,6 +140,9 @@ fn vault(session: &Session, reading: &CachedVault) -> Result<Vault> {
                 symbol: format!("{} shares", it.symbol),
                 ..asset(vault, &it.holding)
             })
+            .collect(),
+        unlisted: (holdings.unlisted.iter())
+            .map(|&tokens| asset(vault, &Holding { tokens, usd: None }))
             .collect(),
         programs: vault.state.programs().iter().map(program).collect(),
         waiting: pending.filter(|request| request.state.is_open(vault.now())).count(),

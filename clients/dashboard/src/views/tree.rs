@@ -1,23 +1,14 @@
 //! The rows of the tree that are in view. However large the tree, the page gets a bounded number.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
-use fuin_books::live::{CachedVault, label};
-use fuin_core::intent::IntentInfo;
-use fuin_sdk::Limit;
-use fuin_sdk::{
-    Pubkey, Rounding, Status, VaultView,
-    program::state::{RANK_GUARDIAN, SECONDS_PER_DAY},
-    text::span,
-};
+use fuin_books::live::label;
+use fuin_sdk::Pubkey;
 use fuin_session::Result;
 use serde::{Deserialize, Serialize};
 
-use super::sentence;
-use crate::{
-    money::{count, in_unit, share},
-    visit::Visit,
-};
+use super::node::{Node, Nodes};
+use crate::{money::count, visit::Visit};
 
 /// How many siblings show before "Show more".
 const PAGE: usize = 50;
@@ -35,11 +26,16 @@ pub struct Query {
     /// How many children to show under an address, or under "" for the roots.
     #[serde(default)]
     open: HashMap<String, usize>,
+    /// The intents that the page keeps in place, because the pointer is on them.
+    #[serde(default)]
+    held: HashSet<String>,
 }
 
 #[derive(Serialize)]
 pub struct Rows {
     rows: Vec<Row>,
+    /// Those of `held` that are no longer among the rows.
+    held: Vec<Node>,
     note: String,
 }
 
@@ -63,32 +59,22 @@ enum Rail {
 #[derive(Serialize)]
 #[serde(tag = "kind", rename_all = "lowercase")]
 enum Content {
-    Node(Box<Node>),
-    More { parent: String, shown: usize, hidden: usize },
-}
-
-#[derive(Serialize)]
-struct Node {
-    address: String,
-    agent: String,
-    name: String,
-    root: bool,
-    status: &'static str,
-    children: usize,
-    expanded: bool,
-    terms: Vec<String>,
-    budget: String,
-    /// What it and its descendants can still spend.
-    left: String,
-    spent: String,
-    handed_down: String,
-    /// Of the budget: what is spent, and what is handed down.
-    shares: [u16; 2],
-    time_left: String,
+    Node {
+        #[serde(flatten)]
+        node: Box<Node>,
+        /// How many rows can be unfolded under it.
+        children: usize,
+        expanded: bool,
+    },
+    More {
+        parent: String,
+        shown: usize,
+        hidden: usize,
+    },
 }
 
 struct Walk<'a> {
-    reading: &'a CachedVault,
+    nodes: Nodes<'a>,
     query: &'a Query,
     /// The children that pass the filters, newest first. The roots are under `None`.
     children: HashMap<Option<usize>, Vec<usize>>,
@@ -98,33 +84,54 @@ struct Walk<'a> {
 
 pub fn tree(visit: &Visit, query: Query) -> Result<Rows> {
     let reading = visit.reading()?;
-    let nodes = &reading.tree.nodes;
-    let (words, address) = (query.search.to_lowercase(), query.search.parse::<Pubkey>().ok());
-    let matches = |node: &fuin_sdk::Node| {
-        let named = || label(&node.intent).to_lowercase().contains(&words);
-        let keys = [node.intent.address, node.intent.state.agent];
-        (query.ended || !node.status.is_dead())
-            && (words.is_empty() || address.is_some_and(|it| keys.contains(&it)) || named())
-    };
+    let (all, nodes) = (&reading.tree.nodes, Nodes::new(&reading));
+    let words = query.search.trim().to_lowercase();
+    let address = query.search.trim().parse::<Pubkey>().ok();
 
-    // Children follow their parents, so going backwards keeps the ancestors of every match.
-    let (mut children, mut matched) = (HashMap::<_, Vec<_>>::new(), 0);
-    for (place, node) in nodes.iter().enumerate().rev() {
-        let is_match = matches(node);
+    // Parents come first, so a match is known before its descendants, which are shown with it.
+    let mut wanted: Vec<bool> = Vec::with_capacity(all.len());
+    for fuin_sdk::Node { intent, parent, .. } in all {
+        let is_named = || label(intent).to_lowercase().contains(&words);
+        let has_address =
+            address.is_some_and(|it| [intent.address, intent.state.agent].contains(&it));
+        wanted.push(
+            words.is_empty() || parent.is_some_and(|it| wanted[it]) || has_address || is_named(),
+        );
+    }
+
+    // Going backwards keeps the ancestors of every match.
+    let (mut children, mut matched, mut hidden) = (HashMap::<_, Vec<_>>::new(), 0, 0);
+    for (place, node) in all.iter().enumerate().rev() {
+        let is_current = !node.status.is_dead() || nodes.held_back(place) > 0;
+        let is_match = wanted[place] && (query.ended || is_current);
         matched += usize::from(is_match);
+        hidden += usize::from(wanted[place] && !is_match);
         if is_match || children.contains_key(&Some(place)) {
             children.entry(node.parent).or_default().push(place);
         }
     }
     let unfolded = matched <= SMALL || !words.is_empty();
-    let mut walk = Walk { reading: &reading, query: &query, children, unfolded, rows: Vec::new() };
+    let mut walk = Walk { nodes, query: &query, children, unfolded, rows: Vec::new() };
     walk.under(None, "", &[]);
 
+    let mut missing: HashSet<Pubkey> = query.held.iter().filter_map(|it| it.parse().ok()).collect();
+    for row in &walk.rows {
+        if let Content::Node { node, .. } = &row.content {
+            missing.remove(&node.key);
+        }
+    }
+    let held = (0..all.len()).filter(|&place| missing.contains(&all[place].intent.address));
+    let held = held.take(MAX_ROWS).map(|place| walk.nodes.show(place)).collect();
+
     let mut note = count(matched, "intent", "intents");
+    if hidden > 0 {
+        note +=
+            &format!(", and {} hidden", count(hidden, "that has ended is", "that have ended are"));
+    }
     if walk.rows.len() >= MAX_ROWS {
         note += ". Not all fit here: fold a branch, or search.";
     }
-    Ok(Rows { rows: walk.rows, note })
+    Ok(Rows { rows: walk.rows, held, note })
 }
 
 impl Walk<'_> {
@@ -138,12 +145,12 @@ impl Walk<'_> {
                 return;
             }
             let last = order + 1 == places.len();
-            let mut node = node(&self.reading.vault, &self.reading.tree.nodes[place]);
-            node.children = self.children.get(&Some(place)).map_or(0, Vec::len);
-            node.expanded = node.children > 0 && self.shown(&node.address, false) > 0;
-            let below = node.expanded.then(|| node.address.clone());
+            let node = Box::new(self.nodes.show(place));
+            let children = self.children.get(&Some(place)).map_or(0, Vec::len);
+            let expanded = children > 0 && self.shown(&node.address, false) > 0;
+            let below = expanded.then(|| node.address.clone());
             let rails = with(if last { Rail::Last } else { Rail::Fork });
-            self.rows.push(Row { rails, content: Content::Node(node.into()) });
+            self.rows.push(Row { rails, content: Content::Node { node, children, expanded } });
             if let Some(key) = below {
                 self.under(
                     Some(place),
@@ -161,71 +168,4 @@ impl Walk<'_> {
     fn shown(&self, key: &str, roots: bool) -> usize {
         self.query.open.get(key).copied().unwrap_or(if roots || self.unfolded { PAGE } else { 0 })
     }
-}
-
-fn node(vault: &VaultView, node: &fuin_sdk::Node) -> Node {
-    let (state, now) = (&node.intent.state, vault.now());
-    let (budget, expires_at) = (state.limits.budget, state.limits.expires_at);
-    let show = |value, rounding| in_unit(vault, state.unit, value, rounding);
-    let handed_down = match Limit::new(node.remaining) {
-        Limit::Of(remaining) => Limit::new(node.unspent).less(remaining).stored(),
-        Limit::Unlimited => state.committed.saturating_sub(state.spent),
-    };
-    Node {
-        address: node.intent.address.to_string(),
-        agent: state.agent.to_string(),
-        name: label(&node.intent),
-        root: state.is_root(),
-        status: match (node.status, node.intent.own_status(now)) {
-            (Status::Revoked | Status::Orphaned, _) => "revoked",
-            (Status::Expired, _) => "expired",
-            (_, Status::Paused) if state.paused_by == RANK_GUARDIAN => "paused",
-            (_, Status::Paused) => "resting",
-            (Status::Paused, _) => "stopped",
-            _ if vault.state.is_frozen() => "frozen",
-            _ => "active",
-        },
-        children: 0,
-        expanded: false,
-        terms: terms(vault, node),
-        budget: show(budget, Rounding::Down),
-        left: show(node.unspent, Rounding::Down),
-        spent: show(state.spent, Rounding::Up),
-        handed_down: show(handed_down, Rounding::Down),
-        shares: [state.spent, handed_down].map(|part| share(part, budget)),
-        time_left: match expires_at.saturating_sub(now) {
-            _ if node.status.is_dead() => format!("{} spent", show(state.spent, Rounding::Up)),
-            ..60 => "Under a minute left".into(),
-            // Whole minutes, so that the row is not redrawn every second.
-            seconds => format!("{} left", span((seconds - seconds % 60) as u64)),
-        },
-    }
-}
-
-/// Its powers and caps, each in a few words.
-fn terms(vault: &VaultView, node: &fuin_sdk::Node) -> Vec<String> {
-    let (info, state) = (IntentInfo::new(vault, node), &node.intent.state);
-    let (limits, only) = (&state.limits, &info.predicate);
-    let show = |value| in_unit(vault, state.unit, value, Rounding::Down);
-    let cap = |value| Limit::new(value).bound().map(show);
-    let period = match state.period_seconds {
-        SECONDS_PER_DAY => "today".into(),
-        seconds => format!("this {}", span(seconds.into())),
-    };
-    let left = state.window_at(vault.now()).left(limits.per_period);
-    let list =
-        |names: &Vec<String>| if names.is_empty() { "none".into() } else { names.join(", ") };
-    let terms = [
-        Some(sentence(&info.can())),
-        cap(limits.per_action).map(|cap| format!("{cap} per action")),
-        cap(limits.per_period).map(|cap| format!("{} of {cap} left {period}", show(left))),
-        info.max_uses.map(|most| format!("{} of {most} uses left", most.saturating_sub(info.uses))),
-        cap(limits.approve_above).map(|cap| format!("asks above {cap}")),
-        only.recipients.as_ref().map(|it| count(it.len(), "recipient", "recipients")),
-        only.dex.as_ref().map(|names| format!("exchanges: {}", list(names))),
-        only.assets.as_ref().map(|names| format!("assets: {}", list(names))),
-        only.price_token.as_ref().map(|token| format!("bound to the price of {token}")),
-        only.opens_at.as_ref().or(only.closes_at.as_ref()).map(|_| "time window".into()),
-    ];
-    terms.into_iter().flatten().collect()
 }

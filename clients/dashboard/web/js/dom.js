@@ -1,55 +1,54 @@
-// Builds elements. A string only ever becomes a text node or an attribute's value, never markup.
+// Describes elements, and makes the document match a description with as few changes as it can.
+// An element that stays keeps its focus, its typed text and a click that has begun on it.
+// A string only ever becomes a text node or an attribute's value, never markup.
 
-/** @typedef {Node | string | false | null | undefined} Child */
 /** @typedef {Record<string, string | number | boolean | null | undefined | ((event: Event) => void)>} Attributes */
+/** @typedef {{ tag: string, attributes: Attributes, children: Child[] }} Description */
+/** @typedef {Description | string | false | null | undefined | readonly Child[]} Child */
+
+const SVG = ["svg", "path"];
+/** What the person can change. For these the element's state counts, and not its attribute. */
+const STATE = ["value", "checked"];
+
+/** @type {WeakMap<Node, { key: string, attributes: Attributes }>} */
+const drawn = new WeakMap();
 
 /**
- * @template {keyof HTMLElementTagNameMap} Tag
- * @param {Tag} tag
+ * An element is the same one from drawing to drawing if it has the same `key` among its siblings,
+ * or else the same place.
+ * @param {string} tag
  * @param {Attributes | string} attributes or just the class
- * @param {(Child | Child[])[]} children
- * @returns {HTMLElementTagNameMap[Tag]}
+ * @param {Child[]} children
+ * @returns {Description}
  */
 export function h(tag, attributes = {}, ...children) {
-  const element = document.createElement(tag);
-  const named = typeof attributes === "string" ? { class: attributes } : attributes;
-  for (const [name, value] of Object.entries(named)) {
-    if (typeof value === "function") element.addEventListener(name.slice("on".length), value);
-    else if (name.startsWith("--")) element.style.setProperty(name, String(value));
-    else if (value === true) element.setAttribute(name, "");
-    else if (value || value === 0) element.setAttribute(name, String(value));
-  }
-  element.append(...present(children));
-  return element;
-}
-
-/**
- * Replaces an element's content. Keyboard focus stays on the control with the same `data-key`.
- * @param {HTMLElement} region
- * @param {(Child | Child[])[]} children
- */
-export function fill(region, ...children) {
-  const focused = document.activeElement;
-  const key = region.contains(focused) && focused?.getAttribute("data-key");
-  region.replaceChildren(...present(children));
-  const same = key && region.querySelector(`[data-key="${CSS.escape(key)}"]`);
-  if (same instanceof HTMLElement) same.focus({ preventScroll: true });
-}
-
-/**
- * A function that draws data into `region`, unless it is what was drawn last.
- * @template Data
- * @param {HTMLElement} region
- * @param {(data: Data) => Child | Child[]} draw
- * @returns {(data: Data) => void}
- */
-export function painter(region, draw) {
-  let drawn = "";
-  return (data) => {
-    const text = JSON.stringify(data);
-    if (text !== drawn) fill(region, draw(data));
-    drawn = text;
+  return {
+    tag,
+    attributes: typeof attributes === "string" ? { class: attributes } : attributes,
+    children,
   };
+}
+
+/**
+ * @param {Element} parent
+ * @param {Child} content
+ */
+export function patch(parent, content) {
+  const old = new Map([...parent.childNodes].map((node) => [drawn.get(node)?.key, node]));
+  const nodes = [...keyed(content, "")].map(([key, child]) => {
+    const node = old.get(key) ?? create(child);
+    old.delete(key);
+    update(node, key, child);
+    return node;
+  });
+  // Those that go are removed first, so that the others need not move, which would blur them.
+  const kept = new Set(nodes);
+  for (const node of [...parent.childNodes]) if (!kept.has(node)) node.remove();
+  let next = parent.firstChild;
+  for (const node of nodes) {
+    if (node === next) next = node.nextSibling;
+    else parent.insertBefore(node, next);
+  }
 }
 
 /** @param {string} id */
@@ -57,40 +56,69 @@ export function byId(id) {
   return /** @type {HTMLElement} */ (document.getElementById(id));
 }
 
-/** @param {(Child | Child[])[]} children */
-function present(children) {
-  return /** @type {(Node | string)[]} */ (children.flat().filter(Boolean));
+/**
+ * @param {Child} child
+ * @param {string} place
+ * @returns {Generator<[string, Description | string]>}
+ */
+function* keyed(child, place) {
+  if (!child) return;
+  if (typeof child === "string") yield [place, child];
+  else if ("tag" in child) yield [`${child.tag} ${child.attributes.key ?? place}`, child];
+  else for (const [index, inner] of child.entries()) yield* keyed(inner, `${place}.${index}`);
 }
 
-const ICONS = {
-  vault: "M4 4h16v15H4zM7 19v2M17 19v2M15 11.5a3 3 0 1 1-6 0 3 3 0 0 1 6 0M12 8.5V7",
-  tree: "M4 3h8v5H4zM13 10h7v4h-7zM13 17h7v4h-7zM8 8v11h5M8 12h5",
-  plus: "M12 5v14M5 12h14",
-  inbox: "M3 13l3-8h12l3 8v6H3zM3 13h5l1.5 3h5l1.5-3h5",
-  activity: "M3 12h4l3-7 4 14 3-7h4",
-  lock: "M5 11h14v10H5zM8 11V7a4 4 0 0 1 8 0v4",
-  chevron: "M9 6l6 6-6 6",
-  dot: "M14 12a2 2 0 1 1-4 0 2 2 0 0 1 4 0",
-};
+/**
+ * @param {Description | string} child
+ * @returns {ChildNode}
+ */
+function create(child) {
+  if (typeof child === "string") return document.createTextNode(child);
+  if (!SVG.includes(child.tag)) return document.createElement(child.tag);
+  return document.createElementNS("http://www.w3.org/2000/svg", child.tag);
+}
 
-/** @typedef {keyof typeof ICONS} Icon */
+/**
+ * @param {ChildNode} node
+ * @param {string} key
+ * @param {Description | string} child
+ */
+function update(node, key, child) {
+  const before = drawn.get(node)?.attributes ?? {};
+  drawn.set(node, { key, attributes: typeof child === "string" ? {} : child.attributes });
+  if (typeof child === "string") {
+    if (node.nodeValue !== child) node.nodeValue = child;
+    return;
+  }
+  const element = /** @type {HTMLElement} */ (node);
+  // A select can take a value only once it has its options.
+  patch(element, child.children);
+  for (const name of Object.keys({ ...before, ...child.attributes })) {
+    const value = child.attributes[name];
+    if (STATE.includes(name)) setState(element, name, value);
+    else if (value !== before[name] && name !== "key") set(element, name, value);
+  }
+}
 
-/** @param {Icon} name */
-export function icon(name, size = 18) {
-  const space = "http://www.w3.org/2000/svg";
-  const svg = document.createElementNS(space, "svg");
-  const look = {
-    viewBox: "0 0 24 24",
-    width: size,
-    height: size,
-    fill: "none",
-    stroke: "currentColor",
-    "stroke-width": 1.8,
-    "stroke-linecap": "round",
-    "stroke-linejoin": "round",
-    "aria-hidden": true,
-  };
-  for (const [key, value] of Object.entries(look)) svg.setAttribute(key, String(value));
-  svg.appendChild(document.createElementNS(space, "path")).setAttribute("d", ICONS[name]);
-  return svg;
+/**
+ * @param {HTMLElement} element
+ * @param {string} name
+ * @param {Attributes[string]} value
+ */
+function setState(element, name, value) {
+  if (value !== undefined && Reflect.get(element, name) !== value)
+    Reflect.set(element, name, value);
+}
+
+/**
+ * @param {HTMLElement} element
+ * @param {string} name
+ * @param {Attributes[string]} value
+ */
+function set(element, name, value) {
+  if (name.startsWith("on")) Reflect.set(element, name, typeof value === "function" ? value : null);
+  else if (name.startsWith("--")) element.style.setProperty(name, String(value));
+  else if (value === true) element.setAttribute(name, "");
+  else if (value || value === 0) element.setAttribute(name, String(value));
+  else element.removeAttribute(name);
 }

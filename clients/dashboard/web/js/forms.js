@@ -1,116 +1,188 @@
-// Form controls, and the dialog that holds a short form.
+// Form controls. A form's text lives in a `Form`, and its fields are drawn from that.
 
-import { fill, h } from "./dom.js";
-import { button, prose, toast, whileBusy } from "./parts.js";
+import { Refusal } from "./api.js";
+import { h } from "./dom.js";
+import { messageOf, problem, prose } from "./parts.js";
+import { param, setParams } from "./route.js";
+import { redraw } from "./screen.js";
 
 /** @import { Attributes, Child } from "./dom.js" */
+/** @typedef {Attributes & { hint?: string, whole?: boolean, lines?: number }} FieldOptions */
+
+const PLAIN = { autocomplete: "off", autocapitalize: "off", spellcheck: "false" };
+/** An amount with commas as this page writes them. Elsewhere a comma marks decimals. */
+const GROUPED = /^\$?[1-9]\d{0,2}(,\d{3})+(?![\d,])/;
+
+export class Form {
+  /** @type {unknown} */
+  error;
+  /** The fields that have been drawn, and so can show an error of their own. */
+  #fields = new Set();
+
+  /**
+   * @param {Record<string, string>} values
+   * @param {(name: string) => void} changed
+   */
+  constructor(values = {}, changed = () => {}) {
+    this.values = values;
+    this.changed = changed;
+  }
+
+  /** What it holds, leaving out blanks. */
+  filled() {
+    const pairs = Object.entries(this.values).map(([name, text]) => [name, text.trim()]);
+    return /** @type {Record<string, string>} */ (Object.fromEntries(pairs.filter(([, it]) => it)));
+  }
+
+  /**
+   * @param {string} name
+   * @param {string} text
+   */
+  set(name, text) {
+    this.values[name] = text;
+    this.changed(name);
+    redraw();
+  }
+
+  /** The field that the error is about. */
+  culprit() {
+    const field = this.error instanceof Refusal && this.error.field;
+    return field && this.#fields.has(field) ? field : undefined;
+  }
+
+  /** An error that belongs to no one field. */
+  problem() {
+    return Boolean(this.error) && !this.culprit() && problem(messageOf(this.error));
+  }
+
+  /**
+   * @param {string} name
+   * @param {string} label
+   * @param {FieldOptions} options
+   */
+  field(name, label, { hint, whole, lines, ...attributes } = {}) {
+    this.#fields.add(name);
+    const [value, isWrong] = [this.values[name] ?? "", this.culprit() === name];
+    const reading = !lines && GROUPED.test(value) && `Read as ${value.replaceAll(",", "")}.`;
+    const id = `field-${name}`;
+    const input = h(lines ? "textarea" : "input", {
+      class: "input",
+      ...{ id, name, value, rows: lines, ...PLAIN, ...attributes },
+      "aria-invalid": isWrong && "true",
+      "aria-describedby": `${id}-note`,
+      oninput: (event) => this.set(name, textOf(event)),
+    });
+    const note = isWrong
+      ? h("span", { class: "wrong", role: "alert" }, prose(`${label}: ${messageOf(this.error)}`))
+      : reading || hint;
+    return h(
+      "div",
+      { class: whole ? "field whole" : "field", key: name },
+      h("label", { class: "label", for: id }, label),
+      input,
+      h("span", { class: "muted small", id: `${id}-note` }, note),
+    );
+  }
+}
 
 /**
- * @param {string} name
- * @param {string} label
- * @param {Attributes & { hint?: string, whole?: boolean }} options
+ * @param {Attributes} input
+ * @param {string} title
+ * @param {string} text
  */
-export function field(name, label, { hint, whole, ...attributes } = {}) {
-  const plain = { autocomplete: "off", autocapitalize: "off", spellcheck: "false" };
-  return h(
-    "label",
-    whole ? "field whole" : "field",
-    h("span", "label", label),
-    h("input", { class: "input", name, ...plain, ...attributes }),
-    hint && h("span", "muted small", hint),
-  );
+export function choice(input, title, text) {
+  const words = h("span", {}, h("span", "label", title), h("div", "muted small", text));
+  return h("label", "choice", h("input", input), words);
+}
+
+/**
+ * @param {string} legend
+ * @param {Child[]} choices
+ */
+export function group(legend, choices) {
+  return h("fieldset", {}, h("legend", "label", legend), h("div", "choices", choices));
 }
 
 /**
  * @param {string} label
- * @param {[value: string, text: string][]} options
+ * @param {string[][]} options each one's value and text
+ * @param {string} value
  * @param {(value: string) => void} choose
  */
-export function select(label, options, choose, chosen = "") {
-  const element = h(
+export function select(label, options, value, choose) {
+  return h(
     "select",
-    { class: "input", "aria-label": label, "data-key": label },
-    options.map(([value, text]) => {
-      const option = h("option", { selected: value === chosen }, text);
-      option.value = value;
-      return option;
-    }),
+    { class: "input", "aria-label": label, value, onchange: (event) => choose(textOf(event)) },
+    options.map(([value, text]) => h("option", { value, key: value }, text)),
   );
-  element.addEventListener("change", () => choose(element.value));
-  return element;
 }
 
 /**
- * @param {string} label
- * @param {(text: string) => void} search
+ * A view's filters, which are kept in the address bar.
+ * @param {() => unknown} load
+ * @param {Record<string, string>} reset what else each change puts back
  */
-export function searchBox(label, search) {
-  const attributes = { type: "search", placeholder: label, "aria-label": label };
-  const element = h("input", { class: "input grow", ...attributes });
-  element.addEventListener(
-    "input",
-    debounced(() => search(element.value.trim())),
-  );
-  return element;
+export function filters(load, reset = {}) {
+  let search = param("search");
+  /** @param {Record<string, string>} changes */
+  function change(changes) {
+    setParams({ ...reset, ...changes });
+    redraw();
+    load();
+  }
+  const searchSoon = debounced(() => change({ search: search.trim() }));
+  return {
+    change,
+    /** @param {string} label */
+    search: (label) =>
+      h("input", {
+        class: "input grow",
+        type: "search",
+        placeholder: label,
+        "aria-label": label,
+        value: search,
+        oninput(event) {
+          search = textOf(event);
+          searchSoon();
+        },
+      }),
+    /** @type {(name: string, label: string, options: string[][]) => Child} */
+    select: (name, label, options) =>
+      select(label, options, param(name), (value) => change({ [name]: value })),
+    /** @type {(name: string, label: string, shown?: string) => Child} */
+    date: (name, label, shown = "") =>
+      h(
+        "label",
+        "row muted",
+        label,
+        h("input", {
+          class: "input",
+          type: "date",
+          // A day that is half typed has no value yet, and must not be drawn over.
+          ...(document.activeElement?.id !== name && { value: param(name) || shown }),
+          id: name,
+          onchange: (event) => change({ [name]: textOf(event) }),
+        }),
+      ),
+  };
 }
 
 /**
- * Calls `work` once typing has paused.
+ * Calls `work` once typing has paused, unless the view has been left by then.
  * @param {() => void} work
  */
 export function debounced(work) {
   /** @type {ReturnType<typeof setTimeout> | undefined} */
   let timer;
+  const cancel = () => clearTimeout(timer);
   return () => {
-    clearTimeout(timer);
+    cancel();
     timer = setTimeout(work, 200);
+    addEventListener("hashchange", cancel, { once: true });
   };
 }
 
-/**
- * What a form holds, leaving out blanks. Boxes that share a name are joined with commas.
- * @param {HTMLFormElement} form
- * @returns {Record<string, string>}
- */
-export function values(form) {
-  const data = new FormData(form);
-  const pairs = [...data.keys()].map((name) => [name, data.getAll(name).join(",").trim()]);
-  return Object.fromEntries(pairs.filter(([, value]) => value));
-}
-
-/**
- * Shows a modal form. It stays open, showing the error, until `submit` succeeds.
- * @param {{ title: string, body: Child[], verb?: string, look?: string,
- *   submit?: (values: Record<string, string>) => Promise<unknown> }} options
- */
-export function ask({ title, body, verb, look = "primary", submit }) {
-  const dialog = h("dialog", { "aria-label": title });
-  const problem = h("p", { class: "notice bad", role: "alert", hidden: true });
-  const go = h("button", `button ${look}`, verb);
-  const cancel = button("Cancel", "push", () => dialog.close());
-  const form = h(
-    "form",
-    "stack",
-    h("h2", {}, title),
-    body,
-    problem,
-    h("div", "row", cancel, submit && go),
-  );
-  form.addEventListener("submit", (event) => {
-    event.preventDefault();
-    problem.hidden = true;
-    const work = async () => {
-      await submit?.(values(form));
-      dialog.close();
-    };
-    whileBusy(go, work, (message) => {
-      problem.hidden = false;
-      fill(problem, prose(message));
-      if (!dialog.open) toast(message, "bad");
-    });
-  });
-  dialog.addEventListener("close", () => dialog.remove());
-  dialog.append(form);
-  document.body.appendChild(dialog).showModal();
-  return dialog;
+/** @param {Event} event */
+function textOf(event) {
+  return /** @type {HTMLInputElement} */ (event.currentTarget).value;
 }

@@ -1,156 +1,164 @@
 // Picks the view that the address names, and keeps it fresh.
 
-import { CHANGED } from "./act.js";
-import { call, Refusal, selectVault, TOKEN, takeToken } from "./api.js";
-import { byId, fill, h, icon, painter } from "./dom.js";
+import { call, hasCode, selection, selectVault, TOKEN, takeToken } from "./api.js";
+import { closeDialog, drawDialog } from "./dialog.js";
+import { byId, h, patch } from "./dom.js";
+import { icon } from "./icons.js";
 import { empty, loading, messageOf } from "./parts.js";
-import { banners, bar, welcome } from "./shell.js";
+import { param, route } from "./route.js";
+import { redraw, start } from "./screen.js";
+import { banners, bar, locked, welcome } from "./shell.js";
+import { clearToast } from "./toast.js";
 import { activityView } from "./views/activity.js";
+import { agentView } from "./views/agent.js";
+import { contactsView } from "./views/contacts.js";
+import { editView } from "./views/edit.js";
 import { inboxView } from "./views/inbox.js";
 import { issueView } from "./views/issue.js";
+import { statementView } from "./views/statement.js";
 import { treeView } from "./views/tree.js";
 import { vaultView } from "./views/vault.js";
 import * as wallet from "./wallet.js";
 
-/** @import { Icon } from "./dom.js" */
+/** @import { Icon } from "./icons.js" */
 /** @import { Overview, View } from "./types.js" */
 
-/** @type {{ path: string, name: string, icon: Icon, open: (query: URLSearchParams) => View }[]} */
+/** @type {{ path: string, name: string, icon?: Icon, under?: string, open: () => View }[]} */
 const ROUTES = [
   { path: "vault", name: "Vault", icon: "vault", open: vaultView },
   { path: "agents", name: "Agents", icon: "tree", open: treeView },
+  { path: "agent", name: "Agent", under: "agents", open: agentView },
+  { path: "edit", name: "Edit limits", under: "agents", open: editView },
   { path: "issue", name: "Issue", icon: "plus", open: issueView },
   { path: "inbox", name: "Inbox", icon: "inbox", open: inboxView },
   { path: "activity", name: "Activity", icon: "activity", open: activityView },
+  { path: "statement", name: "Statement", icon: "statement", open: statementView },
+  { path: "contacts", name: "Contacts", icon: "contacts", open: contactsView },
 ];
 
-const main = byId("view");
-const paintBar = painter(byId("bar"), bar);
-const paintBanners = painter(byId("banners"), banners);
-const paintNav = painter(byId("nav"), nav);
-
-/** What `main` holds. It is rebuilt only when `key` changes, so a half-filled form survives. */
-let shown = { key: "", view: /** @type {View | undefined} */ (undefined) };
 /** @type {Overview | undefined} */
 let overview;
+/** Why the last poll failed. */
+let failure = /** @type {unknown} */ (undefined);
+/** A view belongs to one vault and one visit, so an answer about another can never reach it. */
+let shown = /** @type {{ key: string, view: View } | undefined} */ (undefined);
 /** @type {ReturnType<typeof setTimeout> | undefined} */
 let timer;
 let turn = 0;
 let visits = 0;
 
-function route() {
-  const [, path, query] = location.hash.match(/^#\/(\w+)\??(.*)/) ?? [];
-  return {
-    ...(ROUTES.find((it) => it.path === path) ?? ROUTES[0]),
-    query: new URLSearchParams(query),
-  };
+function currentRoute() {
+  return ROUTES.find((it) => it.path === route().path) ?? ROUTES[0];
 }
 
-/** @param {{ current: string, waiting: number }} state */
-function nav({ current, waiting }) {
-  return ROUTES.map(({ path, name, icon: picture }) =>
-    h(
-      "a",
-      {
-        class: "tab",
-        href: `#/${path}`,
-        "data-key": path,
-        "aria-current": path === current && "page",
-      },
-      icon(picture),
-      name,
-      path === "inbox" && waiting > 0 && h("span", "count", String(waiting)),
-    ),
-  );
+/** The selected vault, once its figures have come. */
+function currentVault() {
+  return overview?.vault?.address === selection.vault ? overview.vault : undefined;
+}
+
+function currentView() {
+  const key = `${selection.vault} ${visits}`;
+  if (currentVault() && shown?.key !== key) shown = { key, view: currentRoute().open() };
+  return currentVault() && shown?.view;
+}
+
+function draw() {
+  const [{ name, path, under }, vault] = [currentRoute(), currentVault()];
+  const waiting = vault?.waiting ?? 0;
+  document.title = `${waiting ? `(${waiting}) ` : ""}${name} · Fuin`;
+  patch(byId("nav"), nav(under ?? path, waiting));
+  patch(byId("bar"), overview && bar(overview, vault, switchVault));
+  patch(byId("banners"), overview && banners(overview, vault, failure));
+  patch(byId("view"), content());
+  drawDialog();
+}
+
+function content() {
+  const [view, vault] = [currentView(), currentVault()];
+  if (overview && view && vault) {
+    return h("div", { class: "stack", key: shown?.key }, view.draw(vault, overview));
+  }
+  if (hasCode(failure, "Unauthorized")) return h("section", "card", locked());
+  if (failure) return h("section", "card", empty("The vault cannot be read", messageOf(failure)));
+  return h("section", "card", overview && !overview.vault ? welcome(overview) : loading());
 }
 
 /**
- * @param {string} key
- * @param {() => View} open
+ * @param {string} current
+ * @param {number} waiting
  */
-function show(key, open) {
-  if (shown.key === key) return;
-  shown = { key, view: open() };
-  fill(main, shown.view?.content);
+function nav(current, waiting) {
+  return ROUTES.map(
+    ({ path, name, icon: picture }) =>
+      picture &&
+      h(
+        "a",
+        { class: `tab to-${path}`, href: `#/${path}`, "aria-current": path === current && "page" },
+        icon(picture),
+        name,
+        path === "inbox" && waiting > 0 && h("span", "count", String(waiting)),
+      ),
+  );
 }
 
-/** @param {HTMLElement} message */
-function only(message) {
-  return { content: [h("section", "card", message)] };
-}
-
-function paint() {
-  const { path, name, open, query } = route();
-  const waiting = overview?.vault?.waiting ?? 0;
-  document.title = `${waiting ? `(${waiting}) ` : ""}${name} · Fuin`;
-  paintNav({ current: path, waiting });
-  const known = overview;
-  if (!known) return;
-  // Without the figures, so that a moving price never redraws Freeze in the middle of a click.
-  const vault = known.vault && { address: known.vault.address, frozen: known.vault.frozen };
-  paintBar({ ...known, vault });
-  if (known.vault) show(`${known.vault.address} ${visits}`, () => open(query));
-  else show(`welcome ${known.signer}`, () => only(welcome(known)));
-}
-
+/** @returns {Promise<void>} */
 async function refresh() {
-  const mine = ++turn;
+  const [mine, asked] = [++turn, selection.vault];
   clearTimeout(timer);
-  let problem = "";
-  try {
-    const fresh = await call("overview");
-    if (mine !== turn) return;
-    overview = fresh;
-    selectVault(fresh.vault?.address ?? null);
-    paint();
-    if (fresh.vault) await shown.view?.refresh?.(fresh.vault);
-  } catch (error) {
-    const locked = error instanceof Refusal && error.code === "Unauthorized";
-    if (locked) overview = undefined;
-    if (overview) problem = messageOf(error);
-    else {
-      const title = locked ? "This tab is locked" : "The vault cannot be read";
-      show(messageOf(error), () => only(empty(title, messageOf(error))));
-    }
-  }
+  const outcome = await call("overview").then(
+    (fresh) => ({ fresh, error: undefined }),
+    (error) => ({ fresh: undefined, error }),
+  );
   if (mine !== turn) return;
-  paintBanners({
-    frozen: overview?.vault?.frozen ?? false,
-    stranger: isStranger(overview?.signer),
-    problem,
-  });
-  if (!document.hidden) timer = setTimeout(refresh, overview?.poll_ms ?? 3000);
+  if (asked !== selection.vault) return refresh();
+  failure = outcome.error;
+  overview = hasCode(failure, "Unauthorized") ? undefined : (outcome.fresh ?? overview);
+  if (outcome.fresh) selectVault(outcome.fresh.vault?.address ?? null);
+  redraw();
+  if (!failure) await currentView()?.load?.();
+  if (mine === turn && !document.hidden) timer = setTimeout(refresh, overview?.poll_ms ?? 3000);
 }
 
-/** @param {string | null | undefined} signer */
-function isStranger(signer) {
-  return Boolean(signer && overview?.vault && overview.vault.guardian !== signer);
+/** @param {string} vault */
+function switchVault(vault) {
+  selectVault(vault);
+  clearToast();
+  // What the address names belongs to the vault that is being left.
+  const { path, under } = currentRoute();
+  history.replaceState(null, "", `#/${under ?? path}`);
+  navigate();
 }
 
 function navigate() {
   visits++;
   takeToken();
-  const named = route().query.get("vault");
-  if (named && named !== overview?.vault?.address) {
-    selectVault(named);
-    overview = undefined;
-  }
-  if (!overview) show("loading", () => only(loading()));
-  paint();
+  if (param("vault")) selectVault(param("vault"));
+  closeDialog();
   refresh();
 }
 
+start({ draw, refresh });
 addEventListener("hashchange", () => {
   navigate();
-  main.focus({ preventScroll: true });
+  byId("view").focus({ preventScroll: true });
   scrollTo(0, 0);
 });
-addEventListener(CHANGED, refresh);
+// The tab of the view that is open starts it afresh.
+byId("nav").addEventListener("click", ({ target }) => {
+  if (target instanceof Element && target.closest("a")?.hash === location.hash) navigate();
+});
 addEventListener("storage", (event) => event.key === TOKEN && refresh());
 document.addEventListener("visibilitychange", () => document.hidden || refresh());
 navigate();
+
+let account = wallet.connected()?.address;
 wallet.discover(() => {
+  const previous = account;
+  account = wallet.connected()?.address;
+  if (account === previous) return;
   // Another account means its own vaults, unless a link has named one.
-  if (isStranger(wallet.connected()?.address) && !route().query.has("vault")) selectVault(null);
+  const guardian = overview?.vault?.guardian;
+  if (account && guardian && guardian !== account && !param("vault")) selectVault(null);
+  closeDialog();
   refresh();
 });

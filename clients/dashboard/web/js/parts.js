@@ -1,11 +1,10 @@
 // Pieces that several views use.
 
-import { byId, h } from "./dom.js";
+import { h } from "./dom.js";
+import { href } from "./route.js";
 
-/** @import { Attributes, Child } from "./dom.js" */
+/** @import { Child } from "./dom.js" */
 /** @typedef {"" | "good" | "warn" | "bad"} Tone */
-
-const TOAST_MS = 5000;
 
 const WHEN = new Intl.DateTimeFormat(undefined, {
   month: "short",
@@ -39,72 +38,6 @@ export function prose(text) {
     {},
     text.split(/`([^`]+)`/).map((part, index) => (index % 2 ? h("code", {}, part) : part)),
   );
-}
-
-/**
- * A failure stays until it is dismissed, and a step without a tone until the next one.
- * @param {string} text
- * @param {Tone} tone
- */
-export function toast(text, tone = "good") {
-  const failed = tone === "bad";
-  const element = h("div", { class: `toast notice ${tone}`, role: failed && "alert" }, prose(text));
-  if (failed) element.append(button("Dismiss", "compact push", () => element.remove()));
-  else if (tone) setTimeout(() => element.remove(), TOAST_MS);
-  byId("toasts").replaceChildren(element);
-}
-
-export function clearToast() {
-  byId("toasts").replaceChildren();
-}
-
-/**
- * Runs `work` with `control` shown as busy, unless it already is.
- * @param {HTMLElement} control
- * @param {() => unknown} work
- * @param {(message: string) => void} report
- */
-export async function whileBusy(control, work, report = (message) => toast(message, "bad")) {
-  if (control.ariaBusy === "true") return;
-  control.ariaBusy = "true";
-  try {
-    await work();
-  } catch (error) {
-    report(messageOf(error));
-  } finally {
-    control.ariaBusy = null;
-  }
-}
-
-/**
- * @param {Child | Child[]} label
- * @param {string} look
- * @param {() => unknown} press
- * @param {Attributes} attributes
- */
-export function button(label, look, press, attributes = {}) {
-  const key = attributes["aria-label"] ?? (typeof label === "string" && label);
-  const all = { type: "button", class: `button ${look}`, "data-key": key, ...attributes };
-  const element = h("button", all, label);
-  element.addEventListener("click", () => whileBusy(element, press));
-  return element;
-}
-
-/** @param {string} text */
-export async function copy(text) {
-  await navigator.clipboard.writeText(text);
-  toast("Copied.");
-}
-
-/**
- * An address, shortened. Pressing it copies the whole.
- * @param {string} whole
- */
-export function address(whole) {
-  const attributes = { title: whole, "aria-label": `Copy ${whole}`, "data-key": whole };
-  const element = h("button", { type: "button", class: "address", ...attributes }, short(whole));
-  element.addEventListener("click", () => whileBusy(element, () => copy(whole)));
-  return element;
 }
 
 /**
@@ -161,7 +94,7 @@ export function heading(title, text, ...actions) {
  */
 export function card(title, action, body) {
   const head = h("div", "card-head", h("h2", {}, title), h("span", "push", action));
-  return h("section", "card", head, body);
+  return h("section", { class: "card", tabindex: -1 }, head, body);
 }
 
 /**
@@ -177,7 +110,31 @@ export function loading() {
   return h("div", "empty muted", h("span", "spinner"), "Reading the chain…");
 }
 
-/** @param {[string, Child | Child[]][]} pairs */
+/**
+ * Draws an answer, or else why there is none yet.
+ * @template Data
+ * @param {{ data: Data | undefined, error: unknown }} resource
+ * @param {(data: Data) => Child} draw
+ */
+export function loaded({ data, error }, draw) {
+  if (data) return draw(data);
+  return error ? h("div", "padded", problem(messageOf(error))) : loading();
+}
+
+/** @param {string} message */
+export function problem(message) {
+  return h("p", { class: "notice bad", role: "alert" }, prose(message));
+}
+
+/**
+ * A link to an intent's page.
+ * @param {{ address: string, name: string }} intent
+ */
+export function agentLink({ address, name }) {
+  return h("a", { class: "name", href: href("agent", { intent: address }) }, foreign(name));
+}
+
+/** @param {[string, Child][]} pairs */
 export function facts(pairs) {
   const rows = pairs.flatMap(([name, value]) => [h("dt", {}, name), h("dd", {}, value)]);
   return h("dl", "facts", rows);

@@ -1,58 +1,75 @@
 // The bar and banners around every view, and what stands in for a view until there is a vault.
 
-import { act, CHANGED } from "./act.js";
-import { selectVault } from "./api.js";
-import { h, icon } from "./dom.js";
-import { ask, select } from "./forms.js";
-import { address, badge, button, empty, foreign, prose, short } from "./parts.js";
+import { act } from "./act.js";
+import { IS_PUBLIC, selection, selectVault, signIn, signOut } from "./api.js";
+import { address, button } from "./buttons.js";
+import { ask, closeDialog } from "./dialog.js";
+import { h } from "./dom.js";
+import { select } from "./forms.js";
+import { icon } from "./icons.js";
+import { badge, empty, foreign, messageOf, prose, short } from "./parts.js";
+import { redraw, refresh } from "./screen.js";
 import * as wallet from "./wallet.js";
 
-/** @import { Overview } from "./types.js" */
+/** @import { Overview, Vault } from "./types.js" */
 
 /**
- * @param {Omit<Overview, "vault"> & { vault: { address: string, frozen: boolean } | null }} overview
+ * @param {Overview} overview
+ * @param {Vault | undefined} vault none while another is being read
+ * @param {(vault: string) => void} switchVault
  */
-export function bar({ cluster, sandbox, mainnet, vaults, vault }) {
-  /** @param {string} chosen */
-  const choose = (chosen) => {
-    selectVault(chosen);
-    dispatchEvent(new Event(CHANGED));
-  };
-  const choices = vaults.map((it) => /** @type {[string, string]} */ ([it, `Vault ${short(it)}`]));
-  const freeze = () => act({ action: "freeze" }, "The vault is frozen. No agent can spend.");
+export function bar(overview, vault, switchVault) {
+  const { cluster, sandbox, mainnet, vaults } = overview;
+  const chosen = selection.vault;
+  const choices = vaults.map((it) => [it, `Vault ${short(it)}`]);
+  const label = [icon("lock", 16), vault?.frozen ? "Frozen" : "Freeze"];
+  const state = { key: chosen, "aria-disabled": vault?.frozen && "true" };
   return [
     badge(cluster, mainnet ? "good" : "warn"),
-    vaults.length > 1 && vault && vaults.includes(vault.address)
-      ? select("Vault", choices, choose, vault?.address)
-      : vault && h("span", "muted", "Vault ", address(vault.address)),
+    chosen &&
+      (vaults.length > 1 && vaults.includes(chosen)
+        ? select("Vault", choices, chosen, switchVault)
+        : h("span", "muted", "Vault ", address(chosen))),
     h(
       "span",
       "row push",
-      !sandbox && walletButton(),
-      vault && !vault.frozen && button([icon("lock", 16), "Freeze"], "danger", freeze),
+      (!sandbox || IS_PUBLIC) && walletButton(),
+      chosen && button(label, "danger freeze", () => freeze(overview), state),
     ),
   ];
 }
 
-/** @param {{ frozen: boolean, stranger: boolean, problem: string }} state */
-export function banners({ frozen, stranger, problem }) {
+/**
+ * @param {Overview} overview
+ * @param {Vault | undefined} vault
+ * @param {unknown} failure
+ */
+export function banners(overview, vault, failure) {
+  if (!vault) return null;
+  const others = openElsewhere(overview);
   const unfreeze = () => act({ action: "unfreeze" }, "The vault is open again.");
+  const freezeOthers = async () => {
+    for (const it of others) await act({ action: "freeze" }, `Vault ${short(it)} is frozen.`, it);
+  };
+  const isStranger = Boolean(overview.signer) && overview.signer !== vault.guardian;
   return [
-    problem && h("p", "notice bad", prose(`${problem} What is shown may be out of date.`)),
-    stranger && h("p", "notice warn", "You are not this vault's guardian, so you can only look."),
-    frozen &&
+    Boolean(failure) &&
+      h("p", "notice bad", prose(`${messageOf(failure)} What is shown may be out of date.`)),
+    isStranger && h("p", "notice warn", "You are not this vault's guardian, so you can only look."),
+    vault.frozen &&
       h(
         "div",
         "notice warn row",
-        h("span", "grow", "This vault is frozen. No agent can spend, and you can still withdraw."),
+        h("span", "grow", `${frozenText(others)} You can still withdraw.`),
+        others.length > 0 && button("Freeze all vaults", "compact danger", freezeOthers),
         button("Unfreeze", "compact", unfreeze),
       ),
   ];
 }
 
 /** @param {Overview} overview */
-export function welcome({ sandbox, cluster }) {
-  if (!sandbox && !wallet.connected()) {
+export function welcome({ sandbox, cluster, signer }) {
+  if (!sandbox && !signer) {
     const text = `Your wallet is the guardian of your vaults on ${cluster}. Fuin never sees its key.`;
     return empty("Connect your wallet", text, button("Choose a wallet", "primary", chooseWallet));
   }
@@ -62,37 +79,74 @@ export function welcome({ sandbox, cluster }) {
   return empty("Create your first vault", text, button("Create vault", "primary", createVault));
 }
 
+export function locked() {
+  if (!IS_PUBLIC) {
+    const text =
+      "Open the link that `fuin dashboard` printed. Each run has a new one, and it unlocks this tab too.";
+    return empty("This tab is locked", text);
+  }
+  const account = wallet.connected()?.address;
+  return empty(
+    "Sign in",
+    "Your wallet signs a message to show that you are the guardian. That moves no funds.",
+    account && button(`Sign in as ${short(account)}`, "primary", () => signIn().then(refresh)),
+    button("Choose a wallet", account ? "quiet" : "primary", chooseWallet),
+  );
+}
+
 export async function createVault() {
   const { address } = await act({ action: "create_vault" }, "The vault is created.");
   selectVault(address);
-  dispatchEvent(new Event(CHANGED));
+  redraw();
+  await refresh();
+}
+
+/** @param {Overview} overview */
+function freeze(overview) {
+  return act({ action: "freeze" }, frozenText(openElsewhere(overview)));
+}
+
+/** @param {Overview} overview */
+function openElsewhere({ open_vaults }) {
+  return open_vaults.filter((it) => it !== selection.vault);
+}
+
+/** @param {string[]} others the guardian's vaults that are still open */
+function frozenText(others) {
+  const which = others.length > 1 ? `${others.length} other vaults` : "other vault";
+  const rest = others.length ? ` Those of your ${which} still can.` : "";
+  return `This vault is frozen, so its agents cannot spend.${rest}`;
 }
 
 function walletButton() {
   const connected = wallet.connected();
   if (!connected) return button("Connect wallet", "", chooseWallet);
-  const label = [foreign(connected.name), h("span", "mono muted", short(connected.address))];
-  return button(label, "", () =>
+  const name = foreign(connected.name, "wide-only");
+  return button([name, h("span", "mono muted", short(connected.address))], "", () =>
     ask({
       title: "Your wallet",
-      body: [h("p", "mono", connected.address)],
-      verb: "Disconnect",
-      submit: wallet.disconnect,
+      body: () => h("p", "mono", connected.address),
+      verb: IS_PUBLIC ? "Sign out" : "Disconnect",
+      async submit() {
+        if (IS_PUBLIC) await signOut();
+        await wallet.disconnect();
+      },
     }),
   );
 }
 
 function chooseWallet() {
-  const buttons = wallet.available().map((found) => {
-    const picture = h("img", { src: found.icon, alt: "", width: 20, height: 20 });
-    return button([picture, foreign(found.name)], "", async () => {
-      await wallet.connect(found);
-      dialog.close();
+  const body = () => {
+    const buttons = wallet.available().map((found) => {
+      const picture = h("img", { src: found.icon, alt: "", width: 20, height: 20 });
+      return button([picture, foreign(found.name)], "", () =>
+        wallet.connect(found).finally(closeDialog),
+      );
     });
-  });
-  const note = buttons.length
-    ? "A hardware wallet signs through the browser wallet that it is paired with."
-    : "No Solana wallet was found in this browser. Install one, then reload this page.";
-  const body = [h("p", "muted", note), h("div", "stack tight", buttons)];
-  const dialog = ask({ title: "Connect a wallet", body });
+    const note = buttons.length
+      ? "A hardware wallet signs through the browser wallet that it is paired with."
+      : "No Solana wallet was found in this browser. On a phone, open this page in your wallet's own browser.";
+    return [h("p", "muted", note), h("div", "stack tight", buttons)];
+  };
+  ask({ title: "Connect a wallet", body });
 }

@@ -6,19 +6,29 @@ import type { Child } from "./dom.js";
 export interface Calls {
   overview: Overview;
   tree: Tree;
+  agent: Agent;
+  lists: { baskets: Basket[]; banned: string[] };
+  funds: { symbol: string; amount: string }[];
   inbox: Inbox;
   activity: Activity;
   csv: { csv: string };
+  statement: Statement;
+  statement_csv: { csv: string };
+  contacts: { contacts: Contact[] };
+  add_contact: Contact;
+  remove_contact: Contact;
+  terms: { name: string; grant: Record<string, unknown> };
   preview: Preview;
+  preview_update: Preview;
   quick_start: QuickStart;
   act: Acted;
   submit: { signature: string };
 }
 
 export interface View {
-  content: Child[];
+  draw(vault: Vault, overview: Overview): Child;
   /** Called on opening, after each action, and on every poll. */
-  refresh?(vault: Vault): Promise<void>;
+  load?(): Promise<void>;
 }
 
 export interface Overview {
@@ -27,6 +37,8 @@ export interface Overview {
   mainnet: boolean;
   signer: string | null;
   vaults: string[];
+  open_vaults: string[];
+  local: boolean;
   vault: Vault | null;
   poll_ms: number;
 }
@@ -42,6 +54,7 @@ export interface Vault {
   total_note: string;
   assets: Asset[];
   shares: Asset[];
+  unlisted: Asset[];
   programs: Program[];
   waiting: number;
 }
@@ -62,10 +75,17 @@ export interface Program {
 
 export interface Tree {
   rows: Row[];
+  held: Node[];
   note: string;
 }
 
-export type Row = { rails: ("fork" | "last" | "through" | "blank")[] } & (Node | More);
+export type Row = { rails: ("fork" | "last" | "through" | "blank")[] } & (Branch | More);
+
+export interface Branch extends Node {
+  kind: "node";
+  children: number;
+  expanded: boolean;
+}
 
 export interface More {
   kind: "more";
@@ -75,14 +95,29 @@ export interface More {
 }
 
 export interface Node {
-  kind: "node";
   address: string;
   agent: string;
   name: string;
   root: boolean;
-  status: "active" | "paused" | "resting" | "stopped" | "frozen" | "expired" | "revoked";
-  children: number;
-  expanded: boolean;
+  status:
+    | "active"
+    | "paused"
+    | "resting"
+    | "stopped"
+    | "frozen"
+    | "read_only"
+    | "no_uses"
+    | "no_budget"
+    | "handed_down"
+    | "capped"
+    | "out_of_hours"
+    | "out_of_price"
+    | "positions_only"
+    | "expired"
+    | "revoked";
+  note: string;
+  descendants: number;
+  held_back: string | null;
   terms: string[];
   budget: string;
   left: string;
@@ -92,9 +127,54 @@ export interface Node {
   time_left: string;
 }
 
+export interface Agent {
+  node: Node;
+  ancestors: { address: string; name: string }[];
+  worst_case: string;
+  limits: { name: string; own: string; above: string[] }[];
+  recipients: { address: string; name: string | null }[];
+  positions: { symbol: string; amount: string; value: string | null }[];
+  profit: string | null;
+  refusals: { time: string; rule: string; message: string; name: string | null }[];
+  sweepable_key: string | null;
+}
+
+export interface Basket {
+  address: string;
+  name: string | null;
+  holds: string[];
+  value: string | null;
+  listed: boolean;
+  in_escrow: boolean;
+}
+
+export interface Contact {
+  name: string;
+  address: string;
+}
+
+export interface Statement {
+  from: string;
+  to: string;
+  assets: Record<"asset" | "opening" | "in" | "out" | "closing", string>[];
+  agents: Total[];
+  payees: Total[];
+  days: Total[];
+  notes: string[];
+}
+
+export interface Total {
+  name: string;
+  address: string | null;
+  usd: string;
+  detail: string;
+  share: number;
+}
+
 export interface Inbox {
   waiting: Request[];
   more: number;
+  approved: Request[];
   decided: Request[];
 }
 
@@ -103,6 +183,8 @@ export interface Request {
   digest: string;
   status: string;
   action: string;
+  payee: string | null;
+  warnings: string[];
   reason: string;
   agent: string;
   lineage: string[];
@@ -120,8 +202,8 @@ export interface Activity {
 export interface Chart {
   total: string;
   note: string;
-  peak: string;
-  columns: { label: string; value: string; share: number }[];
+  step: string;
+  columns: { label: string; value: string; brief: string; share: number }[];
 }
 
 export interface Entry {
@@ -156,5 +238,8 @@ export interface Acted {
   address: string;
   duplicate: boolean;
   unsigned: { transaction: string; last_valid_height: number } | null;
+  action: Action;
   chain: string;
+  unfinished: boolean;
+  notes: string[];
 }

@@ -14,6 +14,10 @@
  *     signTransaction(input: { account: Account, transaction: Uint8Array, chain?: string }):
  *       Promise<readonly { signedTransaction: Uint8Array }[]>,
  *   },
+ *   "solana:signMessage"?: {
+ *     signMessage(input: { account: Account, message: Uint8Array }):
+ *       Promise<readonly { signature: Uint8Array }[]>,
+ *   },
  * }} features
  */
 
@@ -88,6 +92,18 @@ export async function sign(transaction, chain) {
     ...(account.chains.includes(chain) && { chain }),
   });
   return btoa(String.fromCharCode(...signed.signedTransaction));
+}
+
+/**
+ * @param {string} text
+ * @returns {Promise<number[]>} the signature's bytes
+ */
+export async function signMessage(text) {
+  const feature = connection?.wallet.features["solana:signMessage"];
+  if (!connection || !feature) throw new Error("This wallet cannot sign a message.");
+  const message = new TextEncoder().encode(text);
+  const [{ signature }] = await feature.signMessage({ account: connection.account, message });
+  return [...signature];
 }
 
 /**

@@ -1,121 +1,115 @@
 // What has happened in the vault, as the chain's own instructions tell it.
 
-import { call } from "../api.js";
-import { h, painter } from "../dom.js";
-import { searchBox, select } from "../forms.js";
-import {
-  address,
-  button,
-  card,
-  empty,
-  heading,
-  lineage,
-  loading,
-  moment,
-  withAddresses,
-} from "../parts.js";
+import { call, resource, TIME_ZONE } from "../api.js";
+import { address, button, csvButton } from "../buttons.js";
+import { h } from "../dom.js";
+import { filters, select } from "../forms.js";
+import { card, empty, heading, lineage, loaded, moment, withAddresses } from "../parts.js";
+import { param } from "../route.js";
 
 /** @import { Activity, Chart, Entry, View } from "../types.js" */
 
 const PAGE = 50;
-/** @type {[string, string][]} */
 const KINDS = [
   ["", "Everything"],
   ["spending", "Agents' spending"],
   ["control", "Everything else"],
 ];
-/** @type {[string, string][]} */
 const PERIODS = [
   ["day", "Last 24 hours"],
   ["week", "Last 7 days"],
   ["month", "Last 30 days"],
   ["all", "All time"],
+  ["range", "Choose dates"],
 ];
 
 /** @returns {View} */
 export function activityView() {
-  const filter = { search: "", kind: "", period: "month", limit: PAGE };
-  const chart = h("div", "padded stack tight", loading());
-  const list = h("div", {}, loading());
-  const paintChart = painter(chart, drawChart);
-  const paintList = painter(list, drawList);
-  const time_zone = Intl.DateTimeFormat().resolvedOptions().timeZone;
-  let turn = 0;
+  const activity = resource("activity", query);
+  const filter = filters(activity.load, { limit: "" });
 
-  async function refresh() {
-    const mine = ++turn;
-    const { chart, ...rest } = await call("activity", query());
-    if (mine !== turn) return;
-    paintChart(chart);
-    paintList(rest);
-  }
-
-  const query = () => ({ ...filter, kind: filter.kind || null, time_zone });
-
-  /** @param {Partial<typeof filter>} change */
-  function look(change) {
-    Object.assign(filter, { limit: PAGE }, change);
-    return refresh();
-  }
-
-  async function exportCsv() {
-    const { csv } = await call("csv", query());
-    const href = URL.createObjectURL(new Blob([csv], { type: "text/csv" }));
-    h("a", { href, download: "fuin-activity.csv" }).click();
-    setTimeout(() => URL.revokeObjectURL(href));
-  }
-
-  /** @param {Omit<Activity, "chart">} activity */
-  function drawList({ entries, more, note }) {
-    if (!entries.length)
-      return empty("Nothing to show", note || "No activity matches these filters.");
-    const older = () => look({ limit: filter.limit + PAGE });
+  /** @param {Activity} it */
+  function drawList(it) {
+    if (!it.entries.length) {
+      return empty("Nothing to show", it.note || "No activity matches these filters.");
+    }
+    const older = () => filter.change({ limit: String(query().limit + PAGE) });
+    const more = it.more && button("Show older", "compact", older);
     return [
-      h("ol", { "aria-label": "Activity" }, entries.map(drawEntry)),
-      (more || note) &&
-        h("div", "card-foot row muted small", more && button("Show older", "compact", older), note),
+      entries(it.entries),
+      (more || it.note) && h("div", "card-foot row muted small", more, it.note),
     ];
   }
 
-  const tools = h(
-    "div",
-    "card-head",
-    searchBox("Search activity", (search) => look({ search })),
-    select("Kind", KINDS, (kind) => look({ kind })),
-  );
-  const title = heading(
-    "Activity",
-    "Read from the chain, as it happens.",
-    select("Period", PERIODS, (period) => look({ period }), filter.period),
-    button("Export CSV", "", exportCsv),
-  );
+  function draw() {
+    const period = param("period") || "month";
+    /** @param {string} period */
+    const choose = (period) => filter.change({ period, from: "", to: "" });
+    const tools = [filter.search("Search activity"), filter.select("kind", "Kind", KINDS)];
+    return [
+      heading(
+        "Activity",
+        "Read from the chain, as it happens.",
+        select("Period", PERIODS, period, choose),
+        period === "range" && [filter.date("from", "From"), filter.date("to", "To")],
+        csvButton("fuin-activity.csv", () => call("csv", query())),
+      ),
+      card(
+        "Spending",
+        h("a", { href: "#/statement" }, "By agent and payee"),
+        loaded(activity, (it) => drawChart(it.chart)),
+      ),
+      h(
+        "section",
+        { class: "card", tabindex: -1 },
+        h("div", "card-head", tools),
+        activity.data && drawList(activity.data),
+      ),
+    ];
+  }
+
+  return { load: activity.load, draw };
+}
+
+function query() {
   return {
-    content: [title, card("Spending", null, chart), h("section", "card", tools, list)],
-    refresh,
+    search: param("search"),
+    kind: param("kind") || null,
+    period: param("period").replace("range", "") || "month",
+    from: param("from"),
+    to: param("to"),
+    limit: Number.parseInt(param("limit"), 10) || PAGE,
+    time_zone: TIME_ZONE,
   };
 }
 
-/** @param {Chart} chart */
-function drawChart({ total, note, peak, columns }) {
-  const bars = columns.map(({ label, value, share }) =>
-    h("div", {
-      class: share ? "column some" : "column",
-      title: `${label}: ${value}`,
-      "--share": `${share / 10}%`,
-    }),
-  );
-  const spent = columns.filter((it) => it.share).map((it) => `${it.label}: ${it.value}`);
-  const ends = [columns[0], columns.at(-1)].map((column) => h("span", {}, column?.label));
-  return [
-    h("div", "row", h("span", "figure-value number", total), h("span", "muted", note)),
-    h("p", "muted small right", peak),
+/**
+ * Each bar carries its value. On a narrow screen the bars lie on their sides, beside their days.
+ * @param {Chart} chart
+ */
+function drawChart({ total, note, step, columns }) {
+  const bars = columns.map(({ label, value, brief, share }) =>
     h(
-      "div",
-      { class: "chart", role: "img", "aria-label": spent.join(", ") || "No spending" },
-      bars,
+      "li",
+      { class: share ? "column some" : "column", title: `${label}: ${value}`, "--share": share },
+      h("span", "column-label", label),
+      h("span", "column-bar"),
+      h("span", { class: "column-brief", "aria-hidden": "true" }, share > 0 && brief),
+      h("span", "column-value", value),
     ),
-    h("div", "spread muted small", ends),
-  ];
+  );
+  return h(
+    "div",
+    "padded stack tight",
+    h("div", "row", h("span", "figure-value number", total), h("span", "muted", note)),
+    h("ol", { class: "chart", "aria-label": "Spending over time" }, bars),
+    h("p", "muted small", `${step}.`),
+  );
+}
+
+/** @param {Entry[]} all */
+export function entries(all) {
+  return h("ol", { "aria-label": "Activity" }, all.map(drawEntry));
 }
 
 /** @param {Entry} entry */
@@ -125,12 +119,12 @@ function drawEntry(entry) {
     : address(entry.signature);
   return h(
     "li",
-    "list-item entry",
+    { class: "list-item entry", key: entry.signature + entry.what },
     moment(new Date(entry.time * 1000), "muted small number"),
     h(
       "div",
       {},
-      h("p", {}, withAddresses(entry.what, address)),
+      h("p", "foreign", withAddresses(entry.what, address)),
       h("p", "small", lineage(entry.lineage)),
     ),
     h("div", "right", h("p", "strong", entry.value), h("p", "small", proof)),

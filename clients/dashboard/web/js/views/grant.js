@@ -1,140 +1,108 @@
 // The fields of a grant. Each is named by its path in the arguments that the server takes.
 
 import { h } from "../dom.js";
-import { field, values } from "../forms.js";
+import { choice, group } from "../forms.js";
 
+/** @import { Form } from "../forms.js" */
 /** @typedef {Record<string, unknown>} Grant */
 
-const LISTS = ["permissions", "predicate.recipients", "predicate.dex", "predicate.assets"];
-const COUNTS = ["uses", "levels_below", "max_slippage_bps"];
-const FLAGS = ["predicate.read_only"];
-const WHOLE = { inputmode: "numeric" };
-
-/** @type {{ title: string, text: string, grant: Grant }[]} */
-export const PRESETS = [
-  {
-    title: "Shopper",
-    text: "Sends small amounts, and asks before a large one.",
-    grant: {
-      budget: "100 USD",
-      expires_in: "7d",
-      permissions: ["transfer"],
-      per_day: "50 USD",
-      approve_above: "20 USD",
-      levels_below: 0,
-    },
-  },
-  {
-    title: "API payer",
-    text: "Pays for x402 calls, a little at a time.",
-    grant: {
-      budget: "20 USD",
-      expires_in: "30d",
-      permissions: ["pay"],
-      per_action: "0.25 USD",
-      per_day: "2 USD",
-      levels_below: 0,
-    },
-  },
-  {
-    title: "Trader",
-    text: "Trades the vault's assets, and cannot transfer.",
-    grant: {
-      budget: "1000 USD",
-      expires_in: "7d",
-      permissions: ["swap"],
-      per_day: "250 USD",
-      max_slippage_bps: 50,
-      levels_below: 0,
-    },
-  },
-  {
-    title: "Swarm",
-    text: "A root intent that shares its budget with sub-agents.",
-    grant: {
-      budget: "500 USD",
-      expires_in: "24h",
-      permissions: ["transfer", "swap"],
-      per_action: "100 USD",
-      levels_below: 7,
-    },
-  },
+export const LISTS = [
+  "permissions",
+  "predicate.recipients",
+  "predicate.sellers",
+  "predicate.dex",
+  "predicate.assets",
 ];
+export const READ_ONLY = "predicate.read_only";
+
+const WHOLE = { inputmode: "numeric" };
+const NONE = { placeholder: "No limit" };
+const POWERS = [
+  ["transfer", "Transfer", "Send money to others"],
+  ["pay", "Pay", "Buy x402 API calls"],
+  ["swap", "Swap", "Each swap is charged in full"],
+  ["trade", "Trade", "What it bought is its own to trade"],
+  ["lp", "Baskets", "Enter listed funds"],
+];
+const FOLDED = /^(predicate\.|per_period|period|uses|max_slippage_bps|approve_above_daily)/;
 
 /**
- * @param {"radio" | "checkbox"} type
- * @param {string} name
- * @param {string} value
- * @param {string} title
- * @param {string} text
+ * @param {Form} form
+ * @param {boolean} isNew whether it is being issued, and not changed
  */
-export function choice(type, name, value, title, text) {
-  const words = h("span", {}, h("span", "label", title), h("div", "muted small", text));
-  return h("label", "choice", h("input", { type, name, value }), words);
-}
-
-/**
- * @param {string} legend
- * @param {HTMLElement[]} choices
- */
-export function group(legend, choices) {
-  return h("fieldset", {}, h("legend", "label", legend), h("div", "choices", choices));
-}
-
-/** @param {Record<string, string>} given what a link has filled in, by field */
-export function fields(given) {
-  const none = { placeholder: "No limit" };
-  const main = h(
-    "div",
-    "fields",
-    field("agent", "Agent", {
-      whole: true,
-      placeholder: "shopper",
-      hint: "A new name makes a key on this machine. Or give a key's name, or any address.",
+export function fields(form, isNew) {
+  const powers = items((form.values.permissions ?? "").toLowerCase().replaceAll("can_", ""));
+  const time = (/** @type {string} */ usual) => ({ placeholder: isNew ? usual : "As it is" });
+  const main = [
+    isNew &&
+      form.field("agent", "Agent", {
+        whole: true,
+        placeholder: "shopper",
+        hint: "A new name makes a key on this machine. Or give a key's name, or any address.",
+      }),
+    form.field("budget", "Budget", { hint: "In total: 100 USD, or 2 SOL." }),
+    "expires_in_hours" in form.values && form.field("expires_in_hours", "Expires in, hours"),
+    form.field("expires_in", "Expires in", { ...time(""), hint: "Such as 90m or 7d." }),
+    form.field("levels_below", "Sub-agent levels", {
+      ...WHOLE,
+      hint: "0 is a delegate. At most 7.",
     }),
-    field("budget", "Budget", { hint: "In total: 100 USD, or 2 SOL." }),
-    "expires_in_hours" in given && field("expires_in_hours", "Expires in, hours"),
-    field("expires_in", "Expires in", { hint: "Such as 90m or 7d." }),
-    field("levels_below", "Sub-agent levels", { ...WHOLE, hint: "0 is a delegate. At most 7." }),
-    field("per_action", "Most per action", none),
-    field("per_day", "Most per day", none),
-    field("approve_above", "Ask me above", { placeholder: "Never" }),
-  );
-  const powers = group("It may", [
-    choice("checkbox", "permissions", "transfer", "Transfer", "Send money to others"),
-    choice("checkbox", "permissions", "swap", "Swap", "Trade listed assets"),
-    choice("checkbox", "permissions", "pay", "Pay", "Buy x402 API calls"),
-    choice("checkbox", "permissions", "lp", "Baskets", "Enter listed funds"),
-  ]);
-  const further = h(
-    "div",
-    "fields",
-    field("predicate.recipients", "Only these recipients", {
+    form.field("per_action", "Most per action", NONE),
+    form.field("approve_above", "Ask me above", { placeholder: "Never" }),
+    form.field("per_day", "Most per day", { ...NONE, hint: "Any two periods, in UTC." }),
+    form.field("per_week", "Most per week", NONE),
+    form.field("per_month", "Most per month", NONE),
+    (powers.includes("trade") || Boolean(form.values.max_loss)) &&
+      form.field("max_loss", "Loss limit", { hint: "From here it can only sell." }),
+  ];
+  const power = (/** @type {string[]} */ [value, title, text]) => {
+    const checked = powers.includes(value);
+    const next = checked ? powers.filter((it) => it !== value) : [...powers, value];
+    const onchange = () => {
+      if (!next.includes("trade")) form.values.max_loss = "";
+      form.set("permissions", next.filter((it) => it !== "none").join(", ") || "none");
+    };
+    return choice({ type: "checkbox", name: "permissions", value, checked, onchange }, title, text);
+  };
+  const isReadOnly = form.values[READ_ONLY] === "true";
+  const toggle = () => form.set(READ_ONLY, isReadOnly ? "" : "true");
+  const readOnly = { type: "checkbox", name: READ_ONLY, checked: isReadOnly, onchange: toggle };
+  const further = [
+    form.field("predicate.recipients", "Only these recipients", {
+      whole: true,
+      lines: 2,
+      placeholder: "Anyone",
+      hint: "Contacts or addresses, with commas or lines between. Up to 1,000.",
+    }),
+    form.field("predicate.sellers", "Only these sellers", {
       whole: true,
       placeholder: "Anyone",
-      hint: "Addresses, with commas between.",
+      hint: "With Pay: hosts such as api.example.com, or payees' addresses.",
     }),
-    field("predicate.assets", "Only these assets", { placeholder: "All listed" }),
-    field("predicate.dex", "Only these exchanges", { placeholder: "All allowed" }),
-    field("max_slippage_bps", "Most slippage, bps", { ...WHOLE, placeholder: "100" }),
-    field("uses", "Number of actions", { ...WHOLE, ...none }),
-    field("period", "Period, if not a day", { placeholder: "Such as 1h" }),
-    field("per_period", "Most per period", none),
-    field("predicate.price_token", "Only while the price of", { placeholder: "Such as SOL" }),
-    field("predicate.min_price_usd", "is at least, USD"),
-    field("predicate.max_price_usd", "and at most, USD"),
-    field("predicate.opens_in", "Starts in", { placeholder: "Now" }),
-    field("predicate.closes_in", "Stops in", { placeholder: "At expiry" }),
-    "predicate.time_window_hours" in given &&
-      field("predicate.time_window_hours", "Stops in, hours"),
-    field("name", "Label", { placeholder: "The key's name" }),
-    h(
-      "div",
-      "whole",
-      choice("checkbox", "predicate.read_only", "true", "Read-only", "It can move nothing"),
-    ),
-  );
-  return [main, powers, h("details", {}, h("summary", {}, "More limits"), further)];
+    form.field("approve_above_daily", "Ask me past, in a day", { placeholder: "Never" }),
+    form.field("predicate.assets", "Only these assets", { placeholder: "All listed" }),
+    form.field("predicate.dex", "Only these exchanges", { placeholder: "All allowed" }),
+    form.field("max_slippage_bps", "Most slippage, bps", { ...WHOLE, placeholder: "100" }),
+    form.field("uses", "Number of actions", { ...WHOLE, ...NONE }),
+    form.field("period", "Another period", { placeholder: "Such as 1h" }),
+    form.field("per_period", "Most per period", NONE),
+    form.field("predicate.price_token", "Only while the price of", { placeholder: "Such as SOL" }),
+    form.field("predicate.min_price_usd", "is at least, USD"),
+    form.field("predicate.max_price_usd", "and at most, USD"),
+    form.field("predicate.opens_in", "Starts in", time("Now")),
+    form.field("predicate.closes_in", "Stops in", time("At expiry")),
+    "predicate.time_window_hours" in form.values &&
+      form.field("predicate.time_window_hours", "Stops in, hours"),
+    isNew && form.field("name", "Label", { placeholder: "The key's name" }),
+    h("div", "whole", choice(readOnly, "Read-only", "It can move nothing")),
+  ];
+  // It opens once a limit inside it has a value, and closes only by hand.
+  const open = Object.entries(form.values).some(([name]) => FOLDED.test(name));
+  return [
+    h("div", "fields", main),
+    group("It may", POWERS.map(power)),
+    h("details", { open }, h("summary", {}, "More limits"), h("div", "fields", further)),
+  ];
 }
 
 /**
@@ -153,50 +121,25 @@ export function flatten(grant, prefix = "") {
 }
 
 /**
- * Sets every field but those in `keep`, and unfolds any that it fills.
- * @param {HTMLFormElement} form
- * @param {Record<string, string>} given
- * @param {string[]} keep
+ * The other way. Numbers stay text, for the server to read.
+ * @param {Record<string, string>} values
  */
-export function write(form, given, keep = []) {
-  for (const input of form.querySelectorAll("input")) {
-    if (keep.includes(input.name)) continue;
-    const text = given[input.name] ?? "";
-    if (input.type !== "checkbox") input.value = text;
-    else input.checked = items(text.toLowerCase().replaceAll("can_", "")).includes(input.value);
-    if (text) input.closest("details")?.setAttribute("open", "");
-  }
-}
-
-/**
- * @param {HTMLFormElement} form
- * @returns {Grant}
- */
-export function read(form) {
-  /** @type {Grant} */
-  const predicate = {};
-  /** @type {Grant} */
-  const grant = { permissions: [], levels_below: 0, predicate };
-  for (const [name, text] of Object.entries(values(form))) {
+export function nest(values) {
+  const [grant, predicate] = /** @type {Grant[]} */ ([{}, {}]);
+  for (const [name, text] of Object.entries(values)) {
     const [outer, inner] = name.split(".");
-    (inner ? predicate : grant)[inner ?? outer] = parse(name, text);
+    const list = LISTS.includes(name) && (text.toLowerCase() === "none" ? [] : items(text));
+    const value = name === READ_ONLY ? text === "true" : list || text;
+    (inner ? predicate : grant)[inner ?? outer] = value;
   }
-  return grant;
+  return Object.keys(predicate).length ? { ...grant, predicate } : grant;
 }
 
 /**
- * @param {string} name
+ * A contact's name may hold spaces, and an address may not.
  * @param {string} text
  */
-function parse(name, text) {
-  if (LISTS.includes(name)) return text.toLowerCase() === "none" ? [] : items(text);
-  if (FLAGS.includes(name)) return true;
-  if (!COUNTS.includes(name)) return text;
-  if (!/^\d{1,15}$/.test(text)) throw new Error(`"${text}" should be a whole number.`);
-  return Number(text);
-}
-
-/** @param {string} text */
 function items(text) {
-  return text.split(/[\s,]+/).filter(Boolean);
+  const parts = text.split(/[,;\n]|(?<=\w{32})\s+/);
+  return parts.map((item) => item.trim()).filter(Boolean);
 }

@@ -1,0 +1,95 @@
+// An agent's own page, contacts, baskets and the inbox.
+
+import assert from "node:assert/strict";
+import { test } from "node:test";
+import { answer, fill, open, press, root, see, vaultWith } from "./stage.ts";
+import { newAddress } from "./wallet.ts";
+
+test("an agent's page shows its trades and refusals, and edits, rotates and sweeps it", async (t) => {
+  const { page, run, attempt } = await vaultWith(t, [
+    ...root("quant", "500USD --can trade --max-loss 50USD --per-action 200USD --uses 9"),
+    "swap 100USDC --for SOL --key quant",
+    "sandbox price SOL 150",
+  ]);
+  assert.equal(await attempt("swap 300USDC --for SOL --key quant"), false);
+  const old = run("intent show quant").agent;
+  await open(page, "Agents");
+  await page.getByRole("link", { name: "quant" }).click();
+
+  for (const text of [/Profit \+\$49\./, "PerTxLimitExceeded", /Swapped 100 USDC/, "fuin-quant"]) {
+    await see(page, text);
+  }
+
+  await page.getByRole("link", { name: "Edit limits" }).click();
+  await fill(page, { "Most per action": "", "Number of actions": "", "Most per day": "140 USD" });
+  run("intent update quant --top-up 7USD");
+  await press(page, "Save limits");
+  await see(page, "$40.00 left by its daily cap");
+  const edited = {
+    budget: "507",
+    per_action: null,
+    max_uses: null,
+    per_period: "140",
+    max_loss: "50",
+  };
+  assert.partialDeepStrictEqual(run("intent show quant"), edited);
+
+  await answer(page, "Replace key", "fresh");
+  await see(page, "fuin-fresh");
+  await press(page, "Sweep key");
+  await see(page, "went into the vault");
+  assert.equal(run("intent show fresh").budget, "507");
+  assert.equal(run(`balance ${old} --asset SOL`).amount, "0");
+});
+
+test("contacts and baskets are kept on the page, and a grant can use them", async (t) => {
+  const { page, run } = await vaultWith(t, ["key new alice"]);
+  run("dtf launch BLUE ETH=50% JUP=50% --key alice");
+  const [basket, payee] = [run("dtf show BLUE").address, newAddress()];
+
+  await answer(page, "List a basket", basket);
+  await see(page, /^BLUE/);
+  await open(page, "Contacts");
+  await press(page, "Add a contact");
+  await fill(page, { Name: "Acme", Address: "nowhere" });
+  await page.keyboard.press("Enter");
+  await see(page, /^Address: /);
+  await fill(page, { Address: payee });
+  await page.keyboard.press("Enter");
+  await see(page.getByRole("list", { name: "Contacts" }), payee);
+
+  await open(page, "Issue");
+  await page.getByRole("checkbox", { name: "Baskets" }).check();
+  await page.getByText("More limits").click();
+  const limits = { "Only these recipients": "acme", "Ask me past, in a day": "30 USD" };
+  await fill(page, { Agent: "bot", ...limits });
+  await press(page, "Issue delegate");
+  await see(page, "Quick Start");
+  const granted = { approve_above_daily: "30", predicate: { recipients: [payee] } };
+  assert.partialDeepStrictEqual(run("intent show bot"), granted);
+
+  run(`dtf deposit ${basket} 12USDC --key bot`);
+  await open(page, "Vault");
+  await see(page, /the vault holds \$11\./);
+  await press(page, `Remove ${basket}`);
+  await see(page, "None, so no agent can enter a fund");
+});
+
+test("the inbox warns of an approval that would not help, and takes one back", async (t) => {
+  const { page, run, attempt } = await vaultWith(t, [
+    ...root("bot", "100USD --approve-above 10USD"),
+    "request approval 60USDC --to guardian --reason plan --key bot",
+  ]);
+  await open(page, "Inbox");
+  await press(page, "Approve");
+  await see(page, "Approved, and not used yet");
+  await press(page, "Take back");
+  await see(page, "The approval is taken back");
+  assert.equal(await attempt("send 60USDC --to guardian --key bot"), false);
+
+  run("request approval 70USDC --to guardian --reason plan --key bot");
+  run("intent update bot --per-day 20USD");
+  await see(page.getByRole("article"), /Even if approved, it would be refused now.*daily cap/);
+  run("intent revoke bot");
+  await see(page.getByRole("article"), "The agent that asked is revoked");
+});
