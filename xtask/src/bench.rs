@@ -5,8 +5,8 @@ use std::process::Command;
 use anyhow::Result;
 use clap::builder::PossibleValuesParser;
 
-use crate::interop::Tools;
-use crate::shell;
+use crate::interop::{Project, Tools};
+use crate::{dist, shell};
 
 type Step = fn(&Tools) -> Result<()>;
 
@@ -20,6 +20,7 @@ const STEPS: &[(&str, Step)] = &[
     ("search", |_| target("search", "release")),
     ("x402", |_| target("x402", "release")),
     ("mcp", mcp),
+    ("clients", clients),
 ];
 
 #[derive(clap::Args)]
@@ -46,6 +47,19 @@ fn mcp(tools: &Tools) -> Result<()> {
     let mut bench = command("mcp", "release");
     bench.env("MCP_PEER_NODE", node.command()?.get_program());
     shell::run(bench.env("MCP_PEER", node.root().join("tests/interop/mcp/minimal-server.mjs")))
+}
+
+/// Measures what the TypeScript and Python clients add to a call, on `FUIN_BIN` if it is set.
+fn clients(tools: &Tools) -> Result<()> {
+    let project = match std::env::var_os("FUIN_BIN") {
+        Some(_) => Project::install(tools.fuin()?)?,
+        None => Project::install(&dist::release_binary()?)?,
+    };
+    println!(
+        "| Client | Call | On a bare pipe | Through the client | Added |\n|---|---|--:|--:|--:|"
+    );
+    shell::run(project.command("node")?.arg("benches/overhead.ts"))?;
+    shell::run(project.command("python")?.arg("benches/overhead.py"))
 }
 
 fn target(name: &str, profile: &str) -> Result<()> {

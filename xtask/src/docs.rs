@@ -35,12 +35,26 @@ pub fn run() -> Result<()> {
     Ok(fs::write(shell::root().join(PAGE), page()?)?)
 }
 
+/// Every code with its cause: the clients', and then the programs'.
+pub fn error_codes() -> Result<Vec<(String, String)>> {
+    let own = fuin_codes::TOPICS.iter().flat_map(|topic| topic.codes);
+    let mut codes: Vec<_> = own.map(|&(name, cause)| (name.into(), cause.into())).collect();
+    for (program, _) in PROGRAMS {
+        codes.extend(errors_of(program)?.into_iter().map(|error| (error.name, error.msg)));
+    }
+    Ok(codes)
+}
+
+fn errors_of(program: &str) -> Result<Vec<ProgramError>> {
+    let idl = fs::read(shell::root().join(format!("idl/{program}.json")))?;
+    Ok(serde_json::from_slice::<Idl>(&idl)?.errors)
+}
+
 fn page() -> Result<String> {
     let mut page = OPENING.to_owned();
     for (program, title) in PROGRAMS {
-        let idl = fs::read(shell::root().join(format!("idl/{program}.json")))?;
         page += &format!("\n## {title}\n\n| Code | Number | Cause |\n|---|--:|---|\n");
-        for ProgramError { code, name, msg } in serde_json::from_slice::<Idl>(&idl)?.errors {
+        for ProgramError { code, name, msg } in errors_of(program)? {
             page += &format!("| `{name}` | {code} | {msg} |\n");
         }
     }

@@ -6,6 +6,7 @@ mod dist;
 mod docs;
 mod idl;
 mod interop;
+mod packages;
 mod programs;
 mod shell;
 
@@ -24,7 +25,7 @@ enum Verb {
     Interop(interop::Args),
     /// Measure compute units, and time each feature through each interface
     Bench(bench::Args),
-    /// Build the release archive for this platform
+    /// Build the archive, the npm packages and the wheel for this platform
     Dist(dist::Args),
 }
 

@@ -60,6 +60,23 @@ pub fn checkout_files() -> Result<Vec<PathBuf>> {
     Ok(files.split('\0').map(PathBuf::from).filter(|file| root().join(file).is_file()).collect())
 }
 
+/// What a folder holds, by name.
+pub fn files_in(folder: &Path) -> Result<Vec<PathBuf>> {
+    let entries = fs::read_dir(folder)?.map(|entry| Ok(entry?.path()));
+    let mut files = entries.collect::<Result<Vec<_>>>()?;
+    files.sort();
+    Ok(files)
+}
+
+/// The folder `name` in `parent`, as a `.tar.gz`.
+pub fn tar_gz(parent: &Path, name: &str) -> Result<Vec<u8>> {
+    // GNU tar would take the drive in a Windows path for a host, and macOS's would add `._` files.
+    let file = format!("{name}.tar.gz");
+    let mut tar = Command::new("tar");
+    run(tar.current_dir(parent).env("COPYFILE_DISABLE", "1").args(["-czf", &file, name]))?;
+    Ok(fs::read(parent.join(file))?)
+}
+
 /// Copies [`checkout_files`] into a folder.
 pub fn copy_checkout(folder: &Path) -> Result<()> {
     copy_files(&checkout_files()?, folder)

@@ -13,6 +13,7 @@ mod consumers;
 mod dashboard;
 mod lint;
 mod mcp;
+mod packages;
 mod x402;
 
 use std::io;
@@ -21,6 +22,8 @@ use std::time::Instant;
 use anyhow::{Result, ensure};
 use clap::builder::PossibleValuesParser;
 
+pub use node::Node;
+pub use packages::Project;
 pub use tools::Tools;
 
 type Step = fn(&Tools) -> Result<()>;
@@ -33,6 +36,7 @@ const STEPS: &[(&str, Step)] = &[
     ("dashboard", dashboard::run),
     ("x402", x402::run),
     ("mcp", mcp::run),
+    ("packages", packages::run),
 ];
 
 #[derive(clap::Args)]

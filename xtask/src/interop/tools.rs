@@ -36,7 +36,7 @@ impl Tools {
 
     /// Node 24, with the packages of `tests/interop/package.json`.
     pub fn node(&self) -> Result<&Node> {
-        once(&self.node, Node::install)
+        once(&self.node, || Node::install(Self::conda("nodejs", "24")?, "tests/interop"))
     }
 
     /// A fresh validator with the committed bytecode at its default ids. Dropping it stops it.

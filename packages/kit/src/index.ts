@@ -1,0 +1,2 @@
+export * from "./fuin/index.js";
+export * from "./remaining.js";

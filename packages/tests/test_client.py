@@ -1,0 +1,118 @@
+import asyncio
+import pickle
+import shutil
+import subprocess
+import sys
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from decimal import Decimal
+from typing import assert_type
+
+import httpx
+import httpx2
+import pytest
+
+import fuin.httpx
+import fuin.httpx2
+from fuin import AsyncFuin, Fuin, Options, Sandbox, errors
+from fuin.types import TransferSplReply
+
+
+@pytest.fixture
+def sandbox() -> Iterator[Sandbox]:
+    with Sandbox() as made:
+        made.wallet("alice")
+        yield made
+
+
+@pytest.fixture
+def bot(sandbox: Sandbox) -> Fuin:
+    return sandbox.agent("bot", budget="100USD", per_day="20USD")
+
+
+def pay(bot: Fuin, amount: float | Decimal, key: str | None = None) -> TransferSplReply:
+    return bot.transfer_spl(mint="USDC", amount_ui=amount, destination="alice", idempotency_key=key)
+
+
+def test_the_installed_command_runs_the_demo_with_no_rust() -> None:
+    assert shutil.which("cargo") is None
+    assert "over the daily cap" in subprocess.check_output(["fuin", "demo"], text=True)
+    assert subprocess.run([sys.executable, "-m", "fuin", "x"], capture_output=True).returncode == 2
+
+
+def test_an_agent_pays_once_for_a_key_and_is_refused_past_its_cap(
+    sandbox: Sandbox, bot: Fuin
+) -> None:
+    paid, again = (pay(bot, Decimal("1.5E+1"), "invoice-1") for _ in range(2))
+    assert (assert_type(paid["amount"], str), again["duplicate"]) == ("15", True)
+
+    with pytest.raises(errors.DailyLimitExceeded, match="daily cap") as refused:
+        pay(bot, 21)
+    assert pickle.loads(pickle.dumps(refused.value)).code == "DailyLimitExceeded"
+    assert sandbox.balance("alice", "USDC") == "15"
+
+
+def test_threads_share_a_client(bot: Fuin) -> None:
+    with ThreadPoolExecutor() as pool:
+        receipts = pool.map(lambda amount: pay(bot, amount), [1, 2, 3, 4])
+    assert [receipt["amount"] for receipt in receipts] == ["1", "2", "3", "4"]
+
+
+def test_a_sub_agent_keeps_to_its_own_budget(bot: Fuin) -> None:
+    bot.derive_child_intent(child_actor="worker", budget="2USD", predicate={"assets": ["USDC"]})
+    with pytest.raises(errors.IntentBudgetExceeded):
+        bot.transfer_spl(mint="USDC", amount="3 USDC", destination="alice", as_="worker")
+
+
+def test_a_call_that_was_given_up_is_paid_once_by_its_retry(sandbox: Sandbox, bot: Fuin) -> None:
+    async def twice() -> None:
+        async with AsyncFuin(**bot.options) as agent:
+            payment = {"mint": "USDC", "amount": "5 USDC", "destination": "alice"}
+            first = asyncio.create_task(agent.transfer_spl(**payment))
+            await asyncio.sleep(0)
+            first.cancel()
+            assert (await agent.transfer_spl(**payment))["amount"] == "5"
+
+    asyncio.run(twice())
+    assert sandbox.balance("alice", "USDC") == "5"
+
+
+def test_httpx_buys_an_api_call_and_raises_a_refusal(sandbox: Sandbox, bot: Fuin) -> None:
+    transport = fuin.httpx.PayingTransport(**bot.options)
+    with httpx.Client(transport=transport, base_url=sandbox.shop(), timeout=60) as client:
+        response = client.get("/weather")
+        assert (response.status_code, str(response.url)) == (200, f"{sandbox.shop()}/weather")
+        assert response.json()
+        assert client.post("/nothing", json={"a": 1}).status_code == 404
+        with pytest.raises(errors.PriceAboveMax):
+            client.get("/forecast")
+    assert bot.get_delegate_info()["spent"] == "0.01"
+
+
+def test_httpx2_buys_with_asyncio_and_a_higher_maximum(sandbox: Sandbox, bot: Fuin) -> None:
+    async def buy() -> int:
+        transport = fuin.httpx2.AsyncPayingTransport(max_per_request="1USD", **bot.options)
+        async with httpx2.AsyncClient(transport=transport, timeout=60) as client:
+            return (await client.get(f"{sandbox.shop()}/forecast")).status_code
+
+    assert asyncio.run(buy()) == 200
+    assert Decimal(bot.get_delegate_info()["spent"]) > Decimal("0.1")
+
+
+def test_each_mistake_is_an_error_with_its_code(sandbox: Sandbox, bot: Fuin) -> None:
+    nobody: Options = {**bot.options, "key": "nobody"}
+    with pytest.raises(errors.KeyNotFound):
+        Fuin(**nobody)
+    with pytest.raises(errors.KeyNotFound):
+        httpx.Client(transport=fuin.httpx.PayingTransport(**nobody)).get(sandbox.shop())
+    with pytest.raises(TypeError, match="'write' is not an option"):
+        Fuin(write="none", **sandbox.options)  # type: ignore[call-arg]
+    with pytest.raises(errors.Usage):
+        sandbox.run("nonsense")
+    with pytest.raises(errors.UnknownTool):
+        bot.call("nonsense")
+    with pytest.raises(errors.InvalidRequest):
+        bot.call("get-balance", {"x": "x" * 9_000_000})
+    bot.close()
+    with pytest.raises(errors.McpConnection):
+        bot.get_balance()
