@@ -67,7 +67,7 @@ impl Model {
         Ok(Self { reasoning_effort: effort.map(OnceLock::from).unwrap_or_default(), ..model })
     }
 
-    pub fn new(base_url: &str, name: &str, key: Option<&str>) -> Result<Self> {
+    pub(crate) fn new(base_url: &str, name: &str, key: Option<&str>) -> Result<Self> {
         let mut url = http::parse_url(base_url)
             .ok_or_else(|| unconfigured("LLM_BASE_URL must start with https:// or http://."))?;
         let base = url.path().trim_end_matches('/').trim_end_matches("/chat/completions");

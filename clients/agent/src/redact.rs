@@ -4,7 +4,7 @@ use serde_json::Value;
 use url::Url;
 use zeroize::Zeroizing;
 
-use fuin_session::Key;
+use fuin_session::secrets;
 
 pub(super) const REMOVED: &str = "[removed]";
 /// Anything shorter would match ordinary words and amounts.
@@ -86,12 +86,10 @@ impl Secrets {
     }
 
     pub fn scrubbed(&self, text: &str) -> String {
-        // A signature is as long as a private key, so only what parses as a key pair is one.
-        let words = text.split(|c: char| !c.is_ascii_alphanumeric()).filter(|it| it.len() >= 80);
-        let arrays = text.split_inclusive(']').filter_map(|part| part.get(part.rfind('[')?..));
-        let keys = words.chain(arrays).filter(|candidate| Key::parse(candidate, "").is_ok());
         let known = self.0.iter().map(|secret| secret.as_str());
-        keys.chain(known).fold(text.to_owned(), |text, secret| text.replace(secret, REMOVED))
+        secrets::keys_in(text).chain(known).fold(text.to_owned(), |text, secret| {
+            text.replace(&format!("[{secret}]"), REMOVED).replace(secret, REMOVED)
+        })
     }
 }
 

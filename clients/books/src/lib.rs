@@ -19,6 +19,7 @@ pub mod contacts;
 pub mod history;
 mod index;
 mod kind;
+pub mod links;
 pub mod live;
 mod names;
 pub mod payout;

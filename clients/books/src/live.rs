@@ -66,9 +66,7 @@ impl VaultCache {
 
 /// An intent's label, or its shortened address if it has none.
 pub fn label(intent: &IntentView) -> String {
-    Some(intent.name())
-        .filter(|name| !name.trim().is_empty())
-        .unwrap_or_else(|| short(&intent.address))
+    crate::names::label(&intent.name(), &intent.address)
 }
 
 /// Finds an intent's place in the tree by its address.

@@ -45,3 +45,8 @@ impl Names {
 pub fn basket(session: &Session, address: Pubkey) -> Option<String> {
     Some(session.client().ok()?.basket(address).ok()?.state.symbol)
 }
+
+/// An intent's name, or its shortened address if it has none.
+pub fn label(name: &str, address: &Pubkey) -> String {
+    if name.trim().is_empty() { fuin_sdk::text::short(address) } else { name.into() }
+}

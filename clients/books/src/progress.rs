@@ -1,4 +1,5 @@
-//! `progress.db`: how far watching and paying have got. Unlike the index, it cannot be made again.
+//! `progress.db`: how far watching has got, and the claims that keep a reference or a row from being
+//! paid twice. Unlike the index, it cannot be made again.
 
 use fuin_io::{
     files,

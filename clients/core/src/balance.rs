@@ -2,12 +2,12 @@
 
 use std::fmt;
 
-use fuin_sdk::{Holding, Pubkey, Token, TokenAmount, VaultView, presets, token::TokenAccount};
+use fuin_sdk::{Holding, Pubkey, Token, TokenAmount, presets, token::TokenAccount};
 use fuin_session::{Dollars, Result, Session, text::given};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::holdings::{self, Holdings, Shares};
+use crate::holdings::{self, Escrowed, Holdings, Shares};
 
 /// Anyone can send an address any number of worthless tokens.
 const MAX_UNKNOWN_TOKENS: usize = 50;
@@ -29,7 +29,7 @@ pub struct Balance {
     pub base_units: String,
     /// For an asset that the vault prices, and for its basket shares.
     pub usd: Option<Dollars>,
-    /// The basket, if these are its shares.
+    /// The basket, if these are its shares or are in its escrow.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub basket: Option<String>,
     #[serde(skip)]
@@ -65,12 +65,13 @@ pub fn of(session: &Session, args: Args) -> Result<Balances> {
             vec![Balance::new(&Holding { tokens, usd: vault.worth(tokens) })]
         }
         (Some(token), Some(vault)) => {
+            let holdings = Holdings { escrowed: Vec::new(), ..Holdings::of(session, vault)? };
             let held =
-                in_vault(session, vault)?.into_iter().find(|it| it.mint == token.mint.to_string());
+                in_vault(session, holdings).into_iter().find(|it| it.holding.tokens.token == token);
             vec![held.map_or_else(|| one(session, address, token).map(Balance::unpriced), Ok)?]
         }
         (Some(token), None) => vec![Balance::unpriced(one(session, address, token)?)],
-        (None, Some(vault)) => in_vault(session, vault)?,
+        (None, Some(vault)) => in_vault(session, Holdings::of(session, vault)?),
         (None, None) => in_wallet(session, address)?.into_iter().map(Balance::unpriced).collect(),
     };
     Ok(Balances {
@@ -81,20 +82,17 @@ pub fn of(session: &Session, args: Args) -> Result<Balances> {
     })
 }
 
-fn in_vault(session: &Session, vault: &VaultView) -> Result<Vec<Balance>> {
-    let Holdings { assets, shares, unlisted } = Holdings::of(session, vault)?;
-    let priced = assets.iter().map(Balance::new).chain(shares.iter().map(Balance::of_shares));
-    Ok(priced.chain(bounded(session, unlisted).map(Balance::unpriced)).collect())
+fn in_vault(session: &Session, holdings: Holdings) -> Vec<Balance> {
+    let Holdings { assets, shares, escrowed, unlisted } = holdings;
+    (assets.iter().map(Balance::new))
+        .chain(shares.iter().map(Balance::of_shares))
+        .chain(escrowed.iter().map(Balance::of_escrowed))
+        .chain(bounded(session, unlisted).map(Balance::unpriced))
+        .collect()
 }
 
-/// SOL, wrapped or not, and whatever else the address has some of.
 pub(crate) fn in_wallet(session: &Session, owner: Pubkey) -> Result<Vec<TokenAmount>> {
-    let client = session.client()?;
-    let accounts = client.token_accounts(&owner)?.into_iter().map(|(_, tokens)| tokens);
-    let held = holdings::merged(accounts.chain([client.balance(&owner, Token::SOL)?]));
-    let (sol, others): (Vec<_>, _) = held.into_iter().partition(|it| it.token.is_sol());
-    let sol = sol.first().copied().unwrap_or(Token::SOL.units(0));
-    Ok([sol].into_iter().chain(bounded(session, others)).collect())
+    Ok(bounded(session, holdings::in_wallet(&session.client()?, owner)?).collect())
 }
 
 /// Well-known tokens first, and for a model only so many of the rest.
@@ -133,6 +131,11 @@ impl Balance {
     pub fn of_shares(Shares { basket, symbol, holding }: &Shares) -> Self {
         let (asset, basket) = (format!("{symbol} shares"), Some(basket.to_string()));
         Self { asset, basket, ..Self::new(holding) }
+    }
+
+    pub fn of_escrowed(Escrowed { basket, holding }: &Escrowed) -> Self {
+        let asset = format!("{} in escrow", holding.tokens.token.symbol());
+        Self { asset, basket: Some(basket.to_string()), ..Self::new(holding) }
     }
 
     fn unpriced(tokens: TokenAmount) -> Self {

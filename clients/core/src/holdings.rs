@@ -1,6 +1,6 @@
 //! What a vault holds and what that is worth. Every total of a vault comes from here.
 
-use fuin_sdk::{Holding, TokenAmount, VaultView, presets};
+use fuin_sdk::{Client, Holding, Pubkey, Rounding, Token, TokenAmount, VaultView, presets};
 use fuin_session::{Dollars, Result, Session};
 
 #[derive(Clone, Debug)]
@@ -9,15 +9,23 @@ pub struct Holdings {
     pub assets: Vec<Holding>,
     /// Shares of any basket, listed or not, at mid prices and before the exit fee.
     pub shares: Vec<Shares>,
+    /// What its unfinished basket deposits and redemptions hold, which cancelling them would return.
+    pub escrowed: Vec<Escrowed>,
     /// Any other token, which the vault has no price for.
     pub unlisted: Vec<TokenAmount>,
 }
 
 #[derive(Clone, Debug)]
 pub struct Shares {
-    pub basket: fuin_sdk::Pubkey,
+    pub basket: Pubkey,
     /// Its creator's own words.
     pub symbol: String,
+    pub holding: Holding,
+}
+
+#[derive(Clone, Debug)]
+pub struct Escrowed {
+    pub basket: Pubkey,
     pub holding: Holding,
 }
 
@@ -25,16 +33,21 @@ impl Holdings {
     pub fn of(session: &Session, vault: &VaultView) -> Result<Self> {
         let client = session.client()?;
         let accounts = client.token_accounts(&vault.address)?.into_iter().map(|(_, tokens)| tokens);
-        let others = merged(
-            accounts.filter(|it| !it.token.is_sol() && vault.asset(&it.token.mint).is_none()),
-        );
+        let others: Vec<_> = accounts
+            .filter(|it| !it.token.is_sol() && vault.asset(&it.token.mint).is_none())
+            .collect();
+        // Entering a basket opens an account for its shares, which outlasts the basket's listing.
+        let may_have_escrows = !vault.state.baskets().is_empty()
+            || others.iter().any(|it| presets::by_mint(&it.token.mint).is_none());
+        let escrowed = if may_have_escrows { escrowed(&client, vault)? } else { Vec::new() };
+        let others = merged(others);
         let may_be_shares = others.iter().any(|it| presets::by_mint(&it.token.mint).is_none());
         let baskets = match may_be_shares.then(|| client.baskets()) {
             None | Some(Err(fuin_sdk::Error::NotFound(_))) => Vec::new(),
             Some(baskets) => baskets?,
         };
         let mut holdings =
-            Self { assets: vault.holdings(), shares: Vec::new(), unlisted: Vec::new() };
+            Self { assets: vault.holdings(), shares: Vec::new(), escrowed, unlisted: Vec::new() };
         for tokens in others {
             match baskets.iter().find(|basket| basket.state.share_mint == tokens.token.mint) {
                 Some(basket) => holdings.shares.push(Shares {
@@ -48,14 +61,40 @@ impl Holdings {
         Ok(holdings)
     }
 
-    /// The assets, then the shares.
+    /// The assets, the shares, and then what is in escrow.
     pub fn counted(&self) -> impl Iterator<Item = &Holding> {
-        self.assets.iter().chain(self.shares.iter().map(|shares| &shares.holding))
+        let shares = self.shares.iter().map(|it| &it.holding);
+        self.assets.iter().chain(shares).chain(self.escrowed.iter().map(|it| &it.holding))
     }
 
     pub fn total(&self) -> Dollars {
         total(self.counted())
     }
+}
+
+/// At the vault's own prices, or else at the basket program's.
+fn escrowed(client: &Client, vault: &VaultView) -> Result<Vec<Escrowed>> {
+    let mut all = Vec::new();
+    for zap in client.zaps(Some(&vault.address))? {
+        let basket = client.basket(zap.state.basket)?;
+        for tokens in zap.holdings(&basket)?.into_iter().filter(|tokens| tokens.units > 0) {
+            let usd = vault.worth(tokens).or_else(|| {
+                let price = basket.factory.price(&tokens.token.mint).ok()?;
+                price.value(tokens.units, Rounding::Down).ok()
+            });
+            all.push(Escrowed { basket: basket.address, holding: Holding { tokens, usd } });
+        }
+    }
+    Ok(all)
+}
+
+/// SOL first, wrapped or not, and then whatever else a wallet has some of.
+pub fn in_wallet(client: &Client, owner: Pubkey) -> Result<Vec<TokenAmount>> {
+    let accounts = client.token_accounts(&owner)?.into_iter().map(|(_, tokens)| tokens);
+    let held = merged(accounts.chain([client.balance(&owner, Token::SOL)?]));
+    let (sol, others): (Vec<_>, Vec<_>) = held.into_iter().partition(|it| it.token.is_sol());
+    let sol = sol.first().copied().unwrap_or(Token::SOL.units(0));
+    Ok([sol].into_iter().chain(others).collect())
 }
 
 /// The worth of those that have a price.

@@ -1,4 +1,5 @@
-//! Vaults, intents, requests, transfers and swaps: the operations that every front end offers.
+//! The operations that every front end offers: on vaults, intents, requests, transfers and swaps, and
+//! on what surrounds them: keys, the encrypted store, market data, judging a spend, and the sandbox.
 //!
 //! An operation is a function `fn(&Session, Args) -> Result<Reply>`, with an `Operator` in place of
 //! the session for what no agent may do. The CLI, the MCP server and the dashboard only parse
@@ -18,12 +19,10 @@
 
 pub mod balance;
 pub mod basket;
-pub mod dashboard;
 pub mod data;
 pub mod exchanges;
 pub mod guard;
 pub mod holdings;
-pub mod install;
 pub mod intent;
 pub mod key;
 pub mod markets;

@@ -117,7 +117,8 @@ pub fn import(
 ) -> Result<Done> {
     let key = key_file.map(|key_file| read_key(key_file, passphrase)).transpose()?;
     let mut paused = 0;
-    let Merged { added, replaced, kept } = open(session)?.import(file, key, |record| {
+    let mut store = Store::open_to_import(session.folder(), file, key.as_ref())?;
+    let Merged { added, replaced, kept } = store.import(file, key, |record| {
         let content = pause(&record);
         paused += usize::from(content.is_some());
         content.unwrap_or(Ok(record.content))

@@ -79,11 +79,6 @@ pub struct Order {
     pub note: Note,
 }
 
-pub fn send(session: &Session, args: SendArgs) -> Result<Receipt<Sent>> {
-    let quantity = Quantity::named(&args.amount)?;
-    pay(session, &Order::to(Recipient::read(session, &args.destination)?, quantity), &args.acting)
-}
-
 /// A payment of tokens as a plain transfer, which `verify_authorizes` releases.
 pub fn verified_spl(session: &Session, args: SplArgs) -> Result<Receipt<Sent>> {
     let quantity = args.quantity()?;

@@ -1,7 +1,6 @@
 //! What the guardian signs: here with the sandbox's key, and elsewhere in a browser wallet.
 
 use fuin_core::{
-    dashboard,
     intent::{self, ControlArgs, Granted, RotateArgs, SignArgs, UpdateArgs},
     request, sandbox, vault,
 };
@@ -109,7 +108,7 @@ pub fn act(visit: &Visit, asked: Value) -> Result<Acted> {
 /// Sends what the wallet signed. Wallets add instructions of their own, so it may differ from ours.
 pub fn submit(visit: &Visit, args: Submission) -> Result<Submitted> {
     let signed =
-        dashboard::signed_by_wallet(&visit.session, &args.transaction, args.last_valid_height)?;
+        crate::signed::by_wallet(&visit.session, &args.transaction, args.last_valid_height)?;
     if Action::deserialize(&args.action).map_err(Error::invalid)?.stops() {
         return Ok(Submitted {
             signature: Some(visit.session.client()?.submit(&signed)?.to_string()),

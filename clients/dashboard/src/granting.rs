@@ -2,12 +2,12 @@
 
 use fuin_books::live::label;
 use fuin_core::{
-    install::{Client, Server},
     intent::{
         self, Conditions, Granted, IntentInfo, Preview, RotateArgs, Rotated, SignArgs, UpdateArgs,
     },
     key,
 };
+use fuin_install::{Client, Server};
 use fuin_sdk::{Pubkey, Token};
 use fuin_session::{Money, Operator, Result, keys};
 use serde::{Deserialize, Serialize};

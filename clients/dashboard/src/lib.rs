@@ -4,7 +4,7 @@
 //! every change that it asks for is one of core's operations.
 //!
 //! ```
-//! use fuin_core::dashboard::Location;
+//! use fuin_books::links::Location;
 //! use fuin_session::{Home, Operator};
 //!
 //! let folder = tempfile::tempdir()?;
@@ -27,6 +27,7 @@ mod funds;
 mod granting;
 mod money;
 mod sign_in;
+mod signed;
 mod views;
 mod visit;
 
@@ -44,7 +45,7 @@ use axum::{
     middleware,
     routing::{get, post},
 };
-use fuin_core::dashboard::Location;
+use fuin_books::links::Location;
 use fuin_sdk::Pubkey;
 use fuin_session::{Code, Error, Operator, Result};
 use sign_in::SignIn;

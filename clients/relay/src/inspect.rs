@@ -4,17 +4,15 @@ use anchor_lang::{Discriminator, prelude::pubkey, system_program};
 use fuin_sdk::{
     Programs, Pubkey,
     chain::Executed,
-    plan::MAX_COMPUTE_UNITS,
+    plan::{LAMPORTS_PER_SIGNATURE, MAX_COMPUTE_UNITS},
     program::instruction::{SettleSwap, UnwrapSol, UpgradeAccounts},
-    token::{TOKEN_2022_PROGRAM, TOKEN_PROGRAM},
+    token::{ASSOCIATED_TOKEN_PROGRAM, TOKEN_2022_PROGRAM, TOKEN_PROGRAM},
 };
 
 use super::refuse;
 use fuin_session::{Code, Result, relay::actions};
 
-const ASSOCIATED_TOKEN: Pubkey = pubkey!("ATokenGPvbdGVxr1b2hvZbsiqW5xWH25efTNsLJA8knL");
 const COMPUTE_BUDGET: Pubkey = pubkey!("ComputeBudget111111111111111111111111111111");
-const LAMPORTS_PER_SIGNATURE: u64 = 5_000;
 
 /// The one vault that the instructions act on. None of them may name the fee payer: that is the only
 /// way for its signature to authorise anything but the fee.
@@ -34,10 +32,14 @@ pub fn vault(programs: &Programs, fee_payer: &Pubkey, instructions: &[Executed])
 /// Beside the action there may be only what an action needs: token plumbing, memos, plain transfers of SOL
 /// and the vault's exchanges. That leaves out precompiles, whose fees [`fee`] does not count, and
 /// durable nonces, with which a signature would be good for ever.
-pub fn company(programs: &Programs, exchanges: &[Pubkey], instructions: &[Executed]) -> Result<()> {
+pub fn other_instructions(
+    programs: &Programs,
+    exchanges: &[Pubkey],
+    instructions: &[Executed],
+) -> Result<()> {
     const TRANSFER: [u8; 4] = 2u32.to_le_bytes();
     let plumbing = [
-        ASSOCIATED_TOKEN,
+        ASSOCIATED_TOKEN_PROGRAM,
         COMPUTE_BUDGET,
         fuin_sdk::token::MEMO_PROGRAM,
         TOKEN_PROGRAM,

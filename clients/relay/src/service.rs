@@ -67,7 +67,7 @@ impl Relay {
             ));
         }
         let view = self.client.vault(vault)?;
-        inspect::company(&programs, view.state.programs(), &instructions)?;
+        inspect::other_instructions(&programs, view.state.programs(), &instructions)?;
 
         // The program decides whether the signer is this vault's agent. A stranger fails here, and
         // so cannot use up the quota.

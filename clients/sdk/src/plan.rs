@@ -13,6 +13,7 @@ use crate::{
 
 pub const MAX_TRANSACTION_ACCOUNTS: usize = 64;
 pub const MAX_COMPUTE_UNITS: u32 = 1_400_000;
+pub const LAMPORTS_PER_SIGNATURE: u64 = 5_000;
 
 /// What one transaction is to do. The compute budget is added when it is prepared.
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -1,5 +1,6 @@
 //! Mints and token accounts of both token programs.
 
+pub use anchor_lang::system_program::ID as SYSTEM_PROGRAM;
 use anchor_spl::associated_token::get_associated_token_address_with_program_id;
 use anchor_spl::associated_token::spl_associated_token_account::instruction::create_associated_token_account_idempotent;
 use anchor_spl::token_2022::spl_token_2022::extension::transfer_fee::TransferFeeConfig;
@@ -32,6 +33,11 @@ pub struct TokenAmount {
     pub units: u64,
 }
 
+/// A preset's symbol, or else the shortened mint. A token's own metadata is never trusted.
+pub fn symbol(mint: &Pubkey) -> String {
+    presets::by_mint(mint).map_or_else(|| text::short(mint), |preset| preset.symbol.into())
+}
+
 impl Token {
     pub const SOL: Self = Self { mint: NATIVE_MINT, program: TOKEN_PROGRAM, decimals: 9 };
 
@@ -48,10 +54,9 @@ impl Token {
         self.mint == NATIVE_MINT
     }
 
-    /// A preset's symbol, or else the shortened mint. A token's own metadata is never trusted.
+    /// See [`symbol`].
     pub fn symbol(&self) -> String {
-        presets::by_mint(&self.mint)
-            .map_or_else(|| text::short(&self.mint), |preset| preset.symbol.into())
+        symbol(&self.mint)
     }
 
     pub fn units(self, units: u64) -> TokenAmount {

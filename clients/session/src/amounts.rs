@@ -9,6 +9,15 @@ use fuin_sdk::{
 
 use crate::{Code, Error, Result, Session};
 
+/// Stands for a whole holding, as in "all USDC".
+pub const ALL: &str = "all";
+
+/// What follows the word "all" at the start of `amount`.
+pub fn after_all(amount: &str) -> Option<&str> {
+    let (word, rest) = amount.trim().split_at_checked(ALL.len())?;
+    word.eq_ignore_ascii_case(ALL).then(|| rest.trim())
+}
+
 /// A price, for which a bare number is clear: `150`, `$150` or `150USD`.
 pub fn price(text: &str) -> Result<Usd> {
     match text.parse() {

@@ -40,12 +40,14 @@ pub use decimal::Decimal;
 pub use error::{Error, Result};
 pub use fuin_codes::Code;
 pub use home::Home;
-pub use journal::{Call, Delivery, Draft, Receipt};
+pub use journal::{Call, Receipt};
 pub use keys::Key;
 pub use money::{Dollars, Money, Number};
 pub use network::Network;
 pub use operator::{Authority, Change, Done, Operator, Unsigned};
 pub use quantity::Quantity;
-pub use session::{Acting, Caller, Progress, SANDBOX_GUARDIAN, Session};
+pub use session::{
+    Acting, Caller, Delivery, Draft, Progress, SANDBOX_GUARDIAN, Session, Ticket, Turn,
+};
 pub use text::Untrusted;
 pub use writes::Writes;

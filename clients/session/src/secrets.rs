@@ -10,12 +10,19 @@ const SECRET_CHARS: usize = 60;
 /// A message may repeat only the start of a value.
 const FRAGMENT_CHARS: usize = 16;
 
-/// Refuses text that holds a Solana private key anywhere, as base58 or as a JSON array.
+/// Each Solana private key in `text`, as it is written there: in base58, or as a list of numbers.
+pub fn keys_in(text: &str) -> impl Iterator<Item = &str> {
+    // A signature is as long as a private key, so only what parses as a key pair is one.
+    let is_key = |candidate: &str| Key::parse(candidate, "").is_ok();
+    let base58 = words(text).filter(move |word| (80..=88).contains(&word.len()) && is_key(word));
+    let lists = number_lists(text)
+        .filter(move |list| list.matches(',').count() == 63 && is_key(&format!("[{list}]")));
+    base58.chain(lists)
+}
+
+/// Refuses text that holds a Solana private key anywhere.
 pub fn refuse(text: &str) -> Result<()> {
-    let base58 = words(text).filter(|word| (80..=88).contains(&word.len()));
-    let arrays = number_lists(text).filter(|list| list.matches(',').count() == 63);
-    let mut candidates = base58.map(Into::into).chain(arrays.map(|list| format!("[{list}]")));
-    if candidates.all(|candidate: String| Key::parse(&candidate, "").is_err()) {
+    if keys_in(text).next().is_none() {
         return Ok(());
     }
     Err(Error::new(

@@ -3,12 +3,12 @@
 use std::path::Path;
 
 use fuin_io::files::Draft;
-use rusqlite::OpenFlags;
+use rusqlite::{Connection, OpenFlags};
 
-use crate::database::{self, COPY, STORE};
+use crate::database::{self, HOST_COPY, STORE};
 use crate::key::{KeyFile, Unlocked};
 use crate::sealed::Sealed;
-use crate::{Content, Entry, Error, MasterKey, Record, Result, Store, nested, retired};
+use crate::{Content, Entry, Error, MasterKey, Record, Result, Store, nested, paths, retired};
 
 const READ_ONLY: OpenFlags = OpenFlags::SQLITE_OPEN_READ_ONLY;
 
@@ -33,6 +33,31 @@ pub struct Merged {
     pub kept: usize,
 }
 
+/// A copy that is being read, in one transaction.
+struct Source {
+    db: Connection,
+    key: Unlocked,
+    /// The nested stores, all of whose records have been seen to decrypt.
+    nested: Vec<(String, Unlocked)>,
+}
+
+impl Source {
+    fn open(folder: &Path, path: &Path, key: Option<MasterKey>) -> Result<Self> {
+        let (db, is_hosts) = match database::open(path, &STORE, READ_ONLY) {
+            Err(Error::NotAStore(_)) => (database::open(path, &HOST_COPY, READ_ONLY)?, true),
+            db => (db?, false),
+        };
+        db.execute_batch("BEGIN")?;
+        let fingerprint = database::fingerprint(&db)?;
+        let key: Unlocked = match key {
+            Some(key) => KeyFile::settled(key).select(&fingerprint)?.clone().into(),
+            None => retired::find(folder, &fingerprint)?.into(),
+        };
+        let nested = if is_hosts { nested::verified(&db, &key.master)? } else { Vec::new() };
+        Ok(Self { db, key, nested })
+    }
+}
+
 impl Store {
     /// Writes a consistent copy of this store, and of each one under `users`, to a new file.
     pub fn export(&mut self, path: &Path) -> Result<Exported> {
@@ -41,15 +66,15 @@ impl Store {
         }
         let draft = Draft::new(path, &[])?;
         let name = std::path::absolute(draft.path()).map_err(Error::io(path))?;
-        let source = database::open(&database::path(&self.folder), &STORE, READ_ONLY)?;
+        let source = database::open(&paths::database(&self.folder), &STORE, READ_ONLY)?;
         source.execute("VACUUM INTO CAST(? AS TEXT)", [name.as_os_str().as_encoded_bytes()])?;
 
-        let mut copy = database::open(draft.path(), &COPY, OpenFlags::SQLITE_OPEN_READ_WRITE)?;
+        let mut copy = database::open(draft.path(), &STORE, OpenFlags::SQLITE_OPEN_READ_WRITE)?;
         let fingerprint = database::fingerprint(&copy)?;
         let mut records = copy.query_row("SELECT count(*) FROM records", [], |row| row.get(0))?;
         let names = nested::names(&self.folder)?;
         if !names.is_empty() {
-            COPY.migrate(&mut copy).map_err(Error::database(path))?;
+            database::add_nested_tables(&copy)?;
             let host = retired::find(&self.folder, &fingerprint)?;
             let transaction = copy.transaction()?;
             for name in &names {
@@ -62,6 +87,19 @@ impl Store {
         Ok(Exported { records, nested: names.len(), fingerprint })
     }
 
+    /// As [`open`](Self::open), before [`import`](Self::import). A folder with no master key gets one
+    /// only if the whole copy decrypts, since the owner's next step may be to install their own.
+    pub fn open_to_import(folder: &Path, path: &Path, key: Option<&MasterKey>) -> Result<Self> {
+        if !MasterKey::path(folder).exists() {
+            let Source { db, key, .. } = Source::open(folder, path, key.cloned())?;
+            let mut statement = db.prepare(&database::select_sealed(""))?;
+            for sealed in statement.query_map([], database::sealed)? {
+                sealed?.open(&key).map_err(Error::in_copy)?;
+            }
+        }
+        Self::open(folder)
+    }
+
     /// Merges a copy into this store and those under `users`, or nothing if any record fails to
     /// decrypt. `key` opens a copy that none of this folder's keys, current or former, was used for.
     /// `admit` gives the content to keep for each record that is taken.
@@ -71,19 +109,12 @@ impl Store {
         key: Option<MasterKey>,
         mut admit: impl FnMut(Record) -> Result<Content>,
     ) -> Result<Merged> {
-        let own = database::path(&self.folder).canonicalize().map_err(Error::io(&self.folder))?;
+        let own = paths::database(&self.folder).canonicalize().map_err(Error::io(&self.folder))?;
         if path.canonicalize().map_err(Error::io(path))? == own {
             return Err(Error::Invalid("That file is this store itself, not a copy.".into()));
         }
-        let mut copy = database::open(path, &COPY, READ_ONLY)?;
-        let copy = copy.transaction()?;
-        let fingerprint = database::fingerprint(&copy)?;
-        let theirs: Unlocked = match key {
-            Some(key) => KeyFile::settled(key).select(&fingerprint)?.clone().into(),
-            None => retired::find(&self.folder, &fingerprint)?.into(),
-        };
-        let has_nested = COPY.version_of(&copy).map_err(Error::database(path))? > STORE.version();
-        let stores = if has_nested { nested::verified(&copy, &theirs.master)? } else { Vec::new() };
+        let Source { db: copy, key: theirs, nested: stores } =
+            Source::open(&self.folder, path, key)?;
 
         let mut merged = Merged::default();
         let mut statement = copy.prepare(&database::select_sealed("ORDER BY seq"))?;

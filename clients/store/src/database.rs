@@ -1,6 +1,6 @@
 //! The SQLite file: its schema, and rows in and out. Nothing here sees plaintext.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use fuin_io::files::Draft;
 use fuin_io::sqlite::{BUSY_TIMEOUT, Fault, Migration, Schema};
@@ -9,9 +9,13 @@ use rusqlite::{Connection, OpenFlags, OptionalExtension, Row, params};
 use crate::sealed::Sealed;
 use crate::{Entry, Error, Kind, Result};
 
-pub const STORE: Schema = Schema::new(&[TABLES]).with_application_id(*b"FUIS");
-/// A copy that holds nested stores has format 2, so that a release which would skip them refuses it.
-pub const COPY: Schema = Schema::new(&[TABLES, NESTED_TABLES]).with_application_id(*b"FUIS");
+const MIGRATIONS: &[Migration] = &[TABLES];
+
+pub const STORE: Schema = Schema::new(MIGRATIONS).with_application_id(*b"FUIS");
+/// A copy that also holds nested stores. It has a store's version, and an id of its own, so that a
+/// release which would skip them refuses it.
+pub const HOST_COPY: Schema = Schema::new(MIGRATIONS).with_application_id(HOST_COPY_ID);
+const HOST_COPY_ID: [u8; 4] = *b"FUIH";
 
 /// Bodies have a table of their own, so that a scan of the heads reads few pages.
 const TABLES: Migration = Migration::Sql(
@@ -32,8 +36,7 @@ const TABLES: Migration = Migration::Sql(
     CREATE TABLE bodies (seq INTEGER PRIMARY KEY, body BLOB NOT NULL) STRICT;",
 );
 
-const NESTED_TABLES: Migration = Migration::Sql(
-    "
+const NESTED_TABLES: &str = "
     CREATE TABLE nested_stores (name TEXT PRIMARY KEY, sealed_key BLOB NOT NULL) STRICT;
     CREATE TABLE nested_records (
         seq INTEGER PRIMARY KEY,
@@ -48,15 +51,10 @@ const NESTED_TABLES: Migration = Migration::Sql(
         head BLOB NOT NULL,
         body BLOB NOT NULL
     ) STRICT;
-    CREATE INDEX nested_records_by_store ON nested_records (store);",
-);
+    CREATE INDEX nested_records_by_store ON nested_records (store);";
 
 /// The columns that [`entry`], [`head`] and [`seq`] read.
 pub const COLUMNS: &str = "id, kind, revision, size, created_at, updated_at, deleted, head, seq";
-
-pub fn path(folder: &Path) -> PathBuf {
-    folder.join("store.db")
-}
 
 /// Builds an empty store aside and moves it into place, so that nobody opens half of one.
 pub fn create(path: &Path, fingerprint: &str) -> Result<()> {
@@ -71,10 +69,12 @@ pub fn create(path: &Path, fingerprint: &str) -> Result<()> {
     Ok(draft.create()?)
 }
 
-/// With a rollback journal, since a write-ahead log would keep what a purge has overwritten.
+/// Migrates a file that it opens for writing.
+///
+/// It keeps a rollback journal, since a write-ahead log would keep what a purge has overwritten.
 pub fn open(path: &Path, schema: &Schema, flags: OpenFlags) -> Result<Connection> {
     path.metadata().map_err(Error::io(path))?;
-    let db = Connection::open_with_flags(path, flags | OpenFlags::SQLITE_OPEN_NO_MUTEX)?;
+    let mut db = Connection::open_with_flags(path, flags | OpenFlags::SQLITE_OPEN_NO_MUTEX)?;
     db.busy_timeout(BUSY_TIMEOUT)?;
     if schema.version_of(&db).map_err(Error::database(path))? == 0 {
         return Err(Error::database(path)(Fault::Emptied));
@@ -83,7 +83,16 @@ pub fn open(path: &Path, schema: &Schema, flags: OpenFlags) -> Result<Connection
     db.execute_batch(
         "PRAGMA synchronous = EXTRA; PRAGMA secure_delete = ON; PRAGMA trusted_schema = OFF;",
     )?;
+    if flags.contains(OpenFlags::SQLITE_OPEN_READ_WRITE) {
+        schema.migrate(&mut db).map_err(Error::database(path))?;
+    }
     Ok(db)
+}
+
+/// Makes a copy of a store a [`HOST_COPY`].
+pub fn add_nested_tables(copy: &Connection) -> Result<()> {
+    copy.pragma_update(None, "application_id", i32::from_be_bytes(HOST_COPY_ID))?;
+    Ok(copy.execute_batch(NESTED_TABLES)?)
 }
 
 /// The fingerprint of the master key that the heads are sealed under.

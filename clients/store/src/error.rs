@@ -13,7 +13,7 @@ pub enum Error {
     #[error("Other users can reach the master key (mode {mode:03o}). Run: chmod 600 {path:?}")]
     KeyExposed { path: PathBuf, mode: u32 },
     #[error(
-        "The master key {0:?} is missing, and the records beside it need it. \
+        "The master key {0:?} is missing, and the records need it. \
          Restore it from its backup."
     )]
     KeyMissing(PathBuf),

@@ -11,7 +11,7 @@ use sha2::Sha256;
 use zeroize::{ZeroizeOnDrop, Zeroizing};
 
 use crate::cipher::Cipher;
-use crate::{Error, Result, database};
+use crate::{Error, Result, paths};
 use fuin_io::files::{self, Draft};
 use fuin_io::random;
 
@@ -33,7 +33,7 @@ impl MasterKey {
     /// The key in `folder`, made on first use. It is never made beside an existing database: there
     /// a missing key has been lost, and a new one would silently change the payer's address.
     pub fn open(folder: &Path) -> Result<Self> {
-        if !Self::path(folder).exists() && !database::path(folder).exists() {
+        if !Self::path(folder).exists() && !paths::database(folder).exists() {
             let fresh = Self { root: Zeroizing::new(random()), payer: None };
             files::create_folder(folder)?;
             match KeyFile::settled(fresh).create(&Self::path(folder)) {
@@ -46,7 +46,7 @@ impl MasterKey {
     }
 
     pub fn path(folder: &Path) -> PathBuf {
-        folder.join("master.key")
+        paths::master_key(folder)
     }
 
     /// The secp256k1 secret of the x402 payer on Base. Rotation leaves it as it is.

@@ -25,6 +25,7 @@ mod database;
 mod error;
 mod key;
 mod nested;
+mod paths;
 mod query;
 mod record;
 mod retired;

@@ -11,7 +11,7 @@ use crate::cipher::Cipher;
 use crate::database::{self, COLUMNS};
 use crate::key::Unlocked;
 use crate::sealed::Sealed;
-use crate::{Entry, Error, MasterKey, Result, Store, retired};
+use crate::{Entry, Error, MasterKey, Result, Store, paths, retired};
 
 const USERS: &str = "users";
 
@@ -24,7 +24,7 @@ pub fn names(host: &Path) -> Result<Vec<String>> {
     let mut names = Vec::new();
     for entry in fs::read_dir(&users).map_err(Error::io(&users))? {
         let entry = entry.map_err(Error::io(&users))?;
-        if MasterKey::path(&entry.path()).exists() || database::path(&entry.path()).exists() {
+        if MasterKey::path(&entry.path()).exists() || paths::database(&entry.path()).exists() {
             names.push(entry.file_name().to_string_lossy().into_owned());
         }
     }

@@ -13,7 +13,7 @@ use rusqlite::{Connection, OpenFlags, params};
 use crate::database::{self, COLUMNS};
 use crate::key::{KeyFile, Unlocked};
 use crate::sealed::Head;
-use crate::{Error, MasterKey, Result, Store, retired};
+use crate::{Error, MasterKey, Result, Store, paths, retired};
 
 /// What [`Store::install_key`] did.
 #[derive(Debug, Default, PartialEq, Eq)]
@@ -43,9 +43,9 @@ impl Store {
         let path = MasterKey::path(folder);
         if !path.exists() {
             let file = KeyFile::settled(key.clone());
-            if database::path(folder).exists() {
+            if paths::database(folder).exists() {
                 let db = database::open(
-                    &database::path(folder),
+                    &paths::database(folder),
                     &database::STORE,
                     OpenFlags::SQLITE_OPEN_READ_WRITE,
                 )?;

@@ -9,7 +9,7 @@ use rusqlite::{Connection, OpenFlags, TransactionBehavior};
 use crate::key::{KeyFile, Unlocked};
 use crate::record::parse_id;
 use crate::sealed::Sealed;
-use crate::{Content, Entry, Error, Kind, MasterKey, Record, Result, database};
+use crate::{Content, Entry, Error, Kind, MasterKey, Record, Result, database, paths};
 use fuin_io::random;
 
 pub struct Store {
@@ -30,7 +30,7 @@ impl Store {
     }
 
     pub(crate) fn connect(folder: &Path, key: MasterKey) -> Result<Self> {
-        let path = database::path(folder);
+        let path = paths::database(folder);
         if !path.exists() {
             match database::create(&path, &key.fingerprint()) {
                 Ok(()) | Err(Error::FileExists(_)) => {}

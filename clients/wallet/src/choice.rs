@@ -21,7 +21,11 @@ struct Stored {
 /// `session`, acting as the key that its agent has chosen.
 pub fn active(session: &Session) -> Result<Session> {
     // A choice that has gone must not fall back to the agent's own key, which may spend more.
-    session.acting_as(read(session)?.as_deref()).map_err(|cause| {
+    let chosen = match read(session)? {
+        Some(address) if address.trim().is_empty() => Err(Error::invalid("It names no key.")),
+        address => session.acting_as(address.as_deref()),
+    };
+    chosen.map_err(|cause| {
         let next = "Call set_session_wallet_override with no wallet to clear it.";
         Error::new(
             Code::WalletOverrideStale,

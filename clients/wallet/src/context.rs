@@ -4,7 +4,7 @@ use std::fmt;
 
 use fuin_core::holdings::{self, Holdings};
 use fuin_sdk::{
-    Holding, Pubkey, Token, TokenAmount, Usd, amount::parse_units, chain::Cluster,
+    Holding, Pubkey, TokenAmount, Usd, VaultView, amount::parse_units, chain::Cluster,
     token::TOKEN_2022_PROGRAM,
 };
 use schemars::JsonSchema;
@@ -37,6 +37,9 @@ pub struct Holder {
 pub struct Public {
     /// The guardians' money. An agent may spend only its intents' budgets of it.
     pub vaults: Vec<Holder>,
+    /// Those of several vaults whose guardian this machine does not know. The total leaves them out.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub uncounted: Vec<String>,
     pub agent: Option<Holder>,
     pub base: BasePayer,
     pub total_usd: Dollars,
@@ -60,16 +63,19 @@ pub struct Full {
 
 pub fn public(session: &Session, _: NoArgs) -> Result<Public> {
     let session = &active(session)?;
-    let vaults: Vec<_> = session
-        .vaults()?
-        .iter()
-        .map(|vault| {
-            Ok(Holder::new(
-                vault.address,
-                Holdings::of(session, vault)?.counted().copied().collect(),
-            ))
-        })
-        .collect::<Result<_>>()?;
+    let (all, known) = (session.vaults()?, session.known_guardians()?);
+    let (mut vaults, mut uncounted, mut counted) = (Vec::new(), Vec::new(), Vec::new());
+    for vault in &all {
+        // Anyone can grant a key an intent, in a vault with any balance and prices of their own.
+        let is_trusted =
+            session.selected_vault().is_some() || known.contains(&vault.state.guardian);
+        let holder = in_vault(session, vault, is_trusted)?;
+        match is_trusted || all.len() == 1 {
+            true => counted.push(holder.total_usd),
+            false => uncounted.push(holder.address.clone()),
+        }
+        vaults.push(holder);
+    }
     let agent = session.has_agent().then(|| own_tokens(session)).transpose()?;
     let base = base_payer(session)?;
 
@@ -78,8 +84,9 @@ pub fn public(session: &Session, _: NoArgs) -> Result<Public> {
     let is_alike = is_real == (base.network.as_deref() == Some("eip155:8453"));
     let usdc = base.usdc.as_deref().filter(|_| is_alike);
     let usdc = usdc.and_then(|usdc| parse_units(usdc, Usd::DECIMALS).ok()).map(Usd).map(Dollars);
-    let total_usd = vaults.iter().chain(&agent).map(|it| it.total_usd).chain(usdc).sum();
-    Ok(Public { vaults, agent, base, total_usd })
+    let total_usd =
+        counted.into_iter().chain(agent.iter().map(|it| it.total_usd)).chain(usdc).sum();
+    Ok(Public { vaults, uncounted, agent, base, total_usd })
 }
 
 pub fn shielded(session: &Session, _: NoArgs) -> Result<Shielded> {
@@ -108,11 +115,19 @@ pub fn full(session: &Session, _: NoArgs) -> Result<Full> {
     Ok(Full { public, shielded, total_usd })
 }
 
+fn in_vault(session: &Session, vault: &VaultView, at_its_own_prices: bool) -> Result<Holder> {
+    let mut holdings = Holdings::of(session, vault)?;
+    if !at_its_own_prices {
+        let escrowed = holdings.escrowed.drain(..).map(|it| it.holding);
+        let tokens = holdings.assets.drain(..).chain(escrowed).map(|it| it.tokens);
+        holdings.assets = appraise(session, holdings::merged(tokens))?;
+    }
+    Ok(Holder::new(vault.address, holdings.counted().copied().collect()))
+}
+
 fn own_tokens(session: &Session) -> Result<Holder> {
-    let (client, address) = (session.client()?, session.agent()?.address());
-    let mut tokens = vec![client.balance(&address, Token::SOL)?];
-    tokens.extend(client.token_accounts(&address)?.into_iter().map(|(_, tokens)| tokens));
-    Ok(Holder::new(address, appraise(session, holdings::merged(tokens))?))
+    let address = session.agent()?.address();
+    Ok(Holder::new(address, appraise(session, holdings::in_wallet(&session.client()?, address)?)?))
 }
 
 impl Holder {
@@ -145,6 +160,9 @@ impl fmt::Display for Holder {
 impl fmt::Display for Public {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.vaults.iter().try_for_each(|vault| write!(f, "Vault {vault}"))?;
+        self.uncounted.iter().try_for_each(|vault| {
+            writeln!(f, "Vault {vault} is not counted: its guardian is not known here.")
+        })?;
         self.agent.iter().try_for_each(|agent| write!(f, "Agent {agent}"))?;
         write!(f, "Base payer {}: ", self.base.address)?;
         match self.base.usdc.as_ref().zip(self.base.network.as_ref()) {

@@ -21,7 +21,7 @@ pub struct WalletStatus {
     pub fee_sol: String,
     /// The oldest twelve that are neither revoked nor expired.
     pub intents: Vec<Grant>,
-    /// Whether some intent is active, has budget left, and is in a vault that is not frozen.
+    /// Whether some intent's limits allow a spend at this moment. Prices are not looked at.
     pub can_spend: bool,
 }
 
@@ -43,7 +43,7 @@ pub fn status(session: &Session, _: NoArgs) -> Result<WalletStatus> {
     for intent in held.iter().filter(|intent| !intent.state.is_dead(now)).take(MAX_INTENTS) {
         let context = client.context(intent.address)?;
         let (status, vault_frozen) = (context.status(), context.vault.state.is_frozen());
-        can_spend |= status == Status::Active && !vault_frozen && context.remaining() > 0;
+        can_spend |= fuin_core::intent::can_spend(&context);
         intents.push(Grant {
             address: intent.address.to_string(),
             vault: context.vault.address.to_string(),

@@ -1,5 +1,7 @@
 //! Handing narrower limits down to sub-agents.
 
+mod proposal;
+
 use fuin_core::{intent, transfer};
 use fuin_demo::swarm;
 use fuin_session::Session;
@@ -30,7 +32,7 @@ pub fn toolset() -> Toolset {
             "sign-root-intent",
             "Propose a new budget from the vault, and get the command and link with which its \
              guardian signs it. It lasts a day by default. Limits are as in derive-child-intent.",
-            intent::propose,
+            proposal::propose,
         )
         .describing(&["agent", "budget"])
         .tags(&["grants"]),

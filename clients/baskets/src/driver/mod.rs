@@ -12,7 +12,7 @@ mod reply;
 pub use args::{DepositArgs, RedeemArgs, ZapArgs, ZapOptions};
 use complete::{complete, conclude};
 use fuin_sdk::dtf::{BasketView, Dtf, Next, ZapView};
-use fuin_session::{Code, Error, Receipt, Result, Session, journal::Ticket};
+use fuin_session::{Code, Error, Receipt, Result, Session, Ticket};
 use order::{Opening, Order, Request};
 pub use reply::Zapped;
 

@@ -10,6 +10,7 @@ use fuin_sdk::{
         state::{Ask, SellerId},
     },
     text::short,
+    token::symbol,
 };
 
 use super::{Details, Leg, Posting};
@@ -101,7 +102,6 @@ pub fn summary(vault: &VaultView, posting: &Posting, operation: Option<&Operatio
     let show = |leg: Option<Leg>| leg.map(|leg| leg.tokens().to_string()).unwrap_or_default();
     let (sent, received) = (show(posting.sent), show(posting.received));
     let intent = posting.intent.as_ref().map(short).unwrap_or_default();
-    let symbol = |mint: &Pubkey| Token { mint: *mint, ..Token::SOL }.symbol();
     let on = |listed: &bool| if *listed { "listed" } else { "delisted" };
     let Some(operation) = operation.filter(|_| posting.kind != Kind::BasketProceeds) else {
         return match posting.kind {

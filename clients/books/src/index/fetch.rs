@@ -8,12 +8,13 @@ use fuin_session::Result;
 use rusqlite::{Transaction, TransactionBehavior};
 
 use super::{
-    Index, Intents, Position, listing,
+    Index, Intents, Position,
+    fixed_prices::FixedPrices,
+    listing,
     posting::Poster,
     schema::{encode, encode_record},
     value::Valuer,
 };
-use crate::Kind;
 
 impl Index {
     /// The newest transactions before `before` whose entries are not in the index yet.
@@ -88,13 +89,10 @@ impl Index {
                     listing::follow(&sql, &account, &mint)?;
                 }
             }
+            FixedPrices::note(&sql, Position { slot, id }, decoded)?;
             for (number, (mut posting, details)) in (0..).zip(postings) {
                 posting.usd = valuer.worth(&posting, &record.signature, slot)?;
-                if let (Kind::Payment, Some(agent), Some(intent)) =
-                    (posting.kind, posting.signer, posting.intent)
-                {
-                    Intents::note_draw(&sql, agent, intent, slot)?;
-                }
+                Intents::note_draw(&sql, &posting, slot)?;
                 sql.prepare_cached("INSERT INTO entries VALUES (?, ?, ?, ?)")?.execute((
                     slot,
                     id,
@@ -152,6 +150,7 @@ impl Index {
     /// Another process may have posted something.
     pub fn reload_intents(&mut self) -> Result<()> {
         self.intents = Intents::load(&self.sql)?;
+        self.fixed_prices = FixedPrices::load(&self.sql)?;
         Ok(())
     }
 

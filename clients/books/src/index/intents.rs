@@ -8,7 +8,7 @@ use fuin_sdk::{
     chain::Page,
     history::{self, Operation},
     program::state::{MAX_LEVELS, MAX_NAME_LEN},
-    text::{printable, short},
+    text::printable,
 };
 use fuin_session::Result;
 use rusqlite::{Connection, Transaction, TransactionBehavior};
@@ -17,6 +17,7 @@ use super::{
     Index, Posting,
     schema::{decode, encode},
 };
+use crate::Kind;
 
 #[derive(Clone, Debug, BorshSerialize, BorshDeserialize)]
 pub struct KnownIntent {
@@ -33,14 +34,15 @@ pub struct KnownIntent {
 pub struct Intents {
     /// The intents that have stood at each address, oldest first, with the slots that made them.
     made: HashMap<Pubkey, Vec<(i64, KnownIntent)>>,
-    /// The intents under which each key has drawn, oldest first, with the slot of its first draw.
-    drawers: HashMap<Pubkey, Vec<(i64, Pubkey)>>,
+    /// The intents under which each key has drawn each mint, oldest first, with the slot of the first
+    /// such draw.
+    drawers: HashMap<(Pubkey, Pubkey), Vec<(i64, Pubkey)>>,
 }
 
 impl KnownIntent {
     /// Its name, or its shortened address if it has none.
     pub fn label(&self) -> String {
-        if self.name.trim().is_empty() { short(&self.address) } else { self.name.clone() }
+        crate::names::label(&self.name, &self.address)
     }
 }
 
@@ -54,10 +56,14 @@ impl Intents {
             intents.made.entry(intent.address).or_default().push((slot, intent));
         }
         let mut drawers =
-            sql.prepare_cached("SELECT agent, intent, slot FROM drawers ORDER BY slot")?;
+            sql.prepare_cached("SELECT agent, mint, intent, slot FROM drawers ORDER BY slot")?;
         for row in drawers.query_map([], |row| row.try_into())? {
-            let (agent, intent, slot): ([u8; 32], [u8; 32], _) = row?;
-            intents.drawers.entry(agent.into()).or_default().push((slot, intent.into()));
+            let (agent, mint, intent, slot): ([u8; 32], [u8; 32], [u8; 32], _) = row?;
+            intents
+                .drawers
+                .entry((agent.into(), mint.into()))
+                .or_default()
+                .push((slot, intent.into()));
         }
         Ok(intents)
     }
@@ -86,23 +92,29 @@ impl Intents {
         self.made.values().flatten().map(|(_, intent)| intent)
     }
 
-    /// The intent whose draw a deposit gives back: tokens from a key that has drawn before.
+    /// The intent whose draw a deposit gives back: a token from a key that has drawn it before.
     pub(super) fn returned_to(&self, deposit: &Posting, slot: i64) -> Option<Pubkey> {
-        deposit.received.filter(|leg| leg.mint != Token::SOL.mint)?;
-        let draws = self.drawers.get(&deposit.counterparty?)?;
+        let leg = deposit.received.filter(|leg| leg.mint != Token::SOL.mint)?;
+        let draws = self.drawers.get(&(deposit.counterparty?, leg.mint))?;
         draws.iter().rfind(|(first, _)| *first <= slot).map(|(_, intent)| *intent)
     }
 
-    pub(super) fn note_draw(
-        sql: &Connection,
-        agent: Pubkey,
-        intent: Pubkey,
-        slot: i64,
-    ) -> Result<()> {
+    pub(super) fn note_draw(sql: &Connection, posting: &Posting, slot: i64) -> Result<()> {
+        let Posting {
+            kind: Kind::Payment,
+            signer: Some(agent),
+            intent: Some(intent),
+            sent: Some(leg),
+            ..
+        } = posting
+        else {
+            return Ok(());
+        };
         sql.prepare_cached(
-            "INSERT INTO drawers VALUES (?1, ?2, ?3) ON CONFLICT DO UPDATE SET slot = ?3 WHERE ?3 < slot",
+            "INSERT INTO drawers VALUES (?1, ?2, ?3, ?4)
+             ON CONFLICT DO UPDATE SET slot = ?4 WHERE ?4 < slot",
         )?
-        .execute((agent.as_array(), intent.as_array(), slot))?;
+        .execute((agent.as_array(), leg.mint.as_array(), intent.as_array(), slot))?;
         Ok(())
     }
 }

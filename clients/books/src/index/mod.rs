@@ -6,6 +6,7 @@
 mod describe;
 mod entry;
 mod fetch;
+mod fixed_prices;
 mod intents;
 mod listing;
 mod posting;
@@ -16,6 +17,7 @@ mod value;
 use std::{ops::ControlFlow, path::PathBuf};
 
 pub use entry::{Details, Entry, Leg, Position, Posting};
+use fixed_prices::FixedPrices;
 use fuin_io::{files, sqlite};
 use fuin_sdk::{Signature, VaultView, chain::Record};
 use fuin_session::{Result, Session};
@@ -29,6 +31,7 @@ pub struct Index {
     pub session: Session,
     pub vault: VaultView,
     pub intents: Intents,
+    fixed_prices: FixedPrices,
     sql: Connection,
     path: PathBuf,
 }
@@ -56,7 +59,8 @@ impl Index {
         // What a power cut loses is fetched again.
         sql.pragma_update(None, "synchronous", "NORMAL")?;
         schema::require_current_rules(&mut sql)?;
-        Ok(Self { session: session.clone(), vault, intents: Intents::load(&sql)?, sql, path })
+        let (intents, fixed_prices) = (Intents::load(&sql)?, FixedPrices::load(&sql)?);
+        Ok(Self { session: session.clone(), vault, intents, fixed_prices, sql, path })
     }
 
     /// Visits the posted entries strictly between two positions.
@@ -169,6 +173,8 @@ impl Index {
         {
             (posting.kind, posting.intent) = (Kind::Return, Some(intent));
         }
+        // So is a face value, because a spend can be fetched before the setting of its price.
+        posting.usd = self.worth(&posting, position);
         Ok(Entry { position, number: row.get(2)?, posting })
     }
 }

@@ -5,10 +5,8 @@ use std::collections::HashSet;
 use fuin_sdk::{
     Programs, Pubkey, Token,
     chain::{Executed, Record},
-    token::ASSOCIATED_TOKEN_PROGRAM,
+    token::{ASSOCIATED_TOKEN_PROGRAM, SYSTEM_PROGRAM},
 };
-
-const SYSTEM_PROGRAM: Pubkey = Pubkey::new_from_array([0; 32]);
 
 /// What the vault program paid into the vault for its rent. Agents cannot spend that.
 pub fn into_vault(programs: &Programs, vault: &Pubkey, record: &Record) -> i128 {

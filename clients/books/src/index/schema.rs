@@ -7,9 +7,11 @@ use rusqlite::{Connection, Row, TransactionBehavior, types::Type};
 
 /// Raise it whenever a transaction would be posted differently. Entries are then made again from the
 /// stored transactions, and nothing is fetched.
-const POSTING_RULES: u32 = 2;
+const POSTING_RULES: u32 = 3;
 
-pub const SCHEMA: Schema = Schema::new(&[Migration::Sql(
+pub const SCHEMA: Schema = Schema::new(&[FORMAT_1, FORMAT_2]).with_application_id(*b"FUIX");
+
+const FORMAT_1: Migration = Migration::Sql(
     "CREATE TABLE addresses (address BLOB PRIMARY KEY, mint BLOB, newest BLOB, units INTEGER);
      CREATE TABLE transactions (
          id INTEGER PRIMARY KEY, signature BLOB NOT NULL UNIQUE, slot INTEGER NOT NULL,
@@ -35,8 +37,17 @@ pub const SCHEMA: Schema = Schema::new(&[Migration::Sql(
      CREATE TABLE drawers (
          agent BLOB, intent BLOB, slot INTEGER NOT NULL, PRIMARY KEY (agent, intent)
      ) WITHOUT ROWID;",
-)])
-.with_application_id(*b"FUIX");
+);
+
+const FORMAT_2: Migration = Migration::Sql(
+    "DROP TABLE drawers;
+     CREATE TABLE drawers (
+         agent BLOB, mint BLOB, intent BLOB, slot INTEGER NOT NULL, PRIMARY KEY (agent, mint, intent)
+     ) WITHOUT ROWID;
+     CREATE TABLE fixed_prices (
+         mint BLOB, slot INTEGER, id INTEGER, micro_usd INTEGER, PRIMARY KEY (mint, slot, id)
+     ) WITHOUT ROWID;",
+);
 
 /// Drops entries that were made by other rules.
 pub fn require_current_rules(connection: &mut Connection) -> rusqlite::Result<()> {
@@ -48,7 +59,7 @@ pub fn require_current_rules(connection: &mut Connection) -> rusqlite::Result<()
     if sql.execute("UPDATE rules SET version = ?1 WHERE version != ?1", [POSTING_RULES])? > 0 {
         sql.execute_batch(
             "DELETE FROM entries; DELETE FROM details; DELETE FROM intents; DELETE FROM drawers;
-             UPDATE transactions SET posted = 0;",
+             DELETE FROM fixed_prices; UPDATE transactions SET posted = 0;",
         )?;
     }
     sql.commit()

@@ -1,9 +1,9 @@
 //! What a spend was worth in dollars when it happened. Today's price never stands in for that.
 
-use fuin_sdk::{Signature, Usd, program::state::UNIT_USD};
+use fuin_sdk::{Rounding, Signature, Usd, program::state::UNIT_USD};
 use fuin_session::{Result, notes::Notes};
 
-use super::{Index, Leg, Posting};
+use super::{Index, Leg, Position, Posting};
 use crate::Kind;
 
 /// A transaction that is indexed this soon is valued at the price of the moment.
@@ -19,7 +19,8 @@ impl<'a> Valuer<'a> {
         Ok(Self { index, notes: Notes::existing(&index.session)? })
     }
 
-    /// `None` for a tree that counts in a token, if this machine saw no price at the time.
+    /// What a tree that counts in dollars was charged, or else the worth at the price that this
+    /// machine saw at the time.
     pub fn worth(
         &mut self,
         posting: &Posting,
@@ -29,25 +30,12 @@ impl<'a> Valuer<'a> {
         let Some(intent) = posting.intent.filter(|_| posting.kind.is_spend()) else {
             return Ok(None);
         };
-        let legs = [posting.sent, posting.received].into_iter().flatten();
-        let at_face_value = legs.clone().find_map(|leg| self.at_fixed_price(leg));
         let in_dollars = self.index.intents.unit(&intent, slot) == Some(UNIT_USD);
         let charged = posting.charged.filter(|&charged| in_dollars && charged > 0);
-        // A trade is charged only for what it took beyond the intent's own positions.
-        let known = match posting.kind {
-            Kind::Swap => at_face_value.or(charged),
-            _ => charged.or(at_face_value),
-        };
         match posting.sent {
-            Some(sent) if known.is_none() => self.at_noted_price(sent, posting.time, signature),
-            _ => Ok(known),
+            Some(sent) if charged.is_none() => self.at_noted_price(sent, posting.time, signature),
+            _ => Ok(charged),
         }
-    }
-
-    fn at_fixed_price(&self, leg: Leg) -> Option<u64> {
-        let vault = &self.index.vault;
-        vault.asset(&leg.mint).filter(|asset| asset.fixed_price > 0)?;
-        vault.worth(leg.tokens()).map(|usd| usd.0)
     }
 
     fn at_noted_price(
@@ -60,6 +48,7 @@ impl<'a> Valuer<'a> {
         let noted = self.notes.as_ref().map(|notes| notes.price(signature, &leg.mint));
         let mut price = noted.transpose()?.flatten();
         if price.is_none()
+            && vault.asset(&leg.mint).is_some_and(|asset| asset.fixed_price == 0)
             && vault.now() - time <= FRESH_SECONDS
             && let Some(now) = vault.price(leg.tokens().token)
         {
@@ -67,9 +56,33 @@ impl<'a> Valuer<'a> {
             self.notes.insert(notes).note_price(signature, &leg.mint, now)?;
             price = Some(now);
         }
-        Ok(price.and_then(|Usd(price)| {
-            let whole = 10u128.checked_pow(leg.decimals.into())?;
-            (u128::from(leg.units) * u128::from(price)).div_ceil(whole).try_into().ok()
-        }))
+        Ok(price.and_then(|price| value(leg, price, Rounding::Up)))
     }
+}
+
+impl Index {
+    /// The worth that was posted, or the face value of a token that had a fixed price at the time.
+    pub(super) fn worth(&self, posting: &Posting, position: Position) -> Option<u64> {
+        posting.intent.filter(|_| posting.kind.is_spend())?;
+        let at_face_value = || {
+            [posting.sent, posting.received].into_iter().flatten().find_map(|leg| {
+                value(leg, self.fixed_prices.at(&self.vault, &leg.mint, position)?, Rounding::Down)
+            })
+        };
+        match posting.kind {
+            // A trade is charged only for what it took beyond the intent's own positions.
+            Kind::Swap => at_face_value().or(posting.usd),
+            _ => posting.usd.or_else(at_face_value),
+        }
+    }
+}
+
+fn value(leg: Leg, Usd(price): Usd, rounding: Rounding) -> Option<u64> {
+    let whole = 10u128.checked_pow(leg.decimals.into())?;
+    let exact = u128::from(leg.units) * u128::from(price);
+    let micros = match rounding {
+        Rounding::Up => exact.div_ceil(whole),
+        Rounding::Down => exact / whole,
+    };
+    micros.try_into().ok()
 }

@@ -123,14 +123,17 @@ pub fn plan(
     }
     let batches = packer.finish();
     if payments.len() > 1 {
-        require_lamports(session, context, rent + batches.len() as u64 * SIGNATURE_LAMPORTS)?;
+        require_lamports(
+            session,
+            context,
+            rent + batches.len() as u64 * fuin_sdk::plan::LAMPORTS_PER_SIGNATURE,
+        )?;
         pack::simulate(session, &batches, payments)?;
     }
     Ok(batches)
 }
 
 const TOKEN_ACCOUNT_BYTES: usize = 165;
-const SIGNATURE_LAMPORTS: u64 = 5_000;
 
 /// For each token, in the order that they first appear.
 pub fn totals<'a>(payments: impl Iterator<Item = &'a Payment>) -> Vec<TokenAmount> {
@@ -197,7 +200,7 @@ fn require_lamports(session: &Session, context: &IntentContext, needed: u64) -> 
     let message = format!(
         "The fees and the recipients' new token accounts need at least {needed}, and the agent {agent} has {held}. Nothing was paid."
     );
-    Err(Error::new(Code::named("InsufficientFundsForFee"), message))
+    Err(Error::new(Code::InsufficientFundsForFee, message))
 }
 
 fn with_accounts<'a>(

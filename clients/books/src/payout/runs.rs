@@ -1,7 +1,7 @@
 //! Sheets that have begun to pay and not finished. A row with no reference is known only by its place
 //! in its run, so a run goes on only while nothing else can have paid the rest.
 
-use fuin_session::{Code, Error, Result, Session, journal::Ticket};
+use fuin_session::{Code, Error, Result, Session, Ticket};
 use rusqlite::TransactionBehavior;
 
 use super::{Claims, Payment};

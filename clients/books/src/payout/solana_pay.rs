@@ -46,7 +46,7 @@ pub fn order(destination: &str, amount: &mut Option<Quantity>) -> Result<Option<
     let quantity = match (asked.transpose()?, amount.take()) {
         (Some(asked), Some(given)) if asked.spelling()? != given.spelling()? => {
             let number = one("amount")?.unwrap_or_default();
-            let symbol = Token { mint: mint.unwrap_or(Token::SOL.mint), ..Token::SOL }.symbol();
+            let symbol = fuin_sdk::token::symbol(&mint.unwrap_or(Token::SOL.mint));
             let message = format!(
                 "The Solana Pay URL asks for {number} {symbol}. Give that amount, or none."
             );

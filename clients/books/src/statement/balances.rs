@@ -65,7 +65,7 @@ impl Balances {
                 (earlier.get(mint).copied(), |units| whole(units, asset.decimals));
             let opening = earlier.unwrap_or(0) + asset.before;
             AssetLine {
-                asset: Token { mint: *mint, ..Token::SOL }.symbol(),
+                asset: fuin_sdk::token::symbol(mint),
                 mint: mint.to_string(),
                 opening: show(opening),
                 received: show(asset.received),

@@ -257,7 +257,7 @@ impl Amounts {
     fn shown(&self) -> Vec<Amount> {
         let amount = |&(mint, decimals, units): &(Pubkey, u8, i128)| Amount {
             amount: whole(units, decimals),
-            asset: Token { mint, ..Token::SOL }.symbol(),
+            asset: fuin_sdk::token::symbol(&mint),
             mint: mint.to_string(),
         };
         let mut amounts: Vec<_> = self.0.iter().map(amount).collect();

@@ -1,6 +1,6 @@
 use std::fmt;
 
-use fuin_core::{dashboard, request};
+use fuin_core::request;
 use fuin_sdk::{RequestView, history::Operation};
 use fuin_session::Result;
 use serde::Serialize;
@@ -68,7 +68,7 @@ impl Event {
                 Ok(_) | Err(fuin_sdk::Error::NotFound(_)) => {}
                 Err(cause) => return Err(cause.into()),
             }
-            link = Some(dashboard::request_link(&index.session, &index.vault.address, &address)?);
+            link = Some(crate::links::request(&index.session, &index.vault.address, &address)?);
         }
         let id = format!("{}:{}", row.signature, entry.number);
         Ok(Self::new(index, id, Subject::Entry { row: row.into(), digest, link }))

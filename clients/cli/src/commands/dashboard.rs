@@ -1,4 +1,4 @@
-use fuin_core::dashboard::Location;
+use fuin_books::links::Location;
 use fuin_dashboard::Dashboard;
 use fuin_session::Result;
 use serde_json::json;

@@ -1,12 +1,12 @@
 //! What `fuin delegate` and `fuin intent` have in common.
 
 use fuin_core::{
-    install::{Client, Server},
     intent::{
         self, ControlArgs, GetArgs, Granted, ListArgs, Preview, RotateArgs, SignArgs, UpdateArgs,
     },
     vault,
 };
+use fuin_install::{Client, Server};
 use fuin_sdk::text::span;
 use fuin_session::{Authority, Code, Done, Operator, Result, Session};
 use serde::Serialize;

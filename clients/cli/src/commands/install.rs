@@ -1,6 +1,6 @@
 use std::path::PathBuf;
 
-use fuin_core::install::{self, Client};
+use fuin_install::Client;
 use fuin_session::{Result, Writes};
 
 use crate::context::Context;
@@ -48,7 +48,7 @@ impl Args {
         let Self { client, key, tools, writes, name, global, file, dry_run } = self;
         // A client would only say that the server failed to start.
         fuin_mcp::Toolbox::check(&cx.session, tools.as_deref())?;
-        let args = install::Args { client, key, tools, writes, name, global, file, dry_run };
-        cx.print(&install::install(&cx.session, args)?)
+        let args = fuin_install::Args { client, key, tools, writes, name, global, file, dry_run };
+        cx.print(&fuin_install::install(&cx.session, args)?)
     }
 }

@@ -1,9 +1,7 @@
 use std::path::PathBuf;
 
-use fuin_core::{
-    intent::{self, DeriveArgs, Derived, TreeArgs},
-    key::{self, HandedOff},
-};
+use fuin_core::intent::{self, DeriveArgs, Derived, TreeArgs};
+use fuin_install::HandedOff;
 use fuin_session::{Error, Operator, Receipt, Result, keys};
 use serde::Serialize;
 
@@ -112,7 +110,7 @@ impl Derive {
                     "--hand-off needs the child's key. Give --agent a name.",
                 ));
             }
-            key::check_hand_off(folder, known.as_ref())?;
+            fuin_install::check_hand_off(folder, known.as_ref())?;
         }
         let (child_actor, terms) = (self.agent.clone(), self.terms.terms(self.levels)?);
         let args = DeriveArgs {
@@ -127,7 +125,8 @@ impl Derive {
 
         let child =
             if receipt.details.key.is_some() { &receipt.details.agent } else { &self.agent };
-        let hand_off = key::hand_off(&pinned(operator, &receipt.details.vault), child, &folder)?;
+        let hand_off =
+            fuin_install::hand_off(&pinned(operator, &receipt.details.vault), child, &folder)?;
         let text = format!("{receipt}\n\n{hand_off}");
         cx.print_as(&DerivedAndHandedOff { receipt, hand_off }, text)
     }

@@ -45,7 +45,7 @@ impl Command {
                 cx.print_as(&list, table(["name", "address", "made by"], rows, empty))
             }
             Self::HandOff { name, folder } => {
-                cx.print(&key::hand_off(&cx.session, &name, &folder)?)
+                cx.print(&fuin_install::hand_off(&cx.session, &name, &folder)?)
             }
             Self::Import { name, file } => {
                 let key = match file.as_deref() {

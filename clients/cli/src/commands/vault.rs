@@ -223,10 +223,10 @@ fn state(vault: &VaultInfo) -> &'static str {
 
 fn describe(vault: &VaultInfo) -> String {
     let list = |items: &[String]| if items.is_empty() { "none".into() } else { items.join(", ") };
-    let shares = vault
-        .shares
-        .iter()
-        .map(|it| [it.asset.clone(), it.amount.clone(), usd(it.usd), String::new(), String::new()]);
+    let shares =
+        vault.shares.iter().chain(&vault.escrowed).map(|it| {
+            [it.asset.clone(), it.amount.clone(), usd(it.usd), String::new(), String::new()]
+        });
     let assets = table(
         ["asset", "amount", "worth", "price", "agents"],
         vault.assets.iter().map(asset).chain(shares),

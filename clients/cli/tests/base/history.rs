@@ -111,3 +111,25 @@ fn a_refusal_is_recorded_once_with_its_rule() {
     assert_eq!(rules, ["AssetNotListed", "IntentBudgetExceeded"]);
     assert_eq!(fuin.json("statement")["agents"][0]["refusals"], 2);
 }
+
+#[test]
+fn an_update_is_compared_with_what_earlier_updates_really_left() {
+    let fuin = root("--budget 100USD --to shop");
+    fuin.json("intent derive --key bot --agent kid --budget 50USD");
+    fuin.json("send 20USDC --to shop --key kid");
+    let last_after = |updates: &[&str], limit: usize| {
+        updates.iter().for_each(|it| drop(fuin.json(&format!("intent update bot {it}"))));
+        let _ = std::fs::remove_dir_all(fuin.home().join("index"));
+        fuin.json(&format!("history --limit {limit}"))["entries"][0].to_string()
+    };
+
+    let tightened = last_after(&["--budget 5USD", "--top-up 7USD", "--per-action 3USD"], 100);
+    assert!(tightened.contains("to $3.00") && !tightened.contains("budget"), "{tightened}");
+    let raised = last_after(&["--top-up 1USD", "--budget 40USD"], 100);
+    assert!(raised.contains("budget: $28.00 to $40.00"), "{raised}");
+    let listed = last_after(&["--to shop,kid"], 100);
+    assert!(listed.contains("recipients") && !listed.contains("none to"), "{listed}");
+
+    let in_part = last_after(&["--top-up 2USD", "--budget 60USD"], 2);
+    assert!(in_part.contains("budget: now $60.00"), "{in_part}");
+}

@@ -3,11 +3,16 @@
 use std::{process::Stdio, thread::sleep, time::Duration};
 
 use fuin_sdk::{
-    Keypair, Signer,
+    Client, Keypair, Plan, Signer, Usd,
     chain::{Chain, Page},
+    token::TOKEN_2022_PROGRAM,
 };
 use fuin_tests::cli::Cli;
 use serde_json::json;
+use spl_token_2022_interface::{
+    extension::{ExtensionType, memo_transfer::instruction::enable_required_transfer_memos},
+    instruction::reallocate,
+};
 
 use crate::{Agent, delegate, root, sandbox, usdc};
 
@@ -231,4 +236,33 @@ fn a_stopped_sheet_is_not_paid_again_when_progress_is_lost() {
     fuin.refused(line, "AlreadyPaid");
 
     assert_eq!(usdc(&fuin, "shop"), "2");
+}
+
+#[test]
+fn an_account_that_requires_a_memo_is_paid_with_or_without_one() {
+    let (fuin, payee) = (crate::vault(), Keypair::new());
+    let (sandbox, owner) = (std::sync::Arc::new(sandbox(&fuin)), payee.pubkey());
+    let made_up = fuin_sandbox::Token::new(Keypair::new().pubkey(), 6, Usd(1_000_000));
+    let (mint, program) = (made_up.mint, TOKEN_2022_PROGRAM);
+    sandbox.add_token(&fuin_sandbox::Token { program, ..made_up }).unwrap();
+    fuin.json(&format!("vault asset {mint} --fixed-price 1"));
+    fuin.json("delegate issue --agent bot --budget 100USD --expires 1d");
+    sandbox.fund(&fuin.field("vault show", "address").parse().unwrap(), &mint, 50_000_000).unwrap();
+    fuin.json(&format!("sandbox fund {owner} 1SOL"));
+
+    let client = Client::new(sandbox.clone());
+    let token = client.token(mint).unwrap();
+    let (account, memos) = (token.account_of(&owner), [ExtensionType::MemoTransfer]);
+    let requiring = [
+        token.create_account(&owner, &owner),
+        reallocate(&program, &account, &owner, &owner, &[], &memos).unwrap(),
+        enable_required_transfer_memos(&program, &account, &owner, &[]).unwrap(),
+    ];
+    client.execute(&Plan::new(owner, requiring), &[&payee]).unwrap();
+
+    fuin.json(&format!("send '1 {mint}' --to {owner} --key bot"));
+    fuin.json(&format!("send '2 {mint}' --to {owner} --key bot --memo rent"));
+    fuin.json(&format!("vault withdraw '4 {mint}' --to {owner}"));
+
+    assert_eq!(sandbox.balance(&owner, &mint).unwrap(), 7_000_000);
 }

@@ -102,3 +102,17 @@ fn the_tools_refuse_and_advise_alike() {
     assert_eq!(advice["reasonCodes"], json!(["KEYLESS_RECIPIENT"]));
     assert_eq!(remaining(&fuin, "bot"), "100");
 }
+
+#[test]
+fn a_damaged_list_of_earlier_recipients_is_not_quietly_forgotten() {
+    let fuin = delegate("--budget 100USD");
+    let payee = Keypair::new_from_array([3; 32]).pubkey().to_string();
+    fuin.json(&format!("send 1USDC --to {payee} --key bot"));
+    fuin.write("fuin/recipients.db", "");
+
+    let twin = twin_of(&payee).to_string();
+    let refusal = fuin.outcome(&format!("send 2USDC --to {twin} --key bot")).unwrap_err();
+
+    assert!(refusal.to_string().contains("Restore it from a backup"), "{refusal}");
+    assert_eq!(usdc(&fuin, &twin), "0");
+}

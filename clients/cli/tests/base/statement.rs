@@ -274,3 +274,38 @@ fn days_begin_in_the_callers_time_zone() {
     assert_eq!(fuin.json(&only(""))["days"][0]["day"], day);
     assert_eq!(fuin.json(&only("--time-zone -05:00"))["days"], json!([]));
 }
+
+#[test]
+fn a_new_fixed_price_does_not_revalue_earlier_spends() {
+    for budget in ["100USD", "100USDC"] {
+        let swaps = budget == "100USD";
+        let fuin = delegate(&format!("--budget {budget} --can transfer,swap"));
+        fuin.json(if swaps {
+            "swap 10USDC --for SOL --key bot"
+        } else {
+            "send 10USDC --to shop --key bot"
+        });
+        fuin.json("vault asset USDC --fixed-price 2");
+        fuin.json("send 4USDC --to shop --key bot");
+        // As on another machine, which noted no price.
+        fuin_io::sqlite::remove(&fuin.home().join("notes.db")).unwrap();
+
+        let spends = fuin.json("history --spends");
+
+        assert_eq!([0, 1].map(|at| &spends["entries"][at]["usd"]), ["8", "10"], "{budget}");
+    }
+}
+
+#[test]
+fn a_token_that_a_key_never_drew_is_a_deposit_and_no_return() {
+    let world = World::new();
+    let World { fuin, client, vault, buyer, .. } = &world;
+    world.act(9, &mut Dice::new(1));
+    fuin.json(&format!("sandbox fund {} 5JUP", buyer.pubkey()));
+    let jup = client.vault(*vault).unwrap().token("JUP").unwrap().whole("5").unwrap();
+    client.execute(&client.deposit(buyer.pubkey(), *vault, jup), &[buyer]).unwrap();
+
+    let entry = &fuin.json("history")["entries"][0];
+
+    assert_eq!([&entry["kind"], &entry["asset"]], ["deposit", "JUP"]);
+}

@@ -82,3 +82,16 @@ fn its_idempotency_keys_pass_through_a_rotation_and_to_nobody_else() {
     assert_eq!(usdc(&fuin, "shop"), "10");
     assert_eq!(fuin.json(&pay("lead"))["duplicate"], false);
 }
+
+#[test]
+fn an_index_of_the_first_format_gives_the_same_history_as_none() {
+    let fuin = released_home();
+    let afresh = fuin.json("history");
+    let ledger = fs::read_dir(fuin.home().join("index")).unwrap().next().unwrap().unwrap().path();
+    let index = ledger.join(format!("{}.db", fuin.field("vault show", "address")));
+    fuin_io::sqlite::remove(&index).unwrap();
+    let stored = include_bytes!("../../../../migrations/fixtures/index-1.sqlite");
+    files::create(&index, stored).unwrap();
+
+    assert_eq!(fuin.json("history"), afresh);
+}

@@ -2,7 +2,7 @@
 
 use std::{thread, time::Duration};
 
-use fuin_sdk::{Plan, program::state::Ask};
+use fuin_sdk::{Plan, chain::Chain, program::state::Ask};
 use fuin_session::{Home, Operator};
 use fuin_tests::{agent::Agent, cli::Cli};
 use serde_json::json;
@@ -192,4 +192,79 @@ fn a_retried_approval_does_not_approve_the_same_request_filed_again() {
     fuin.refused(&approve, "RequestMismatch");
     fuin.refused(pay, "RequiresGuardianCosign");
     assert_eq!(usdc(&fuin, "shop"), "60");
+}
+
+#[test]
+fn an_ancestors_keyed_changes_are_not_repeated_by_the_key_that_replaces_it() {
+    let fuin = root("--budget 100USD");
+    let scout = fuin.field("intent derive --key bot --agent scout --budget 10USD", "address");
+    let changes = |key: &str| {
+        [
+            format!("intent update {scout} --top-up 30USD --key {key} --idempotency-key june"),
+            format!("intent rotate {scout} --to scout2 --key {key} --idempotency-key leak"),
+        ]
+        .map(|line| fuin.json(&line)["duplicate"].clone())
+    };
+    assert_eq!(changes("bot"), [false, false]);
+    fuin.json("key new heir");
+    fuin.json("intent rotate bot --to heir");
+
+    assert_eq!(changes("heir"), [true, true]);
+    assert_eq!([remaining(&fuin, "heir"), remaining(&fuin, &scout)], ["60", "40"]);
+}
+
+#[test]
+fn a_key_that_another_of_the_guardians_vaults_needs_is_not_swept() {
+    let fuin = delegate("--budget 100USD");
+    let (first, other) =
+        (fuin.field("vault show", "address"), fuin.field("vault create", "address"));
+    fuin.json(&format!("vault freezer shop --vault {first}"));
+
+    for key in ["bot", "shop"] {
+        let before = sol(&fuin, key);
+        let message =
+            fuin.refused(&format!("vault sweep {key} --vault {other}"), "InvalidArgument");
+        assert!(message.contains("still in use"), "{message}");
+        assert_eq!(sol(&fuin, key), before);
+    }
+}
+
+#[test]
+fn a_panic_never_bans_an_intents_address_in_place_of_its_key() {
+    let fuin = root("--budget 100USD");
+    let derived = fuin.json("intent derive --key bot --agent scout --budget 10USD");
+    let (intent, sandbox) = (derived["address"].as_str().unwrap(), crate::sandbox(&fuin));
+    let (address, panic) = (intent.parse().unwrap(), format!("panic --agent {intent}"));
+    let whole = sandbox.accounts(&[address]).unwrap().remove(0).unwrap();
+    let mut of_a_later_layout = whole.clone();
+    of_a_later_layout.data[8] = 99;
+
+    sandbox.set_account(&address, &of_a_later_layout).unwrap();
+    assert!(fuin.outcome(&panic).is_err());
+    sandbox.set_account(&address, &whole).unwrap();
+    assert_eq!(fuin.json("vault show")["banned"], json!([]));
+
+    // Its parent is gone, so its lineage cannot be read.
+    let parent = fuin.field("intent revoke bot", "address");
+    fuin.json(&format!("intent close {parent}"));
+    fuin.json(&panic);
+    assert_eq!(fuin.json("vault show")["banned"], json!([derived["agent"]]));
+}
+
+#[test]
+fn a_damaged_key_file_does_not_keep_a_model_from_stopping_a_sub_agent() {
+    let fuin = root("--budget 100USD");
+    let mut bot = Agent::new(&fuin, "bot");
+    let mut derive = |name| {
+        let child = json!({ "child_actor": name, "budget": "10 USD" });
+        bot.ok("derive-child-intent", child)["address"].as_str().unwrap().to_owned()
+    };
+    let children = [derive("scout"), derive("damaged")];
+    let maker = fuin.field("intent show bot", "agent");
+    fuin.write(&format!("fuin/keys/made-by/{maker}/damaged.json"), "[1,2,");
+
+    for child in children {
+        bot.ok("revoke-intent", json!({ "pda": child }));
+        assert_eq!(fuin.field(&format!("intent show {child}"), "status"), "revoked");
+    }
 }

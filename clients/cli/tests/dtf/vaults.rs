@@ -209,3 +209,21 @@ fn every_total_of_a_vault_counts_its_shares_listed_or_not() {
     assert_eq!(dollars(&shown["total_usd"]), assets + shares);
     assert_eq!(market.fuin.json("balance")["total_usd"], shown["total_usd"]);
 }
+
+#[test]
+fn a_vaults_total_counts_what_is_in_an_open_escrow() {
+    let market = Market::new();
+    grant(&market, "--can lp");
+    list(&market);
+    let before = market.fuin.field("vault show", "total_usd");
+    let deposit = json!({"vault": market.basket, "usdcAmount": "40 USDC", "openOnly": true});
+    market.server("--key bot").ok("deposit", deposit);
+
+    let shown = market.fuin.json("vault show");
+
+    assert_eq!([&shown["escrowed"][0]["amount"], &shown["total_usd"]], ["40", &before]);
+    assert_eq!(
+        [market.fuin.field("balance", "total_usd"), market.balance("", "USDC")],
+        [before, "9960".into()]
+    );
+}

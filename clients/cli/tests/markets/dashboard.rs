@@ -151,7 +151,7 @@ fn links_lead_to_the_dashboard_that_is_running() {
     let link = || {
         let home = Operator::open(Home::at(fuin.home()), Some("sandbox")).unwrap();
         let vault = home.vault().unwrap().address;
-        fuin_core::dashboard::request_link(&home, &vault, &vault).unwrap()
+        fuin_books::links::request(&home, &vault, &vault).unwrap()
     };
 
     let page = Dashboard::start(&fuin);

@@ -112,3 +112,16 @@ fn an_agent_at_the_eighth_level_swaps() {
 
     assert_eq!(fuin.field("intent show level8", "remaining"), "85");
 }
+
+#[test]
+fn selling_again_after_buying_back_is_a_new_swap_when_only_the_pool_is_named() {
+    let (fuin, pool) = (with_bot(TRADER), mock_amm::client::house_pool(&USDC, &JUP));
+    let is_duplicate = |amount: &str| {
+        fuin.json(&format!("swap {amount} --pool {pool} --key bot"))["duplicate"].clone()
+    };
+
+    let turns = ["10USDC", "10USDC", "5JUP", "10USDC"].map(is_duplicate);
+
+    assert_eq!(turns, [false, true, false, false]);
+    assert!(held(&fuin, "USDC").starts_with("9982.4"), "{}", held(&fuin, "USDC"));
+}

@@ -76,6 +76,10 @@ fn a_stored_override_whose_key_is_gone_refuses_and_never_falls_back() {
         include_str!("../../../../migrations/fixtures/store-v1/wallet-override.json"),
     );
     lead.refused("get-delegate-info", json!({}), "WalletOverrideStale");
+    for without_a_key in [r#"{"version": 1}"#, r#"{"version": 1, "address": " "}"#] {
+        fuin.write(&file, without_a_key);
+        lead.refused("get-delegate-info", json!({}), "WalletOverrideStale");
+    }
     fuin.write(&file, r#"{"version": 2}"#);
     lead.refused("get-delegate-info", json!({}), "NewerFormat");
 
@@ -110,4 +114,50 @@ fn a_hosted_users_override_payer_and_strategies_are_theirs_alone() {
     let payers =
         [&one, &two].map(|user| user.call("context_public", json!({}))["base"]["address"].clone());
     assert_ne!(payers[0], payers[1]);
+}
+
+#[test]
+fn an_agent_cannot_spend_while_any_limit_leaves_it_nothing() {
+    let fuin = fuin_tests::cli!();
+    fuin.json("init");
+    let cases = [
+        ("--read-only", 0),
+        ("--can none", 0),
+        ("--opens-in 2h", 0),
+        ("--uses 1", 1),
+        ("--per-day 1USD", 1),
+    ];
+    for (number, (terms, payments)) in cases.into_iter().enumerate() {
+        let key = format!("bot{number}");
+        let can_spend = || fuin.json(&format!("wallet status --key {key}"))["canSpend"].clone();
+        fuin.json(&format!("key new {key}"));
+        fuin.json(&format!("delegate issue --agent {key} --budget 9USD --expires 7d {terms}"));
+        for _ in 0..payments {
+            assert_eq!(can_spend(), true, "{terms}");
+            fuin.json(&format!("send 1USDC --to guardian --key {key}"));
+        }
+        assert_eq!(can_spend(), false, "{terms}");
+    }
+}
+
+#[test]
+fn a_strangers_vault_does_not_change_an_agents_total() {
+    let desk = Desk::with_budget("100USD");
+    let (fuin, context) = (&desk.fuin, || desk.fuin.json("wallet context --key bot"));
+    let before = context()["totalUsd"].clone();
+    fuin.json("key new stranger");
+    let theirs = fuin.field("vault create --guardian stranger", "address");
+    fuin.json(&format!("sandbox fund {theirs} 5USDC"));
+    for line in [
+        "vault asset USDC --fixed-price 1000000",
+        "delegate issue --agent bot --budget 1USD --expires 1d",
+    ] {
+        fuin.json(&format!("{line} --guardian stranger --vault {theirs}"));
+    }
+
+    let after = context();
+
+    assert_eq!([&after["totalUsd"], &after["public"]["uncounted"]], [&before, &json!([theirs])]);
+    let vaults = after["public"]["vaults"].as_array().unwrap();
+    assert_eq!(vaults.iter().find(|it| it["address"] == theirs).unwrap()["totalUsd"], "5");
 }

@@ -1,11 +1,12 @@
 //! Pausing, resuming, revoking and closing, as an agent or as the guardian.
 
-use fuin_sdk::{Client, Control, IntentContext, IntentView, Plan, Pubkey, Status};
+use fuin_sdk::{Client, Control, IntentContext, Plan, Pubkey, Status};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use fuin_session::{Authority, Change, Done, Result, Session, text::given};
+use fuin_session::{Authority, Change, Done, Result, text::given};
 
+use super::agent_key::{signer_above, signer_to_stop};
 use crate::swap::sellable_positions;
 
 #[derive(Clone, Debug, Deserialize, JsonSchema)]
@@ -18,69 +19,92 @@ pub struct ControlArgs {
     pub sub_agent: Option<String>,
 }
 
+#[derive(Clone, Copy)]
+enum Verb {
+    Pause,
+    Resume,
+    Revoke,
+    Sweep,
+    Close,
+}
+
 pub fn pause(by: &dyn Authority, args: ControlArgs) -> Result<Done> {
-    act(by, args, "pause", |client, by, it| client.control(Control::Pause, by, it))
+    act(by, args, Verb::Pause)
 }
 
 pub fn resume(by: &dyn Authority, args: ControlArgs) -> Result<Done> {
-    act(by, args, "resume", |client, by, it| client.control(Control::Resume, by, it))
+    act(by, args, Verb::Resume)
 }
 
 /// Ends the intent and its whole subtree for good. The unspent budget returns to the parent.
 pub fn revoke(by: &dyn Authority, args: ControlArgs) -> Result<Done> {
-    act(by, args, "revoke", |client, by, it| client.control(Control::Revoke, by, it))
+    act(by, args, Verb::Revoke)
 }
 
 /// Returns an expired intent's unspent budget to its parent.
 pub fn sweep(by: &dyn Authority, args: ControlArgs) -> Result<Done> {
-    act(by, args, "sweep", Client::sweep)
+    act(by, args, Verb::Sweep)
 }
 
 /// Returns a dead intent's rent to whoever paid it.
 pub fn close(by: &dyn Authority, args: ControlArgs) -> Result<Done> {
-    act(by, args, "close", Client::close)
+    act(by, args, Verb::Close)
 }
 
-fn act(
-    by: &dyn Authority,
-    args: ControlArgs,
-    verb: &str,
-    build: impl FnOnce(&Client, Pubkey, &IntentContext) -> Plan,
-) -> Result<Done> {
+fn act(by: &dyn Authority, args: ControlArgs, verb: Verb) -> Result<Done> {
     let session = by.session();
-    let (client, context) = (session.client()?, session.any_intent(&args.pda)?);
-    let (mut action, address) = (format!("{verb} {}", context.intent()), context.intent().address);
-    let stopped = |above: &&IntentView| above.own_status(context.now()) != Status::Active;
-    if let Some(above) = context.lineage[1..].iter().find(stopped).filter(|_| verb == "resume") {
-        action += &format!(
-            ", which stays stopped because {above} above it is {}",
-            above.own_status(context.now())
-        );
-    }
-    let held: Vec<_> = sellable_positions(&context).iter().map(ToString::to_string).collect();
-    if matches!(verb, "revoke" | "close") && !held.is_empty() {
-        let next =
-            if verb == "revoke" { "for the guardian to unwind" } else { "with its other holdings" };
-        action += &format!(", leaving its {} in the vault {next}", held.join(" and "));
-    }
+    let context = session.any_intent(&args.pda)?;
+    let stops = matches!(verb, Verb::Pause | Verb::Revoke);
     let agent = match given(args.sub_agent.as_deref()) {
-        None => superior(by, &context)?,
+        None if stops => signer_to_stop(by, &context),
+        None => signer_above(by, &context)?,
         named => Some(session.acting_as(named)?),
     };
     let by = agent.as_ref().map_or(by, |agent| agent);
-    let change = Change::new(action, address, build(&client, by.signer(&context.vault)?, &context));
-    if matches!(verb, "pause" | "revoke") { by.stop(change) } else { by.apply(change) }
+    let plan = verb.plan(&session.client()?, by.signer(&context.vault)?, &context);
+    let change = Change::new(verb.in_words(&context), context.intent().address, plan);
+    if stops { by.stop(change) } else { by.apply(change) }
 }
 
-/// For a model, whichever of its keys stands highest in the lineage. With none there it is the agent
-/// itself, whom the program then refuses. Anyone else signs as they chose.
-pub(super) fn superior(by: &dyn Authority, context: &IntentContext) -> Result<Option<Session>> {
-    let session = by.session();
-    if !(session.is_confined() && session.has_agent()) {
-        return Ok(None);
+impl Verb {
+    fn plan(self, client: &Client, signer: Pubkey, context: &IntentContext) -> Plan {
+        match self {
+            Self::Pause => client.control(Control::Pause, signer, context),
+            Self::Resume => client.control(Control::Resume, signer, context),
+            Self::Revoke => client.control(Control::Revoke, signer, context),
+            Self::Sweep => client.sweep(signer, context),
+            Self::Close => client.close(signer, context),
+        }
     }
-    let family = session.family()?;
-    let mut from_the_root = context.lineage.iter().rev().map(|intent| intent.state.agent);
-    let key = from_the_root.find_map(|agent| family.iter().find(|key| key.address() == agent));
-    Ok(key.map(|key| session.with_agent(key.clone())))
+
+    fn in_words(self, context: &IntentContext) -> String {
+        let intent = context.intent();
+        match self {
+            Self::Pause => format!("pause {intent}"),
+            Self::Resume => format!("resume {intent}{}", stopped_above(context)),
+            Self::Revoke => {
+                format!("revoke {intent}{}", leaving(context, "for the guardian to unwind"))
+            }
+            Self::Sweep => format!("sweep {intent}"),
+            Self::Close => format!("close {intent}{}", leaving(context, "with its other holdings")),
+        }
+    }
+}
+
+fn stopped_above(context: &IntentContext) -> String {
+    let mut statuses = context.lineage[1..].iter().map(|it| (it, it.own_status(context.now())));
+    match statuses.find(|(_, status)| *status != Status::Active) {
+        Some((above, status)) => {
+            format!(", which stays stopped because {above} above it is {status}")
+        }
+        None => String::new(),
+    }
+}
+
+fn leaving(context: &IntentContext, next: &str) -> String {
+    let held: Vec<_> = sellable_positions(context).iter().map(ToString::to_string).collect();
+    match held.is_empty() {
+        true => String::new(),
+        false => format!(", leaving its {} in the vault {next}", held.join(" and ")),
+    }
 }

@@ -5,27 +5,25 @@ use std::fmt;
 use fuin_sdk::Limit;
 use fuin_sdk::{
     Client, Grant, IntentContext, Plan, Pubkey, Token, TokenAmount,
-    program::state::{CAN_TRADE, FLAG_READ_ONLY, Header, Intent},
+    program::state::{CAN_TRADE, FLAG_READ_ONLY},
 };
 use fuin_session::{Money, Number};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    Terms, recipients,
+    Terms,
+    agent_key::{child, fee_money, refuse_replaced_key},
+    recipients,
     root::{is_live, label},
-    rotate::refuse_replaced_key,
     usable::{require_paying, require_usable},
 };
 use crate::sandbox;
 use crate::unit::Unit;
 use fuin_session::{
-    Acting, Decimal, Draft, Error, Receipt, Result, Session, keys,
+    Acting, Decimal, Draft, Error, Receipt, Result, Session,
     text::{given, timestamp},
 };
-
-/// Lamports for a new sub-agent: enough for fees, a few token accounts and a child of its own.
-const FEE_MONEY: u64 = 20_000_000;
 
 #[derive(Clone, Debug, Deserialize, JsonSchema)]
 pub struct DeriveArgs {
@@ -150,35 +148,6 @@ fn first_step(
     }
     let (address, plan, _) = build(&Grant { recipients: Some(Vec::new()), ..grant.clone() })?;
     Ok((address, plan, true))
-}
-
-/// The child's address and, if its key is a sub-agent's, its name. A new key is saved here, before its
-/// intent exists, so that no crash leaves a budget that nobody holds.
-pub(super) fn child(
-    session: &Session,
-    signer: &Session,
-    text: &str,
-) -> Result<(Pubkey, Option<String>)> {
-    let Some(name) = keys::name(text) else { return Ok((session.address(text)?, None)) };
-
-    if let Some(own) = session.named_address(&name)?.filter(|_| !session.is_confined()) {
-        return Ok((own, None));
-    }
-    let key = match session.family_key(&name)? {
-        Some(key) => key,
-        None => signer.sub_agent_key(&name)?,
-    };
-    Ok((key.address(), Some(name)))
-}
-
-/// Tops the child up to [`FEE_MONEY`], with no more than half of what the giver can spare.
-pub(super) fn fee_money(session: &Session, giver: Pubkey, child: Pubkey) -> Result<TokenAmount> {
-    let accounts = session.client()?.snapshot([giver, child])?;
-    let lamports = |address| accounts.get(&address).map_or(0, |account| account.lamports);
-    let (rent, held) = (&accounts.rent, lamports(child));
-    let kept = rent.minimum_balance(Intent::EMPTY_LEN) + rent.minimum_balance(0);
-    let gift = FEE_MONEY.saturating_sub(held).min(lamports(giver).saturating_sub(kept) / 2);
-    Ok(Token::SOL.units(if held + gift < rent.minimum_balance(0) { 0 } else { gift }))
 }
 
 impl fmt::Display for Derived {

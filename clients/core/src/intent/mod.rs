@@ -1,9 +1,11 @@
 //! Delegates and intents. A delegate is a root intent that may not derive.
 
+mod agent_key;
 mod binding;
 mod control;
 mod derive;
 mod info;
+mod limits;
 mod positions;
 mod preview;
 mod proposal;
@@ -24,12 +26,13 @@ pub use derive::{DeriveArgs, Derived, derive};
 pub use info::{CapInfo, Conditions, IntentInfo};
 pub use positions::{PositionInfo, Trading};
 pub use preview::{Granted, Preview};
-pub use proposal::{Proposal, ProposeArgs, propose};
+pub use proposal::{ProposeArgs, Proposed, propose};
 pub use root::{SignArgs, check_spelling, preview, sign};
 pub(crate) use rotate::still_live;
 pub use rotate::{RotateArgs, Rotated, Rotation, preview_rotation, rotate};
 pub use terms::{Predicate, Terms};
 pub use update::{UpdateArgs, preview_update, update};
+pub use usable::can_spend;
 pub use view::{
     Detail, GetArgs, IntentList, IntentTree, ListArgs, OwnArgs, TreeArgs, delegates, get, mine,
     own, tree,

@@ -76,7 +76,7 @@ impl Preview {
 }
 
 /// `intent` as it would be under `terms`, with these ancestors.
-pub(super) fn imagined(
+pub(super) fn simulated(
     vault: &VaultView,
     intent: &Owned<Intent>,
     terms: &Terms,

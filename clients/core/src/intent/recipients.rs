@@ -14,7 +14,7 @@ pub(super) fn write_once(
     first_signature: &str,
 ) -> Result<()> {
     let call = Call::new("recipients", &first_signature).key(Some(first_signature));
-    let ticket = by.session().ticket(call, None)?;
+    let ticket = by.session().ticket(call, Some(intent))?;
     if !ticket.was_delivered() {
         write(by, intent, wanted)?;
     }

@@ -10,9 +10,9 @@ use serde::{Deserialize, Serialize};
 
 use super::{
     Granted, Preview, Terms,
-    preview::{held_by, imagined, refused},
+    agent_key::{refuse_guardian, refuse_replaced_key},
+    preview::{held_by, refused, simulated},
     recipients,
-    rotate::refuse_replaced_key,
     usable::{require_paying, require_usable},
 };
 
@@ -73,7 +73,7 @@ fn prepare(
     grant: &Grant,
     allows_a_twin: bool,
 ) -> Result<(Pubkey, Plan, Preview)> {
-    let (root, held) = (imagine_root(vault, agent, grant)?, held_by(session, vault, agent)?);
+    let (root, held) = (simulate_root(vault, agent, grant)?, held_by(session, vault, agent)?);
     let twin =
         held.iter().map(IntentContext::intent).find(|it| is_twin(&it.state, &root.intent().state));
     if let Some(twin) = twin.filter(|_| !allows_a_twin) {
@@ -120,32 +120,23 @@ pub(super) fn resolve(session: &Session, args: &SignArgs) -> Result<(VaultView, 
     Ok((vault, agent, grant))
 }
 
-pub(super) fn refuse_guardian(session: &Session, vault: &VaultView, agent: Pubkey) -> Result<()> {
-    if agent == vault.state.guardian && !session.capabilities().agent_may_guard {
-        return Err(Error::invalid(
-            "The agent's key is the guardian's own, which no limit binds. Make it a key of its own.",
-        ));
-    }
-    Ok(())
-}
-
 /// The name given, or else the key's.
 pub(super) fn label(terms: &Terms, agent: &str) -> String {
     given(terms.name.as_deref()).map(Into::into).or_else(|| keys::name(agent)).unwrap_or_default()
 }
 
 pub(super) fn describe_root(vault: &VaultView, agent: Pubkey, grant: &Grant) -> Result<Preview> {
-    Ok(Preview::of(&imagine_root(vault, agent, grant)?))
+    Ok(Preview::of(&simulate_root(vault, agent, grant)?))
 }
 
-fn imagine_root(vault: &VaultView, agent: Pubkey, grant: &Grant) -> Result<IntentContext> {
+fn simulate_root(vault: &VaultView, agent: Pubkey, grant: &Grant) -> Result<IntentContext> {
     if vault.state.is_banned(&agent) {
         return Err(refused(FuinError::AgentBanned).into());
     }
     let root = grant.for_root(vault)?;
     let mut blank = Intent::blank(&root.name, root.unit, vault.now()).map_err(refused)?;
     blank.agent = agent;
-    let context = imagined(vault, &blank, &root.terms, &[])?;
+    let context = simulated(vault, &blank, &root.terms, &[])?;
     require_paying(grant.sellers.as_deref(), &root.terms)?;
     require_usable(vault, root.unit, &root.terms)?;
     Ok(context)

@@ -2,18 +2,15 @@
 
 use std::fmt;
 
-use fuin_sdk::{IntentContext, IntentView, Node, Pubkey, VaultView};
-use fuin_session::{Authority, Call, Change, Done, Error, Result, Session, keys};
+use fuin_sdk::{IntentContext, Node, Pubkey, VaultView};
+use fuin_session::{Authority, Call, Change, Done, Error, Result, Session};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use serde_json::{Value, json};
 
 use super::{
     Preview,
-    control::superior,
-    derive::{child, fee_money},
+    agent_key::{child, fee_money, refuse_guardian, signer_above},
     preview::held_by,
-    root::refuse_guardian,
     update::despite_races,
 };
 use crate::{recipient::Recipient, sandbox};
@@ -64,23 +61,17 @@ pub fn rotate(by: &dyn Authority, args: RotateArgs) -> Result<Rotated> {
     let context = caller
         .any_intent(&args.intent)
         .or_else(|absent| caller.any_intent(&args.to).or(Err(absent)))?;
-    let agent = superior(by, &context)?;
+    let agent = signer_above(by, &context)?;
     let by = agent.as_ref().map_or(by, |agent| agent);
 
     let what = (args.intent.trim(), args.to.trim(), caller.selected_vault());
     let call = Call::new("rotate", &what).key(args.idempotency_key.as_deref());
-    let read = |details: &Value| Rotation::deserialize(details).map_err(Error::internal);
-    let stands = |details: &Value| {
-        let rotation = read(details)?;
-        Ok(caller.any_intent(&rotation.intent)?.agent().to_string() == rotation.agent)
-    };
-    let mut recorded = || {
-        let (change, rotation) = prepare(caller, by, &caller.any_intent(&args.intent)?, &args.to)?;
-        Ok((change, json!(rotation)))
-    };
-    let (done, details) = despite_races(|| by.apply_once(call.clone(), &stands, &mut recorded))?;
+    let is_in_effect =
+        |first: &Rotation| Ok(caller.any_intent(&first.intent)?.agent().to_string() == first.agent);
+    let afresh = || prepare(caller, by, &caller.any_intent(&args.intent)?, &args.to);
+    let (done, rotation) =
+        despite_races(|| by.apply_once(call.clone(), &context, is_in_effect, afresh))?;
 
-    let rotation = read(&details)?;
     if done.signature.is_some() {
         let (old, new) = (caller.address(&rotation.old_agent)?, caller.address(&rotation.agent)?);
         if rotation.key.is_some() {
@@ -90,30 +81,6 @@ pub fn rotate(by: &dyn Authority, args: RotateArgs) -> Result<Rotated> {
     }
     let exposed = left_behind(caller, &context)?;
     Ok(Rotated { done, rotation, exposed })
-}
-
-/// A rotation leaves an intent its label, and the old key its name. That name must not quietly give
-/// a key that may have leaked a new budget beside it.
-pub(super) fn refuse_replaced_key(
-    session: &Session,
-    vault: &VaultView,
-    parent: Option<&IntentView>,
-    text: &str,
-) -> Result<()> {
-    let Some(name) = keys::name(text) else { return Ok(()) };
-    let Ok(key) = session.address(&name) else { return Ok(()) };
-    let tree = session.client()?.tree(vault)?;
-    let is_replaced = |it: &&IntentView| {
-        let is_sibling = parent.map_or(it.state.is_root(), |parent| parent.is_parent_of(it));
-        is_sibling && it.name() == name && it.state.agent != key && it.state.revision > 0
-    };
-    match tree.nodes.iter().map(|node| &node.intent).find(is_replaced) {
-        Some(intent) => Err(Error::invalid(format!(
-            "The key \"{name}\" was replaced in {intent}, and may have leaked. Choose a new name. To \
-             trust that key again, give its address, {key}."
-        ))),
-        None => Ok(()),
-    }
 }
 
 fn left_behind(session: &Session, context: &IntentContext) -> Result<Vec<String>> {

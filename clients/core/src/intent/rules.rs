@@ -1,50 +1,43 @@
 //! One sentence for each limit that applies.
 
 use fuin_sdk::{
-    IntentContext, Limit, Token, Usd,
+    IntentContext, Permissions, Token, Usd,
     program::state::*,
-    text::{moment, percent, period, seller},
+    text::{moment, percent, seller},
 };
 use fuin_session::amounts::dollars;
 
+use super::limits;
 use crate::exchanges;
 
 /// The most items of a list that a sentence spells out.
 const MAX_SHOWN: usize = 20;
 
+const _: () = assert!(
+    Permissions::all().bits() == CAN_TRANSFER | CAN_SWAP | CAN_TRADE | CAN_LP | CAN_PAY,
+    "a new permission needs a sentence in `rules`, and its place in `worst_case`"
+);
+
 pub(super) fn rules(context: &IntentContext) -> Vec<String> {
     let (vault, state, now) = (&context.vault, &context.intent().state, context.now());
-    let Terms {
-        budget,
-        per_action,
-        // Read with their windows below.
-        caps: _,
-        max_uses,
-        approve_above,
-        approve_above_daily,
-        max_loss,
-        expires_at,
-        permissions,
-        levels_below,
-        predicate:
-            GoalPredicate {
-                flags,
-                max_slippage_bps,
-                price_asset,
-                min_price,
-                max_price,
-                opens_at,
-                closes_at,
-                assets,
-                exchanges,
-                sellers,
-                // Read through the lineage below, since the list may be an ancestor's.
-                recipients: _,
-            },
-    } = state.terms_without_recipients();
+    let terms = state.terms_without_recipients();
+    let Terms { budget, max_loss, expires_at, permissions, levels_below, .. } = terms;
+    let GoalPredicate {
+        flags,
+        max_slippage_bps,
+        price_asset,
+        min_price,
+        max_price,
+        opens_at,
+        closes_at,
+        assets,
+        exchanges,
+        sellers,
+        // Read through the lineage below, since the list may be an ancestor's.
+        recipients: _,
+    } = terms.predicate;
     let has = |flag: u8| flags & flag != 0;
     let can = |bits: u8| permissions & bits != 0 && !has(FLAG_READ_ONLY);
-    let limited = |value| Limit::new(value).bound().map(|value| context.show(value));
     let recipients = context.recipients();
     let slippage = format!("at most {} under the oracle's rate", percent(max_slippage_bps));
 
@@ -83,14 +76,13 @@ pub(super) fn rules(context: &IntentContext) -> Vec<String> {
                 has(FLAG_SELLER).then_some(&sellers[..]),
             )
         }),
-        limited(per_action).map(|most| format!("At most {most} in one action.")),
     ];
 
     let (start, end) = match has(FLAG_TIME) {
         true => (now.max(opens_at), expires_at.min(closes_at)),
         false => (now, expires_at),
     };
-    let caps = state.caps_at(start).map(|(it, window)| Some(cap(context, it, window.ends_at, end)));
+    let caps = limits::sentences(context, start, end).into_iter().map(Some);
 
     let priced = |bound, unbounded, word| {
         (has(FLAG_PRICE) && bound != unbounded).then(|| {
@@ -103,19 +95,6 @@ pub(super) fn rules(context: &IntentContext) -> Vec<String> {
             .then(|| format!("Nothing {word} {}.", moment(time, now)))
     };
     let further = [
-        Limit::new(max_uses).bound().map(|uses| format!("At most {uses} actions in all.")),
-        limited(approve_above).map(|most| {
-            let splits = approve_above > 0 && approve_above < approve_above_daily;
-            let split =
-                if splits { " Several smaller ones do not, so it can be split." } else { "" };
-            format!("Above {most}, an action needs the guardian's approval.{split}")
-        }),
-        limited(approve_above_daily).map(|most| {
-            format!(
-                "Past {most} unapproved in a UTC day, each action needs the guardian's approval. \
-                 That count starts again at 00:00 UTC."
-            )
-        }),
         vault.unit_token(state.unit).map(|unit| format!("It can spend only {}.", unit.symbol())),
         has(FLAG_ASSET).then(|| {
             let symbols: Vec<_> = vault.tokens_in(assets).map(|token| token.symbol()).collect();
@@ -131,28 +110,6 @@ pub(super) fn rules(context: &IntentContext) -> Vec<String> {
         }),
     ];
     powers.into_iter().chain(caps).chain(further).flatten().collect()
-}
-
-/// `UTC day`, `week from Monday`, `calendar month` or `6h`.
-fn each(period_seconds: u32) -> String {
-    match period_seconds {
-        PERIOD_DAY => "UTC day".into(),
-        PERIOD_WEEK => "week from Monday".into(),
-        PERIOD_MONTH => "calendar month".into(),
-        seconds => period(seconds),
-    }
-}
-
-fn cap(context: &IntentContext, cap: PeriodCap, reset: i64, end: i64) -> String {
-    let rule = format!("At most {} each {}.", context.show(cap.amount), each(cap.period_seconds));
-    if reset >= end || cap.amount == 0 {
-        return rule;
-    }
-    format!(
-        "{rule} It first resets at {}. Across a reset, this cap allows {} within moments.",
-        moment(reset, context.now()),
-        context.show(cap.amount.saturating_mul(2))
-    )
 }
 
 fn paying(has_recipients: bool, transfers: bool, sellers: Option<&[SellerId]>) -> String {

@@ -1,14 +1,13 @@
 //! Topping up or changing an intent in place, as the guardian or an ancestor's agent.
 
-use fuin_sdk::{Grant, IntentContext, Pubkey};
+use fuin_sdk::{FuinError, Grant, IntentContext};
 use fuin_session::{Authority, Call, Change, Code, Decimal, Done, Error, Result};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use serde_json::{Value, json};
 
 use super::{
-    Granted, Preview, Terms, control::superior, preview::imagined, recipients, terms::amount,
-    usable::require_paying,
+    Granted, Preview, Terms, agent_key::signer_above, preview::simulated, recipients,
+    terms::amount, usable::require_paying,
 };
 
 /// Each lost race means that another change has landed, so this many can overlap.
@@ -46,7 +45,7 @@ pub fn preview_update(by: &dyn Authority, args: UpdateArgs) -> Result<Preview> {
 /// Changes only what `args` name, whatever else changes meanwhile.
 pub fn update(by: &dyn Authority, args: UpdateArgs) -> Result<Granted> {
     let (context, grant) = resolve(by, &args)?;
-    let agent = superior(by, &context)?;
+    let agent = signer_above(by, &context)?;
     let by = agent.as_ref().map_or(by, |agent| agent);
     let (session, address) = (by.session(), context.intent().address);
     let afresh = || {
@@ -61,7 +60,7 @@ pub fn update(by: &dyn Authority, args: UpdateArgs) -> Result<Granted> {
     let is_journaled = grant.top_up.is_some() || key.is_some();
     let (done, Outcome { preview, .. }) = if is_journaled {
         let call = Call::new("update", &(address, &args.budget, &args.top_up, &args.terms));
-        once(by, address, call.key(key), key.is_some(), afresh)?
+        once(by, &context, call.key(key), key.is_some(), afresh)?
     } else {
         despite_races(|| afresh().and_then(|(change, outcome)| Ok((by.apply(change)?, outcome))))?
     };
@@ -80,7 +79,7 @@ pub fn update(by: &dyn Authority, args: UpdateArgs) -> Result<Granted> {
 pub(super) fn despite_races<T>(mut attempt: impl FnMut() -> Result<T>) -> Result<T> {
     for _ in 1..RACES {
         match attempt() {
-            Err(lost) if lost.code == Code::named("StaleRevision") => {}
+            Err(lost) if lost.code == Code::named(FuinError::StaleRevision.name()) => {}
             outcome => return outcome,
         }
     }
@@ -89,7 +88,7 @@ pub(super) fn despite_races<T>(mut attempt: impl FnMut() -> Result<T>) -> Result
 
 fn once(
     by: &dyn Authority,
-    intent: Pubkey,
+    target: &IntentContext,
     call: Call,
     is_keyed: bool,
     prepare: impl Fn() -> Result<(Change, Outcome)>,
@@ -102,15 +101,12 @@ fn once(
     let again = turn.as_ref().is_some_and(|turn| turn.overlapped).then(|| by.repeating());
     let by = again.as_deref().unwrap_or(by);
 
-    let read = |details: &Value| Outcome::deserialize(details).map_err(Error::internal);
     // A top-up that has been taken back since is not what a repeated call asks for.
-    let stands = |details: &Value| {
-        let budget = session.client()?.context(intent)?.intent().state.limits.budget;
-        Ok(budget >= read(details)?.budget)
+    let is_in_effect = |first: &Outcome| {
+        let now = session.client()?.context(target.intent().address)?;
+        Ok(now.intent().state.limits.budget >= first.budget)
     };
-    let mut recorded = || prepare().map(|(change, outcome)| (change, json!(outcome)));
-    let (done, details) = despite_races(|| by.apply_once(call.clone(), &stands, &mut recorded))?;
-    Ok((done, read(&details)?))
+    despite_races(|| by.apply_once(call.clone(), target, is_in_effect, &prepare))
 }
 
 /// The program refuses this too, but cannot say how much of the new budget is new.
@@ -118,7 +114,7 @@ fn require_room(context: &IntentContext, budget: u64) -> Result<()> {
     let added = budget.saturating_sub(context.intent().state.taken());
     match context.lineage.get(1).filter(|parent| added > parent.remaining().stored()) {
         Some(parent) => Err(Error::new(
-            Code::named("ChildBudgetTooLarge"),
+            Code::named(FuinError::ChildBudgetTooLarge.name()),
             format!(
                 "Refused: adding {} is more than the {} that {parent} has left to hand down.",
                 context.show(added),
@@ -159,7 +155,7 @@ fn prepare(
         terms.predicate.recipients = state.recipients().to_vec();
     }
     require_paying(grant.sellers.as_deref(), &terms)?;
-    let preview = Preview::of(&imagined(vault, state, &terms, &context.lineage[1..])?);
+    let preview = Preview::of(&simulated(vault, state, &terms, &context.lineage[1..])?);
 
     let mut steps = by.session().client()?.update_in_steps(by.signer(vault)?, context, grant)?;
     if steps.len() > 1 {

@@ -1,7 +1,25 @@
-//! Refusing a new grant that could never spend, which is a mistake unless it says so.
+//! Whether a grant can spend. A new one that never could is a mistake, unless it says so.
 
-use fuin_sdk::{VaultView, program::state::*};
+use fuin_sdk::{IntentContext, Limit, Permissions, Status, VaultView, program::state::*};
 use fuin_session::{Error, Result};
+
+use super::{
+    binding::in_lineage,
+    limits::zeroed,
+    worst_case::{open_span, reach},
+};
+
+/// Whether the intent's limits, and those above it, allow its own agent some spend at this moment.
+/// Prices and the vault's balance are not looked at.
+pub fn can_spend(context: &IntentContext) -> bool {
+    let (vault, state) = (&context.vault, &context.intent().state);
+    context.status() == Status::Active
+        && !vault.state.is_frozen()
+        && open_span(context).0 == context.now()
+        && reach(context) != Limit::Of(0)
+        && in_lineage(context).all(|(limit, _)| limit.is_threshold || limit.next != Limit::Of(0))
+        && obstacle(vault, state.unit, &state.terms()).is_none()
+}
 
 pub(super) fn require_usable(vault: &VaultView, unit: u8, terms: &Terms) -> Result<()> {
     let is_meant = terms.permissions == 0 || terms.predicate.has(FLAG_READ_ONLY);
@@ -14,41 +32,50 @@ pub(super) fn require_usable(vault: &VaultView, unit: u8, terms: &Terms) -> Resu
 }
 
 fn obstacle(vault: &VaultView, unit: u8, terms: &Terms) -> Option<String> {
-    let (goal, now) = (&terms.predicate, vault.now());
-    let lacks_unit = vault.unit_token(unit).is_some() && goal.assets >> unit & 1 == 0;
-    let is_shut = goal.opens_at.max(now) >= goal.closes_at.min(terms.expires_at);
+    let goal @ GoalPredicate {
+        flags: _,
+        // Whether these can be met depends on the market.
+        max_slippage_bps: _,
+        price_asset: _,
+        min_price: _,
+        max_price: _,
+        opens_at,
+        closes_at,
+        assets,
+        exchanges,
+        sellers,
+        recipients,
+    } = &terms.predicate;
+    let lacks_unit = vault.unit_token(unit).is_some() && assets >> unit & 1 == 0;
+    let is_shut = vault.now().max(*opens_at) >= terms.expires_at.min(*closes_at);
     let general = [
-        (terms.budget == 0, "its budget is zero"),
-        (terms.per_action == 0, "its cap on one action is zero"),
-        (terms.caps.iter().any(|cap| cap.amount == 0), "its cap for a period is zero"),
-        (terms.max_uses == 0, "it has no uses"),
         (
             goal.has(FLAG_TIME) && is_shut,
             "its time window is not open at any time before it expires",
         ),
-        (goal.has(FLAG_ASSET) && goal.assets == 0, "its list of assets is empty"),
+        (goal.has(FLAG_ASSET) && *assets == 0, "its list of assets is empty"),
         (
             goal.has(FLAG_ASSET) && lacks_unit,
             "its assets leave out the token that its budget is in",
         ),
     ];
-    if let Some(why) = first(general) {
+    if let Some(why) = zeroed(terms).or(first(general)) {
         return Some(why.into());
     }
 
     let swapping = first([
-        (goal.has(FLAG_DEX) && goal.exchanges.is_empty(), "its list of exchanges is empty"),
-        (goal.has(FLAG_ASSET) && goal.assets.count_ones() < 2, "a swap needs two assets"),
+        (goal.has(FLAG_DEX) && exchanges.is_empty(), "its list of exchanges is empty"),
+        (goal.has(FLAG_ASSET) && assets.count_ones() < 2, "a swap needs two assets"),
     ]);
-    let has_no_recipient = goal.has(FLAG_RECIPIENT) && goal.recipients.is_empty();
+    let has_no_recipient = goal.has(FLAG_RECIPIENT) && recipients.is_empty();
     let paying = first([
         (
             goal.has(FLAG_RECIPIENT | FLAG_PARENT_RECIPIENTS),
             "a list of recipients rules out x402 payments, which take a list of sellers",
         ),
-        (goal.has(FLAG_SELLER) && goal.sellers.is_empty(), "its list of sellers is empty"),
+        (goal.has(FLAG_SELLER) && sellers.is_empty(), "its list of sellers is empty"),
     ]);
-    let by_permission = [
+    let by_permission: [_; Permissions::all().bits().count_ones() as usize] = [
         (CAN_TRANSFER, has_no_recipient.then_some("its list of recipients is empty")),
         (CAN_SWAP, swapping),
         (CAN_TRADE, swapping.or((terms.max_loss == 0).then_some("its loss limit is zero"))),

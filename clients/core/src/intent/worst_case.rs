@@ -3,10 +3,12 @@
 use std::collections::BTreeMap;
 
 use fuin_sdk::{
-    IntentContext, IntentView, Limit,
+    IntentContext, Limit,
     program::state::*,
     text::{moment, percent},
 };
+
+use super::limits::limits;
 
 /// Counts everything under the intent, and every limit above it.
 pub(super) fn worst_case(context: &IntentContext) -> String {
@@ -67,7 +69,8 @@ pub(super) fn reach(context: &IntentContext) -> Limit {
     let can_act = start < end
         && lineage().fold(u8::MAX, |bits, limits| bits & limits.permissions) != 0
         && !lineage().any(|limits| limits.has(FLAG_READ_ONLY));
-    let most = context.lineage.iter().map(|it| most(it, start, end)).min();
+    let all = context.lineage.iter().flat_map(|intent| limits(intent, 0, start, end));
+    let most = all.map(|limit| limit.in_all).min();
     most.filter(|_| can_act).unwrap_or(Limit::Of(0))
 }
 
@@ -96,7 +99,7 @@ fn held(context: &IntentContext) -> &'static str {
 }
 
 /// The first second in which the intent can act from now on, and the first in which it cannot.
-fn open_span(context: &IntentContext) -> (i64, i64) {
+pub(super) fn open_span(context: &IntentContext) -> (i64, i64) {
     let lineage = context.lineage.iter().map(|it| &it.state.limits);
     lineage.fold((context.now(), i64::MAX), |(start, end), limits| {
         let end = end.min(limits.expires_at);
@@ -105,55 +108,4 @@ fn open_span(context: &IntentContext) -> (i64, i64) {
             false => (start, end),
         }
     })
-}
-
-/// The tightest of the budget, the uses that are left, and each cap over the periods that are left.
-fn most(intent: &IntentView, start: i64, end: i64) -> Limit {
-    let (state, limits) = (&intent.state, &intent.state.limits);
-    let by_uses = match (Limit::new(limits.max_uses).less(state.uses), limits.per_action) {
-        (Limit::Of(uses), each) => Limit::new(uses.saturating_mul(each)),
-        (Limit::Unlimited, 0) => Limit::Of(0),
-        (Limit::Unlimited, _) => Limit::Unlimited,
-    };
-    let by_caps = state.caps_at(start).map(|(cap, window)| {
-        let later = periods(window.ends_at, end, cap.period_seconds);
-        Limit::new(later.saturating_mul(cap.amount).saturating_add(window.left(cap.amount)))
-    });
-    by_caps.fold(intent.unspent().min(by_uses), Ord::min)
-}
-
-/// How many periods begin before `end`, counting from one that begins at `first`.
-fn periods(first: i64, end: i64, period_seconds: u32) -> u64 {
-    /// Counting months one by one stops here, and takes the rest to be as short as February.
-    const MONTHS: u64 = 1200;
-    // A window from layout 1 may end off the calendar, so the period after it can be a short one.
-    let (one_by_one, length) = match period_seconds {
-        PERIOD_MONTH => (MONTHS, 28 * SECONDS_PER_DAY),
-        seconds => (1, seconds),
-    };
-    let (mut counted, mut next) = (0, first);
-    while next < end && counted < one_by_one {
-        (counted, next) = (counted + 1, period_end(next, period_seconds));
-    }
-    counted + u64::try_from(end.saturating_sub(next)).unwrap_or(0).div_ceil(length.into())
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    const DAY: i64 = SECONDS_PER_DAY as i64;
-
-    #[test]
-    fn a_week_that_begins_on_a_thursday_ends_on_monday() {
-        assert_eq!(periods(0, 4 * DAY, PERIOD_WEEK), 1);
-        assert_eq!(periods(0, 5 * DAY, PERIOD_WEEK), 2);
-    }
-
-    #[test]
-    fn a_year_has_twelve_months_and_one_more_second_begins_the_next() {
-        assert_eq!(periods(0, 365 * DAY, PERIOD_MONTH), 12);
-        assert_eq!(periods(0, 365 * DAY + 1, PERIOD_MONTH), 13);
-        assert_eq!(periods(31 * DAY, 20 * DAY, PERIOD_MONTH), 0);
-    }
 }

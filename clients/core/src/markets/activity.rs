@@ -1,10 +1,6 @@
 //! What a wallet or a token has lately been doing, from the chain alone.
 
-use std::{
-    cmp::Reverse,
-    collections::{BTreeMap, HashMap},
-    fmt,
-};
+use std::{cmp::Reverse, collections::HashMap, fmt};
 
 use fuin_sdk::{
     Client, Pubkey, TokenAmount,
@@ -119,12 +115,9 @@ fn latest(client: &Client, address: Pubkey, is_token: bool, limit: usize) -> Res
 }
 
 fn totals(amounts: Vec<TokenAmount>) -> Vec<Quantity> {
-    let mut sums = BTreeMap::new();
-    for TokenAmount { token, units } in amounts {
-        let sum = sums.entry((token.symbol(), token.mint)).or_insert(token.units(0));
-        sum.units = sum.units.saturating_add(units);
-    }
-    sums.into_values().map(Quantity::from).collect()
+    let mut sums = crate::holdings::merged(amounts);
+    sums.sort_by_cached_key(|sum| sum.token.symbol());
+    sums.into_iter().map(Quantity::from).collect()
 }
 
 fn commonest(addresses: impl IntoIterator<Item = Pubkey>) -> Vec<Tally> {

@@ -1,13 +1,16 @@
 //! Everything that an address holds.
 
-use std::{collections::BTreeMap, fmt};
+use std::fmt;
 
-use fuin_sdk::{Pubkey, Token, TokenAmount, amount::format_usd, presets};
+use fuin_sdk::{Holding, amount::format_usd, presets};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::bounded;
-use crate::swap::Quantity;
+use crate::{
+    holdings::{self, Holdings},
+    swap::Quantity,
+};
 use fuin_session::{Result, Session, text::given};
 
 #[derive(Debug, Default, Deserialize, JsonSchema)]
@@ -31,7 +34,7 @@ pub struct Balances {
 pub struct Balance {
     #[serde(flatten)]
     pub quantity: Quantity,
-    /// For a vault's listed assets, at its own prices.
+    /// For a vault's listed assets, at its own prices, and for its basket shares.
     pub usd: Option<String>,
 }
 
@@ -42,30 +45,29 @@ pub fn balances(session: &Session, args: BalancesArgs) -> Result<Balances> {
         None => session.vault()?.address,
     };
     let client = session.client()?;
-    let vault = match client.vault(address) {
-        Err(fuin_sdk::Error::NotFound(_)) => None,
-        found => Some(found?),
+    let unpriced = |tokens| Holding { tokens, usd: None };
+    let mut held: Vec<_> = match client.vault(address) {
+        Err(fuin_sdk::Error::NotFound(_)) => {
+            holdings::in_wallet(&client, address)?.into_iter().map(unpriced).collect()
+        }
+        vault => {
+            let Holdings { assets, shares, escrowed: _, unlisted } =
+                Holdings::of(session, &vault?)?;
+            let shares = shares.into_iter().map(|shares| shares.holding);
+            assets.into_iter().chain(shares).chain(unlisted.into_iter().map(unpriced)).collect()
+        }
     };
-    let lamports = match &vault {
-        Some(vault) => Token::SOL.units(vault.spare_lamports()),
-        None => client.balance(&address, Token::SOL)?,
-    };
-
-    let mut held = BTreeMap::<(usize, Pubkey), TokenAmount>::new();
-    let tokens = client.token_accounts(&address)?.into_iter().map(|(_, amount)| amount);
-    for amount in tokens.filter(|amount| amount.units > 0).chain([lamports]) {
-        let mint = amount.token.mint;
-        let rank = presets::ALL.iter().position(|it| Some(it) == presets::by_mint(&mint));
-        let sum = held.entry((rank.unwrap_or(usize::MAX), mint)).or_insert(amount.token.units(0));
-        sum.units = sum.units.saturating_add(amount.units);
-    }
-    let balance = |&amount: &TokenAmount| Balance {
-        quantity: amount.into(),
-        usd: vault.as_ref().and_then(|vault| vault.worth(amount)).map(format_usd),
-    };
+    held.retain(|Holding { tokens, .. }| tokens.units > 0 || tokens.token.is_sol());
+    held.sort_by_cached_key(|Holding { tokens, .. }| {
+        let preset = presets::by_mint(&tokens.token.mint);
+        let rank = presets::ALL.iter().position(|it| Some(it) == preset);
+        (rank.unwrap_or(usize::MAX), tokens.token.mint)
+    });
+    let balance =
+        |it: &Holding| Balance { quantity: it.tokens.into(), usd: it.usd.map(format_usd) };
     Ok(Balances {
         address: address.to_string(),
-        balances: held.values().take(limit).map(balance).collect(),
+        balances: held.iter().take(limit).map(balance).collect(),
         more: held.len().saturating_sub(limit),
     })
 }

@@ -49,7 +49,7 @@ pub enum Details {
         mint_authority: Option<String>,
         /// Who can freeze a holder's account.
         freeze_authority: Option<String>,
-        /// False for a transfer hook or scaled amounts, which a vault refuses to list.
+        /// False if it has a Token-2022 extension that a vault does not allow, such as a transfer hook.
         listable: bool,
     },
     TokenAccount {

@@ -4,7 +4,7 @@ use fuin_sdk::{
     Client, Programs, Pubkey, Token, TokenAmount,
     chain::{Executed, Record},
     history::{Call, Operation},
-    token::{NATIVE_MINT, TOKEN_2022_PROGRAM, TOKEN_PROGRAM, TokenAccount},
+    token::{NATIVE_MINT, SYSTEM_PROGRAM, TOKEN_2022_PROGRAM, TOKEN_PROGRAM, TokenAccount},
 };
 
 use fuin_session::Result;
@@ -76,8 +76,6 @@ fn decode(programs: &Programs, instructions: &[Executed]) -> Option<Raw> {
     };
     Some(Raw { from, to, mint, units: u64::from_le_bytes(*amount.first_chunk()?) })
 }
-
-const SYSTEM_PROGRAM: Pubkey = Pubkey::new_from_array([0; 32]);
 
 /// A vault pays SOL by changing balances itself, so no inner instruction shows it.
 fn paid_by_vault(call: Call) -> Option<Raw> {

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use fuin_io::sqlite::{self, Migration::Sql, Schema};
 use fuin_sdk::Pubkey;
-use fuin_session::Result;
+use fuin_session::{Error, Result};
 use rusqlite::Connection;
 
 const FILE: &str = "recipients.db";
@@ -18,7 +18,15 @@ pub(super) struct Paid(Connection);
 
 impl Paid {
     pub fn create(folder: &Path) -> Result<Self> {
-        Ok(Self(sqlite::open_cache(&folder.join(FILE), &SCHEMA)?.connection))
+        let opened = sqlite::open(&folder.join(FILE), &SCHEMA).map_err(|cause| {
+            let cause = Error::from(cause);
+            let message = format!(
+                "{cause} Without it, a lookalike of an earlier recipient cannot be noticed. Restore it \
+                 from a backup, or delete it to start the list anew."
+            );
+            Error { message, ..cause }
+        })?;
+        Ok(Self(opened.connection))
     }
 
     pub fn existing(folder: &Path) -> Result<Option<Self>> {

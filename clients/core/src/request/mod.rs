@@ -136,9 +136,11 @@ fn read(session: &Session, address: &str) -> Result<(VaultView, RequestView)> {
 
 pub fn digest(request: &RequestView) -> String {
     let state = &request.state;
-    // A request of layout 1 has no serial number, and keeps the digest that it was listed with.
-    let filing = if state.serial == 0 { state.intent_serial } else { state.serial };
-    let content = format!("{filing} {:?}", state.ask);
+    let content = match state.serial {
+        // A request of layout 1 has no serial number, and keeps the digest that it was listed with.
+        0 => format!("{} {:?}", state.intent_serial, state.ask).into_bytes(),
+        serial => borsh::to_vec(&(serial, &state.ask)).expect("writing to memory cannot fail"),
+    };
     hex::encode(&Sha256::digest(content)[..12])
 }
 

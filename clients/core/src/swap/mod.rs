@@ -30,7 +30,7 @@ pub struct Args {
 
 pub fn execute(session: &Session, args: Args) -> Result<Receipt<Swapped>> {
     let (session, call) = args.acting.begin(session, "swap", &args.terms.spelling()?)?;
-    let (client, mut pair) = (session.client()?, args.terms.pair());
+    let (client, mut pair) = (session.client()?, args.terms.pair(&session));
     let call = call.direction(&pair);
     // Buying back is a new swap, and so is selling again after that.
     pair.sort();

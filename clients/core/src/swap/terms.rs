@@ -4,11 +4,13 @@ use fuin_markets::route::{Exchange, Jupiter, MockAmm, Pool, RouteError};
 use fuin_sdk::{
     IntentContext, Token, TokenAmount, chain::Cluster, presets, program::state::CAN_TRADE,
 };
-use fuin_session::{Code, Decimal, Error, Quantity, Result, Session, text::given};
+use fuin_session::{
+    Code, Decimal, Error, Quantity, Result, Session,
+    amounts::{ALL, after_all},
+    text::given,
+};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-
-const ALL: &str = "all";
 
 /// What to trade.
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
@@ -69,9 +71,21 @@ impl SwapTerms {
         Ok(held.token.units(held.units.min(own)))
     }
 
-    /// What is sold and what is bought, each by its mint if it is a preset.
-    pub(super) fn pair(&self) -> [String; 2] {
-        [self.input_mint.as_str(), self.output_mint.as_deref().unwrap_or_default()].map(mint)
+    /// What is sold and what is bought, each by its mainnet mint if it is a preset.
+    pub(super) fn pair(&self, session: &Session) -> [String; 2] {
+        let canonical = |asset: &str| {
+            let preset = asset.trim().parse().ok().and_then(|mint| presets::by_mint(&mint));
+            preset.map_or_else(|| mint(asset), |preset| preset.mint.to_string())
+        };
+        let input = canonical(&self.input_mint);
+        // A pool that cannot be read fails a new swap later, and must not fail the repeat of an old one.
+        let other_in_pool = || {
+            let pool = session.address(given(self.pool_address.as_deref())?).ok()?;
+            let mints = Pool::open(&*session.chain().ok()?, &pool).ok()?.mints;
+            mints.iter().map(|mint| canonical(&mint.to_string())).find(|mint| *mint != input)
+        };
+        let output = given(self.output_mint.as_deref()).map(canonical).or_else(other_in_pool);
+        [input, output.unwrap_or_default()]
     }
 
     /// One spelling for each swap, so that a retry is known however it is written.
@@ -133,12 +147,6 @@ pub(super) fn venue(
     let side = mints.iter().position(|mint| *mint == input.mint);
     let other = mints[1 - side.ok_or(RouteError::WrongPool { pool, mints })?];
     Ok((exchange, Some(other.to_string())))
-}
-
-/// What follows the word "all" at the start of `amount`.
-fn after_all(amount: &str) -> Option<&str> {
-    let (word, rest) = amount.trim().split_at_checked(ALL.len())?;
-    word.eq_ignore_ascii_case(ALL).then(|| rest.trim())
 }
 
 fn mint(asset: &str) -> String {

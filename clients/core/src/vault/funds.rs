@@ -3,7 +3,9 @@
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use fuin_session::{Call, Change, Code, Done, Error, Operator, Result, text::given};
+use fuin_session::{
+    Call, Change, Code, Done, Error, Operator, Result, amounts::after_all, text::given,
+};
 
 use crate::recipient::Recipient;
 
@@ -58,8 +60,7 @@ pub fn deposit_keeping(operator: &Operator, args: DepositArgs, lamports: u64) ->
 /// Any token, listed or not, frozen or not.
 pub fn withdraw(operator: &Operator, args: WithdrawArgs) -> Result<Done> {
     let (client, vault) = (operator.client()?, operator.vault()?);
-    let all = args.amount.trim().split_once(char::is_whitespace);
-    let all = all.filter(|(word, _)| word.eq_ignore_ascii_case("all")).map(|(_, asset)| asset);
+    let all = after_all(&args.amount).filter(|asset| !asset.is_empty());
     let tokens = match all.map(|asset| operator.token(asset)).transpose()? {
         Some(sol) if sol.is_sol() => vault.balance(sol),
         Some(token) => client.balance(&vault.address, token)?,

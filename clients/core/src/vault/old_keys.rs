@@ -1,13 +1,12 @@
 //! Keys that are no longer trusted: lifting a ban, and emptying their wallets.
 
-use std::fmt;
+use std::{collections::BTreeSet, fmt};
 
-use fuin_sdk::{Prepared, Pubkey, Token, VaultView};
+use fuin_sdk::{Prepared, Pubkey, Token, VaultView, plan::LAMPORTS_PER_SIGNATURE};
 use fuin_session::{Done, Error, Key, Operator, Result, Writes};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-const LAMPORTS_PER_SIGNATURE: u64 = 5000;
 /// A system transfer and two compute budget instructions take 450.
 const TRANSFER_UNITS: u32 = 1000;
 
@@ -52,7 +51,7 @@ pub fn sweep(operator: &Operator, args: KeyArgs) -> Result<Swept> {
     }
     let (client, key, vault) = (operator.client()?, operator.key(&args.key)?, operator.vault()?);
     let owner = key.address();
-    if owner == vault.state.guardian || is_in_use(operator, owner)? {
+    if is_in_use(operator, owner)? {
         return Err(Error::invalid(format!(
             "{owner} is still in use, and needs its SOL for fees. Revoke or rotate what it holds first."
         )));
@@ -97,12 +96,24 @@ fn lamports(operator: &Operator, owner: Pubkey) -> Result<u64> {
     Ok(operator.client()?.snapshot([owner])?.get(&owner).map_or(0, |account| account.lamports))
 }
 
-/// Only this guardian's vaults count, since anyone can issue any key an intent in a vault of theirs.
-fn is_in_use(operator: &Operator, agent: Pubkey) -> Result<bool> {
-    let (client, vaults) = (operator.client()?, operator.vaults()?);
-    for intent in client.intents_of(&agent)? {
-        let is_ours = vaults.iter().any(|vault| vault.address == intent.state.vault);
-        if is_ours && !client.context(intent.address)?.status().is_dead() {
+/// Whether the key guards, may freeze or holds a live intent in any vault of the selected vault's
+/// guardian, or of one that this home knows. No other vault counts, since anyone can issue any key an
+/// intent in a vault of theirs.
+fn is_in_use(operator: &Operator, key: Pubkey) -> Result<bool> {
+    let client = operator.client()?;
+    let mut guardians = BTreeSet::from_iter(operator.known_guardians()?);
+    guardians.extend(operator.vaults()?.iter().map(|vault| vault.state.guardian));
+    let mut ours = BTreeSet::new();
+    for guardian in &guardians {
+        for VaultView { address, state, .. } in client.vaults(guardian)? {
+            if key == state.guardian || key == state.freezer {
+                return Ok(true);
+            }
+            ours.insert(address);
+        }
+    }
+    for intent in client.intents_of(&key)?.iter().filter(|it| ours.contains(&it.state.vault)) {
+        if !client.context(intent.address)?.status().is_dead() {
             return Ok(true);
         }
     }

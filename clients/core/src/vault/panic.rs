@@ -2,7 +2,7 @@
 
 use std::{collections::BTreeSet, fmt};
 
-use fuin_sdk::{Control, Pubkey, VaultView};
+use fuin_sdk::{Control, IntentView, Pubkey, VaultView};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -76,8 +76,12 @@ pub fn panic(session: &Operator, args: PanicArgs) -> Result<Panic> {
 
 /// In a hurry it is easy to give the intent's address for its key's.
 fn agent_of(session: &Session, text: &str) -> Result<Pubkey> {
-    let address = session.address(text)?;
-    Ok(session.client()?.context(address).map_or(address, |context| context.agent()))
+    let (client, address) = (session.client()?, session.address(text)?);
+    let accounts = client.snapshot([address])?;
+    match IntentView::read(&client.programs().fuin, address, accounts.get(&address)) {
+        Err(fuin_sdk::Error::NotFound(_)) => Ok(address),
+        intent => Ok(intent?.state.agent),
+    }
 }
 
 impl Panic {
@@ -204,7 +208,7 @@ impl Panic {
         if wallets.len() > MAX_WALLETS {
             self.exposed.push(format!("So may {} more agents.", wallets.len() - MAX_WALLETS));
         }
-        if session.folder().join("master.key").exists() {
+        if fuin_store::MasterKey::path(session.folder()).exists() {
             self.exposed
                 .push("Whatever the x402 payer on Base holds is outside every vault.".into());
         }

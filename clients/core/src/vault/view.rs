@@ -24,7 +24,10 @@ pub struct VaultInfo {
     pub assets: Vec<AssetInfo>,
     /// What it holds of basket funds.
     pub shares: Vec<Balance>,
-    /// The worth of the assets and shares that have a price.
+    /// What its unfinished basket deposits and redemptions hold.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub escrowed: Vec<Balance>,
+    /// The worth of all those that have a price.
     pub total_usd: Dollars,
     /// The most that agents could still spend, or "unlimited". Null if a budget's token has no price.
     pub exposure_usd: Exposure,
@@ -78,6 +81,7 @@ fn info(session: &Session, vault: &VaultView) -> Result<VaultInfo> {
         freezer: (state.freezer != Pubkey::default()).then(|| state.freezer.to_string()),
         assets: holdings.assets.iter().map(|holding| asset(vault, holding)).collect(),
         shares: holdings.shares.iter().map(Balance::of_shares).collect(),
+        escrowed: holdings.escrowed.iter().map(Balance::of_escrowed).collect(),
         total_usd: holdings.total(),
         exposure_usd: exposure(vault, &tree),
         programs: state.programs().iter().map(exchanges::name).collect(),

@@ -10,12 +10,12 @@ const MAX_KEY_BYTES: usize = 200;
 /// One request to move money or to change a grant.
 #[derive(Clone)]
 pub struct Call {
-    pub(super) what: Result<String>,
-    pub(super) key: Option<String>,
-    pub(super) intent: Option<Pubkey>,
-    pub(super) subject: Option<Result<String>>,
-    pub(super) direction: Option<Result<String>>,
-    pub(super) has_duplicate_minute: bool,
+    pub(crate) what: Result<String>,
+    pub(crate) key: Option<String>,
+    pub(crate) intent: Option<Pubkey>,
+    pub(crate) subject: Option<Result<String>>,
+    pub(crate) direction: Option<Result<String>>,
+    pub(crate) has_duplicate_minute: bool,
 }
 
 impl Call {
@@ -55,7 +55,7 @@ impl Call {
         Self { has_duplicate_minute: false, ..self }
     }
 
-    pub(super) fn checked_key(&self) -> Result<Option<&str>> {
+    pub(crate) fn checked_key(&self) -> Result<Option<&str>> {
         self.key.as_deref().map(check_key).transpose()
     }
 }

@@ -71,14 +71,14 @@ pub fn is_reversed(db: &Connection, entry: &Entry) -> Result<bool> {
 }
 
 impl Table {
-    pub(super) fn entry(&self, id: &Id) -> Result<Option<Entry>> {
+    pub(crate) fn entry(&self, id: &Id) -> Result<Option<Entry>> {
         let sql = format!("{SELECT} WHERE id = ?1");
         Ok(self.connection().query_row(&sql, [id], read).optional()?)
     }
 
     /// Records `entry`, unless `rival` finds that another process has just recorded the same call.
     /// Then it returns that one's entry, and ours must never be sent.
-    pub(super) fn insert(
+    pub(crate) fn insert(
         &self,
         cluster: &Digest,
         entry: &Entry,
@@ -120,7 +120,7 @@ impl Table {
         Ok(None)
     }
 
-    pub(super) fn mark_landed(&self, signature: &[u8; 64], now: i64) -> Result<()> {
+    pub(crate) fn mark_landed(&self, signature: &[u8; 64], now: i64) -> Result<()> {
         let mut connection = self.connection();
         let db = connection.transaction_with_behavior(Immediate)?;
         if db.execute("DELETE FROM pending WHERE signature = ?1", [signature])? > 0 {
@@ -129,7 +129,7 @@ impl Table {
         Ok(db.commit()?)
     }
 
-    pub(super) fn mark_delivered(&self, id: &Id, now: i64) -> Result<()> {
+    pub(crate) fn mark_delivered(&self, id: &Id, now: i64) -> Result<()> {
         let sql = "UPDATE calls SET delivered = TRUE, at = ?2 WHERE id = ?1 AND NOT delivered";
         self.connection().execute(sql, params![id, now])?;
         Ok(())
@@ -137,7 +137,7 @@ impl Table {
 
     /// Drops a transaction that can never land, which frees its calls to be signed again. Returns
     /// false, keeping them, if another process has seen it land.
-    pub(super) fn forget_transaction(&self, signature: &[u8; 64]) -> Result<bool> {
+    pub(crate) fn forget_transaction(&self, signature: &[u8; 64]) -> Result<bool> {
         let mut connection = self.connection();
         let db = connection.transaction_with_behavior(Immediate)?;
         if db.execute("DELETE FROM pending WHERE signature = ?1", [signature])? > 0 {
@@ -148,7 +148,7 @@ impl Table {
         Ok(!kept)
     }
 
-    pub(super) fn forget_ticket(&self, id: &Id) -> Result<()> {
+    pub(crate) fn forget_ticket(&self, id: &Id) -> Result<()> {
         self.connection().execute("DELETE FROM calls WHERE id = ?1", [id])?;
         Ok(())
     }

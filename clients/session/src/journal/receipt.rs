@@ -17,7 +17,7 @@ pub struct Receipt<T> {
 }
 
 impl<T> Receipt<T> {
-    pub(super) fn new(signature: impl fmt::Display, duplicate: bool, details: T) -> Self {
+    pub(crate) fn new(signature: impl fmt::Display, duplicate: bool, details: T) -> Self {
         let note = "Duplicate: an earlier, identical call did this already, and nothing more was \
                     sent. To do it again, give a new idempotency_key.";
         let (signature, note) = (signature.to_string(), duplicate.then(|| note.into()));

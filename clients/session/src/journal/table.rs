@@ -17,7 +17,7 @@ use crate::{Code, Error, Result};
 const FILE: &str = "journal.db";
 
 pub struct Table {
-    pub(super) folder: PathBuf,
+    pub(crate) folder: PathBuf,
     connection: Mutex<Connection>,
 }
 
@@ -28,7 +28,7 @@ impl Table {
     }
 
     /// The witness, if it shows that the database holds every entry that was ever made.
-    pub(super) fn verify(&self) -> Result<Witness> {
+    pub(crate) fn verify(&self) -> Result<Witness> {
         // Read first: another process may add an entry and raise the count at any moment.
         let witness = Witness::read(&self.folder)?;
         match (witness, self.state()?) {
@@ -72,7 +72,7 @@ impl Table {
         Ok(connection.prepare_cached(sql)?.query_row([], |row| Ok((row.get(0)?, row.get(1)?)))?)
     }
 
-    pub(super) fn connection(&self) -> MutexGuard<'_, Connection> {
+    pub(crate) fn connection(&self) -> MutexGuard<'_, Connection> {
         self.connection.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }

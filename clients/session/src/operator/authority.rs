@@ -1,13 +1,14 @@
 //! For what either an agent or the guardian may do.
 
-use fuin_sdk::{Pubkey, VaultView};
+use fuin_sdk::{IntentContext, Pubkey, VaultView};
+use serde::{Serialize, de::DeserializeOwned};
 use serde_json::Value;
 
 use super::{
     Change, Done, Operator,
     guardian::{Recorded, done},
 };
-use crate::{Call, Key, Result, Session};
+use crate::{Call, Draft, Error, Key, Result, Session};
 
 /// An agent's [`Session`], or the [`Operator`] as the guardian.
 pub trait Authority {
@@ -22,11 +23,12 @@ pub trait Authority {
     /// Sends a change that stops an agent, whatever state the journal and the disk are in.
     fn stop(&self, change: Change) -> Result<Done>;
 
-    /// Sends a change that must not happen twice, with details for the reply. A keyless repeat is a
-    /// duplicate only while `stands` says so of the first call's details.
-    fn apply_once(
+    /// `apply_once` for any type of details, which a trait object cannot be generic over.
+    #[doc(hidden)]
+    fn apply_once_as_json(
         &self,
         call: Call,
+        target: &IntentContext,
         stands: &dyn Fn(&Value) -> Result<bool>,
         prepare: &mut dyn FnMut() -> Result<(Change, Value)>,
     ) -> Result<(Done, Value)>;
@@ -49,6 +51,29 @@ pub trait Authority {
     fn key_of(&self, agent: &str) -> Result<Option<Key>>;
 }
 
+impl dyn Authority + '_ {
+    /// Sends a change to `target` that must not happen twice, with details for the reply. A keyless
+    /// repeat is a duplicate only while `is_in_effect` says so of the first call's details.
+    ///
+    /// An agent's call is recorded under its own intent above `target`, so that a later key of that
+    /// intent finds it.
+    pub fn apply_once<T: Serialize + DeserializeOwned>(
+        &self,
+        call: Call,
+        target: &IntentContext,
+        is_in_effect: impl Fn(&T) -> Result<bool>,
+        mut prepare: impl FnMut() -> Result<(Change, T)>,
+    ) -> Result<(Done, T)> {
+        let read = |details: &Value| T::deserialize(details).map_err(Error::internal);
+        let stands = |details: &Value| is_in_effect(&read(details)?);
+        let (done, details) = self.apply_once_as_json(call, target, &stands, &mut || {
+            let (change, details) = prepare()?;
+            Ok((change, serde_json::to_value(details).map_err(Error::internal)?))
+        })?;
+        Ok((done, read(&details)?))
+    }
+}
+
 impl Authority for Session {
     fn session(&self) -> &Session {
         self
@@ -67,16 +92,24 @@ impl Authority for Session {
         self.apply(change)
     }
 
-    fn apply_once(
+    fn apply_once_as_json(
         &self,
         call: Call,
+        target: &IntentContext,
         stands: &dyn Fn(&Value) -> Result<bool>,
         prepare: &mut dyn FnMut() -> Result<(Change, Value)>,
     ) -> Result<(Done, Value)> {
+        let agent = self.agent()?.address();
+        let own = target.lineage.iter().rfind(|intent| intent.state.agent == agent);
         let stands = |recorded: &Recorded<Value>| stands(&recorded.details);
         let receipt = self.once_while(call, stands, || {
             let (Change { action, subject, plan }, details) = prepare()?;
-            Ok((plan, Recorded { action, subject: subject.to_string(), details }))
+            let draft =
+                Draft::new(plan, Recorded { action, subject: subject.to_string(), details });
+            Ok(match own {
+                Some(own) => draft.under(own.address),
+                None => draft,
+            })
         })?;
         Ok(done(receipt))
     }
@@ -107,9 +140,10 @@ impl Authority for Operator {
         self.stop_as_guardian(action, subject, &plan)
     }
 
-    fn apply_once(
+    fn apply_once_as_json(
         &self,
         call: Call,
+        _: &IntentContext,
         stands: &dyn Fn(&Value) -> Result<bool>,
         prepare: &mut dyn FnMut() -> Result<(Change, Value)>,
     ) -> Result<(Done, Value)> {

@@ -74,8 +74,9 @@ impl Operator {
         self.once_as_guardian(call, || Ok(Change::new(action.clone(), subject, plan.clone())))
     }
 
-    /// Pauses, freezes or revokes. It never asks the journal and writes no file, so that a broken
-    /// journal, a full disk or a used idempotency key cannot keep anyone from stopping an agent.
+    /// Sends what stops an agent, or anything else that is harmless to repeat. It never asks the
+    /// journal and writes no file, so a broken journal, a full disk or a used idempotency key cannot
+    /// keep anyone from stopping an agent.
     pub fn stop_as_guardian(&self, action: String, subject: Pubkey, plan: &Plan) -> Result<Done> {
         let change = Change::new(action, subject, plan.clone());
         if self.unsigned {

@@ -31,17 +31,17 @@ pub struct Operator {
 impl Operator {
     /// On the cluster that [`Session::open`] chooses.
     pub fn open(home: Home, url: Option<&str>) -> Result<Self> {
-        Ok(Self::over(Session::open(home, url)?.attended()))
+        Ok(Self::over(Session::open(home, url)?.unconfined()))
     }
 
-    /// For freezing, pausing and revoking: see [`Session::open_to_stop`].
+    /// As [`open`](Self::open), for freezing, pausing and revoking, which a faulty config must not block.
     pub fn open_to_stop(home: Home, url: Option<&str>) -> Result<Self> {
-        Ok(Self::over(Session::open_to_stop(home, url)?.attended()))
+        Ok(Self::over(Session::open_to_stop(home, url)?.unconfined()))
     }
 
     /// On this cluster, whatever the environment and the config say.
     pub fn on(home: Home, network: Network) -> Result<Self> {
-        Ok(Self::over(Session::on(home, network)?.attended()))
+        Ok(Self::over(Session::on(home, network)?.unconfined()))
     }
 
     /// On the sandbox, has an agent sign as the guardian with its own key, and with no other.
@@ -85,7 +85,7 @@ impl Operator {
             Ok(address) => (address, None),
             Err(_) => self.key(text).map(|key| (key.address(), Some(key)))?,
         };
-        Ok(Self { guardian_key, ..self.configured(|session| session.looking_as(address)) })
+        Ok(Self { guardian_key, ..self.configured(|session| session.with_named_guardian(address)) })
     }
 
     /// Has guardian actions return their transaction instead of signing it.

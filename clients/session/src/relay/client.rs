@@ -12,7 +12,8 @@ use serde::{Deserialize, de::DeserializeOwned};
 use super::{Cosigned, RelayInfo, SignRequest, actions, challenge};
 use crate::{Code, Error, Result, Untrusted};
 
-const ENVIRONMENT: &str = "FUIN_RELAYER_URL";
+/// The variable that names the relay.
+pub const ENVIRONMENT: &str = "FUIN_RELAYER_URL";
 
 /// The refusals that are passed on by name. Any other code could pose as one of Fuin's own.
 const CODES: [Code; 5] = [
@@ -36,7 +37,7 @@ impl Relayer {
         if text.trim().is_empty() { Ok(None) } else { Self::new(&text).map(Some) }
     }
 
-    pub fn new(url: &str) -> Result<Self> {
+    fn new(url: &str) -> Result<Self> {
         let url =
             Url::parse(url.trim()).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
         let url = url.ok_or_else(|| {

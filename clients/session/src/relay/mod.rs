@@ -6,7 +6,7 @@
 
 mod client;
 
-pub use client::Relayer;
+pub use client::{ENVIRONMENT, Relayer};
 use fuin_sdk::{Programs, Pubkey, VersionedTransaction, chain::Executed, history::Call};
 use serde::{Deserialize, Serialize};
 

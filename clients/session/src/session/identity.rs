@@ -10,7 +10,7 @@ use crate::{
 };
 
 impl Session {
-    /// The agent key, or a refusal that says how to give one.
+    /// The agent key, or `NoKey`.
     pub fn agent(&self) -> Result<&Key> {
         self.agent.as_ref().ok_or_else(|| Error::new(Code::NoKey, "No agent key is set."))
     }

@@ -4,6 +4,7 @@ mod connection;
 mod fee_money;
 mod identity;
 mod lazy;
+mod once;
 mod select;
 mod signing;
 
@@ -20,12 +21,11 @@ use fuin_sdk::{
 };
 
 use lazy::Lazy;
+pub use once::{Delivery, Draft, Ticket, Turn};
 pub use select::Acting;
 
 use crate::{
-    Capabilities, Code, Error, Home, Key, Network, Result, Writes,
-    config::Config,
-    journal::{Delivery, Table},
+    Capabilities, Code, Error, Home, Key, Network, Result, Writes, config::Config, journal::Table,
     keys::Keys,
 };
 
@@ -81,7 +81,7 @@ impl Session {
     }
 
     /// As [`open`](Self::open), for freezing, pausing and revoking, which a faulty config must not block.
-    pub fn open_to_stop(home: Home, url: Option<&str>) -> Result<Self> {
+    pub(crate) fn open_to_stop(home: Home, url: Option<&str>) -> Result<Self> {
         let salvaged = Config::salvage(&home);
         let network = named_network(url).unwrap_or_else(|| salvaged.network())?;
         Ok(Self::new(home, salvaged.config, network))
@@ -143,11 +143,11 @@ impl Session {
         Self { agent: None, ..self }
     }
 
-    pub(crate) fn attended(self) -> Self {
+    pub(crate) fn unconfined(self) -> Self {
         Self { confined: false, ..self }
     }
 
-    pub(crate) fn looking_as(&self, guardian: Pubkey) -> Self {
+    pub(crate) fn with_named_guardian(&self, guardian: Pubkey) -> Self {
         Self { guardian: Some(guardian), ..self.clone() }
     }
 

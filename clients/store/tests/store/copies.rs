@@ -111,3 +111,18 @@ fn damage_to_a_users_part_of_a_copy_imports_nothing() {
     assert_eq!(restored.counts().unwrap().data, 0);
     assert!(!other.file("users").exists());
 }
+
+#[test]
+fn a_failed_import_leaves_an_empty_folder_without_a_master_key() {
+    let (empty, (home, mut store)) = (Home::empty(), Home::new());
+    save(&mut store, "note", &[]);
+    let (copy, key) = (home.file("copy"), store.master_key().unwrap());
+    store.export(&copy).unwrap();
+    home.sql("copy", "UPDATE records SET revision = 9");
+
+    refusal(Store::open_to_import(empty.path(), &copy, None), "MasterKeyMissing");
+    refusal(Store::open_to_import(empty.path(), &copy, Some(&key)), "DecryptionFailed");
+    refusal(Store::open_to_import(empty.path(), &home.file("master.key"), None), "NotAStore");
+
+    assert_eq!(fs::read_dir(empty.path()).unwrap().count(), 0);
+}

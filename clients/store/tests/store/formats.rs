@@ -75,3 +75,13 @@ fn veilnets_key_file_opens_as_a_windows_editor_saves_it() {
     assert_eq!(hex::encode(key.payer_secret()), PAYER);
     assert!(!refusal(read(&root[4..]), "MasterKeyMalformed").contains(&root[4..]));
 }
+
+#[test]
+fn a_stored_copy_of_a_hosts_stores_is_imported() {
+    let home = stored();
+
+    let merged = home.open().import(&fixture("host-copy.db"), None, |it| Ok(it.content)).unwrap();
+
+    let mut user = Store::open(&home.file("users/one")).unwrap();
+    assert_eq!((merged.added, labels(&mut user, TagQuery::EVERYTHING)), (1, vec!["note".into()]));
+}

@@ -3,10 +3,10 @@
 use std::fmt;
 
 use fuin_core::{
-    install::{self, Client, Installed},
     intent::{self, SignArgs},
     key,
 };
+use fuin_install::{self as install, Client, Installed};
 use fuin_sdk::{Pubkey, Token};
 use fuin_session::{Call, Change, Code, Error, Operator, Result, keys};
 use fuin_setup::FEE_MONEY;

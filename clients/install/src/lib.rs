@@ -1,7 +1,20 @@
-//! Adding Fuin's MCP server to a client's config file.
+//! How an MCP client starts Fuin's server: the entry for its config file, and a sub-agent's own home.
+//!
+//! ```
+//! use fuin_install::{Client, Server};
+//! use fuin_session::{Home, Operator};
+//!
+//! let folder = tempfile::tempdir()?;
+//! let operator = Operator::open(Home::at(folder.path()), Some("sandbox"))?;
+//!
+//! let config = Client::ClaudeCode.config(&Server::new(&operator, None)?)?;
+//! assert!(config.contains("FUIN_HOME"));
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
 
 mod client;
 mod codex;
+mod hand_off;
 mod json;
 mod server;
 mod yaml;
@@ -12,6 +25,7 @@ use std::{
 };
 
 pub use client::Client;
+pub use hand_off::{HandedOff, check_hand_off, hand_off};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 pub use server::Server;

@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use tempfile::TempDir;
 
 use super::{lookup::Lookup, *};
-use crate::{Code, Home, Key, Network, Operator, Result, Session};
+use crate::{Code, Home, Key, Network, Operator, Result, Session, journal::*};
 
 const LAMPORTS: u64 = 1_000_000;
 

@@ -9,6 +9,7 @@ use url::Url;
 use fuin_session::{
     Code, Error, Network, Operator, Result, Session,
     keys::{self, Origin},
+    relay,
     text::quoted,
 };
 
@@ -26,7 +27,7 @@ impl Server {
         // A desktop client has no shell, and so none of the user's PATH or variables.
         let command = text(&env::current_exe().map_err(Error::internal)?)?;
         let mut variables = BTreeMap::from([("FUIN_HOME".into(), text(session.home().path())?)]);
-        variables.extend(relayer()?.map(|url| ("FUIN_RELAYER_URL".into(), url)));
+        variables.extend(relayer()?.map(|url| (relay::ENVIRONMENT.into(), url)));
         let key = match key.map(|key| session.key(key)).transpose()?.as_ref().map(|it| it.origin())
         {
             Some(Origin::File(path)) => Some(text(path)?),
@@ -81,7 +82,7 @@ fn cluster_option(session: &Session) -> Result<Option<String>> {
 }
 
 fn relayer() -> Result<Option<String>> {
-    let text = env::var("FUIN_RELAYER_URL").unwrap_or_default();
+    let text = env::var(relay::ENVIRONMENT).unwrap_or_default();
     match Url::parse(text.trim()) {
         _ if text.trim().is_empty() => Ok(None),
         Ok(url) if is_bare(&url) => Ok(Some(url.into())),

@@ -6,13 +6,16 @@ use fuin_sdk::{Pubkey, build::random};
 use fuin_store::Cipher;
 use rusqlite::Connection;
 
-use super::{
-    Call, DUPLICATE_SECONDS, Table,
-    entries::{self, Entry, Id, Sent},
-    identity::{Digest, Hasher, Names},
-    lease::Lease,
+use super::DUPLICATE_SECONDS;
+use crate::{
+    Call, Code, Error, Result, Session,
+    journal::{
+        Table,
+        entries::{self, Entry, Id, Sent},
+        identity::{Digest, Hasher, Names},
+        lease::Lease,
+    },
 };
-use crate::{Code, Error, Result, Session};
 
 /// One call by one signer, against a journal that is known to be whole.
 pub struct Lookup<'a> {

@@ -1,14 +1,11 @@
-//! What the dashboard needs beyond the other operations: links to it, and a browser wallet's signatures.
+//! Where the dashboard is, for the events and replies that send a guardian there.
 
 use std::{
     fs::{self, File, TryLockError},
     path::{Path, PathBuf},
 };
 
-use fuin_sdk::{
-    Pubkey, Signed,
-    chain::{RecentBlockhash, rpc},
-};
+use fuin_sdk::Pubkey;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use url::{Url, form_urlencoded::Serializer};
@@ -88,13 +85,13 @@ impl Location {
 }
 
 /// The form for issuing a root, filled in.
-pub fn issue_link(session: &Session, vault: &Pubkey, grant: &Value) -> Result<String> {
+pub fn issue(session: &Session, vault: &Pubkey, grant: &Value) -> Result<String> {
     let query = [("vault", vault.to_string()), ("grant", grant.to_string())];
     Ok(Location::current(session)?.link("issue", &query))
 }
 
 /// One request, in its vault's inbox.
-pub fn request_link(session: &Session, vault: &Pubkey, request: &Pubkey) -> Result<String> {
+pub fn request(session: &Session, vault: &Pubkey, request: &Pubkey) -> Result<String> {
     let query = [("vault", vault.to_string()), ("request", request.to_string())];
     Ok(Location::current(session)?.link("inbox", &query))
 }
@@ -119,24 +116,4 @@ fn announcements(session: &Session) -> impl Iterator<Item = PathBuf> {
 fn is_running(announcement: &Path) -> bool {
     File::open(announcement.with_extension("lock"))
         .is_ok_and(|file| matches!(file.try_lock_shared(), Err(TryLockError::WouldBlock)))
-}
-
-/// Reads what a wallet returned, in base64. `last_valid_height` is that of the transaction it was given.
-pub fn signed_by_wallet(
-    session: &Session,
-    transaction: &str,
-    last_valid_height: u64,
-) -> Result<Signed> {
-    let transaction = rpc::decode(transaction);
-    let transaction = transaction.filter(|it| it.verify_with_results().iter().all(|valid| *valid));
-    let transaction = transaction.ok_or_else(|| {
-        Error::invalid("The wallet did not return a signed transaction. Nothing was sent.")
-    })?;
-    // The wallet may have put in a newer blockhash, and "expired" must be said only when it is sure.
-    let newest = session.chain()?.recent_blockhash()?.last_valid_height;
-    let recent = RecentBlockhash {
-        blockhash: *transaction.message.recent_blockhash(),
-        last_valid_height: newest.max(last_valid_height),
-    };
-    Ok(Signed { transaction, recent })
 }

@@ -2,8 +2,10 @@
 
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use super::{Table, entries::Id, lease::Lease, witness::Witness};
-use crate::{Result, Session};
+use crate::{
+    Result, Session,
+    journal::{Table, entries::Id, lease::Lease, witness::Witness},
+};
 
 /// The outcomes of one request, on their way to its caller.
 ///

@@ -1,9 +1,9 @@
 //! Telling identical calls that run side by side from a call and its retry.
 
-use sha2::{Digest, Sha256};
-
-use super::{Call, lease::Lease};
-use crate::{Result, Session};
+use crate::{
+    Call, Result, Session,
+    journal::{identity::Hasher, lease::Lease},
+};
 
 /// While it is held, identical calls wait.
 pub struct Turn {
@@ -15,9 +15,10 @@ pub struct Turn {
 impl Session {
     /// Waits until no other process or thread holds the turn for `call`.
     pub fn take_turn(&self, call: &Call) -> Result<Turn> {
-        let digest = Sha256::digest(call.what.clone()?);
+        let (table, witness) = self.whole_journal()?;
+        let digest =
+            Hasher::new(witness.secret, &self.genesis()?).hash("turn", &call.what.clone()?);
         let id = &digest[..16];
-        let (table, _) = self.whole_journal()?;
         Ok(match Lease::try_take(&table.folder, id)? {
             Some(lease) => Turn { overlapped: false, _lease: lease },
             None => Turn { overlapped: true, _lease: Lease::wait(&table.folder, id)? },

@@ -8,12 +8,11 @@ use std::fmt;
 use fuin_sdk::{Plan, Pubkey, Signature, Signed, chain::TransactionStatus};
 use serde::{Serialize, de::DeserializeOwned};
 
-use super::{
-    Call, Receipt,
-    entries::{Entry, Sent},
-    lookup::{Found, Lookup},
+use super::lookup::{Found, Lookup};
+use crate::{
+    Call, Code, Error, Receipt, Result, Session, Writes,
+    journal::entries::{Entry, Sent},
 };
-use crate::{Code, Error, Result, Session, Writes};
 
 /// How many transactions may expire before one call gives up.
 const ATTEMPTS: usize = 3;

@@ -2,13 +2,11 @@
 
 use fuin_sdk::Pubkey;
 
-use super::{
-    Call,
-    entries::Entry,
-    lease::Lease,
-    lookup::{Found, Lookup},
+use super::lookup::{Found, Lookup};
+use crate::{
+    Call, Key, Result, Session, Writes,
+    journal::{entries::Entry, lease::Lease},
 };
-use crate::{Key, Result, Session, Writes};
 
 /// The journal's name for a call, which every repeat of that call gets too. Identical calls take
 /// turns holding it.
