@@ -49,6 +49,8 @@ codes! {
         Sandbox: "The sandbox failed",
         InsufficientFunds: "The vault or wallet holds too little",
         InsufficientFundsForFee: "The signer has too little SOL for the fee",
+        InsufficientFundsForRent: "An account would hold less SOL than it needs to exist",
+        TransactionFailed: "The runtime refused the transaction",
         ProgramFailed: "Another program failed the transaction",
         TransactionTooLarge: "The transaction does not fit in a packet",
         TransactionExpired: "The transaction never landed, and nothing moved",
@@ -61,7 +63,6 @@ codes! {
         IdempotencyKeyReused: "The key belongs to a call with other arguments",
         JournalDamaged: "The journal cannot be trusted",
         JournalLost: "The journal is missing, emptied or out of date, so nothing is sent until it is restored or reset",
-        NoEarlierCall: "No identical call was made before",
     }
     "This machine" {
         NoHome: "There is no folder for Fuin's files",

@@ -19,8 +19,12 @@ pub enum Error {
         "The transaction {0} expired without landing. Nothing moved, so it is safe to sign again."
     )]
     Expired(Signature),
-    #[error("The transaction {0} may or may not have landed. Look it up before signing another.")]
-    Unknown(Signature),
+    /// `cause` is the endpoint's error, if it gave one.
+    #[error(
+        "The transaction {signature} may or may not have landed{}. Look it up before signing another.",
+        cause.as_ref().map(|cause| format!(" ({cause})")).unwrap_or_default()
+    )]
+    Unknown { signature: Signature, cause: Option<Box<ChainError>> },
     #[error(
         "The transaction needs {bytes} bytes and {accounts} accounts, and at most 1232 and 64 fit. \
          Nothing was signed. Use a shorter route or shorter lists."
@@ -66,7 +70,7 @@ impl Error {
             Self::Refused(refusal) => return refusal.error.name(),
             Self::Failed { code, .. } => code,
             Self::Expired(_) => "TransactionExpired",
-            Self::Unknown(_) => "OutcomeUnknown",
+            Self::Unknown { .. } => "OutcomeUnknown",
             Self::TooLarge { .. } => "TransactionTooLarge",
             Self::NotFound(_) => "NotFound",
             Self::Ambiguous { .. } => "AmbiguousIntent",

@@ -31,6 +31,44 @@
 //! assert_eq!(client.balance(&shop, Token::SOL)?.to_string(), "0.6 SOL");
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
+//!
+//! That example needs the crates `fuin-sdk` and `fuin-sandbox`. Calls block, and may be made inside
+//! any asynchronous runtime.
+//!
+//! # On a cluster
+//!
+//! Give the ids that `fuin deploy` printed. To pay exactly once, sign, store, and only then submit:
+//! after [`Error::Unknown`] the same bytes are safe to submit again, and a new `execute` is not.
+//!
+//! ```no_run
+//! # #[cfg(feature = "rpc")]
+//! # fn pay(programs: fuin_sdk::Programs, agent: fuin_sdk::Keypair, shop: fuin_sdk::Pubkey,
+//! #     store: fn(&fuin_sdk::Signed)) -> Result<(), Box<dyn std::error::Error>> {
+//! use std::sync::Arc;
+//! use fuin_sdk::{Client, Signer, Token, chain::rpc::Rpc};
+//!
+//! let client = Client::new(Arc::new(Rpc::new("https://api.devnet.solana.com")?)).with_programs(programs);
+//! let payment = client.transfer(&client.select(agent.pubkey())?, Token::SOL.whole("0.01")?, shop)?;
+//! let signed = client.sign(&payment.plan, &[&agent])?;
+//! store(&signed);
+//! client.submit(&signed)?;
+//! # Ok(()) }
+//! ```
+//!
+//! # Builders alone
+//!
+//! ```
+//! use fuin_sdk::build::{Agent, IntentPath};
+//! use fuin_sdk::{Programs, Pubkey};
+//!
+//! let [guardian, agent, shop, sol_price] = [(); 4].map(|()| Pubkey::new_unique());
+//! let programs = Programs::default();
+//! let vault = programs.vault_address(&guardian, 0);
+//! let path = IntentPath { vault, intent: programs.intent_address(&guardian, &agent, 7), ancestors: vec![] };
+//! // A budget in dollars needs the `price_account` that the vault lists for the asset.
+//! let builder = Agent { programs, agent, path, prices: vec![sol_price], approval: None };
+//! assert_eq!(builder.execute_transfer(1_000_000, shop).program_id, programs.fuin);
+//! ```
 
 pub mod amount;
 pub mod build;
@@ -61,7 +99,9 @@ pub use error::{Error, Refusal, Result};
 /// The vault program's own crate: its accounts, instructions and policy.
 pub use fuin as program;
 pub use fuin::FuinError;
-pub use fuin::state::{Seller, SellerId};
+pub use fuin::instructions::Feed;
+pub use fuin::policy::{Action, Purpose};
+pub use fuin::state::{Ask, Seller, SellerId, Terms};
 pub use fuin_common::{Price, Rounding, Usd};
 pub use grant::{DEFAULT_SLIPPAGE_BPS, Grant, PriceBounds};
 pub use limit::Limit;

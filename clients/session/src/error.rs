@@ -70,7 +70,7 @@ impl From<fuin_sdk::Error> for Error {
     fn from(cause: fuin_sdk::Error) -> Self {
         let error = Self::new(Code::named(cause.code()), &cause);
         match cause {
-            fuin_sdk::Error::Unknown(signature) => error.with_signature(signature),
+            fuin_sdk::Error::Unknown { signature, .. } => error.with_signature(signature),
             _ => error,
         }
     }

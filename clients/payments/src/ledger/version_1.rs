@@ -49,7 +49,7 @@ impl Ledger {
         if next()?.is_none() {
             return Ok(());
         }
-        let _turn = fuin_io::files::lock(&self.session.folder().join("x402.lock"))?;
+        let _turn = fuin_io::files::lock(&self.session.folder().join("x402-answers.lock"))?;
         while let Some((id, name, added_at, answer)) = next()? {
             let (id, name, added_at): (i64, [u8; 32], i64) = (id, name, added_at);
             let (head, body) = head_and_body(&from_json(answer)?);

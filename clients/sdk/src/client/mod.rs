@@ -3,8 +3,10 @@
 //! Methods that change something return an unsigned [`Plan`], which [`Client::execute`] signs and
 //! sends. They do not judge it: the program does, when it is simulated before signing.
 
+mod explain;
 mod feeds;
 mod grants;
+mod history;
 mod intents;
 mod lookup_table;
 mod read;
@@ -104,8 +106,9 @@ impl Client {
                 Err(self.explain(&signed.transaction, &error, &logs))
             }
             Ok(TransactionStatus::Expired) => Err(Error::Expired(signature)),
+            Ok(TransactionStatus::Unknown) => Err(Error::Unknown { signature, cause: None }),
             // The cluster may have taken it before it stopped answering.
-            Ok(TransactionStatus::Unknown) | Err(_) => Err(Error::Unknown(signature)),
+            Err(cause) => Err(Error::Unknown { signature, cause: Some(cause.into()) }),
         }
     }
 

@@ -26,7 +26,10 @@ impl IntentContext {
                     .extend(floor.and_then(Result::err).map(|error| self.unpriced(error, action)));
                 let (wanted, held) =
                     (self.tokens(&spend), vault.balance(self.tokens(&spend).token));
-                findings.extend((held.units < wanted.units).then(|| insufficient(wanted, held)));
+                // A redemption is charged in USDC, but what leaves is shares.
+                let leaves = !matches!(action.purpose, Purpose::Redeem { .. });
+                let short = leaves && held.units < wanted.units;
+                findings.extend(short.then(|| insufficient(wanted, held)));
             }
             Err(error) => {
                 findings.push(self.unpriced(error, action));

@@ -10,7 +10,7 @@ use crate::amount::format_usd;
 use crate::text::{moment, percent, seller, short};
 use crate::{IntentContext, Permissions, Refusal, Token, TokenAmount};
 
-pub(super) fn insufficient(wanted: TokenAmount, held: TokenAmount) -> Refusal {
+pub(crate) fn insufficient(wanted: TokenAmount, held: TokenAmount) -> Refusal {
     let rent = if wanted.token.is_sol() { ", since it always keeps its rent" } else { "" };
     let message =
         format!("The vault cannot pay {wanted}. The most that it can send is {held}{rent}.");

@@ -17,7 +17,7 @@ pub const DEFAULT_SLIPPAGE_BPS: u16 = 100;
 /// root needs a budget and an expiry, and by default may only transfer, with no other cap.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Grant {
-    /// A label of at most 32 bytes.
+    /// A label of at most 32 bytes. An update keeps the one there is.
     pub name: String,
     /// A root's budget sets the unit of its whole tree: dollars, or the one token that it names.
     pub budget: Option<Amount>,
@@ -81,6 +81,7 @@ impl Grant {
         let (Some(budget), Some(_)) = (&self.budget, self.expires_in) else {
             return Err(invalid("A root needs a budget and an expiry."));
         };
+        self.refuse_update_fields()?;
         let unit = match budget {
             Amount::Token { asset, .. } => row(vault, asset)?,
             Amount::Usd(_) | Amount::Unlimited => UNIT_USD,
@@ -110,6 +111,7 @@ impl Grant {
         if self.budget.is_none() {
             return Err(invalid("A child needs a budget, which is taken out of its parent's."));
         }
+        self.refuse_update_fields()?;
         let mut inherited = parent.state.terms();
         inherited.levels_below = inherited.levels_below.saturating_sub(1);
         if self.max_loss.is_none() {
@@ -139,12 +141,32 @@ impl Grant {
         })
     }
 
+    fn refuse_update_fields(&self) -> Result<()> {
+        match (&self.top_up, self.revision) {
+            (None, None) => Ok(()),
+            _ => Err(invalid("A top-up and a revision are for an update, not for a new intent.")),
+        }
+    }
+
     /// `inherited` says that `base` is a parent's, whose limits go on binding whatever the result is.
     fn over(&self, base: Terms, unit: u8, vault: &VaultView, inherited: bool) -> Result<Terms> {
-        if self.name.len() > MAX_NAME_LEN {
+        // Whole, so that a new field does not compile until it is used here or named below.
+        #[rustfmt::skip]
+        let Self {
+            ref name, ref budget, expires_in, ref per_action, max_uses, ref approve_above,
+            ref approve_above_daily, ref max_loss, permissions, levels_below,
+            // `for_update` reads these,
+            top_up: _, revision: _,
+            // `caps_over` these,
+            per_day: _, per_week: _, per_month: _, per_period: _, period: _,
+            // and `predicate_over` these.
+            max_slippage_bps: _, read_only: _, price: _, opens_in: _, closes_in: _, exchanges: _,
+            recipients: _, sellers: _, assets: _,
+        } = *self;
+        if name.len() > MAX_NAME_LEN {
             return Err(invalid(format!("A name is at most {MAX_NAME_LEN} bytes long.")));
         }
-        if self.levels_below.is_some_and(|levels| levels >= MAX_LEVELS) {
+        if levels_below.is_some_and(|levels| levels >= MAX_LEVELS) {
             return Err(invalid(format!(
                 "A tree has at most {MAX_LEVELS} levels, the root's included."
             )));
@@ -152,10 +174,11 @@ impl Grant {
         let cap = |amount: &Option<Amount>, base| {
             amount.as_ref().map_or(Ok(base), |amount| in_unit(amount, unit, vault))
         };
-        let permissions = self.permissions.map_or(base.permissions, |flags| flags.bits());
+        let permissions = permissions.map_or(base.permissions, |flags| flags.bits());
         let had_limit = base.permissions & CAN_TRADE != 0;
-        let max_loss = cap(&self.max_loss, if had_limit { base.max_loss } else { NO_LIMIT })?;
-        let max_loss = match (permissions & CAN_TRADE != 0, &self.max_loss) {
+        let stated = max_loss;
+        let max_loss = cap(stated, if had_limit { base.max_loss } else { NO_LIMIT })?;
+        let max_loss = match (permissions & CAN_TRADE != 0, stated) {
             (true, _) if crate::Limit::new(max_loss).is_unlimited() => {
                 return Err(invalid("The trade permission needs a loss limit."));
             }
@@ -164,16 +187,16 @@ impl Grant {
             (false, None) => 0,
         };
         Ok(Terms {
-            budget: cap(&self.budget, base.budget)?,
-            per_action: cap(&self.per_action, base.per_action)?,
+            budget: cap(budget, base.budget)?,
+            per_action: cap(per_action, base.per_action)?,
             caps: self.caps_over(base.caps, unit, vault, inherited)?,
-            max_uses: self.max_uses.unwrap_or(base.max_uses),
-            approve_above: cap(&self.approve_above, base.approve_above)?,
-            approve_above_daily: cap(&self.approve_above_daily, base.approve_above_daily)?,
+            max_uses: max_uses.unwrap_or(base.max_uses),
+            approve_above: cap(approve_above, base.approve_above)?,
+            approve_above_daily: cap(approve_above_daily, base.approve_above_daily)?,
             max_loss,
-            expires_at: after(vault, self.expires_in).unwrap_or(base.expires_at),
+            expires_at: after(vault, expires_in).unwrap_or(base.expires_at),
             permissions,
-            levels_below: self.levels_below.unwrap_or(base.levels_below),
+            levels_below: levels_below.unwrap_or(base.levels_below),
             predicate: self.predicate_over(base.predicate, vault)?,
         })
     }

@@ -126,7 +126,7 @@ pub enum Operation {
 }
 
 impl Operation {
-    /// The policy's view of a deed that spends.
+    /// The policy's view of a operation that spends.
     pub fn action(&self) -> Option<Action<'_>> {
         let (mint, &amount, purpose) = match self {
             Self::Transfer { mint, amount, recipient } => {

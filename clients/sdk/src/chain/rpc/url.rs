@@ -4,6 +4,7 @@
 use fuin_io::http::{Url, parse_url};
 
 use crate::chain::ChainError;
+use crate::printable::is_unprintable;
 
 /// Shorter parts of a URL, such as `v2` or `rpc`, are not keys, and hiding them would garble text.
 const SHORTEST_SECRET: usize = 6;
@@ -43,7 +44,11 @@ impl SecretUrl {
             .collect();
         secrets.sort_unstable_by_key(|secret| std::cmp::Reverse(secret.len()));
         let hidden = secrets.iter().fold(text.to_owned(), |text, secret| text.replace(secret, "…"));
-        hidden.chars().map(|c| if c.is_control() { ' ' } else { c }).take(LONGEST_MESSAGE).collect()
+        hidden
+            .chars()
+            .map(|c| if is_unprintable(c) { ' ' } else { c })
+            .take(LONGEST_MESSAGE)
+            .collect()
     }
 }
 
