@@ -249,6 +249,19 @@ fn the_guardian_unwinds_a_revoked_intent_in_a_frozen_vault() {
 }
 
 #[test]
+fn a_child_that_the_guardian_unwound_returns_none_of_its_loss_limit() {
+    let world = World::new();
+    let root = world.root(usd(1_000)).trading(usd(50)).sign();
+    let child = root.child(usd(100)).trading(usd(10)).derive();
+    child.swap(usdc(100), SOL).assert_ok();
+
+    child.unwind(child.position(SOL)).assert_ok();
+    child.revoke_by(world.guardian).assert_ok();
+
+    assert_eq!(root.state().extras().unwrap().loss_left(), 40_000_000);
+}
+
+#[test]
 fn trading_needs_a_loss_limit_which_a_child_does_not_inherit() {
     let world = World::new();
     let unbounded = world.root(usd(100)).can(Permissions::TRADE).attempt().assert_failed("unsent");

@@ -95,7 +95,7 @@ errors! {
     PredicateNotSubset: "The child's predicate is wider than its parent's",
     UnknownBits: "A permission or predicate flag is unknown",
     InvalidTerms: "The terms contradict themselves, or a period, slippage or text is out of range",
-    NotRoot: "The intent is not a root",
+    NotRoot: "Not raised any more",
     PausedFromAbove: "The pause was set from higher up",
     IntentStillLive: "The intent is neither revoked nor expired",
     BudgetNotReturned: "Sweep the expired intent first, so that its parent gets the budget back",

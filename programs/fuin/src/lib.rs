@@ -52,7 +52,7 @@ pub mod fuin {
         Ok(ctx.accounts.unfreeze()?)
     }
 
-    /// Names a key that can freeze the vault and do nothing else.
+    /// Names a key that can freeze the vault and recall its escrows, and do nothing else.
     pub fn set_freezer(ctx: Context<ConfigureVault>, freezer: Option<Pubkey>) -> Result<()> {
         Ok(ctx.accounts.set_freezer(freezer)?)
     }

@@ -1,4 +1,4 @@
-use fuin::policy::{Action, Purpose};
+use fuin::policy::{Action, Purpose, Spend};
 
 use super::{Client, Spending};
 use crate::build::{Agent, IntentPath};
@@ -32,6 +32,16 @@ impl IntentContext {
         output: Token,
         slippage_bps: Option<u16>,
     ) -> Result<SwapOrder> {
+        self.order(input, output, slippage_bps, false)
+    }
+
+    fn order(
+        &self,
+        input: TokenAmount,
+        output: Token,
+        slippage_bps: Option<u16>,
+        unwind: bool,
+    ) -> Result<SwapOrder> {
         let slippage_bps = slippage_bps.unwrap_or(self.max_slippage_bps());
         if input.token == output {
             return Err(Error::Invalid(format!(
@@ -43,17 +53,22 @@ impl IntentContext {
         let purpose =
             Purpose::Swap { exchange: &Pubkey::default(), output_mint: &output.mint, slippage_bps };
         let action = Action { mint: &input.token.mint, amount: input.units, purpose };
-        let floor =
-            self.value(action).and_then(|spend| spend.floor(&self.vault.state, &self.vault));
+        let (intent, vault) = (&self.intent().state, &self.vault);
+        let spend = match unwind {
+            // A position outlasts the permission to trade.
+            true => Spend::as_trade(intent, action, &vault.state, self.now(), vault),
+            false => self.value(action),
+        };
+        let floor = spend.and_then(|spend| spend.floor(&vault.state, vault));
         let floor = floor.map_err(|error| Error::Refused(self.unpriced(error, action)))?;
         let lent = self.vault.after_fee(input);
         Ok(SwapOrder {
-            taker: self.agent(),
+            taker: if unwind { vault.state.guardian } else { self.agent() },
             input,
             lent,
             floor: output.units(floor),
             slippage_bps,
-            unwind: false,
+            unwind,
         })
     }
 
@@ -67,8 +82,7 @@ impl IntentContext {
                 format!("{} holds a position of {}.", self.intent(), input.token.units(held));
             Error::Refused(Refusal { message, ..FuinError::NotAPosition.into() })
         })?;
-        let order = self.swap_order(input, home, slippage_bps)?;
-        Ok(SwapOrder { taker: self.vault.state.guardian, unwind: true, ..order })
+        self.order(input, home, slippage_bps, true)
     }
 }
 

@@ -161,7 +161,7 @@ impl IntentContext {
         })
     }
 
-    pub(super) fn below_floor(&self, action: Action) -> Option<Refusal> {
+    pub(crate) fn below_floor(&self, action: Action) -> Option<Refusal> {
         let spend = self.value(action).ok()?;
         let floor = Token::from(self.vault.state.asset(spend.output))
             .units(spend.floor(&self.vault.state, &self.vault).ok()?);

@@ -105,7 +105,7 @@ struct PriceAccounts<'a, A> {
 
 impl<A: Borrowed> Prices for PriceAccounts<'_, A> {
     fn feed_price(&self, asset: &Asset) -> Checked<Price> {
-        // From the end, where price accounts stand, past no ancestor.
+        // From the end, where price accounts stand.
         let listed =
             self.accounts.iter().rfind(|account| same(account.address(), &asset.price_account));
         let account = listed.ok_or(InvalidPrice)?;

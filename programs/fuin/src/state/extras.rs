@@ -23,7 +23,8 @@ pub struct Extras {
     /// that counts in dollars, one with a fixed price if the intent may use any, and otherwise the
     /// one that was sold.
     pub home: u8,
-    /// 1 while the intent holds a position in any other asset.
+    /// 1 while `loss` may be out of date: the intent holds a position in any other asset, or the
+    /// guardian made its last sale.
     pub exposed: u8,
     pub padding: [u8; 2],
     pub second_window: Window,

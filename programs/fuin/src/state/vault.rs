@@ -26,7 +26,7 @@ packed_account! {
         /// The rent when the vault last changed size. Rent has only ever fallen, so above this none
         /// need be read.
         pub known_rent: u64,
-        /// May freeze the vault and do nothing else. All zeros means nobody.
+        /// May freeze the vault and recall its escrows. All zeros means nobody.
         pub freezer: Pubkey,
         pub loan: Loan,
         /// The first guardian.
@@ -65,7 +65,9 @@ pub struct Loan {
     /// The output's row in the asset table.
     pub output: u8,
     pub open: u8,
-    pub padding: [u8; 6],
+    /// 1 when the guardian sells an intent's position.
+    pub unwind: u8,
+    pub padding: [u8; 5],
     /// The serial number of the intent whose position the output becomes, or 0.
     pub trader: u64,
 }

@@ -45,7 +45,8 @@ pub(super) fn lend(
         floor: spend.floor(&vault, &spender.prices(spend.now))?,
         output: spend.output,
         open: 1,
-        padding: [0; 6],
+        unwind: unwind.into(),
+        padding: [0; 5],
         trader: if spend.trade.is_some() { spender.intent.state::<Intent>()?.serial } else { 0 },
     };
 

@@ -83,7 +83,9 @@ pub(crate) fn settle_swap(accounts: &[AccountView]) -> Checked {
         let position = intent.position_mut(mint.address())?;
         position.units = position.units.checked_add(received).ok_or(MathOverflow)?;
         let (state, home) = (vault.state::<Vault>()?, intent.extras().ok_or(InvalidAccount)?.home);
-        let exposed = intent.positions().any(|it| !same(&it.asset, &state.asset(home).mint));
+        // The guardian's sale passes no ancestor, so the loss that it realises is booked nowhere.
+        let exposed = loan.unwind != 0
+            || intent.positions().any(|it| !same(&it.asset, &state.asset(home).mint));
         intent.extras_mut().ok_or(InvalidAccount)?.exposed = exposed.into();
     }
 
