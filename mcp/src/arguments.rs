@@ -5,7 +5,7 @@ use rmcp::model::JsonObject;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
-use crate::message::Allowance;
+use crate::{message::Allowance, schema::merged_objects};
 
 /// n8n adds these fields of its own workflow to every call.
 const BOOKKEEPING: [&str; 5] = ["toolCallId", "sessionId", "action", "chatInput", "tool"];
@@ -101,6 +101,9 @@ impl Reader {
     }
 
     fn value(&mut self, path: &str, schema: &JsonObject, value: &mut Value) -> Result<(), Error> {
+        // Branches of another server's schema may give one name two types.
+        let merged = merged_objects(schema).filter(|_| !self.is_foreign);
+        let schema = merged.as_ref().unwrap_or(schema);
         let Some(wanted) = schema.get("type").and_then(Value::as_str) else { return Ok(()) };
         if wanted != "string"
             && let Some(read) =

@@ -50,6 +50,8 @@ fn object(full: &JsonObject, described: Described) -> JsonObject {
 }
 
 fn argument(full: &Value, about: Option<String>, described: Described) -> Value {
+    let merged = full.as_object().and_then(super::merged_objects).map(Value::Object);
+    let full = merged.as_ref().unwrap_or(full);
     let has_properties = full["properties"].as_object().is_some_and(|listed| !listed.is_empty());
     let mut listed = match (full["type"].as_str(), full.as_object()) {
         (Some("object"), Some(full)) if has_properties => object(full, described).into(),

@@ -19,6 +19,19 @@ pub(crate) fn output<Reply: JsonSchema>() -> JsonObject {
     generate::<Reply>(SchemaSettings::draft2020_12().for_serialize(), Nulls::Keep)
 }
 
+/// A choice of objects as one object, which has the fields of each and requires none. The tool judges
+/// which belong together.
+pub(crate) fn merged_objects(schema: &JsonObject) -> Option<JsonObject> {
+    let mut fields = JsonObject::new();
+    for branch in schema.get("anyOf")?.as_array()? {
+        for (name, field) in branch["properties"].as_object()? {
+            fields.entry(name).or_insert_with(|| field.clone());
+        }
+    }
+    let merged = json!({"type": "object", "properties": fields, "additionalProperties": true});
+    Some(rmcp::model::object(merged))
+}
+
 /// Narrows a reply's schema to what [`outcome::summarize`](crate::outcome::summarize) leaves.
 pub(crate) fn summarize(reply: &mut JsonObject, list: &str, fields: &[&str]) {
     fn narrow(schema: &mut Schema, list: &str, fields: &[&str]) {

@@ -5,6 +5,24 @@ use super::*;
 const DCA: &str = "dca fromAsset=USDC toAsset=SOL amountPerRun=50";
 
 #[test]
+fn a_model_creates_a_strategy_with_parameters_as_listed_or_as_text() {
+    let desk = Desk::with_budget("100USD");
+    let mut bot = Agent::new(&desk.fuin, "bot");
+    let mut saved = |kind: &str, params: Value| {
+        let id = bot.ok("agent_create", json!({"kind": kind, "params": params}))["id"].clone();
+        bot.ok("agent_get", json!({"id": id}))["params"].clone()
+    };
+    let weights = json!({"SOL": 6000, "USDC": 4000});
+    let dca = json!({"fromAsset": "USDC", "toAsset": "SOL", "amountPerRun": 2.5});
+
+    let listed = json!({"targetWeights": weights.to_string(), "tolerance": 300.0});
+    assert_eq!(saved("rebalance", listed)["targetWeights"], weights);
+    assert_eq!(saved("dca", dca.to_string().into())["amountPerRun"], "2.5");
+    let misspelt = json!({"kind": "rebalance", "params": {"targetWeights": weights, "drift": 1}});
+    bot.refused("agent_create", misspelt, "InvalidStrategy");
+}
+
+#[test]
 fn bad_parameters_are_refused_by_name_and_nothing_is_saved() {
     let desk = Desk::with_budget("100USD");
     for (params, named) in [
