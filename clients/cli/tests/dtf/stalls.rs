@@ -85,6 +85,16 @@ fn a_stranger_cancels_only_after_expiry_and_a_keeper_gets_past_a_stall() {
 }
 
 #[test]
+fn a_keeper_closes_a_zap_in_the_transaction_that_fills_its_last_leg() {
+    let market = Market::new();
+    market.fuin.json(&format!("dtf deposit {} 12USDC --open-only --key alice", market.basket));
+
+    let round = market.fuin.json("dtf crank --once --key alice");
+
+    assert_eq!((&round["transactions"], market.shares("alice")), (&json!(2), 11_999_000));
+}
+
+#[test]
 fn a_keeper_leaves_a_zap_to_its_opener_for_the_first_half_of_its_life() {
     let market = Market::new();
     crate::resuming::die_before(&market, 1, |session| {
