@@ -67,8 +67,16 @@ pub(super) fn rules(context: &IntentContext) -> Vec<String> {
                 context.show(max_loss)
             )
         }),
-        can(CAN_LP)
-            .then(|| format!("It can enter and leave the vault's listed baskets, {slippage}.")),
+        can(CAN_LP).then(|| {
+            let shares = match can(CAN_TRADE) {
+                true => {
+                    " It redeems its own shares at no further charge. The loss limit does not \
+                     count them, and no runner sells them."
+                }
+                false => "",
+            };
+            format!("It can enter and leave the vault's listed baskets, {slippage}.{shares}")
+        }),
         can(CAN_PAY).then(|| {
             paying(
                 recipients.is_some(),

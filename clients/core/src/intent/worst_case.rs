@@ -92,7 +92,8 @@ pub(super) fn with_held(new: &IntentContext, held: &[IntentContext]) -> String {
 fn held(context: &IntentContext) -> &'static str {
     let state = &context.intent().state;
     let is_traded_below = state.extras().is_some_and(|extras| extras.loss_handed_down > 0);
-    match state.limits.can(CAN_TRADE) && (state.positions().count() > 0 || is_traded_below) {
+    let holds = state.positions().chain(state.share_positions()).count() > 0;
+    match state.limits.can(CAN_TRADE) && (holds || is_traded_below) {
         true => " What it has bought already can still be traded, and can still lose value.",
         false => "",
     }
