@@ -93,6 +93,41 @@ fn the_guardian_unwinds_a_revoked_intent_and_sells_nothing_else() {
 }
 
 #[test]
+fn an_unwinding_that_is_repeated_with_its_key_sells_nothing_bought_since() {
+    let fuin = with_bot(TRADER);
+    fuin.json("swap 300USDC --for SOL --key bot");
+    fuin.json("swap 200USDC --for JUP --key bot");
+    let unwind = "intent unwind bot --idempotency-key friday";
+    let each = |reply: &Value, field: &str| -> Vec<Value> {
+        reply["sales"].as_array().unwrap().iter().map(|it| it[field].clone()).collect()
+    };
+
+    let first = fuin.json(unwind);
+    assert_eq!(each(&fuin.json(unwind), "duplicate"), [true, true]);
+    fuin.json("swap 100USDC --for JUP --key bot");
+
+    assert_eq!(each(&fuin.json(unwind), "signature"), each(&first, "signature"));
+    fuin.refused(&format!("{unwind} --asset JUP"), "IdempotencyKeyReused");
+    assert!(positions(&fuin).contains(&json!("JUP")));
+}
+
+#[test]
+fn a_keyed_unwinding_gets_past_a_position_that_will_not_sell_and_returns_to_it() {
+    let fuin = with_bot(TRADER);
+    fuin.json("swap 300USDC --for SOL --key bot");
+    fuin.json("swap 200USDC --for JUP --key bot");
+    let unwind = "intent unwind bot --idempotency-key friday";
+    fuin.json("sandbox price SOL 100 --confidence 5");
+
+    fuin.refused(unwind, "UncertainPrice");
+    assert_eq!(held(&fuin, "JUP"), "0");
+    fuin.json("sandbox price SOL 100");
+    fuin.json(unwind);
+
+    assert_eq!(positions(&fuin), ["USDC"]);
+}
+
+#[test]
 fn a_runner_sells_at_the_loss_limit_in_parts_under_the_cap() {
     let fuin = with_bot(&format!("{TRADER} --per-action 200USD"));
     for _ in 0..3 {

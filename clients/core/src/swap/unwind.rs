@@ -3,9 +3,9 @@
 use std::fmt;
 
 use fuin_markets::trade::Trade;
-use fuin_sdk::{FuinError, IntentContext, Node, Pubkey, Refusal, TokenAmount};
-use fuin_session::{Code, Done, Error, Operator, Result, text::given};
-use serde::Serialize;
+use fuin_sdk::{FuinError, IntentContext, Node, Refusal, Token, TokenAmount};
+use fuin_session::{Call, Change, Code, Done, Error, Operator, Result, text::given};
+use serde::{Deserialize, Serialize};
 
 use super::terms::venue;
 
@@ -36,41 +36,86 @@ pub fn sellable_positions(context: &IntentContext) -> Vec<TokenAmount> {
     sellable.filter(|tokens| tokens.units > 0).collect()
 }
 
+/// One position to sell. The journal keeps these for a call that has an idempotency key.
+#[derive(Clone, Serialize, Deserialize)]
+struct Lot {
+    intent: String,
+    mint: String,
+    units: u64,
+}
+
 /// Sells each position of the intent, and of those under it, into its home asset. One that
 /// fails holds up no other.
 ///
-/// It needs no journal: the program takes a sale out of the position, so none can happen twice.
+/// Without an idempotency key it needs no journal: the program takes a sale out of the position, so
+/// none can happen twice. With one, a repeat sells nothing that was bought since.
 pub fn unwind(operator: &Operator, args: UnwindArgs) -> Result<Unwound> {
     let context = operator.any_intent(&args.intent)?;
     let only = given(args.asset.as_deref()).map(|asset| context.vault.token(asset)).transpose()?;
-    let mut positions = Vec::new();
-    for holder in holders(operator, &context)? {
-        let held = sellable_positions(&holder).into_iter();
-        let chosen = held.filter(|tokens| only.is_none_or(|only| only == tokens.token));
-        positions.extend(chosen.map(|tokens| (holder.intent().address, tokens)));
-    }
-    if positions.is_empty() {
-        let asset = only.map_or("a token".into(), |token| token.symbol());
-        let message =
-            format!("{} has no position in {asset} that the vault still holds.", context.intent());
-        let refusal = Refusal { message, ..FuinError::NotAPosition.into() };
-        return Err(fuin_sdk::Error::Refused(refusal).into());
+    let lots = || lots(operator, &context, only);
+    let sale = |lot: &Lot| sale(operator, lot, &args);
+    if !operator.has_idempotency_key() {
+        let sell =
+            |Change { action, subject, plan }| operator.stop_as_guardian(action, subject, &plan);
+        return gathered(lots()?.iter().map(|lot| sale(lot).and_then(sell)));
     }
 
-    let (mut sales, mut story, mut failure) = (Vec::new(), Vec::new(), None);
-    for (intent, position) in positions {
-        match sell(operator, intent, position, &args) {
-            Ok(sale) => {
-                story.push(sale.to_string());
-                sales.push(sale);
-            }
-            Err(error) => {
-                story.push(format!("Selling {position} failed. {}", error.message));
-                failure.get_or_insert(error);
-            }
-        }
+    // The first sale that can be made takes the key, and fixes which others belong to the call.
+    let terms = (given(args.pool_address.as_deref()), args.max_slippage_bps);
+    let call = Call::new("unwind", &(context.intent().address, only.map(|it| it.mint), terms));
+    let opening = || {
+        let mut others = lots()?;
+        let possible = others.iter().enumerate().find_map(|(at, lot)| Some((at, sale(lot).ok()?)));
+        let (at, change) = possible.map_or_else(|| sale(&others[0]).map(|it| (0, it)), Ok)?;
+        others.remove(at);
+        Ok((change, others))
+    };
+    let (first, others) = operator.once_as_guardian_while(call, |_| Ok(true), opening)?;
+    let signature = first.signature.clone().unwrap_or_default();
+    let others = others.iter().enumerate().map(|(index, lot)| {
+        let operator = operator.with_idempotency_key(Some(&format!("{signature} {index}")));
+        operator.once_as_guardian(Call::new("unwind", lot), || sale(lot))
+    });
+    gathered([Ok(first)].into_iter().chain(others))
+}
+
+/// Never empty.
+fn lots(operator: &Operator, top: &IntentContext, only: Option<Token>) -> Result<Vec<Lot>> {
+    let mut lots = Vec::new();
+    for holder in holders(operator, top)? {
+        let held = sellable_positions(&holder).into_iter();
+        let chosen = held.filter(|tokens| only.is_none_or(|only| only == tokens.token));
+        lots.extend(chosen.map(|TokenAmount { token, units }| Lot {
+            intent: holder.intent().address.to_string(),
+            mint: token.mint.to_string(),
+            units,
+        }));
     }
-    failure.map_or(Ok(Unwound { sales }), |first| Err(Error { message: story.join("\n"), ..first }))
+    if lots.is_empty() { Err(nothing_to_sell(top, only)) } else { Ok(lots) }
+}
+
+fn nothing_to_sell(context: &IntentContext, only: Option<Token>) -> Error {
+    let intent = context.intent();
+    let asset = only.map_or(String::new(), |token| format!(" in {}", token.symbol()));
+    let mut message = format!("{intent} has no position{asset} left to sell.");
+    let home = context.vault.home(intent).filter(|it| intent.state.position(&it.mint) > 0);
+    if let Some(home) = home.filter(|&home| only.is_none_or(|only| only == home)) {
+        message += &format!(" Its {} is what unwinding sells into.", home.symbol());
+    }
+    if intent.state.share_positions().count() > 0 {
+        message += " To leave a basket, withdraw its shares from the vault and redeem them.";
+    }
+    fuin_sdk::Error::Refused(Refusal { message, ..FuinError::NotAPosition.into() }).into()
+}
+
+/// If any sale failed, the first failure's code with the story of them all.
+fn gathered(outcomes: impl Iterator<Item = Result<Done>>) -> Result<Unwound> {
+    let outcomes: Vec<_> = outcomes.collect();
+    let told =
+        |it: &Result<Done>| it.as_ref().map_or_else(|it| it.message.clone(), Done::to_string);
+    let message = outcomes.iter().map(told).collect::<Vec<_>>().join("\n");
+    let sales = outcomes.into_iter().collect::<Result<_>>();
+    sales.map(|sales| Unwound { sales }).map_err(|first| Error { message, ..first })
 }
 
 /// Those with a position, among `top` and its descendants.
@@ -86,15 +131,23 @@ fn holders(operator: &Operator, top: &IntentContext) -> Result<Vec<IntentContext
     Ok(holders)
 }
 
-fn sell(
+fn sale(operator: &Operator, lot: &Lot, args: &UnwindArgs) -> Result<Change> {
+    // An earlier sale may have opened accounts that this one needs.
+    let context = operator.client()?.context(operator.address(&lot.intent)?)?;
+    let position = context.vault.token(&lot.mint)?.units(lot.units);
+    planned(operator, &context, position, args).map_err(|error| Error {
+        message: format!("Selling {position} failed. {}", error.message),
+        ..error
+    })
+}
+
+fn planned(
     operator: &Operator,
-    intent: Pubkey,
+    context: &IntentContext,
     position: TokenAmount,
     args: &UnwindArgs,
-) -> Result<Done> {
-    let client = operator.client()?;
-    // An earlier sale may have opened accounts that this one needs.
-    let context = &client.context(intent)?;
+) -> Result<Change> {
+    let (client, intent) = (operator.client()?, context.intent().address);
     let (exchange, _) = venue(operator, args.pool_address.as_deref(), position.token)?;
     let order = context.unwind_order(position, args.max_slippage_bps)?;
     let mut trade = Trade::plan(&client, context, order, &*exchange)?;
@@ -105,7 +158,7 @@ fn sell(
         opened.signature.map(drop).ok_or_else(|| Error::new(Code::TransactionTooLarge, message))
     })?;
     let action = format!("sell {position} of {} for about {}", context.intent(), trade.rehearse()?);
-    operator.stop_as_guardian(action, intent, &trade.spending.plan)
+    Ok(Change::new(action, intent, trade.spending.plan))
 }
 
 impl fmt::Display for Unwound {
