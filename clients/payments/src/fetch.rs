@@ -4,7 +4,7 @@ use std::{collections::BTreeMap, time::Duration};
 
 use fuin_sdk::Usd;
 use fuin_session::{Acting, Code, Decimal, Error, Result, Session, text::given};
-use fuin_x402::{Challenge, Fetched, Fetcher, Payment, Receipt, Request};
+use fuin_x402::{Challenge, Fetched, Fetcher, Receipt, Request};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -16,11 +16,10 @@ use crate::{
     purchase::Purchase,
     quote::Site,
     reply::PayReply,
+    send::send,
     settings::max_usd,
     sign_in,
 };
-
-const IDEMPOTENCY_KEY: &str = "idempotency-key";
 
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
@@ -153,36 +152,6 @@ fn pay_for(
             Err(unserved(cause.code, &cause.message, purchase.conclude(receipt.as_ref(), false)))
         }
     }
-}
-
-/// Sends a payment, after the opening of its session if that is still needed.
-fn send(
-    purchase: &mut Purchase,
-    fetcher: &mut Fetcher,
-    mut request: Request,
-    payment: &Payment,
-) -> Result<Fetched> {
-    if let Some(opening) = purchase.opening()? {
-        let opened = fetcher.send(request.clone(), Some(opening.header()))?;
-        if opened.status.as_u16() >= 400 && Receipt::from_headers(&opened.headers).is_none() {
-            return Ok(opened);
-        }
-        purchase.note_opened();
-        // Some sellers serve the request that carries an opening. Then one that acts must not be
-        // sent twice, and the next voucher's total covers it.
-        let is_empty = opened.status == 204 || opened.header("content-length") == Some("0");
-        if !["GET", "HEAD"].contains(&request.method()) && !is_empty {
-            purchase.note_voucher(true);
-            return Ok(opened);
-        }
-    }
-    // A seller that signs the vouchers itself tells a retry from a new call by this header.
-    if payment.json()["payload"]["action"] == "use" && !request.has_header(IDEMPOTENCY_KEY) {
-        request = request.header(IDEMPOTENCY_KEY, &hex::encode(purchase.name))?;
-    }
-    let paid = purchase.while_drawing_ahead(|| fetcher.send(request, Some(payment.header())))?;
-    purchase.note_voucher(paid.status != 402);
-    Ok(paid)
 }
 
 /// Reads the answer to a payment.

@@ -35,6 +35,7 @@ mod recovery;
 mod reply;
 mod saved;
 mod search;
+mod send;
 mod settings;
 mod sign_in;
 

@@ -136,6 +136,11 @@ impl<'a> Purchase<'a> {
         self.entry.as_ref().is_some_and(|entry| matches!(entry.stage, Stage::Settled { .. }))
     }
 
+    /// Whether the chain says that this call's payment has not settled, and still may.
+    pub fn is_uncollected(&mut self) -> bool {
+        self.entry.as_mut().is_some_and(|it| self.payer.refresh(it).is_ok() && it.is_unfinished())
+    }
+
     /// The answer to an earlier run, if the seller gave one: then this run is a duplicate.
     pub fn earlier_answer(&mut self) -> Result<Option<SealedReader>> {
         let Some(entry) = self.entry.as_ref().filter(|entry| entry.answered) else {

@@ -1,10 +1,11 @@
 // The `fuin` binary as a buyer, and the purchases that must work on every chain.
 
 import assert from "node:assert/strict";
-import { execFile } from "node:child_process";
+import { execFile, spawn } from "node:child_process";
 import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import { createInterface } from "node:readline";
 import { PRICE } from "./seller.ts";
 
 export interface Reply {
@@ -13,7 +14,7 @@ export interface Reply {
   status?: number;
   duplicate?: boolean;
   body?: { untrusted: string };
-  payment?: { status: string; transaction?: string };
+  payment?: { status: string; amount: string; payer: string; transaction?: string };
   base?: { address: string; usdc?: string };
   error?: { code: string; message: string };
 }
@@ -26,7 +27,8 @@ export class Buyer {
   constructor(binary: string, environment: Record<string, string>) {
     this.#binary = binary;
     this.#environment = { ...environment, FUIN_HOME: this.home };
-    writeFileSync(join(this.home, "config.toml"), '[x402]\nallow_hosts = ["127.0.0.1"]\n');
+    const settings = '[x402]\nallow_hosts = ["127.0.0.1"]\nseller_signed_vouchers = true\n';
+    writeFileSync(join(this.home, "config.toml"), settings);
     process.on("exit", () => rmSync(this.home, { recursive: true }));
   }
 
@@ -37,6 +39,17 @@ export class Buyer {
     return new Promise<string>((resolve) =>
       execFile(this.#binary, words, options, (_, stdout) => resolve(stdout)),
     ).then(JSON.parse);
+  }
+
+  /** Starts `fuin proxy`, and returns its base URL. */
+  async proxy(line: string): Promise<string> {
+    const words = ["proxy", "--port", "0", ...line.split(" ")];
+    const proxy = spawn(this.#binary, words, { env: this.#environment, cwd: this.home });
+    process.on("exit", () => proxy.kill());
+    for await (const printed of createInterface(proxy.stdout)) {
+      if (printed.trim().startsWith("http://")) return printed.trim();
+    }
+    throw new Error("the proxy did not start");
   }
 
   async run(line: string): Promise<Reply> {

@@ -3,7 +3,7 @@
 import { once } from "node:events";
 import type { AddressInfo } from "node:net";
 import type { x402Facilitator } from "@x402/core/facilitator";
-import { HTTPFacilitatorClient, x402ResourceServer } from "@x402/core/server";
+import { HTTPFacilitatorClient, type RoutesConfig, x402ResourceServer } from "@x402/core/server";
 import type { Network, SchemeNetworkServer } from "@x402/core/types";
 import { paymentMiddleware } from "@x402/express";
 import express, { type Express } from "express";
@@ -19,14 +19,13 @@ export interface Shop {
   oldNetwork: string;
   asset: string;
   payTo: string;
+  price?: bigint;
   extra: Record<string, string>;
 }
 
 /** The handler of `/flaky` fails the first time, and that of `/broken`, at twice the price, always. */
 export async function openShop(shop: Shop): Promise<string> {
-  const client = new HTTPFacilitatorClient({ url: await serveFacilitator(shop.facilitator) });
-  const server = new x402ResourceServer(client).register(shop.network, shop.scheme);
-  const route = (more: Record<string, string> = {}, amount = PRICE) => ({
+  const route = (more: Record<string, string> = {}, amount = shop.price ?? PRICE) => ({
     description: "Today's weather",
     accepts: {
       scheme: "exact",
@@ -44,7 +43,7 @@ export async function openShop(shop: Shop): Promise<string> {
     "GET /memo": route({ memo: "é".repeat(128) }),
   };
 
-  const app = express().use(express.json(), paymentMiddleware(routes, server));
+  const app = await paywall(shop, routes);
   let flakyCalls = 0;
   app.get(["/weather", "/memo"], (_, response) => response.json({ sky: "clear" }));
   app.get("/flaky", (_, response) => response.status(flakyCalls++ ? 200 : 500).json({}));
@@ -52,6 +51,16 @@ export async function openShop(shop: Shop): Promise<string> {
   app.post("/upfront", (request, response) => response.json(request.body));
   sellInVersionOne(app, shop);
   return listen(app);
+}
+
+/** An app that asks payment for `routes`, whose handlers are still to be added. */
+export async function paywall(
+  shop: Pick<Shop, "facilitator" | "scheme" | "network">,
+  routes: RoutesConfig,
+): Promise<Express> {
+  const client = new HTTPFacilitatorClient({ url: await serveFacilitator(shop.facilitator) });
+  const server = new x402ResourceServer(client).register(shop.network, shop.scheme);
+  return express().use(express.json(), paymentMiddleware(routes, server));
 }
 
 /** The current middleware no longer speaks version 1, but the facilitator still settles it. */
@@ -92,7 +101,7 @@ function serveFacilitator(facilitator: x402Facilitator): Promise<string> {
   return listen(app);
 }
 
-async function listen(app: Express): Promise<string> {
+export async function listen(app: Express): Promise<string> {
   const server = app.listen(0, "127.0.0.1").unref();
   await once(server, "listening");
   return `http://127.0.0.1:${(server.address() as AddressInfo).port}`;

@@ -40,7 +40,9 @@ const STEPS: &[(&str, Step)] = &[
 ];
 
 #[derive(clap::Args)]
-#[command(after_help = "FUIN_BIN names a `fuin` binary to test in place of a fresh build.")]
+#[command(
+    after_help = "FUIN_BIN names a `fuin` binary to test in place of a fresh build, and FUIN_TEST_SURFPOOL a validator."
+)]
 pub struct Args {
     /// The steps to run [default: all]
     #[arg(value_name = "STEP", value_parser = PossibleValuesParser::new(STEPS.iter().map(|s| s.0)))]
@@ -48,10 +50,16 @@ pub struct Args {
     /// Run no step: start a validator with the programs on it, until Enter is pressed
     #[arg(long, conflicts_with = "steps")]
     serve: bool,
+    /// Run no step: time paid calls beside the official x402 client
+    #[arg(long, conflicts_with_all = ["steps", "serve"])]
+    bench_x402: bool,
 }
 
 pub fn run(args: &Args) -> Result<()> {
     let tools = Tools::default();
+    if args.bench_x402 {
+        return x402::bench(&tools);
+    }
     if args.serve {
         let validator = tools.validator()?;
         println!("export SOLANA_RPC_URL={}", validator.url());

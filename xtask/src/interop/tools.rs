@@ -41,12 +41,16 @@ impl Tools {
 
     /// A fresh validator with the committed bytecode at its default ids. Dropping it stops it.
     pub fn validator(&self) -> Result<Validator> {
-        Validator::start(self.surfpool()?)
+        Validator::start(Command::new(self.surfpool()?))
     }
 
     /// The program that starts a validator. `tests/interop/surfpool` says how to call it.
     pub fn surfpool(&self) -> Result<&Path> {
-        once(&self.surfpool, || self.outside_binary("surfpool")).map(PathBuf::as_path)
+        once(&self.surfpool, || match env::var_os("FUIN_TEST_SURFPOOL") {
+            Some(path) => fs::canonicalize(path).context("FUIN_TEST_SURFPOOL names no file"),
+            None => self.outside_binary("surfpool"),
+        })
+        .map(PathBuf::as_path)
     }
 
     /// Builds one binary of the workspace in `tests/interop`.

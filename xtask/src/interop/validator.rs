@@ -1,7 +1,6 @@
 //! A running Surfpool.
 
 use std::io::{BufRead, BufReader};
-use std::path::Path;
 use std::process::{Child, Command, Stdio};
 
 use anyhow::{Context, Result};
@@ -16,8 +15,8 @@ pub struct Validator {
 }
 
 impl Validator {
-    pub(super) fn start(surfpool: &Path) -> Result<Self> {
-        let mut command = Command::new(surfpool);
+    /// `command` runs Surfpool, and may name further programs.
+    pub(super) fn start(mut command: Command) -> Result<Self> {
         for name in anchor::PROGRAMS {
             let bytecode = shell::root().join(format!("clients/sandbox/programs/{name}.so"));
             command.arg(anchor::declared_id(shell::root(), name)?).arg(bytecode);
