@@ -9,7 +9,7 @@ use fuin_session::{Call, Code, Done, Error, Result, Unsigned};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::{funds, granting, visit::Visit};
+use crate::{funds, granting, signed, visit::Visit};
 
 /// Each carries the arguments of core's operation.
 #[derive(Deserialize)]
@@ -24,7 +24,11 @@ pub enum Action {
     DisableAsset(vault::DisableArgs),
     SetProgram(vault::ListingArgs),
     SetBasket(vault::ListingArgs),
-    Recall { basket: String },
+    Recall {
+        basket: String,
+    },
+    /// Bans a key from the vault, and revokes all that it holds there.
+    Ban(vault::KeyArgs),
     Unban(vault::KeyArgs),
     SweepKey(vault::KeyArgs),
     Issue(Box<SignArgs>),
@@ -53,6 +57,8 @@ pub struct Acted {
     chain: &'static str,
     /// Its recipients take more transactions, which the wallet must sign as updates.
     unfinished: bool,
+    /// Asking again, once this has landed, gives the next transaction to sign.
+    has_more: bool,
     /// What else the guardian should know of the outcome.
     notes: Vec<String>,
 }
@@ -62,6 +68,8 @@ pub struct Submission {
     /// The action and the address that [`act`] returned.
     action: Value,
     address: String,
+    /// What the wallet was given, and what it returned.
+    prepared: String,
     transaction: String,
     last_valid_height: u64,
 }
@@ -107,8 +115,8 @@ pub fn act(visit: &Visit, asked: Value) -> Result<Acted> {
 
 /// Sends what the wallet signed. Wallets add instructions of their own, so it may differ from ours.
 pub fn submit(visit: &Visit, args: Submission) -> Result<Submitted> {
-    let signed =
-        crate::signed::by_wallet(&visit.session, &args.transaction, args.last_valid_height)?;
+    let Submission { prepared, transaction, last_valid_height, .. } = &args;
+    let signed = signed::by_wallet(&visit.session, prepared, transaction, *last_valid_height)?;
     if Action::deserialize(&args.action).map_err(Error::invalid)?.stops() {
         return Ok(Submitted {
             signature: Some(visit.session.client()?.submit(&signed)?.to_string()),
@@ -127,7 +135,10 @@ fn call(visit: &Visit, action: &Value) -> Call {
 impl Action {
     /// These never wait on the journal.
     fn stops(&self) -> bool {
-        matches!(self, Self::Freeze | Self::Pause(_) | Self::Revoke(_) | Self::Recall { .. })
+        matches!(
+            self,
+            Self::Freeze | Self::Ban(_) | Self::Pause(_) | Self::Revoke(_) | Self::Recall { .. }
+        )
     }
 }
 
@@ -160,6 +171,12 @@ fn run(visit: &Visit, action: Action) -> Result<Acted> {
         Action::SetProgram(args) => vault::set_program(session, args)?.into(),
         Action::SetBasket(args) => vault::set_basket(session, args)?.into(),
         Action::Recall { basket } => vault::recall(session, &basket)?.into(),
+        Action::Ban(vault::KeyArgs { key }) => {
+            let report = vault::panic(session, vault::PanicArgs { agent: Some(key) })?;
+            let has_more = session.is_unsigned() && report.done.len() > 1;
+            let first = report.done.into_iter().next().unwrap_or_default();
+            Acted { has_more, notes: report.exposed, ..first.into() }
+        }
         Action::Unban(args) => vault::unban(session, args)?.into(),
         Action::SweepKey(args) => funds::sweep_key(visit, args)
             .map(|note| Acted { notes: vec![note], ..Acted::default() })?,

@@ -34,7 +34,9 @@ pub fn most(visit: &Visit, source: Source) -> Result<Vec<Most>> {
     let (client, vault) = (visit.session.client()?, visit.session.vault()?);
     let amounts: Vec<_> = match source {
         Source::Vault => {
-            let holdings = Holdings::of(&visit.session, &vault)?;
+            // What is in escrow cannot be withdrawn.
+            let holdings =
+                Holdings { escrowed: Vec::new(), ..Holdings::of(&visit.session, &vault)? };
             holdings
                 .counted()
                 .map(|it| it.tokens)

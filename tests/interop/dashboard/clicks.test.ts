@@ -69,6 +69,13 @@ test("pressing again after a lost reply does nothing twice", async (t) => {
   await again(dialog, "Deposit");
   assert.equal(held(), "9700");
 
+  // A setting that was undone since is made again, and not taken for the try that got no reply.
+  await loseReply(page, "act");
+  await press(page, "Disable JUP");
+  await press(page, "Enable JUP");
+  await press(page, "Disable JUP");
+  await see(page, "Agents can no longer spend JUP");
+
   await open(page, "Agents");
   await loseReply(page, "act");
   await answer(page, "Top up bot", "5 USD");

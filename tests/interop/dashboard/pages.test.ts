@@ -5,7 +5,7 @@ import { test } from "node:test";
 import { answer, fill, open, press, root, see, vaultWith } from "./stage.ts";
 import { newAddress } from "./wallet.ts";
 
-test("an agent's page shows its trades and refusals, and edits, rotates and sweeps it", async (t) => {
+test("an agent's page shows its trades and refusals, and edits, rotates, sweeps and bans it", async (t) => {
   const { page, run, attempt } = await vaultWith(t, [
     ...root("quant", "500USD --can trade --max-loss 50USD --per-action 200USD --uses 9"),
     "swap 100USDC --for SOL --key quant",
@@ -23,8 +23,9 @@ test("an agent's page shows its trades and refusals, and edits, rotates and swee
   await page.getByRole("link", { name: "Edit limits" }).click();
   await fill(page, { "Most per action": "", "Number of actions": "", "Most per day": "140 USD" });
   run("intent update quant --top-up 7USD");
+  await see(page, "up to $407.00");
   await press(page, "Save limits");
-  await see(page, "$40.00 left by its daily cap");
+  await see(page, "$40.00 left of its daily cap");
   const edited = {
     budget: "507",
     per_action: null,
@@ -40,6 +41,19 @@ test("an agent's page shows its trades and refusals, and edits, rotates and swee
   await see(page, "went into the vault");
   assert.equal(run("intent show fresh").budget, "507");
   assert.equal(run(`balance ${old} --asset SOL`).amount, "0");
+
+  const key = run("intent show fresh").agent;
+  await press(page, "Ban");
+  await press(page, "Ban key");
+  await see(page, /^Revoked$/);
+  assert.deepEqual(run("vault show").banned, [key]);
+  await press(page, "Close");
+  await press(page, "Close intent");
+  await see(page, "No agent can spend from this vault");
+  await open(page, "Vault");
+  await press(page, `Unban ${key}`);
+  await see(page, "The ban is lifted");
+  assert.deepEqual(run("vault show").banned, []);
 });
 
 test("contacts and baskets are kept on the page, and a grant can use them", async (t) => {

@@ -20,7 +20,7 @@ test("a row names the limit that binds, whose it is, and why it cannot spend", a
   ]);
   await open(page, "Agents");
 
-  await see(row(page, "child"), "$20.00 left by lead's daily cap");
+  await see(row(page, "child"), "$20.00 left of lead's daily cap");
   assert.doesNotMatch(await row(page, "child").innerText(), /\$160/);
   const statuses = {
     broke: "No budget left",

@@ -2,11 +2,13 @@
 
 import assert from "node:assert/strict";
 import { type TestContext, test } from "node:test";
+import { setTimeout as sleep } from "node:timers/promises";
 import { call, setLamports, setUsdc } from "../rpc.ts";
 import { answer, fill, issue, loseReply, open, press, see, stage } from "./stage.ts";
 import { newAddress, TestWallet } from "./wallet.ts";
 
 const RPC = process.env.SOLANA_RPC_URL ?? "";
+const BLOCKHASH_BLOCKS = 150;
 
 /** A wallet's new vault, which holds 200 USDC. */
 async function guarded(t: TestContext) {
@@ -78,11 +80,12 @@ test("a changed account, an expired blockhash and a lost reply each move money a
   await user.switchTo(page, user.address);
 
   user.once = async () => {
-    const slot = (await call(RPC, "getSlot")) as number;
-    await call(RPC, "surfnet_timeTravel", { absoluteSlot: slot + 1000 });
+    const height = async () => (await call(RPC, "getBlockHeight")) as number;
+    const expired = (await height()) + BLOCKHASH_BLOCKS + 5;
+    while ((await height()) < expired) await sleep(500);
   };
   await answer(page, "Withdraw", "10 USDC");
-  await see(dialog, /expired/);
+  await dialog.getByText(/expired/).waitFor({ timeout: 180_000 });
   assert.equal(inWallet(), "300");
 
   await loseReply(page, "submit");
@@ -94,7 +97,7 @@ test("a changed account, an expired blockhash and a lost reply each move money a
   assert.deepEqual([inWallet(), user.signed], ["310", signed]);
 });
 
-test("a wallet signs as many transactions as a long list of recipients takes", async (t) => {
+test("a wallet signs as many transactions as a long list of recipients, or a ban, takes", async (t) => {
   const { page, run } = await guarded(t);
   const recipients = Array.from({ length: 60 }, newAddress);
 
@@ -109,4 +112,11 @@ test("a wallet signs as many transactions as a long list of recipients takes", a
     recipients.filter((it) => !listed.includes(it)),
     [],
   );
+
+  const { agent } = run("intent show payroll");
+  await page.getByRole("link", { name: "See its page" }).click();
+  await press(page, "Ban");
+  await press(page, "Ban key");
+  await see(page, "The key is banned");
+  assert.partialDeepStrictEqual(run("vault show"), { live_intents: 0, banned: [agent] });
 });

@@ -1,7 +1,7 @@
 //! Spending over time, in columns that start on the reader's hours or days.
 
 use fuin_books::calendar::{instant, zone_name};
-use fuin_sdk::{Rounding, Usd};
+use fuin_sdk::{Rounding, Usd, text::period};
 use jiff::{SignedDuration, ZonedDateTime, civil::Date, tz::TimeZone};
 use serde::{Deserialize, Serialize};
 
@@ -120,8 +120,8 @@ pub fn chart(span: Span, now: i64, zone: &TimeZone, spends: &[(i64, Usd)], note:
         total: show(sums.iter().fold(0, |total, sum| sum.saturating_add(total))),
         note,
         step: format!(
-            "Each bar is {}, in {} time",
-            fuin_sdk::text::span(step as u64),
+            "A bar for each {}, in {} time",
+            period(step.try_into().unwrap_or(u32::MAX)),
             zone_name(zone, now)
         ),
         columns: starts.iter().zip(&sums).map(column).collect(),

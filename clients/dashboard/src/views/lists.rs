@@ -54,8 +54,11 @@ pub fn lists(visit: &Visit, _: IgnoredAny) -> Result<Lists> {
         };
         if let Some(found) = found {
             let (state, shares) = (&found.state, client.balance(&vault.address, found.share())?);
-            basket.name =
-                Some(printable(&format!("{} · {}", state.symbol, state.name), MAX_NAME_CHARS));
+            let name = match state.name == state.symbol {
+                true => state.name.clone(),
+                false => format!("{} · {}", state.symbol, state.name),
+            };
+            basket.name = Some(printable(&name, MAX_NAME_CHARS));
             basket.holds = state.holdings.iter().map(|it| found.factory.symbol(&it.mint)).collect();
             let value = found.value(shares.units).filter(|_| shares.units > 0);
             basket.value = value.map(|usd| dollars(usd, Rounding::Down));

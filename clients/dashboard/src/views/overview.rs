@@ -45,6 +45,8 @@ struct Vault {
     total_note: String,
     assets: Vec<Asset>,
     shares: Vec<Asset>,
+    /// What its unfinished basket deposits and redemptions hold.
+    escrowed: Vec<Asset>,
     /// What it holds of tokens that it does not list.
     unlisted: Vec<Asset>,
     programs: Vec<Program>,
@@ -129,7 +131,7 @@ fn vault(session: &Session, reading: &CachedVault) -> Result<Vault> {
         exposure_note: exposure_note(vault, live.count(), paused, exposure.map(|it| it > total)),
         total: dollars(total, Rounding::Down),
         total_note: match unpriced {
-            0 => "Listed assets and basket shares. Only the guardian can withdraw.".into(),
+            0 => "Listed assets, basket shares and escrows. Only the guardian can withdraw.".into(),
             some => format!("Leaves out {} with no usable price.", count(some, "asset", "assets")),
         },
         assets: holdings.assets.iter().map(|holding| asset(vault, holding)).collect(),
@@ -141,6 +143,7 @@ fn vault(session: &Session, reading: &CachedVault) -> Result<Vault> {
                 ..asset(vault, &it.holding)
             })
             .collect(),
+        escrowed: holdings.escrowed.iter().map(|it| asset(vault, &it.holding)).collect(),
         unlisted: (holdings.unlisted.iter())
             .map(|&tokens| asset(vault, &Holding { tokens, usd: None }))
             .collect(),

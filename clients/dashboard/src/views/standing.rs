@@ -131,5 +131,10 @@ fn allowance(context: &IntentContext) -> (Standing, String) {
     };
     let left = in_unit(&context.vault, state.unit, left.units(), Rounding::Down);
     let whose = if is_own { "its".into() } else { format!("{}'s", name.as_str()) };
-    (standing, format!("{left} left by {whose} {limit}"))
+    // The row shows its whole budget already, which includes what it has handed down.
+    let is_own_budget = is_own && resets_at.is_none();
+    match is_own_budget {
+        true => (standing, format!("{left} is its own to spend")),
+        false => (standing, format!("{left} left of {whose} {limit}")),
+    }
 }

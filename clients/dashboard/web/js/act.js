@@ -13,6 +13,9 @@ const NO_ANSWER =
   "No answer came, so this may or may not have happened. Press again to find out: it will not happen twice.";
 const UNFINISHED = "It has only part of its recipients. To add the rest, edit its limits.";
 
+/** Any other action is harmless to repeat, and must not be taken for one that was since undone. */
+const ADDS_UP = ["create_vault", "deposit", "withdraw", "issue", "update", "rotate", "approve"];
+
 /** The actions whose last try got no answer. */
 const unanswered = new Set();
 
@@ -24,7 +27,8 @@ const unanswered = new Set();
  */
 export async function act(action, done, vault = selection.vault) {
   try {
-    const acted = await once(action, vault);
+    let acted = await once(action, vault);
+    while (acted.has_more) acted = await once(action, vault);
     if (acted.unfinished) await writeRecipients(acted.address, action, vault);
     if (acted.duplicate) toast(DONE_EARLIER, "warn");
     else toast([done, ...acted.notes].join("\n"), acted.notes.length ? "warn" : "good");
@@ -51,7 +55,7 @@ export function isUnanswered(action) {
 async function once(action, vault) {
   const slot = slotOf(action, vault);
   const about = { vault, idempotency_key: localStorage.getItem(slot) ?? crypto.randomUUID() };
-  localStorage.setItem(slot, about.idempotency_key);
+  if (ADDS_UP.includes(action.action)) localStorage.setItem(slot, about.idempotency_key);
   try {
     const signer = wallet.connected()?.address;
     const acted = await call("act", action, about);
@@ -62,8 +66,12 @@ async function once(action, vault) {
       const signed = await wallet.sign(transaction, acted.chain);
       requireAccount(signer);
       toast("Waiting for the cluster…", "");
-      const submission = { ...acted, transaction: signed, last_valid_height };
-      await call("submit", submission, about);
+      const transactions = { prepared: transaction, transaction: signed, last_valid_height };
+      await call(
+        "submit",
+        { action: acted.action, address: acted.address, ...transactions },
+        about,
+      );
     }
     localStorage.removeItem(slot);
     unanswered.delete(slot);
@@ -95,12 +103,14 @@ async function writeRecipients(intent, grant, vault) {
 }
 
 /**
- * `500 USDC` typed again as `500usdc` is still the same action.
+ * `500 USDC` typed again as `500usdc` is still the same action, as is a form that was filled in
+ * in another order.
  * @param {Action} action
  * @param {string | null} vault
  */
 function slotOf(action, vault) {
-  return `key ${JSON.stringify([vault, action]).toLowerCase().replaceAll(" ", "")}`;
+  const names = [action, action.predicate ?? {}].flatMap(Object.keys).sort();
+  return `key ${JSON.stringify([vault, action], names).toLowerCase().replaceAll(" ", "")}`;
 }
 
 /** @param {string | undefined} signer */

@@ -120,13 +120,13 @@ export function select(label, options, value, choose) {
 /**
  * A view's filters, which are kept in the address bar.
  * @param {() => unknown} load
- * @param {Record<string, string>} reset what else each change puts back
+ * @param {() => Record<string, string>} also what else each change sets
  */
-export function filters(load, reset = {}) {
+export function filters(load, also = () => ({})) {
   let search = param("search");
   /** @param {Record<string, string>} changes */
   function change(changes) {
-    setParams({ ...reset, ...changes });
+    setParams({ ...also(), ...changes });
     redraw();
     load();
   }

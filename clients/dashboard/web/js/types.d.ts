@@ -54,6 +54,7 @@ export interface Vault {
   total_note: string;
   assets: Asset[];
   shares: Asset[];
+  escrowed: Asset[];
   unlisted: Asset[];
   programs: Program[];
   waiting: number;
@@ -241,5 +242,6 @@ export interface Acted {
   action: Action;
   chain: string;
   unfinished: boolean;
+  has_more: boolean;
   notes: string[];
 }

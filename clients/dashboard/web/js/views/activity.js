@@ -26,7 +26,7 @@ const PERIODS = [
 /** @returns {View} */
 export function activityView() {
   const activity = resource("activity", query);
-  const filter = filters(activity.load, { limit: "" });
+  const filter = filters(activity.load, () => ({ limit: "" }));
 
   /** @param {Activity} it */
   function drawList(it) {

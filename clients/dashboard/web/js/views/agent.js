@@ -92,7 +92,7 @@ function summary({ node, worst_case }) {
   const below = { href: href("agents", { search: node.address }) };
   const who = facts([
     ["Intent", address(node.address)],
-    ["Key", address(node.agent)],
+    ["Key", [address(node.agent), " ", button("Ban", "compact quiet danger", () => ban(node))]],
     ["Spent", node.spent],
     ["Handed down", node.handed_down],
     ["Sub-agents", node.descendants ? h("a", below, node.descendants.toLocaleString()) : "None"],
@@ -192,6 +192,19 @@ function rotate(node) {
       setParams({ old_key: node.agent });
       await refresh();
     },
+  });
+}
+
+/** @param {Node} node */
+function ban({ agent }) {
+  const text =
+    "Every intent that it holds in this vault is revoked for good, with all under it. Nobody can give it another until you lift the ban.";
+  ask({
+    title: "Ban this key?",
+    body: () => [h("p", "mono", agent), h("p", "muted", text)],
+    verb: "Ban key",
+    look: "danger",
+    submit: () => act({ action: "ban", key: agent }, "The key is banned."),
   });
 }
 

@@ -6,7 +6,7 @@ import { choice, group } from "../forms.js";
 /** @import { Form } from "../forms.js" */
 /** @typedef {Record<string, unknown>} Grant */
 
-export const LISTS = [
+const LISTS = [
   "permissions",
   "predicate.recipients",
   "predicate.sellers",
@@ -70,7 +70,7 @@ export function fields(form, isNew) {
   const further = [
     form.field("predicate.recipients", "Only these recipients", {
       whole: true,
-      lines: 2,
+      lines: 3,
       placeholder: "Anyone",
       hint: "Contacts or addresses, with commas or lines between. Up to 1,000.",
     }),
@@ -128,7 +128,8 @@ export function nest(values) {
   const [grant, predicate] = /** @type {Grant[]} */ ([{}, {}]);
   for (const [name, text] of Object.entries(values)) {
     const [outer, inner] = name.split(".");
-    const list = LISTS.includes(name) && (text.toLowerCase() === "none" ? [] : items(text));
+    const all = text.toLowerCase() === "none" ? [] : items(text, inner === "recipients");
+    const list = LISTS.includes(name) && all;
     const value = name === READ_ONLY ? text === "true" : list || text;
     (inner ? predicate : grant)[inner ?? outer] = value;
   }
@@ -136,10 +137,10 @@ export function nest(values) {
 }
 
 /**
- * A contact's name may hold spaces, and an address may not.
  * @param {string} text
+ * @param {boolean} hasContacts a contact's name may hold spaces
  */
-function items(text) {
-  const parts = text.split(/[,;\n]|(?<=\w{32})\s+/);
+function items(text, hasContacts = false) {
+  const parts = text.split(hasContacts ? /[,;\n]|(?<=\w{32})\s+/ : /[\s,;]/);
   return parts.map((item) => item.trim()).filter(Boolean);
 }

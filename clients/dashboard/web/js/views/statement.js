@@ -5,7 +5,7 @@ import { address, csvButton } from "../buttons.js";
 import { h } from "../dom.js";
 import { filters } from "../forms.js";
 import { card, foreign, heading, loaded, meter } from "../parts.js";
-import { href, param } from "../route.js";
+import { href, param, route } from "../route.js";
 
 /** @import { Statement, Total, View } from "../types.js" */
 
@@ -17,7 +17,15 @@ const COLUMNS = ["Opening", "In", "Out", "Closing"];
 export function statementView() {
   const query = () => ({ from: param("from"), to: param("to"), time_zone: TIME_ZONE });
   const statement = resource("statement", query);
-  const filter = filters(statement.load);
+  // Choosing one end of the period leaves the other where it is.
+  const ends = () => ({
+    from: statement.data?.from ?? param("from"),
+    to: statement.data?.to ?? param("to"),
+  });
+  const filter = filters(statement.load, () => ({
+    ...ends(),
+    ...Object.fromEntries(route().query),
+  }));
   let madeAt = -Infinity;
   return {
     async load() {
@@ -85,5 +93,6 @@ function totals(title, lines, filter) {
     );
   });
   const list = h("ol", { class: "scrolls", "aria-label": title, tabindex: 0 }, items);
-  return card(title, null, items.length ? list : h("p", "padded muted", "Nothing in these days."));
+  const count = items.length > 0 && h("span", "muted small", `${items.length} in all`);
+  return card(title, count, items.length ? list : h("p", "padded muted", "Nothing in these days."));
 }

@@ -29,7 +29,7 @@ export function treeView() {
     asked = JSON.stringify(query);
     return { ...query, held: isHeld() ? shown.rows.map(keyOf) : [] };
   });
-  const filter = filters(tree.load, { open: "" });
+  const filter = filters(tree.load, () => ({ open: "" }));
   /** @type {Tree | undefined} */
   let latest;
   let answered = "";

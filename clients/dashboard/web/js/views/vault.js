@@ -18,7 +18,6 @@ export function vaultView() {
   const title = heading(
     "Vault",
     "Your money, and how much of it agents can reach.",
-    h("a", { class: "button quiet phone-only", href: "#/contacts" }, "Contacts"),
     button("New vault", "quiet", confirmNewVault),
     button("Withdraw", "", withdraw),
     button("Deposit", "primary", deposit),
@@ -38,6 +37,7 @@ export function vaultView() {
         loaded(lists, (it) => [baskets(it.baskets), banned(it.banned)]),
       ),
     ),
+    h("a", { class: "button phone-only", href: "#/contacts" }, "Contacts"),
   ];
   return { load: lists.load, draw };
 }
@@ -71,6 +71,9 @@ function assets(vault) {
   const rows = [
     vault.assets.map((it) => assetRow(it, it.enabled ? "Disable" : "Enable", "Off for agents")),
     vault.shares.map((it) => assetRow(it)),
+    vault.escrowed.map((it) =>
+      assetRow({ ...it, enabled: false, note: "" }, undefined, "In escrow"),
+    ),
     vault.unlisted.map((it) => assetRow(it, "List", "Not listed")),
   ];
   return h("table", {}, h("thead", "wide-only", header), h("tbody", {}, rows));
@@ -88,7 +91,7 @@ function assetRow({ mint, symbol, balance, value, note, enabled }, verb, off) {
   const label = { "aria-label": `${verb} ${symbol}`, key: "toggle" };
   return h(
     "tr",
-    { class: "asset", key: mint },
+    { class: "asset", key: verb && mint },
     h("td", {}, name, h("div", "muted small", note || (verb === "List" && address(mint)))),
     h("td", "right", balance),
     h("td", "right", value ?? h("span", "muted", "No price")),
