@@ -74,15 +74,18 @@ test("contacts and baskets are kept on the page, and a grant can use them", asyn
 
   await open(page, "Issue");
   await page.getByRole("checkbox", { name: "Baskets" }).check();
+  await page.getByRole("checkbox", { name: /^Trade/ }).check();
   await page.getByText("More limits").click();
   const limits = { "Only these recipients": "acme", "Ask me past, in a day": "30 USD" };
-  await fill(page, { Agent: "bot", ...limits });
+  await fill(page, { Agent: "bot", "Loss limit": "9 USD", ...limits });
   await press(page, "Issue delegate");
   await see(page, "Quick Start");
   const granted = { approve_above_daily: "30", predicate: { recipients: [payee] } };
   assert.partialDeepStrictEqual(run("intent show bot"), granted);
 
   run(`dtf deposit ${basket} 12USDC --key bot`);
+  await page.getByRole("link", { name: "See its page" }).click();
+  await see(page, / BLUE shares$/);
   await open(page, "Vault");
   await see(page, /the vault holds \$11\./);
   await press(page, `Remove ${basket}`);

@@ -14,7 +14,7 @@ use super::{
     sentence,
 };
 use crate::{
-    money::{in_unit, number},
+    money::{dollars, in_unit, number},
     visit::Visit,
 };
 
@@ -96,6 +96,15 @@ pub fn agent(visit: &Visit, args: Args) -> Result<Agent> {
         amount: number(held),
         value: value.map(money),
     };
+    let mut positions: Vec<_> = vault.positions(intent).into_iter().map(position).collect();
+    for held in intent.state.share_positions() {
+        let basket = session.client()?.basket(held.asset)?;
+        positions.push(Position {
+            symbol: format!("{} shares", basket.state.symbol),
+            amount: number(basket.share().units(held.shares)),
+            value: basket.value(held.shares).map(|usd| dollars(usd, Rounding::Down)),
+        });
+    }
     let profit = vault.profit(intent).filter(|_| detail.trading.pnl.is_some()).map(|profit| {
         let size = money(profit.unsigned_abs().try_into().unwrap_or(u64::MAX));
         format!("{}{size}", if profit < 0 { "−" } else { "+" })
@@ -123,7 +132,7 @@ pub fn agent(visit: &Visit, args: Args) -> Result<Agent> {
         worst_case: detail.worst_case,
         limits: limits(context),
         recipients: context.recipients().into_iter().flatten().map(recipient).collect(),
-        positions: vault.positions(intent).into_iter().map(position).collect(),
+        positions,
         profit,
         refusals: refusals.into_iter().map(refusal).collect(),
         sweepable_key: sweepable.map(|key| key.to_string()),

@@ -132,7 +132,12 @@ function recipients({ recipients }) {
 function positions({ positions, profit }) {
   if (!profit && !positions.length) return null;
   const items = positions.map(({ symbol, amount, value }) =>
-    h("li", "list-item number", `${amount} ${symbol}`, h("span", "push", value ?? "No price")),
+    h(
+      "li",
+      "list-item number",
+      foreign(`${amount} ${symbol}`),
+      h("span", "push", value ?? "No price"),
+    ),
   );
   const result = profit && badge(`Profit ${profit}`, profit.startsWith("+") ? "good" : "bad");
   const body = items.length ? h("ul", {}, items) : h("p", "padded muted", "It holds nothing now.");
