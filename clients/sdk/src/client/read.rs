@@ -4,11 +4,11 @@ use anchor_lang::Discriminator;
 use fuin::state::{Intent, Request, Vault};
 
 use super::{Client, both};
-use crate::chain::{Account, Filter};
+use crate::chain::{Account, ChainError, Filter};
 use crate::token::{TOKEN_2022_PROGRAM, TOKEN_PROGRAM, TokenAccount, units_in};
 use crate::{
-    IntentContext, IntentView, Pubkey, RequestView, Result, Snapshot, Token, TokenAmount, Tree,
-    VaultView,
+    Error, IntentContext, IntentView, Pubkey, RequestView, Result, Snapshot, Token, TokenAmount,
+    Tree, VaultView,
 };
 
 impl Client {
@@ -25,9 +25,13 @@ impl Client {
         VaultView::read(self.chain(), &self.programs.fuin, address, self.snapshot([address])?)
     }
 
-    /// A guardian's vaults, in the order of their nonces.
+    /// A guardian's vaults, in the order of their nonces. If the endpoint allows no scan and the
+    /// guardian's history is too long to read, as after a deployment, only those that it made.
     pub fn vaults(&self, guardian: &Pubkey) -> Result<Vec<VaultView>> {
-        let found = self.scan::<Vault>(offset_of!(Vault, guardian), guardian)?;
+        let found = match self.scan::<Vault>(offset_of!(Vault, guardian), guardian) {
+            Err(Error::Chain(ChainError::Unusable(_))) => return self.vaults_made_by(guardian),
+            found => found?,
+        };
         let mut vaults = found
             .into_iter()
             .map(|(address, _)| self.vault(address))
@@ -125,6 +129,19 @@ impl Client {
             .into_iter()
             .filter_map(|(address, account)| Some((address, tokens(account)?)))
             .collect())
+    }
+
+    /// Those that it still guards. This client gives out nonces in order, and no vault is ever closed.
+    fn vaults_made_by(&self, guardian: &Pubkey) -> Result<Vec<VaultView>> {
+        let mut vaults = Vec::new();
+        for nonce in 0.. {
+            match self.vault(self.programs.vault_address(guardian, nonce)) {
+                Err(Error::NotFound(_)) => break,
+                vault => vaults.push(vault?),
+            }
+        }
+        vaults.retain(|vault| vault.state.guardian == *guardian);
+        Ok(vaults)
     }
 
     fn intents_by(&self, field: usize, key: &Pubkey) -> Result<Vec<IntentView>> {
