@@ -13,6 +13,8 @@ use crate::shell;
 pub fn run(tools: &Tools) -> Result<()> {
     let mut cargo = shell::cargo(shell::root());
     cargo.args(["test", "--workspace", "--test", "chain", "--test", "cluster", "--", "--ignored"]);
+    // Each makes a whole deployment, and the `chain` suite has these providers' limits too.
+    cargo.args(["--skip", "behind_helius", "--skip", "behind_quicknode"]);
     cargo.env("FUIN_TEST_SURFPOOL", tools.surfpool()?).env("FUIN_TEST_ANCHOR", anchor::binary()?);
     shell::run(cargo.env("FUIN_TEST_BUILD", build_under_new_ids()?))
 }

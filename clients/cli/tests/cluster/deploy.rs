@@ -1,4 +1,4 @@
-//! docs/clusters.md from top to bottom: deploy, set up, and have an agent pay through MCP.
+//! docs/deploying.md from top to bottom: deploy, set up, and have an agent pay through MCP.
 
 use std::{
     env, fs,
@@ -237,15 +237,21 @@ fn relocated_bytecode_is_what_the_compiler_makes_for_those_ids_in_another_folder
 #[ignore = "needs a validator"]
 fn anchor_deploys_the_program_and_fuin_finds_it_up_to_date() {
     let ((validator, fuin, _), (folder, ids)) = (empty_cluster(), compiled_elsewhere());
+    // Outside a workspace, Anchor signs with the Solana CLI's wallet whatever its flags say.
+    fuin.write(".config/solana/id.json", fs::read(fuin.folder().join("deployer.json")).unwrap());
+    // It also asks cargo where to keep its buffer's key.
+    fuin.write("Cargo.toml", "[package]\nname = \"empty\"\n[workspace]");
+    fuin.write("src/lib.rs", "");
     let anchor = Command::new(env::var_os("FUIN_TEST_ANCHOR").unwrap())
         .args(["program", "deploy", "--use-rpc", "--no-idl"])
         .arg(folder.join("fuin.so"))
         .arg("--program-keypair")
         .arg(folder.join("fuin-keypair.json"))
-        .args(["--provider.cluster", &validator.url, "--provider.wallet", "deployer.json"])
+        .args(["--provider.cluster", &validator.url])
         .current_dir(fuin.folder())
         .env_clear()
         .env("HOME", fuin.folder())
+        .env("PATH", Path::new(env!("CARGO")).parent().unwrap())
         .output()
         .unwrap();
     assert!(anchor.status.success(), "{}", String::from_utf8_lossy(&anchor.stderr));

@@ -81,7 +81,7 @@ fn two_commands_reach_a_payment(validator: &Validator, provider: &Server) {
     let page = Dashboard::start(&fuin);
     assert_eq!(page.call("overview", json!({}))["vault"]["address"], made["vault"]);
     assert_eq!(page.call("tree", json!({}))["rows"].as_array().unwrap().len(), 1);
-    let activity = page.call("activity", json!({}));
+    let activity = page.call("activity", json!({ "period": "all", "limit": 5 }));
     assert_eq!(activity["entries"][0]["signature"], second["signature"], "{activity}");
 }
 

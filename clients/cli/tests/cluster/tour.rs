@@ -47,12 +47,13 @@ fn on_surfpool_an_agent_swaps_both_ways_with_its_fees_relayed() {
         "delegate issue --agent {trader} --budget 500USD --expires 1d --can swap --yes"
     ));
 
+    let before = scene.lamports(&scene.vault);
     fuin.json(&format!("swap 1SOL --pool {pool} --key trader.json"));
     assert_eq!(fuin.field(&format!("balance {} --asset USDC", scene.vault), "amount"), "1099.99");
     fuin.json(&format!("swap 99.99USDC --pool {pool} --key trader.json"));
 
     assert_eq!(fuin.field(&format!("balance {} --asset USDC", scene.vault), "amount"), "1000");
-    assert!((100 * ONE_SOL).abs_diff(scene.lamports(&scene.vault)) < 100);
+    assert!(before.abs_diff(scene.lamports(&scene.vault)) < 100);
     // Four signatures, and the lowest priority fee.
     assert!((20_001..22_000).contains(&(ONE_SOL - scene.lamports(&fees))));
     assert_eq!(fuin.json("history --spends")["entries"][0]["kind"], "swap");
