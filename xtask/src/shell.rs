@@ -98,24 +98,33 @@ pub fn checkout_cache(name: &str) -> Result<PathBuf> {
     Ok(cache()?.join(name).join(hex::encode(&key[..8])))
 }
 
-/// `cargo`, as if typed in `folder`. `cargo run` describes xtask's own package in the environment,
-/// and build scripts that watch those variables would have their dependants compiled again.
+/// `cargo`, as if typed in `folder`.
 pub fn cargo(folder: &Path) -> Command {
     let mut cargo = Command::new("cargo");
+    as_if_typed(&mut cargo, folder);
+    cargo
+}
+
+/// `cargo run` describes xtask's own package in the environment, and build scripts that watch those
+/// variables would have their dependants compiled again.
+pub fn as_if_typed(command: &mut Command, folder: &Path) {
     for (name, _) in std::env::vars_os() {
         let text = name.to_string_lossy();
         if text.starts_with("CARGO_PKG_") || text.starts_with("CARGO_MANIFEST_") {
-            cargo.env_remove(name);
+            command.env_remove(name);
         }
     }
-    cargo.current_dir(folder);
-    cargo
+    command.current_dir(folder);
 }
 
 /// Runs a cargo build, and returns the path of the binary called `name`.
 pub fn built(cargo: &mut Command, name: &str) -> Result<PathBuf> {
-    let report = output(cargo.arg("--message-format=json-render-diagnostics"))?;
-    report
+    executable(cargo.arg("--message-format=json-render-diagnostics"), name)
+}
+
+/// As [`built`], for a command that already asks for cargo's messages as JSON.
+pub fn executable(cargo: &mut Command, name: &str) -> Result<PathBuf> {
+    output(cargo)?
         .lines()
         .filter_map(|line| serde_json::from_str::<serde_json::Value>(line).ok())
         .filter(|artifact| artifact["target"]["name"] == name)

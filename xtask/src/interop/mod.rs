@@ -8,6 +8,7 @@ mod node;
 mod tools;
 mod validator;
 
+mod agave;
 mod cluster;
 mod consumers;
 mod dashboard;
@@ -37,14 +38,18 @@ const STEPS: &[(&str, Step)] = &[
     ("x402", x402::run),
     ("mcp", mcp::run),
     ("packages", packages::run),
+    ("agave", agave::run),
 ];
+
+/// Steps that run only when they are named.
+const OPT_IN: &[&str] = &["agave"];
 
 #[derive(clap::Args)]
 #[command(
     after_help = "FUIN_BIN names a `fuin` binary to test in place of a fresh build, and FUIN_TEST_SURFPOOL a validator."
 )]
 pub struct Args {
-    /// The steps to run [default: all]
+    /// The steps to run [default: all but agave]
     #[arg(value_name = "STEP", value_parser = PossibleValuesParser::new(STEPS.iter().map(|s| s.0)))]
     steps: Vec<String>,
     /// Run no step: start a validator with the programs on it, until Enter is pressed
@@ -68,7 +73,8 @@ pub fn run(args: &Args) -> Result<()> {
 
     let mut failed = Vec::new();
     for (name, step) in STEPS {
-        if !args.steps.is_empty() && !args.steps.iter().any(|chosen| chosen == name) {
+        let by_default = args.steps.is_empty() && !OPT_IN.contains(name);
+        if !by_default && !args.steps.iter().any(|chosen| chosen == name) {
             continue;
         }
         eprintln!("== {name}");
