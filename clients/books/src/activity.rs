@@ -18,11 +18,21 @@ pub struct Query {
     /// An agent's, contact's or key's whole name, an address or signature, or else part of an
     /// agent's name, a summary, a memo or a reference.
     pub search: String,
+    /// Which part the agent or address that `search` names must have had. By default any.
+    pub role: Option<Role>,
     /// Only spends, or only the rest.
     pub spends: Option<bool>,
     /// The first second, and the first that is left out.
     pub since: i64,
     pub until: i64,
+}
+
+#[derive(Clone, Copy, Debug, serde::Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Role {
+    /// The intent itself, without its descendants.
+    Spender,
+    Payee,
 }
 
 #[derive(Clone, Debug)]
@@ -118,6 +128,13 @@ fn matching(index: &Index, rows: &Rows, query: &Query) -> Result<Vec<Entry>> {
             let texts =
                 [Some(details.summary), name, details.memo, details.reference, details.host];
             return Ok(texts.iter().flatten().any(|text| text.to_lowercase().contains(&words)));
+        }
+        if let Some(role) = query.role {
+            let party = match role {
+                Role::Spender => posting.intent,
+                Role::Payee => posting.counterparty,
+            };
+            return Ok(party.is_some_and(|it| addresses.contains(&it)));
         }
         let mut is_below = |intent| {
             let named = || {

@@ -44,7 +44,7 @@ impl Challenges {
         let mut open = self.open.lock().unwrap_or_else(PoisonError::into_inner);
         open.retain(|_, (_, expires)| *expires > now);
         if allowed {
-            // Anyone may ask in a wallet's name, and must not keep its owner out by doing so.
+            // Anyone may ask in a wallet's name. Keeping its owner out then takes a constant flood.
             let oldest = || open.iter().min_by_key(|(_, (_, expires))| *expires);
             if let Some((text, _)) = (open.len() >= MAX_OPEN).then(oldest).flatten() {
                 let text = text.clone();

@@ -2,6 +2,7 @@
 
 use fuin_core::{
     intent::{self, ControlArgs, Granted, RotateArgs, SignArgs, UpdateArgs},
+    recipient::Recipient,
     request, sandbox, vault,
 };
 use fuin_sdk::chain::Cluster;
@@ -75,9 +76,7 @@ pub struct Submission {
 }
 
 #[derive(Serialize)]
-pub struct Submitted {
-    signature: Option<String>,
-}
+pub struct Submitted {}
 
 pub fn act(visit: &Visit, asked: Value) -> Result<Acted> {
     let action = Action::deserialize(&asked).map_err(Error::invalid)?;
@@ -117,14 +116,29 @@ pub fn act(visit: &Visit, asked: Value) -> Result<Acted> {
 pub fn submit(visit: &Visit, args: Submission) -> Result<Submitted> {
     let Submission { prepared, transaction, last_valid_height, .. } = &args;
     let signed = signed::by_wallet(&visit.session, prepared, transaction, *last_valid_height)?;
-    if Action::deserialize(&args.action).map_err(Error::invalid)?.stops() {
-        return Ok(Submitted {
-            signature: Some(visit.session.client()?.submit(&signed)?.to_string()),
-        });
+    let (session, action) =
+        (&visit.session, Action::deserialize(&args.action).map_err(Error::invalid)?);
+    if action.stops() {
+        session.client()?.submit(&signed)?;
+        return Ok(Submitted {});
     }
+    let rotated = match &action {
+        Action::Rotate(args) => {
+            Some((session.any_intent(&args.intent)?, Recipient::read(session, &args.to)?))
+        }
+        _ => None,
+    };
     let subject = args.address.parse().map_err(Error::invalid)?;
-    let done = visit.session.submit_once(call(visit, &args.action), subject, signed)?;
-    Ok(Submitted { signature: done.signature })
+    session.submit_once(call(visit, &args.action), subject, signed)?;
+
+    // Core does these itself only for what it has signed itself.
+    if let Some((before, new)) = rotated.filter(|(before, new)| before.agent() != new.address) {
+        intent::pass_sub_agents(session, &before, before.agent(), new.address)?;
+    }
+    if let Action::Withdraw(vault::WithdrawArgs { to: Some(to), .. }) = action {
+        Recipient::read(session, &to)?.remember(session);
+    }
+    Ok(Submitted {})
 }
 
 /// A wallet asks before it signs, so only an idempotency key or a lost answer makes this a repeat.
@@ -170,7 +184,10 @@ fn run(visit: &Visit, action: Action) -> Result<Acted> {
         Action::DisableAsset(args) => vault::disable_asset(session, args)?.into(),
         Action::SetProgram(args) => vault::set_program(session, args)?.into(),
         Action::SetBasket(args) => vault::set_basket(session, args)?.into(),
-        Action::Recall { basket } => vault::recall(session, &basket)?.into(),
+        Action::Recall { basket } => match vault::recall(session, &basket) {
+            Err(error) if error.code == Code::NoZap => Acted::default(),
+            done => Acted { has_more: session.is_unsigned(), ..done?.into() },
+        },
         Action::Ban(vault::KeyArgs { key }) => {
             let report = vault::panic(session, vault::PanicArgs { agent: Some(key) })?;
             let has_more = session.is_unsigned() && report.done.len() > 1;

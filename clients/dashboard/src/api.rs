@@ -57,7 +57,22 @@ impl Api {
         };
         let wallet = wallet.filter(|_| !self.session.capabilities().local_guardian);
         let guardian = self.session.with_guardian(wallet.map(|it| it.to_string()).as_deref())?;
-        let session = guardian.with_vault(address(vault)?.map(|it| it.to_string()).as_deref());
+        let mut vault = address(vault)?;
+        if let (Caller::SignedIn(_), Some(wallet), Some(named)) = (caller, wallet, vault) {
+            let state =
+                self.session.client()?.vault(named).map(|it| [it.state.guardian, it.state.freezer]);
+            match state {
+                Ok(keys) if keys.contains(&wallet) => {}
+                // The page then selects one of the wallet's own.
+                Ok(_) | Err(fuin_sdk::Error::NotFound(_)) if name == "overview" => vault = None,
+                Ok(_) => {
+                    return Err(Error::new(Code::NotGuardian, "That is not your vault.").into());
+                }
+                Err(cause) => return Err(Error::from(cause).into()),
+            }
+        }
+        fields::refuse_paths(if name == "submit" { &args["action"] } else { &args })?;
+        let session = guardian.with_vault(vault.map(|it| it.to_string()).as_deref());
         let session = session.with_idempotency_key(idempotency_key.as_deref());
         let visit = Visit { cache: &self.cache, guardian, session, wallet, caller };
         match name {

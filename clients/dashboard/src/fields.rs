@@ -66,11 +66,42 @@ const FIELDS: &[(&str, Kind)] = &[
     ("predicate.assets", Kind::ListedAsset),
 ];
 
+/// Where core takes an address it also takes a keypair's file, which is not the page's to open.
+pub fn refuse_paths(args: &Value) -> Result<(), Problem> {
+    const ADDRESSES: [&str; 11] = [
+        "agent",
+        "to",
+        "payee",
+        "intent",
+        "pda",
+        "as",
+        "request",
+        "key",
+        "address",
+        "basket",
+        "predicate.recipients",
+    ];
+    let is_path = |field: &&str| {
+        let value = args.pointer(&pointer(field));
+        value.is_some_and(|it| it.to_string().contains(['/', '\\']))
+    };
+    ADDRESSES.into_iter().find(is_path).map_or(Ok(()), |field| {
+        Err(Problem::at(
+            field,
+            Error::invalid("Give an address or a name. The page opens no file."),
+        ))
+    })
+}
+
+fn pointer(field: &str) -> String {
+    format!("/{}", field.replace('.', "/"))
+}
+
 /// Checks each field of `args` that is text, and rewrites it as core takes it.
 pub fn read(visit: &Visit, args: &mut Value) -> Result<(), Problem> {
     let to = ("to", if args["action"] == "rotate" { Kind::Agent } else { Kind::Recipient });
     for &(field, kind) in FIELDS.iter().chain([&to]) {
-        let items = match args.pointer_mut(&format!("/{}", field.replace('.', "/"))) {
+        let items = match args.pointer_mut(&pointer(field)) {
             Some(Value::Array(items)) => &mut items[..],
             Some(value) => std::slice::from_mut(value),
             None => continue,

@@ -9,7 +9,7 @@ use fuin_core::{
 };
 use fuin_install::{Client, Server};
 use fuin_sdk::{Pubkey, Token};
-use fuin_session::{Money, Operator, Result, keys};
+use fuin_session::{Code, Error, Money, Operator, Result, keys};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
@@ -66,14 +66,15 @@ pub fn issue(session: &Operator, args: SignArgs) -> Result<Granted> {
             session,
             SignArgs { agent: Pubkey::default().to_string(), ..args.clone() },
         )?;
-        key::new(session, key::NewArgs { name })?;
+        make_key(session, name)?;
     }
     intent::sign(session, args)
 }
 
 pub fn rotate(session: &Operator, args: RotateArgs) -> Result<Rotated> {
     if let Some(name) = unused_name(session, &args.to)? {
-        key::new(session, key::NewArgs { name })?;
+        session.any_intent(&args.intent)?;
+        make_key(session, name)?;
     }
     intent::rotate(session, args)
 }
@@ -146,8 +147,28 @@ pub fn quick_start(visit: &Visit, args: IntentArgs) -> Result<QuickStart> {
 /// The text as a key's name, unless a key or a contact has that name already.
 pub fn unused_name(session: &Operator, text: &str) -> Result<Option<String>> {
     let Some(name) = keys::name(text) else { return Ok(None) };
-    let is_taken = session.keys().get(&name)?.is_some()
-        || session.keys().find(&name)?.is_some()
-        || session.contact(&name)?.is_some();
-    Ok((!is_taken).then_some(name))
+    if session.keys().get(&name)?.is_some() || session.contact(&name)?.is_some() {
+        return Ok(None);
+    }
+    // Agents name their sub-agents, so one could take a name that the guardian is likely to type.
+    match session.keys().find(&name)? {
+        None => Ok(Some(name)),
+        Some(key) => Err(Error::invalid(format!(
+            "An agent made a key named \"{name}\", and can sign with it. Choose another name, or \
+             to mean that key, give its address, {}.",
+            key.address()
+        ))),
+    }
+}
+
+/// The key is made before anything is signed, so whoever could not sign is refused first.
+fn make_key(session: &Operator, name: String) -> Result<()> {
+    let guardian = session.vault()?.state.guardian;
+    if session.guardian()? != guardian {
+        return Err(Error::new(
+            Code::NotGuardian,
+            format!("Only the guardian, {guardian}, can do this."),
+        ));
+    }
+    key::new(session, key::NewArgs { name }).map(drop)
 }

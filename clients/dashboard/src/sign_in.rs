@@ -90,6 +90,11 @@ impl SignIn {
         let signature = Signature::try_from(signature).ok();
         let wallet =
             signature.and_then(|it| self.challenges.redeem(message, &it, Timestamp::now()));
+        // A home goes on knowing a guardian that has been replaced, perhaps because it leaked.
+        let wallet = match wallet {
+            Some(it) if self.guardians.is_empty() && !self.guards_a_vault(it)? => None,
+            wallet => wallet,
+        };
         let wallet = wallet.ok_or_else(|| {
             let message = "This wallet is no guardian that the dashboard admits, or it took over \
                            five minutes to sign. `fuin dashboard --guardian ADDR` admits another.";
@@ -108,6 +113,10 @@ impl SignIn {
             [] => self.operator.known_guardians()?.contains(wallet),
             named => named.contains(wallet),
         })
+    }
+
+    fn guards_a_vault(&self, wallet: Pubkey) -> Result<bool> {
+        Ok(self.operator.client()?.vaults(&wallet)?.iter().any(|it| it.state.guardian == wallet))
     }
 
     fn current(&self) -> MutexGuard<'_, Vec<SignedIn>> {

@@ -60,8 +60,11 @@ test("pressing again after a lost reply does nothing twice", async (t) => {
 
   await loseReply(page, "act");
   await answer(page, "Withdraw", "500 USDC");
-  await fill(page, { Amount: "500usdc" });
-  await again(dialog, "Withdraw");
+  await see(page, "may or may not have happened");
+  await page.reload();
+  await answer(page, "Withdraw", "400 USDC");
+  await see(page, "An earlier try did this already, with 500 USDC");
+  await press(page, "Dismiss");
   assert.equal(held(), "9500");
 
   await loseReply(page, "act");
@@ -79,6 +82,7 @@ test("pressing again after a lost reply does nothing twice", async (t) => {
   await open(page, "Agents");
   await loseReply(page, "act");
   await answer(page, "Top up bot", "5 USD");
+  await fill(page, { "Amount to add": "$5" });
   await again(dialog, "Top up");
   assert.equal(run("intent show bot").budget, "105");
 

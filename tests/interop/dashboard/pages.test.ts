@@ -35,7 +35,11 @@ test("an agent's page shows its trades and refusals, and edits, rotates, sweeps 
   };
   assert.partialDeepStrictEqual(run("intent show quant"), edited);
 
-  await answer(page, "Replace key", "fresh");
+  run("intent derive --key quant --agent planted --budget 1USD --read-only");
+  await answer(page, "Replace key", "planted");
+  await see(page.getByRole("dialog"), 'An agent made a key named "planted"');
+  await fill(page, { "New key": "fresh" });
+  await page.keyboard.press("Enter");
   await see(page, "fuin-fresh");
   await press(page, "Sweep key");
   await see(page, "went into the vault");

@@ -7,10 +7,11 @@ import { request } from "node:http";
 import { createServer } from "node:https";
 import type { AddressInfo } from "node:net";
 import { type TestContext, test } from "node:test";
-import { button, open, PHONE, press, root, see, stage } from "./stage.ts";
+import { setLamports } from "../rpc.ts";
+import { answer, button, issue, open, PHONE, press, root, see, stage } from "./stage.ts";
 import { newAddress, TestWallet } from "./wallet.ts";
 
-async function behindProxy(t: TestContext) {
+async function behindProxy(t: TestContext, cluster?: string) {
   const certificate = "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=fuin";
   const pem = execFileSync("openssl", [...certificate.split(" "), "-keyout", "-"], {
     stdio: "pipe",
@@ -22,6 +23,7 @@ async function behindProxy(t: TestContext) {
 
   const user = new TestWallet();
   const made = await stage(t, {
+    cluster,
     flags: ["--public-url", origin, "--guardian", user.address],
     browser: { viewport: PHONE, hasTouch: true, ignoreHTTPSErrors: true },
   });
@@ -33,7 +35,7 @@ async function behindProxy(t: TestContext) {
     asked.pipe(onward.on("error", () => answer.destroy()));
   });
   await user.install(made.page.context());
-  made.run("init");
+  if (!cluster) made.run("init");
   return { ...made, origin, user };
 }
 
@@ -89,4 +91,25 @@ test("at the public URL only a fresh signature admits, and not to this machine's
 
   await post("/sign-in/leave", { token });
   assert.equal(await code(token), "Unauthorized");
+});
+
+test("on a cluster the phone's wallet signs each action", async (t) => {
+  const rpc = process.env.SOLANA_RPC_URL ?? "";
+  const { page, run, origin, user } = await behindProxy(t, rpc);
+  await setLamports(rpc, user.address, 10e9);
+  await page.goto(`${origin}/#/vault?vault=${newAddress()}`);
+  await press(page, "Choose a wallet");
+  await press(page, "Test Wallet");
+  await page.getByRole("button", { name: "Sign in as" }).tap();
+  await press(page, "Create vault");
+
+  await issue(page, "bot");
+  await page.getByRole("link", { name: "See its page" }).click();
+  await answer(page, "Replace key", "fresh");
+  await see(page, "fuin-fresh");
+  await press(page, "Freeze");
+  await see(page, "This vault is frozen");
+
+  assert.deepEqual([run("vault show").frozen, user.signed], [true, 4]);
+  assert.equal(run("intent show fresh").budget, "100");
 });

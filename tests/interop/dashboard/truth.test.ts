@@ -12,6 +12,8 @@ test("a row names the limit that binds, whose it is, and why it cannot spend", a
     "intent update lead --per-day 20USD",
     ...root("broke", "1USD"),
     ...root("used", "9USD --uses 1"),
+    ...root("once", "100USD --uses 1 --per-action 5USD"),
+    ...root("idle", "9USD --can lp"),
     ...root("early", "9USD --opens-in 2d"),
     ...root("dip", "9USD --price-token SOL --max-price 50"),
     "send 1USDC --to guardian --key broke",
@@ -25,6 +27,8 @@ test("a row names the limit that binds, whose it is, and why it cannot spend", a
   const statuses = {
     broke: "No budget left",
     used: "No uses left",
+    once: "$5.00 left of its uses",
+    idle: "Nothing allowed",
     early: "Outside its hours",
     dip: "Waiting on a price",
     brief: "Still holds $30.00 of its parent's budget",

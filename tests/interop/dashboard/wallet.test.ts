@@ -92,21 +92,29 @@ test("a changed account, an expired blockhash and a lost reply each move money a
   await press(dialog, "Withdraw");
   await see(dialog, "may or may not have happened");
   const signed = user.signed;
+  await fill(page, { Amount: "10usdc" });
   await press(dialog, "Withdraw");
   await see(page, "An earlier try did this already");
   assert.deepEqual([inWallet(), user.signed], ["310", signed]);
 });
 
 test("a wallet signs as many transactions as a long list of recipients, or a ban, takes", async (t) => {
-  const { page, run } = await guarded(t);
+  const { page, run, user } = await guarded(t);
   const recipients = Array.from({ length: 60 }, newAddress);
 
   await open(page, "Issue");
   await page.getByText("More limits").click();
   await fill(page, { Agent: "payroll", "Only these recipients": recipients.join("\n") });
+  user.once = async () => {
+    user.once = () => Promise.reject(new Error("User rejected the request."));
+  };
+  await press(page, "Issue delegate");
+  await see(page, "only part of its recipients");
+  await see(page, "its reach in all");
   await press(page, "Issue delegate");
   await see(page, "Quick Start");
 
+  assert.equal(run("vault show").live_intents, 1);
   const listed = JSON.stringify(run("intent show payroll").predicate);
   assert.deepEqual(
     recipients.filter((it) => !listed.includes(it)),

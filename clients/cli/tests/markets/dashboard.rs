@@ -170,3 +170,14 @@ fn a_public_url_must_be_https_and_have_a_guardian_to_admit() {
     }
     assert!(refused("--public-url https://fuin.example.com", "NoGuardian").contains("--guardian"));
 }
+
+#[test]
+fn a_form_opens_no_file() {
+    let fuin = with_bot("--budget 1USD");
+    let page = Dashboard::start(&fuin);
+    let keypair = fuin.home().join("keys/bot.json");
+
+    let reply = page.call("preview", json!({"agent": keypair, "budget": "$5", "expires_in": "1d"}));
+
+    assert_eq!([&reply["error"]["code"], &reply["field"]], ["InvalidArgument", "agent"]);
+}

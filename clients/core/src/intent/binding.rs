@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use fuin_sdk::{IntentContext, IntentView, program::state::MAX_NAME_LEN};
+use fuin_sdk::{IntentContext, IntentView, Limit, program::state::MAX_NAME_LEN};
 use fuin_session::{Money, Untrusted, text::timestamp};
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -26,21 +26,24 @@ pub struct Binding {
 impl Binding {
     /// `None` if the intent is dead, or nothing limits an action's size.
     pub fn of(context: &IntentContext) -> Option<Self> {
-        Self::tightest(context, |_| true)
+        Self::tightest(context, |limit| limit.next)
     }
 
     /// The same for any number of actions from now on, which no per-action cap bounds.
     pub fn in_total(context: &IntentContext) -> Option<Self> {
-        Self::tightest(context, |limit| !limit.in_all.is_unlimited())
+        Self::tightest(context, |limit| match limit.in_all {
+            Limit::Unlimited => Limit::Unlimited,
+            in_all => in_all.min(limit.next),
+        })
     }
 
-    fn tightest(context: &IntentContext, counts: impl Fn(&Remaining) -> bool) -> Option<Self> {
-        let caps = in_lineage(context).filter(|(limit, _)| !limit.is_threshold && counts(limit));
+    fn tightest(context: &IntentContext, leaves: impl Fn(&Remaining) -> Limit) -> Option<Self> {
+        let caps = in_lineage(context).filter(|(limit, _)| !limit.is_threshold);
         // Of two that leave the same, the one that lasts longer still binds when the other resets.
         let (limit, intent) = caps.min_by_key(|(limit, _)| {
-            (limit.next, std::cmp::Reverse(limit.resets_at.unwrap_or(i64::MAX)))
+            (leaves(limit), std::cmp::Reverse(limit.resets_at.unwrap_or(i64::MAX)))
         })?;
-        let left = limit.next.bound().filter(|_| !context.status().is_dead())?;
+        let left = leaves(&limit).bound().filter(|_| !context.status().is_dead())?;
         Some(Self {
             limit: limit.name,
             intent: intent.address.to_string(),

@@ -29,7 +29,7 @@ pub use preview::{Granted, Preview};
 pub use proposal::{ProposeArgs, Proposed, propose};
 pub use root::{SignArgs, check_spelling, preview, sign};
 pub(crate) use rotate::still_live;
-pub use rotate::{RotateArgs, Rotated, Rotation, preview_rotation, rotate};
+pub use rotate::{RotateArgs, Rotated, Rotation, pass_sub_agents, preview_rotation, rotate};
 pub use terms::{Predicate, Terms};
 pub use update::{UpdateArgs, preview_update, update};
 pub use usable::can_spend;

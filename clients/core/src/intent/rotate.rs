@@ -151,7 +151,7 @@ fn prepare(
 }
 
 /// An agent acts as the sub-agents that are filed under its key, so the children's keys move too.
-fn pass_sub_agents(
+pub fn pass_sub_agents(
     by: &dyn Authority,
     context: &IntentContext,
     old: Pubkey,

@@ -42,7 +42,8 @@ pub(super) fn recall_zap(session: &Operator, vault: &VaultView, zap: &ZapView) -
                 .collect();
         sent.extend(refunds.into_iter().collect::<Result<Vec<_>>>()?);
     }
-    Ok(sent.remove(0))
+    let empty = || Error::new(Code::NoZap, "The escrow is cancelled, and holds nothing.");
+    sent.into_iter().next().ok_or_else(empty)
 }
 
 /// The freeze key if the session has it, or else the guardian.

@@ -26,6 +26,7 @@ pub struct Filter {
     /// A whole name, address or signature, or part of a summary, memo or reference.
     #[serde(default)]
     search: String,
+    role: Option<activity::Role>,
     kind: Option<Kind>,
     period: Period,
     /// The first and last days of a range, which then stands in for `period`.
@@ -134,7 +135,7 @@ impl Filter {
                 (Span::Days(first, last), since, until)
             }
         };
-        Ok((Query { search, spends, since, until }, span, zone))
+        Ok((Query { search, role: self.role, spends, since, until }, span, zone))
     }
 }
 

@@ -96,7 +96,7 @@ pub fn inbox(visit: &Visit, args: Args) -> Result<Inbox> {
     Ok(Inbox {
         more: waiting.len().saturating_sub(MAX_OPEN),
         waiting: waiting.into_iter().take(MAX_OPEN).map(&mut show).collect(),
-        approved: approved.into_iter().take(MAX_OPEN).map(&mut show).collect(),
+        approved: approved.into_iter().map(&mut show).collect(),
         decided: all.into_iter().take(MAX_DECIDED).map(&mut show).collect(),
     })
 }

@@ -25,6 +25,8 @@ pub enum Standing {
     Stopped,
     Frozen,
     ReadOnly,
+    /// No asset, recipient, exchange or basket is open to it.
+    NothingAllowed,
     NoUses,
     NoBudget,
     /// Its sub-agents hold all that is left.
@@ -78,6 +80,9 @@ fn obstacle(context: &IntentContext) -> Option<(Standing, String)> {
     if permissions(context) == 0 {
         return Some((Standing::ReadOnly, "It can move nothing".into()));
     }
+    if let Some(why) = nothing_allowed(context) {
+        return Some((Standing::NothingAllowed, why.into()));
+    }
     context.lineage.iter().find_map(|level| {
         let (limits, whose) = (&level.state.limits, whose(context, level));
         if level.state.uses >= limits.max_uses {
@@ -108,6 +113,43 @@ fn obstacle(context: &IntentContext) -> Option<(Standing, String)> {
     })
 }
 
+fn nothing_allowed(context: &IntentContext) -> Option<&'static str> {
+    let (vault, unit) = (&context.vault.state, context.intent().state.unit);
+    let all = |allows: &dyn Fn(&IntentAccount) -> bool| {
+        context.lineage.iter().all(|it| allows(&it.state))
+    };
+    let is_open = |(row, asset): (u8, &Asset)| {
+        let in_scope = all(&|it| !it.limits.has(FLAG_ASSET) || it.limits.assets >> row & 1 == 1);
+        [UNIT_USD, row].contains(&unit)
+            && in_scope
+            && asset.enabled != 0
+            && room_today(context, asset) > 0
+    };
+    if !(0..).zip(vault.listed()).any(is_open) {
+        return Some("Its assets are all off, or at the vault's daily cap");
+    }
+    let has_exchange = vault
+        .programs()
+        .iter()
+        .any(|exchange| all(&|it| !it.limits.has(FLAG_DEX) || it.exchanges().contains(exchange)));
+    let recipients = context.recipients();
+    let has_seller = all(&|it| !it.limits.has(FLAG_SELLER) || !it.sellers().is_empty());
+    let targets = [
+        (CAN_TRANSFER, recipients.as_ref().is_none_or(|list| !list.is_empty())),
+        (CAN_SWAP | CAN_TRADE, has_exchange),
+        (CAN_PAY, recipients.is_none() && has_seller),
+        (CAN_LP, !vault.baskets().is_empty()),
+    ];
+    let can_act =
+        targets.iter().any(|(bits, has_target)| permissions(context) & bits != 0 && *has_target);
+    (!can_act).then_some("No recipient, seller, exchange or basket is open to it")
+}
+
+/// What the vault's own cap leaves all agents together.
+fn room_today(context: &IntentContext, asset: &Asset) -> u64 {
+    asset.today.at(context.now(), PERIOD_DAY).left(asset.daily_cap)
+}
+
 /// How much it can spend before a budget or a period cap stops it.
 fn allowance(context: &IntentContext) -> (Standing, String) {
     let state = &context.intent().state;
@@ -118,10 +160,21 @@ fn allowance(context: &IntentContext) -> (Standing, String) {
             "At a loss limit, so it can only sell what it bought".into(),
         );
     }
-    let Some(Binding { limit, name, is_own, left, resets_at, .. }) = Binding::in_total(context)
+    let Some(Binding { limit, intent, is_own, left, resets_at, .. }) = Binding::in_total(context)
     else {
         return (Standing::Active, "No budget or cap bounds it".into());
     };
+    if let Some(token) = context.vault.unit_token(state.unit) {
+        let room = room_today(context, context.vault.state.asset(state.unit));
+        if room < left.units() {
+            let room = in_unit(&context.vault, state.unit, room, Rounding::Down);
+            return (
+                Standing::Active,
+                format!("{room} left of the vault's daily cap on {}", token.symbol()),
+            );
+        }
+    }
+    let left_is_budget = resets_at.is_none() && left.units() == context.remaining();
     let standing = match left.units() {
         1.. => Standing::Active,
         0 if trades && state.positions().count() > 0 => Standing::PositionsOnly,
@@ -130,9 +183,10 @@ fn allowance(context: &IntentContext) -> (Standing, String) {
         0 => Standing::NoBudget,
     };
     let left = in_unit(&context.vault, state.unit, left.units(), Rounding::Down);
-    let whose = if is_own { "its".into() } else { format!("{}'s", name.as_str()) };
+    let level = context.lineage.iter().find(|it| it.address.to_string() == intent);
+    let whose = whose(context, level.unwrap_or(context.intent()));
     // The row shows its whole budget already, which includes what it has handed down.
-    let is_own_budget = is_own && resets_at.is_none();
+    let is_own_budget = is_own && left_is_budget;
     match is_own_budget {
         true => (standing, format!("{left} is its own to spend")),
         false => (standing, format!("{left} left of {whose} {limit}")),

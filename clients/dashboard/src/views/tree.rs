@@ -36,6 +36,8 @@ pub struct Rows {
     rows: Vec<Row>,
     /// Those of `held` that are no longer among the rows.
     held: Vec<Node>,
+    /// And those that no longer exist.
+    closed: Vec<String>,
     note: String,
 }
 
@@ -121,7 +123,9 @@ pub fn tree(visit: &Visit, query: Query) -> Result<Rows> {
         }
     }
     let held = (0..all.len()).filter(|&place| missing.contains(&all[place].intent.address));
-    let held = held.take(MAX_ROWS).map(|place| walk.nodes.show(place)).collect();
+    let held: Vec<_> = held.map(|place| walk.nodes.show(place)).collect();
+    missing.retain(|address| held.iter().all(|node| node.key != *address));
+    let closed = missing.iter().map(Pubkey::to_string).collect();
 
     let mut note = count(matched, "intent", "intents");
     if hidden > 0 {
@@ -131,7 +135,7 @@ pub fn tree(visit: &Visit, query: Query) -> Result<Rows> {
     if walk.rows.len() >= MAX_ROWS {
         note += ". Not all fit here: fold a branch, or search.";
     }
-    Ok(Rows { rows: walk.rows, held, note })
+    Ok(Rows { rows: walk.rows, held, closed, note })
 }
 
 impl Walk<'_> {

@@ -10,6 +10,9 @@ export const TOKEN = "token";
 export const IS_PUBLIC = location.protocol === "https:";
 export const TIME_ZONE = Intl.DateTimeFormat().resolvedOptions().timeZone;
 
+/** A dead connection must end in the banner. Sending, or reading all history, can take minutes. */
+const [POLL_TIMEOUT_MS, TIMEOUT_MS] = [30_000, 300_000];
+
 export class Refusal extends Error {
   /**
    * @param {{ code: string, message: string }} error
@@ -111,9 +114,13 @@ async function post(path, body) {
     authorization: `Bearer ${localStorage.getItem(TOKEN)}`,
     "content-type": "application/json",
   };
-  const response = await fetch(path, { method: "POST", headers, body: JSON.stringify(body) }).catch(
-    () => undefined,
-  );
+  const signal = AbortSignal.timeout(path === "/api/overview" ? POLL_TIMEOUT_MS : TIMEOUT_MS);
+  const response = await fetch(path, {
+    method: "POST",
+    headers,
+    body: JSON.stringify(body),
+    signal,
+  }).catch(() => undefined);
   // A proxy with nothing behind it answers with a page of its own.
   const reply = await response?.json().catch(() => undefined);
   if (reply && response?.ok) return reply;

@@ -5,6 +5,8 @@
 // come to stand there. A click anywhere else goes through.
 
 export const DOUBLE_CLICK_MS = 500;
+/** How long something that is signed must have stood as it is, since an agent can change it. */
+export const SETTLE_MS = 1500;
 /** A finger that has left the screen is probably about to come back. */
 const TOUCH_MS = 3000;
 

@@ -1,6 +1,6 @@
 // The bar and banners around every view, and what stands in for a view until there is a vault.
 
-import { act } from "./act.js";
+import { act, freezeAll } from "./act.js";
 import { IS_PUBLIC, selection, selectVault, signIn, signOut } from "./api.js";
 import { address, button } from "./buttons.js";
 import { ask, closeDialog } from "./dialog.js";
@@ -13,6 +13,9 @@ import * as wallet from "./wallet.js";
 
 /** @import { Overview, Vault } from "./types.js" */
 
+const STRANGER = "You are not this vault's guardian, so you can only look.";
+const UNKNOWN = "This vault is not known to be yours. Connect the guardian's wallet.";
+
 /**
  * @param {Overview} overview
  * @param {Vault | undefined} vault none while another is being read
@@ -22,18 +25,20 @@ export function bar(overview, vault, switchVault) {
   const { cluster, sandbox, mainnet, vaults } = overview;
   const chosen = selection.vault;
   const choices = vaults.map((it) => [it, `Vault ${short(it)}`]);
+  if (chosen && !vaults.includes(chosen)) choices.push([chosen, `Not yours: ${short(chosen)}`]);
   const label = [icon("lock", 16), vault?.frozen ? "Frozen" : "Freeze"];
   const state = { key: chosen, "aria-disabled": vault?.frozen && "true" };
   return [
     badge(cluster, mainnet ? "good" : "warn"),
     chosen &&
-      (vaults.length > 1 && vaults.includes(chosen)
+      (choices.length > 1
         ? select("Vault", choices, chosen, switchVault)
         : h("span", "muted", "Vault ", address(chosen))),
     h(
       "span",
       "row push",
       (!sandbox || IS_PUBLIC) && walletButton(),
+      IS_PUBLIC && !wallet.connected() && button("Sign out", "", () => signOut().then(refresh)),
       chosen && button(label, "danger freeze", () => freeze(overview), state),
     ),
   ];
@@ -48,23 +53,28 @@ export function banners(overview, vault, failure) {
   if (!vault) return null;
   const others = openElsewhere(overview);
   const unfreeze = () => act({ action: "unfreeze" }, "The vault is open again.");
-  const freezeOthers = async () => {
-    for (const it of others) await act({ action: "freeze" }, `Vault ${short(it)} is frozen.`, it);
-  };
-  const isStranger = Boolean(overview.signer) && overview.signer !== vault.guardian;
   return [
     Boolean(failure) &&
       h("p", "notice bad", prose(`${messageOf(failure)} What is shown may be out of date.`)),
-    isStranger && h("p", "notice warn", "You are not this vault's guardian, so you can only look."),
+    !isOwn(overview, vault) && h("p", "notice warn", overview.signer ? STRANGER : UNKNOWN),
     vault.frozen &&
       h(
         "div",
         "notice warn row",
         h("span", "grow", `${frozenText(others)} You can still withdraw.`),
-        others.length > 0 && button("Freeze all vaults", "compact danger", freezeOthers),
+        others.length > 0 && button("Freeze all vaults", "compact danger", () => freezeAll(others)),
         button("Unfreeze", "compact", unfreeze),
       ),
   ];
+}
+
+/**
+ * A link can name anybody's vault.
+ * @param {Overview} overview
+ * @param {Vault} vault
+ */
+export function isOwn({ signer, vaults }, { address, guardian }) {
+  return signer ? signer === guardian : vaults.includes(address);
 }
 
 /** @param {Overview} overview */

@@ -22,7 +22,7 @@ export interface Calls {
   preview_update: Preview;
   quick_start: QuickStart;
   act: Acted;
-  submit: { signature: string };
+  submit: object;
 }
 
 export interface View {
@@ -77,6 +77,7 @@ export interface Program {
 export interface Tree {
   rows: Row[];
   held: Node[];
+  closed: string[];
   note: string;
 }
 
@@ -107,6 +108,7 @@ export interface Node {
     | "stopped"
     | "frozen"
     | "read_only"
+    | "nothing_allowed"
     | "no_uses"
     | "no_budget"
     | "handed_down"

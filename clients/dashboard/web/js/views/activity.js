@@ -26,14 +26,14 @@ const PERIODS = [
 /** @returns {View} */
 export function activityView() {
   const activity = resource("activity", query);
-  const filter = filters(activity.load, () => ({ limit: "" }));
+  const filter = filters(activity.load, () => ({ limit: "", role: "" }));
 
   /** @param {Activity} it */
   function drawList(it) {
     if (!it.entries.length) {
       return empty("Nothing to show", it.note || "No activity matches these filters.");
     }
-    const older = () => filter.change({ limit: String(query().limit + PAGE) });
+    const older = () => filter.change({ limit: String(query().limit + PAGE), role: param("role") });
     const more = it.more && button("Show older", "compact", older);
     return [
       entries(it.entries),
@@ -74,6 +74,7 @@ export function activityView() {
 function query() {
   return {
     search: param("search"),
+    role: param("role") || null,
     kind: param("kind") || null,
     period: param("period").replace("range", "") || "month",
     from: param("from"),

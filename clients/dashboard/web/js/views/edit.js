@@ -64,6 +64,10 @@ export function editView() {
  */
 function changes(before, form) {
   const now = form.filled();
+  if (before.period && now.period && before.period !== now.period) {
+    const message = "Another period would be a second cap. Empty this cap and save, then add it.";
+    throw new Refusal({ code: "InvalidArgument", message }, "period");
+  }
   const names = Object.keys({ ...before, ...now }).filter((name) => before[name] !== now[name]);
   /** @type {Record<string, string>} */
   const changed = {};

@@ -18,16 +18,11 @@ import {
   moment,
   withAddresses,
 } from "../parts.js";
+import { SETTLE_MS } from "../pointer.js";
 import { param } from "../route.js";
 import { redraw } from "../screen.js";
 
 /** @import { Inbox, Request, View } from "../types.js" */
-
-/**
- * An agent can replace its request just as the guardian clicks. So a request can be approved only
- * once it has stood in its place for this long.
- */
-const SETTLE_MS = 1500;
 
 /** @returns {View} */
 export function inboxView() {

@@ -35,7 +35,7 @@ export function baskets(all) {
       h("div", "muted small", holds.join(", "), value && ` · the vault holds ${value}`),
     ];
     return item(address, words, [
-      in_escrow && quiet("Recall", address, recall, "The escrow is being brought back."),
+      in_escrow && quiet("Recall", address, recall, "The escrow is back in the vault."),
       listed && quiet("Remove", address, delist, "The basket is no longer listed."),
     ]);
   });

@@ -17,6 +17,7 @@ const STATUS = {
   stopped: ["Stopped from above", "warn"],
   frozen: ["Frozen", "warn"],
   read_only: ["Read-only", ""],
+  nothing_allowed: ["Nothing allowed", "warn"],
   no_uses: ["No uses left", "warn"],
   no_budget: ["No budget left", "warn"],
   handed_down: ["All handed down", ""],

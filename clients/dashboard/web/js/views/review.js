@@ -1,11 +1,12 @@
 // A grant's form beside its worst case. Only a grant whose worst case is on screen can be signed.
 
-import { act, isUnanswered } from "../act.js";
+import { act } from "../act.js";
 import { call, hasCode } from "../api.js";
 import { button } from "../buttons.js";
 import { h } from "../dom.js";
 import { debounced, Form } from "../forms.js";
 import { card, facts, messageOf, problem } from "../parts.js";
+import { SETTLE_MS } from "../pointer.js";
 import { redraw } from "../screen.js";
 
 /** @import { Child } from "../dom.js" */
@@ -27,7 +28,7 @@ const TIMES = /(\d{4}-\d\d-\d\d )?\d\d:\d\d UTC \([^)]*\)/g;
 export function review(options) {
   /** @type {{ action: Action, preview: Preview } | undefined} */
   let shown;
-  let [turn, hint, isTyping, isSigning] = [0, "", false, false];
+  let [turn, unsettled, hint, isTyping, isSigning] = [0, 0, "", false, false];
   const checkSoon = debounced(() => {
     isTyping = false;
     check();
@@ -48,8 +49,6 @@ export function review(options) {
       const action = options.action(form);
       hint = typeof action === "string" ? action : "";
       if (typeof action !== "string") {
-        // The grant may have landed, and would then be counted twice in its own worst case.
-        if (isUnanswered(action) && isShown(action)) return redraw();
         fresh = { action, preview: await call(options.preview, action) };
       }
     } catch (cause) {
@@ -57,6 +56,14 @@ export function review(options) {
       error = cause;
     }
     if (mine !== turn) return;
+    // One that changes by itself must be there to read before it can be signed.
+    if (fresh && isShown(fresh.action) && gist(fresh) !== gist(shown)) {
+      unsettled++;
+      setTimeout(() => {
+        unsettled--;
+        redraw();
+      }, SETTLE_MS);
+    }
     [shown, form.error] = [fresh, error];
     redraw();
   }
@@ -98,13 +105,12 @@ export function review(options) {
       return [problem(messageOf(form.error)), button("Go to the field", "", show)];
     }
     if (!shown) return form.problem() || h("p", "muted", hint || "Reading the chain…");
-    const state = { key: "sign", "aria-disabled": !isCurrent() && "true" };
+    const state = { key: "sign", "aria-disabled": (unsettled > 0 || !isCurrent()) && "true" };
     return [drawPreview(shown.preview), button(options.verb(shown.action), "primary", sign, state)];
   }
 
   return {
     form,
-    check,
     /** Keeps the worst case fresh. */
     load: async () => {
       if (!isTyping && !isSigning) await check();

@@ -64,11 +64,19 @@ function draw({ from, to, assets, agents, payees, days, notes }) {
     h("table", {}, head, h("tbody", {}, rows)),
     h("p", "card-foot muted small", notes.join(" ")),
   ];
-  /** @param {Total} total */
-  const ofParty = ({ address }) => (address ? { search: address, from, to } : undefined);
+  /** @type {(role: string) => (total: Total) => Record<string, string> | undefined} */
+  const of =
+    (role) =>
+    ({ address }) =>
+      address ? { search: address, role, from, to } : undefined;
   return [
     card("Balances", null, balances),
-    h("div", "pair", totals("By agent", agents, ofParty), totals("By payee", payees, ofParty)),
+    h(
+      "div",
+      "pair",
+      totals("By agent", agents, of("spender")),
+      totals("By payee", payees, of("payee")),
+    ),
     totals("By day", days, ({ name }) => ({ from: name, to: name })),
   ];
 }

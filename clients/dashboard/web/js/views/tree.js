@@ -13,6 +13,7 @@ import { budget, controls, status } from "./node.js";
 /** @import { Row, Tree, View } from "../types.js" */
 
 const MORE = 50;
+const CLOSED = /** @type {const} */ ({ status: "revoked", note: "It is closed", held_back: null });
 const SCOPES = [
   ["", "Live intents"],
   ["ended", "Ended ones too"],
@@ -102,7 +103,8 @@ function inPlace(rows, fresh) {
   return rows.map((row) => {
     if (row.kind === "more") return row;
     const { rails, children, expanded } = row;
-    return { ...row, ...byAddress.get(row.address), rails, children, expanded };
+    const node = fresh.closed.includes(row.address) ? CLOSED : byAddress.get(row.address);
+    return { ...row, ...node, rails, children, expanded };
   });
 }
 

@@ -6,7 +6,7 @@ import { address, button } from "../buttons.js";
 import { ask } from "../dialog.js";
 import { h } from "../dom.js";
 import { badge, card, foreign, heading, loaded, meter } from "../parts.js";
-import { createVault } from "../shell.js";
+import { createVault, isOwn } from "../shell.js";
 import { deposit, withdraw } from "./funds.js";
 import { banned, baskets, exchanges } from "./lists.js";
 
@@ -15,16 +15,18 @@ import { banned, baskets, exchanges } from "./lists.js";
 /** @returns {View} */
 export function vaultView() {
   const lists = resource("lists");
-  const title = heading(
-    "Vault",
-    "Your money, and how much of it agents can reach.",
-    button("New vault", "quiet", confirmNewVault),
-    button("Withdraw", "", withdraw),
-    button("Deposit", "primary", deposit),
-  );
-  /** @param {Vault} vault */
-  const draw = (vault) => [
-    title,
+  /** @param {boolean} mayMove */
+  const title = (mayMove) =>
+    heading(
+      "Vault",
+      "Your money, and how much of it agents can reach.",
+      button("New vault", "quiet", confirmNewVault),
+      mayMove && button("Withdraw", "", withdraw),
+      mayMove && button("Deposit", "primary", deposit),
+    );
+  /** @type {View["draw"]} */
+  const draw = (vault, overview) => [
+    title(isOwn(overview, vault)),
     figures(vault),
     h(
       "div",
