@@ -237,6 +237,9 @@ impl<'a> Purchase<'a> {
             };
             in_passing(self.payer.ledger.try_change(entry, settled));
         }
+        if let Some(id) = claimed.and_then(|it| it.transaction.as_ref()?.parse().ok()) {
+            in_passing(self.payer.check_receipt(entry, &id));
+        }
         for look in 1..=LOOKS_AT_A_RECEIPT {
             let open = self.payer.refresh(entry).is_ok() && entry.is_unfinished();
             if !open || claimed.is_none() || look == LOOKS_AT_A_RECEIPT {

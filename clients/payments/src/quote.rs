@@ -200,7 +200,7 @@ impl Buyer<'_> {
         if let Some(bill) = channel::Bill::read(offer, &agent)? {
             let (vault, price) = self.vault_price(offer, bill.pay_to)?;
             vault.require_listed(bill.payees())?;
-            self.require_accounts(vault.token, bill.payees().collect())?;
+            self.require_accounts(&vault, bill.payees().collect())?;
             return Ok(Quote {
                 offer,
                 price,
@@ -213,12 +213,12 @@ impl Buyer<'_> {
         bill.require_fits(&vault.token, &agent)?;
         let unopened = bill.splits.iter().filter(|split| !split.opens_account);
         let payees = [bill.pay_to].into_iter().chain(unopened.map(|split| split.recipient));
-        self.require_accounts(vault.token, payees.collect())?;
+        self.require_accounts(&vault, payees.collect())?;
         Ok(Quote { offer, price, source: Source::Vault(Box::new(vault), bill) })
     }
 
     fn vault_price(&self, offer: &Offer, payee: Pubkey) -> Result<(FromVault, Price)> {
-        let context = self.session.intent(self.intent)?;
+        let context = self.session.intent_to_pay(self.intent, payee)?;
         let from = FromVault {
             token: context.vault.token(&offer.asset)?,
             context,
@@ -237,9 +237,9 @@ impl Buyer<'_> {
         Ok((from, price(offer, token.decimals, token.symbol(), Usd(usd))))
     }
 
-    fn require_accounts(&self, token: Token, payees: Vec<Pubkey>) -> Result<()> {
-        let found =
-            self.session.client()?.snapshot(payees.iter().map(|it| token.account_of(it)))?;
+    fn require_accounts(&self, from: &FromVault, payees: Vec<Pubkey>) -> Result<()> {
+        let (token, mut found) = (from.token, from.context.vault.accounts.clone());
+        found.load(&*self.session.chain()?, payees.iter().map(|it| token.account_of(it)))?;
         let lacks_one = |payee: &&Pubkey| {
             found.get(&token.account_of(payee)).is_none_or(|it| it.owner != token.program)
         };

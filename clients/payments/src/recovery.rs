@@ -2,7 +2,7 @@
 
 use std::{collections::BTreeSet, path::PathBuf, sync::Mutex, thread, time::Duration};
 
-use fuin_sdk::{Plan, chain::TransactionStatus};
+use fuin_sdk::{Plan, Signature, chain::TransactionStatus};
 use fuin_session::{Error, Result, Session};
 use fuin_x402::Settlement;
 
@@ -110,6 +110,18 @@ impl Payer {
             _ => return Ok(()),
         };
         self.ledger.try_change(entry, |entry| entry.stage = next).map(drop)
+    }
+
+    /// Marks a transfer as settled if the chain shows it in the transaction that a receipt names.
+    pub fn check_receipt(&self, entry: &mut Entry, id: &Signature) -> Result<()> {
+        if let Stage::Sent { payment, trace: Trace::Solana(trace) } = &entry.stage
+            && trace.settled_in(&*self.ledger.session.chain()?, id)?
+        {
+            let (payment, transaction) = (Some(payment.clone()), Some(id.to_string()));
+            self.ledger
+                .try_change(entry, |it| it.stage = Stage::Settled { payment, transaction })?;
+        }
+        Ok(())
     }
 
     /// Sees through the draw of a call that died, and frees the money for its retry to take.

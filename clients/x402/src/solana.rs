@@ -273,6 +273,14 @@ impl Trace {
         }
     }
 
+    /// Whether the payment settled in this transaction. It takes one request, where a search takes four.
+    pub fn settled_in(&self, chain: &dyn Chain, id: &Signature) -> Result<bool, ChainError> {
+        let mentions = |record: &Record| {
+            record.instructions.iter().any(|it| it.accounts.contains(&self.reference))
+        };
+        Ok(chain.transaction(id)?.is_some_and(|record| mentions(&record) && self.is_in(&record)))
+    }
+
     /// Anyone can mention the reference, but only the payer can transfer from its own account.
     fn is_in(&self, record: &Record) -> bool {
         record.instructions.iter().any(|instruction| {

@@ -37,6 +37,20 @@ fn failing_once(scene: &Scene) -> Seller {
 }
 
 #[test]
+fn a_receipt_that_names_an_earlier_payment_proves_nothing() {
+    let scene = Scene::new();
+    scene.grant(5).sign();
+    let first = scene.fuin.json(&format!("x402 pay {}", Seller::honest(&scene).url("a")));
+    let receipt = json!({"success": true, "transaction": first["payment"]["transaction"]});
+    let seller = Seller::new(&scene, move |_| with_receipt(Reply::text(200, ""), receipt.clone()));
+
+    let second = scene.fuin.json(&format!("x402 pay {}", seller.url("a")));
+
+    assert_eq!(second["payment"]["status"], "pending");
+    scene.assert_money("0.02", "0.01", "0.01");
+}
+
+#[test]
 fn after_a_crash_between_draw_and_payment_the_retry_uses_the_draw() {
     let scene = Scene::new();
     let grant = scene.grant(5).uses(1).sign();

@@ -23,6 +23,8 @@ use crate::{
 
 /// Sellers close a session after five idle minutes, so an older one is not used again.
 const REUSE_SECONDS: i64 = 240;
+/// A channel on which the seller took a voucher this recently is taken to be open still.
+const FRESH_SECONDS: i64 = 2;
 
 impl Payer {
     /// A seller takes vouchers only in order, so calls to it take turns until their answers begin.
@@ -130,6 +132,9 @@ impl Payer {
         let Some(found) = found.filter(|_| still_allowed(vault, units, true)) else {
             return Ok(None);
         };
+        if found.touched_at + FRESH_SECONDS > self.ledger.now()? {
+            return Ok(Some(found));
+        }
         let state = found.channel.stored_state(&*self.ledger.session.chain()?)?;
         Ok((state == Some(State::Open)).then_some(found))
     }
