@@ -16,7 +16,7 @@ use crate::{
     purchase::Purchase,
     quote::Site,
     reply::PayReply,
-    send::send,
+    send::{is_transient, send},
     settings::max_usd,
     sign_in,
 };
@@ -163,9 +163,9 @@ fn deliver(
 ) -> Result<PayReply> {
     let is_final = match answered.status.as_u16() {
         ..400 => true,
-        408 | 425 | 429 | 500.. => false,
+        _ if is_transient(&answered) => false,
         // Such as a search that was charged for and found nothing.
-        _ => receipt.is_some_and(|receipt| receipt.success),
+        _ => receipt.is_some_and(|receipt| receipt.success) || purchase.is_collected(),
     };
     let name = if is_final { purchase.name } else { fuin_io::random() };
     let received = receive(&purchase.payer.ledger, &mut answered, sink, &name, is_final);

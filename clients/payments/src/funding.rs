@@ -166,6 +166,6 @@ pub fn still_allowed(vault: &FromVault, units: u64, ahead: bool) -> bool {
         AssetDailyCapExceeded,
         InsufficientFunds,
     ];
-    !(ahead && vault.counts_uses())
-        && vault.findings(units, !ahead).iter().all(|it| charged.contains(&it.error))
+    !(ahead && (vault.counts_uses() || vault.is_above_threshold(units)))
+        && vault.findings(units, true).iter().all(|it| charged.contains(&it.error))
 }

@@ -51,22 +51,28 @@ pub fn pay_terms(
             let result = result.map_err(Error::internal)?;
             return Ok(PaidResult { result, payment: entry.view(), duplicate: true });
         }
-        let payment = purchase.payment(&challenge, &Site::listed_at(tool.url), max)?;
+        let payment = purchase.payment(&challenge, &Site::listed_at(tool.url), max);
+        let payment = payment.inspect_err(|_| purchase.give_up_if_paid())?;
 
         let result = purchase.while_drawing_ahead(|| call(payment.json()));
         let returned = result.as_ref().unwrap_or(&Value::Null);
         let receipt = Receipt::deserialize(&returned["_meta"]["x402/payment-response"]).ok();
-        let served = result.is_ok() && returned["isError"] != true;
+        let is_charged = receipt.as_ref().is_some_and(|receipt| receipt.success);
+        let terms = Challenge::from_json(returned["structuredContent"].clone()).ok();
+        let served =
+            result.is_ok() && (returned["isError"] != true || (is_charged && terms.is_none()));
         if served {
             in_passing(save(purchase, returned));
         }
         let entry = purchase.conclude(receipt.as_ref(), served);
 
         let result = result.map_err(|cause| unserved(cause.code, &cause.message, entry))?;
-        match Challenge::from_json(result["structuredContent"].clone()) {
-            Ok(again) if !served => Err(asked_again(entry, receipt.as_ref(), Some(&again))),
-            _ => Ok(PaidResult { result, payment: entry.view(), duplicate: false }),
+        if served || terms.is_none() {
+            return Ok(PaidResult { result, payment: entry.view(), duplicate: false });
         }
+        let refusal = asked_again(entry, receipt.as_ref(), terms.as_ref());
+        purchase.give_up_if_paid();
+        Err(refusal)
     })
 }
 

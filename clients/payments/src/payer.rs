@@ -110,20 +110,21 @@ pub fn payer_info(session: &Session) -> Result<PayerInfo> {
 pub fn recover(session: &Session) -> Result<Recovered> {
     session.require_writes(Writes::Vault)?;
     let mut recovered = Recovered { returned: vec![], settled: vec![], pending: vec![] };
-    let mut seen = HashSet::new();
+    let (mut seen, mut failures) = (HashSet::new(), Vec::new());
     for key in session.family()? {
         let payer = Payer::open(&session.with_agent(key), session)?;
         for mut channel in payer.ledger.open_channels()? {
             // A seller that settles at the same moment makes a step fail, and leaves nothing to do.
-            payer
+            let closed = payer
                 .close_channel(&mut channel)
                 .or_else(|_| payer.close_channel(&mut channel))
-                .or_else(|failure| channel.settled().map(drop).ok_or(failure))?;
+                .or_else(|failure| channel.settled().map(drop).ok_or(failure));
+            failures.extend(closed.err());
             recovered.pending.extend(channel.view());
         }
         // Every key sees the payments on Base.
         for mut entry in payer.ledger.unfinished()?.into_iter().filter(|it| seen.insert(it.id)) {
-            payer.refresh(&mut entry)?;
+            failures.extend(payer.refresh(&mut entry).err());
             match entry.view() {
                 view if view.status == PaymentStatus::Settled => recovered.settled.push(view),
                 view if entry.is_unfinished() => recovered.pending.push(view),
@@ -132,14 +133,19 @@ pub fn recover(session: &Session) -> Result<Recovered> {
         }
         for mut draw in payer.ledger.open_draws()? {
             let view = draw.view();
-            if payer.give_back(&mut draw)? {
+            if payer.give_back(&mut draw).map_err(|failure| failures.push(failure)) == Ok(true) {
                 recovered.returned.push(view);
             } else if draw.unspent > 0 && draw.is_on_its_way() {
                 recovered.pending.push(PaymentView { status: PaymentStatus::Pending, ..view });
             }
         }
     }
-    Ok(recovered)
+    // One failure holds nothing else back.
+    let Some(mut failure) = failures.into_iter().next() else { return Ok(recovered) };
+    for PaymentView { amount, asset, .. } in &recovered.returned {
+        failure.message += &format!(" Apart from that, {amount} {asset} went back to the vault.");
+    }
+    Err(failure)
 }
 
 fn dollars(usd: Usd) -> String {

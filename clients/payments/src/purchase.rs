@@ -161,22 +161,39 @@ impl<'a> Purchase<'a> {
     /// The payment to hand to the seller: the earlier one again, or else a new one, journalled.
     pub fn payment(&mut self, challenge: &Challenge, seller: &Site, max: Usd) -> Result<Payment> {
         let mut steady = false;
-        if let Some(session) = challenge.offers.iter().find(|offer| offer.is_session()) {
+        if let Some(offer) = challenge.offers.iter().find(|offer| offer.is_channel()) {
             self.session_turn = Some(self.payer.session_turn(seller)?);
-            steady = self.payer.steady_calls(&session.pay_to)? > 0;
+            steady = self.payer.steady_calls(&offer.pay_to)? > 0;
         }
+        let (session, intent) = (&self.payer.ledger.session, given(self.acting.intent.as_deref()));
+        let buyer = Buyer { session, intent, seller };
         if let Some(entry) = &self.entry {
-            if !challenge.offers.iter().any(|offer| entry.price.is_asked_by(offer)) {
+            let mut offers = challenge.offers.iter().filter(|offer| entry.price.is_asked_by(offer));
+            let Some(offer) = offers.clone().next() else {
                 let why = "The seller's terms have changed since this call was first made.";
                 return Err(unserved(Code::TermsChanged, why, entry));
+            };
+            if entry.is_on_solana() && entry.is_unfinished() {
+                buyer.require_still_allowed(offer)?;
+            }
+            // A voucher outlasts the challenge that it first answered.
+            let offer = offers.find(|offer| offer.is_session() && entry.voucher().is_some());
+            if let Some((offer, payment)) = offer.zip(entry.payment()) {
+                return Ok(challenge.payment(offer, payment.json()["payload"].clone()));
             }
         } else {
             // An answer that could not be encrypted would be lost, so that is found out first.
             self.payer.ledger.answer_secret()?;
-            let intent = given(self.acting.intent.as_deref());
-            let quote = Buyer { session: self.session(), intent, seller }.choose(challenge, steady);
-            let quote = quote.inspect_err(|refusal| self.session().note_refusal(refusal, None))?;
-            let funded = self.payer.fund(&self.name, challenge, &quote, max);
+            let quote = buyer.choose(challenge, steady);
+            let mut quote = quote.inspect_err(|refusal| session.note_refusal(refusal, None))?;
+            let mut funded = self.payer.fund(&self.name, challenge, &quote, max);
+            // A session was only preferred, so the way of the first calls is tried too.
+            if funded.is_err() && steady && quote.offer.is_session() {
+                quote = buyer.choose(challenge, false)?;
+                if !quote.offer.is_session() {
+                    funded = self.payer.fund(&self.name, challenge, &quote, max);
+                }
+            }
             // A failure may leave a draw on its way, which the next run must find.
             self.entry = funded.clone().ok().or(self.payer.ledger.latest(&self.name)?);
             funded?;
@@ -184,8 +201,20 @@ impl<'a> Purchase<'a> {
         }
         let entry = self.entry.as_ref().expect("a payment was just found or made");
         self.session_turn.take_if(|_| entry.voucher().is_none());
+        // Nothing more can be learnt, so a keyless call hears this once.
+        self.ends_in_error = matches!(entry.stage, Stage::Unknown);
         let unknown = || unserved(Code::OutcomeUnknown, "This call was tried before.", entry);
         entry.payment().cloned().ok_or_else(unknown)
+    }
+
+    /// Ends a keyless call whose payment is spent, for a caller that has no other way to pay anew.
+    pub fn give_up_if_paid(&mut self) {
+        self.ends_in_error |= self.is_paid();
+    }
+
+    /// Whether the chain says that this call's payment has settled.
+    pub fn is_collected(&mut self) -> bool {
+        !self.is_uncollected() && self.is_paid()
     }
 
     /// The credential that opens this payment's session, until the seller has accepted it.
@@ -208,7 +237,7 @@ impl<'a> Purchase<'a> {
         self.session_turn = None;
     }
 
-    /// Runs `exchange` while the draw for later calls lands, so that no call waits for it.
+    /// Runs `exchange` while the draw for later calls lands, so that the two waits overlap.
     pub fn while_drawing_ahead<T>(&mut self, exchange: impl FnOnce() -> T) -> T {
         let Some(draw) = self.ahead.take() else { return exchange() };
         let session = self.session();

@@ -2,12 +2,12 @@
 
 use fuin_io::http::{self, Url};
 use fuin_sdk::{
-    FuinError::SellerNotAllowed,
-    IntentContext, Pubkey, Refusal, Seller, Token, Usd,
+    FuinError::{RequiresGuardianCosign, SellerNotAllowed},
+    IntentContext, Pubkey, Refusal, Seller, SellerId, Token, Usd,
     chain::Cluster,
     program::{
         policy::{Action, Purpose, Spend},
-        state::UNIT_USD,
+        state::{Ask, UNIT_USD},
     },
 };
 use fuin_session::{Code, Error, Result, Session, Writes, text::given};
@@ -71,21 +71,25 @@ impl Quote<'_> {
         }
     }
 
-    /// The lowest is preferred. A deposit is charged to the budget whether or not it is used, so a
-    /// channel comes first only for `steady` calls.
-    fn rank(&self, steady: bool) -> (u8, u64) {
-        let (Source::Vault(vault, _) | Source::Channel(vault, _)) = &self.source else {
-            return (u8::MAX, self.price.micro_usd);
+    /// The lowest is preferred. A deposit is charged to the budget whether or not it is used, so at an
+    /// equal price a channel comes first only for `steady` calls.
+    fn rank(&self, steady: bool) -> (u8, u64, u8) {
+        let last_resort = match &self.source {
+            Source::Base(_) => 3,
+            Source::Vault(vault, _) | Source::Channel(vault, _)
+                if vault.can_only_pay_directly() && !can_be_paid_directly(self.offer) =>
+            {
+                2
+            }
+            _ => u8::from(self.channel_kind() == Some(Kind::SellerSignedSession)),
         };
         let way = match self.channel_kind() {
-            _ if vault.can_only_pay_directly() && !can_be_paid_directly(self.offer) => 5,
             Some(Kind::Session) if steady => 0,
             None => 1,
             Some(Kind::UpTo) => 2,
-            Some(Kind::Session) => 3,
-            Some(Kind::SellerSignedSession) => 4,
+            Some(Kind::Session | Kind::SellerSignedSession) => 3,
         };
-        (way, self.price.micro_usd)
+        (last_resort, self.price.micro_usd, way)
     }
 }
 
@@ -108,6 +112,12 @@ impl FromVault {
     /// Every rule that a draw of `units` would break now.
     pub fn findings(&self, units: u64, approved: bool) -> Vec<Refusal> {
         self.context.findings(self.action(units), approved)
+    }
+
+    /// Whether one action of `units` needs an approval, whatever has been spent today.
+    pub fn is_above_threshold(&self, units: u64) -> bool {
+        let value = self.context.value(self.action(units)).map_or(u64::MAX, |spend| spend.value);
+        self.context.levels().any(|(_, intent)| value > intent.state.limits.approve_above)
     }
 
     /// Whether each call must be a draw of its own, for the program to count.
@@ -200,6 +210,7 @@ impl Buyer<'_> {
         if let Some(bill) = channel::Bill::read(offer, &agent)? {
             let (vault, price) = self.vault_price(offer, bill.pay_to)?;
             vault.require_listed(bill.payees())?;
+            self.require_shares_approved(&vault, offer, bill.payees())?;
             self.require_accounts(&vault, bill.payees().collect())?;
             return Ok(Quote {
                 offer,
@@ -210,6 +221,7 @@ impl Buyer<'_> {
         let bill = solana::Bill::read(offer, &agent)?;
         let (vault, price) = self.vault_price(offer, bill.pay_to)?;
         vault.require_listed(bill.payees())?;
+        self.require_shares_approved(&vault, offer, bill.payees())?;
         bill.require_fits(&vault.token, &agent)?;
         let unopened = bill.splits.iter().filter(|split| !split.opens_account);
         let payees = [bill.pay_to].into_iter().chain(unopened.map(|split| split.recipient));
@@ -235,6 +247,45 @@ impl Buyer<'_> {
                 .map_err(|error| fuin_sdk::Error::Refused(error.into()))?
                 .value;
         Ok((from, price(offer, token.decimals, token.symbol(), Usd(usd))))
+    }
+
+    /// An approval that names the payee does not cover shares for others, which the program never sees.
+    fn require_shares_approved(
+        &self,
+        from: &FromVault,
+        offer: &Offer,
+        mut payees: impl Iterator<Item = Pubkey>,
+    ) -> Result<()> {
+        if payees.all(|payee| payee == from.seller.payee) {
+            return Ok(());
+        }
+        let mut findings = from.findings(offer.amount, false).into_iter();
+        let Some(refusal) = findings.find(|it| it.error == RequiresGuardianCosign) else {
+            return Ok(());
+        };
+        let client = self.session.client()?;
+        let approval = client.approval_for(&from.context, from.action(offer.amount))?;
+        match approval.map(|address| client.request(address)).transpose()?.map(|it| it.state.ask) {
+            None | Some(Ask::PaymentTo { seller: SellerId::Payee(_), .. }) => {
+                let mut refusal = Error::from(fuin_sdk::Error::Refused(refusal));
+                refusal.message += " This payment is split, so its approval must name the host.";
+                Err(refusal)
+            }
+            Some(_) => Ok(()),
+        }
+    }
+
+    /// Refuses to hand over a payment that was signed before the guardian stopped the intent, or took
+    /// its seller off the list. Any other obstacle is one to a new payment only.
+    pub fn require_still_allowed(&self, offer: &Offer) -> Result<()> {
+        let stopped = match self.quote(offer).map(|quote| quote.source) {
+            Ok(Source::Vault(from, _) | Source::Channel(from, _)) => {
+                from.context.liveness_findings(0)
+            }
+            Err(error) if error.code == Code::named(SellerNotAllowed.name()) => return Err(error),
+            _ => Vec::new(),
+        };
+        stopped.into_iter().next().map_or(Ok(()), |it| Err(fuin_sdk::Error::Refused(it).into()))
     }
 
     fn require_accounts(&self, from: &FromVault, payees: Vec<Pubkey>) -> Result<()> {

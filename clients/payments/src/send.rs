@@ -21,7 +21,7 @@ pub fn send(
 ) -> Result<Fetched> {
     if let Some(opening) = purchase.opening()? {
         let opened = fetcher.send(request.clone(), Some(opening.header()))?;
-        if opened.status.as_u16() >= 400 && Receipt::from_headers(&opened.headers).is_none() {
+        if opened.status.as_u16() >= 400 && !has_receipt(&opened) {
             return Ok(opened);
         }
         purchase.note_opened();
@@ -47,8 +47,20 @@ pub fn send(
         thread::sleep(RESEND_PAUSE);
         paid = fetcher.send(paid.request, Some(payment.header()))?;
     }
-    purchase.note_voucher(paid.status != 402);
+    // A gateway may have answered for a seller that never saw the voucher.
+    if !is_transient(&paid) || has_receipt(&paid) {
+        purchase.note_voucher(paid.status != 402);
+    }
     Ok(paid)
+}
+
+/// Whether the status invites the same request again.
+pub fn is_transient(answer: &Fetched) -> bool {
+    matches!(answer.status.as_u16(), 408 | 425 | 429 | 500..)
+}
+
+fn has_receipt(answer: &Fetched) -> bool {
+    Receipt::from_headers(&answer.headers).is_some_and(|receipt| receipt.success)
 }
 
 /// `@solana/mpp` tries a charge against finalized state, which has neither a fresh blockhash nor a

@@ -106,7 +106,7 @@ pub struct Pay {
     /// Exit with an error on a status of 400 or above
     #[arg(long)]
     fail: bool,
-    /// Write the answer's bytes to this file as they arrive, up to 1 GB. - is stdout
+    /// Write the answer's bytes to this file as they arrive, up to 1 GiB. - is stdout
     #[arg(long, short, value_name = "FILE")]
     output: Option<PathBuf>,
     #[command(flatten)]
@@ -153,7 +153,7 @@ impl Command {
                     return Err(Error::io(folder, "no such folder."));
                 }
                 let what = "If x402.db is lost, a new one starts today's total at zero. Unfinished \
-                            calls may pay again, and drawn money stays in the agent's account.";
+                            calls may pay again, and drawn money stays in the agent's account or its channel.";
                 cx.confirm(what, yes)?;
                 let reset = fuin_payments::reset_ledger(folder)?;
                 let text = match reset {

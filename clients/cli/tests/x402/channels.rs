@@ -67,7 +67,11 @@ fn a_voucher_that_may_not_have_arrived_keeps_its_channel_for_its_retry() {
 fn a_voucher_that_a_later_one_has_covered_is_paid_and_does_not_end_the_session() {
     let scene = Scene::new();
     scene.grant(5).sign();
-    let shop = flaky_shop(&scene, || Reply::text(500, ""), true);
+    let shop = flaky_shop(
+        &scene,
+        || Reply::text(500, "").header("payment-receipt", r#"{"status":"success"}"#),
+        true,
+    );
     let line = |path: &str| format!("x402 pay {}/{path}", shop.url());
     let channel = |path: &str| scene.fuin.json(&line(path))["payment"]["channel"].take();
 
@@ -76,6 +80,69 @@ fn a_voucher_that_a_later_one_has_covered_is_paid_and_does_not_end_the_session()
 
     assert_eq!([failed, later, channel("a")], [(); 3].map(|()| first.clone()));
     scene.assert_money("0.1", "0", "0");
+}
+
+#[test]
+fn a_voucher_that_a_gateway_turned_away_is_not_paid_for_twice_nor_sent_after_a_pause() {
+    let scene = Scene::new();
+    let grant = scene.grant(5).sign();
+    let shop = flaky_shop(&scene, || Reply::text(429, ""), false);
+    let line = |path: &str| format!("x402 pay {}/{path}", shop.url());
+    let status = |path: &str| scene.fuin.json(&line(path))["status"].take();
+    assert_eq!(["a", "flaky", "a", "flaky"].map(status), [200, 429, 200, 200]);
+
+    let seller = failing_seller(&scene, json!({}), json!({}));
+    scene.fuin.json(&format!("x402 pay {}", seller.url()));
+    grant.pause_by(scene.world.guardian).assert_ok();
+    scene.fuin.refused(&format!("x402 pay {}", seller.url()), "DelegateInactive");
+}
+
+#[test]
+fn a_minimum_deposit_is_not_locked_again_and_again() {
+    let scene = Scene::new();
+    scene.grant(5).sign();
+    let seller = failing_seller(&scene, json!({}), json!({"minimumDeposit": "200000"}));
+    let line = |rest: &str| format!("x402 pay {}/{rest}", seller.url());
+
+    scene.fuin.json(&line("a"));
+    scene.fuin.refused(&line("b"), "PriceAboveMax");
+    scene.fuin.refused(&line("b --max 1USD"), "UnsupportedPaymentTerms");
+
+    scene.assert_money("0.2", "0.2", "0");
+}
+
+#[test]
+fn an_approval_for_one_payee_does_not_pay_a_split_to_another() {
+    let scene = Scene::new();
+    let (grant, other) = (scene.grant(5).approve_above(usd("0.005")).sign(), scene.world.key());
+    scene.world.open(other, USDC);
+    let splits =
+        json!({"distributionSplits": [{"recipient": other.to_string(), "shareBps": 9_999}]});
+    let seller = failing_seller(&scene, splits, json!({}));
+    let payee = fuin_sdk::SellerId::Payee(scene.world.shop());
+    let ask =
+        fuin_sdk::program::state::Ask::PaymentTo { mint: USDC.mint, amount: 10_000, seller: payee };
+    scene.world.approve(grant.ask(ask)).assert_ok();
+
+    scene.fuin.refused(&format!("x402 pay {}", seller.url()), "RequiresGuardianCosign");
+
+    scene.assert_money("0", "0", "0");
+}
+
+#[test]
+fn different_upto_calls_at_once_are_each_paid() {
+    let scene = Scene::new();
+    scene.grant(5).sign();
+    let shop = open_shop(&scene);
+
+    let line = |call| format!("x402 pay {}/weather?scheme=upto&call={call}", shop.url);
+    let start =
+        |call| scene.fuin.command(&line(call)).stdout(std::process::Stdio::null()).spawn().unwrap();
+    for mut call in [0, 1, 2, 3].map(start) {
+        assert!(call.wait().unwrap().success());
+    }
+
+    assert_eq!(scene.fuin.field("x402 payer", "spentTodayUsd"), "0.02");
 }
 
 #[test]

@@ -40,7 +40,8 @@ fn failing_once(scene: &Scene) -> Seller {
 fn a_receipt_that_names_an_earlier_payment_proves_nothing() {
     let scene = Scene::new();
     scene.grant(5).sign();
-    let first = scene.fuin.json(&format!("x402 pay {}", Seller::honest(&scene).url("a")));
+    let honest = Seller::honest(&scene);
+    let first = scene.fuin.json(&format!("x402 pay {}", honest.url("a")));
     let receipt = json!({"success": true, "transaction": first["payment"]["transaction"]});
     let seller = Seller::new(&scene, move |_| with_receipt(Reply::text(200, ""), receipt.clone()));
 

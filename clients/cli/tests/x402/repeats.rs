@@ -7,6 +7,22 @@ use crate::scene::Scene;
 use crate::seller::Seller;
 
 #[test]
+fn a_404_that_the_chain_shows_paid_is_an_answer_without_a_receipt() {
+    let scene = Scene::new();
+    scene.grant(5).sign();
+    let seller = Seller::new(&scene, |visit| {
+        visit.collect(Reply::text(200, ""));
+        Reply::text(404, "")
+    });
+
+    for _ in 0..2 {
+        assert_eq!(scene.fuin.json(&format!("x402 pay {}", seller.url("a")))["status"], 404);
+    }
+
+    scene.assert_money("0.02", "0", "0.02");
+}
+
+#[test]
 fn polling_pays_each_time_and_never_gets_a_stale_answer() {
     let scene = Scene::new();
     scene.grant(5).sign();

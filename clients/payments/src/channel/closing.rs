@@ -38,7 +38,9 @@ impl Payer {
         };
         let was_refunded = entry.settled().is_some();
         self.ledger.atomically(|| {
-            let changed = self.ledger.try_change_channel(entry, |it| it.stage = stage)?;
+            let changed = self
+                .ledger
+                .try_change_channel(entry, |it| (it.stage, it.open_with) = (stage, None))?;
             let mut refunds = entry.by_draw().filter(|it| changed && !was_refunded && it.2 > 0);
             refunds.try_for_each(|(draw, _, refund)| self.ledger.put_back(draw, refund))
         })?;

@@ -54,7 +54,7 @@ impl Payer {
             sources: sources.iter().map(take).collect(),
             channel,
             opening,
-            open_with: challenge.payment(quote.offer, payload),
+            open_with: Some(challenge.payment(quote.offer, payload)),
             intent: vault.context.intent().address,
             host: vault.seller.host.clone(),
             draw: last.share(reused),
@@ -81,10 +81,12 @@ impl Payer {
 
     /// Without this check the deposit would be drawn, and charged, for an opening that must fail.
     fn require_rent(&self, bill: &Bill, vault: &FromVault) -> Result<()> {
+        if bill.is_sponsored() {
+            return Ok(());
+        }
         let agent = vault.context.agent();
-        if bill.is_sponsored()
-            || self.ledger.session.client()?.balance(&agent, Token::SOL)?.units >= OPENING_LAMPORTS
-        {
+        self.ledger.session.take_fee_money(vault.context.intent().address);
+        if self.ledger.session.client()?.balance(&agent, Token::SOL)?.units >= OPENING_LAMPORTS {
             return Ok(());
         }
         let needed = Token::SOL.units(OPENING_LAMPORTS);
@@ -103,7 +105,8 @@ impl Payer {
     }
 
     /// A session's deposit is money drawn ahead, and has the same bounds, unless the seller's least
-    /// is higher. Then it must be within what the caller would pay for one call.
+    /// is higher. Then it must be within what the caller would pay for one call, and the only such
+    /// deposit with that seller.
     fn deposit(
         &self,
         price: &Price,
@@ -116,19 +119,30 @@ impl Payer {
             return Ok(price.clone());
         }
         let least = price.scaled(bill.least_deposit);
-        if least.usd() > self.settings.draw_ahead {
-            self.settings.require_price(least.usd(), max).map_err(|refusal| {
-                let least = format_usd(least.usd());
-                let message = format!("This seller wants a deposit of at least {least}. {refusal}");
-                Error::new(refusal.code, message)
-            })?;
-        }
         if held >= least.units {
             return Ok(price.scaled(held));
         }
         let wanted = FIRST_CALLS.max(GROWTH * self.steady_calls(&price.pay_to)?);
-        let calls = self.calls_allowed_ahead(price, vault, wanted)?;
-        Ok(price.scaled(least.units.max(price.units * calls)))
+        let wanted = wanted.max(least.units.div_ceil(price.units));
+        let ahead = price.units * self.calls_allowed_ahead(price, vault, wanted)?.max(1);
+        if ahead >= least.units {
+            return Ok(price.scaled(ahead));
+        }
+        let explained = |refusal: Error| {
+            let least = format_usd(least.usd());
+            let message = format!("This seller wants a deposit of at least {least}. {refusal}");
+            Error::new(refusal.code, message)
+        };
+        self.settings.require_price(least.usd(), max).map_err(explained)?;
+        self.ledger.require_room(least.usd(), self.settings.per_day).map_err(explained)?;
+        let has_room =
+            |it: &ChannelEntry| it.host == vault.seller.host && it.unpromised() >= price.units;
+        if self.ledger.open_channels()?.iter().any(has_room) {
+            let why = "an earlier deposit with it is unspent, and this call cannot use that. \
+                       `fuin x402 recover` closes its channel";
+            return Err(explained(fuin_x402::Error::Unpayable(why.into()).into()));
+        }
+        Ok(least)
     }
 
     /// What the agent holds for this seller, such as the refund of the last channel, and may use.

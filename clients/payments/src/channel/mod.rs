@@ -27,7 +27,8 @@ const REUSE_SECONDS: i64 = 240;
 const FRESH_SECONDS: i64 = 2;
 
 impl Payer {
-    /// A seller takes vouchers only in order, so calls to it take turns until their answers begin.
+    /// A seller takes vouchers only in order, so calls to it take turns until their answers begin. Calls by
+    /// `upto` do until their deposits are set aside.
     pub fn session_turn(&self, seller: &Site) -> Result<File> {
         let name = Sha256::digest(format!("{} {}", self.ledger.owner(), seller.host));
         let folder = self.ledger.session.folder().join("x402-sessions");
@@ -46,10 +47,13 @@ impl Payer {
             None => (self.open_channel(challenge, (quote, vault, bill), max)?, true),
         };
         let (total, now) = (channel.promised + quote.price.units, self.ledger.now()?);
+        let closed =
+            || Error::new(Code::PaymentRejected, "The channel has just closed. Call again.");
+        let opening = channel.open_with.clone().ok_or_else(closed)?;
         let payment = if bill.kind == Kind::UpTo {
-            channel.open_with.clone()
+            opening
         } else {
-            let (key, opened_with) = (self.ledger.session.agent()?, channel.open_with.json());
+            let (key, opened_with) = (self.ledger.session.agent()?, opening.json());
             let payload =
                 bill.call(&channel.channel, &opened_with["payload"], total, key.signer())?;
             challenge.payment(quote.offer, payload)
@@ -65,10 +69,7 @@ impl Payer {
             entry.channel = Some((channel.id, channel.channel.address().to_string()));
             let promise = |it: &mut ChannelEntry| (it.promised, it.touched_at) = (total, now);
             if !self.ledger.try_change_channel(&mut channel, promise)? {
-                return Err(Error::new(
-                    Code::PaymentRejected,
-                    "The channel has just closed. Call again.",
-                ));
+                return Err(closed());
             }
             self.ledger.add(call, &mut entry, self.settings.per_day)
         })?;
@@ -79,7 +80,7 @@ impl Payer {
     pub fn opening_for(&self, entry: &Entry) -> Result<Option<Payment>> {
         let Some((id, _)) = entry.voucher() else { return Ok(None) };
         let channel = self.ledger.channel(id)?;
-        Ok((channel.stage == ChannelStage::Opening).then_some(channel.open_with))
+        Ok(channel.open_with.filter(|_| channel.stage == ChannelStage::Opening))
     }
 
     pub fn note_opened(&self, entry: &Entry) -> Result<()> {

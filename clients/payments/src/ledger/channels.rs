@@ -15,8 +15,9 @@ use super::{Ledger, PaymentStatus, PaymentView, Price, Share, from_json, to_json
 pub struct ChannelEntry {
     pub channel: Channel,
     pub opening: Opening,
-    /// The credential that opens it.
-    pub open_with: Payment,
+    /// The credential that opens it. It may hold a URL's query or a bearer secret, so it goes once the
+    /// channel has settled.
+    pub open_with: Option<Payment>,
     pub intent: Pubkey,
     pub host: String,
     /// The deposit, and the seller that it is for.

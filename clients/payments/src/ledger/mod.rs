@@ -1,6 +1,6 @@
 //! `x402.db`: each draw and payment, written down before it is sent.
 //!
-//! No lock is held while waiting on a seller or the chain. A row carries a revision, and a change
+//! The database is never locked while waiting on a seller or the chain. A row carries a revision, and a change
 //! that was worked out from a stale copy is dropped.
 
 mod answers;

@@ -100,6 +100,11 @@ impl Offer {
         self.mpp.as_ref()?["id"].as_str()
     }
 
+    /// Whether it is paid through a channel.
+    pub fn is_channel(&self) -> bool {
+        self.scheme == if self.is_mpp() { "session" } else { "upto" }
+    }
+
     pub fn is_session(&self) -> bool {
         self.is_mpp() && self.scheme == "session"
     }
