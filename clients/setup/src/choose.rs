@@ -3,12 +3,12 @@
 use std::{env, fmt, time::Duration};
 
 use fuin_sdk::{
-    Pubkey,
+    Programs, Pubkey,
     chain::{Hash, rpc::Rpc},
 };
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use toml_edit::value;
+use toml_edit::{DocumentMut, value};
 
 use fuin_session::{Code, Error, Home, Network, Result, Session, config::Config, text::quoted};
 
@@ -67,10 +67,7 @@ pub fn choose(home: &Home, args: ChooseArgs) -> Result<Chosen> {
             config.fallback(&network)?;
         }
         config = Config::edit(home, |file| {
-            file["cluster"] = value(match &network {
-                Network::Rpc(url) if name.parse().as_ref() != Ok(&network) => url.as_str(),
-                _ => &name,
-            });
+            set_cluster(file, &network);
             if let Some(second) = fallback {
                 file["rpc"].or_insert(toml_edit::table())["genesis"]
                     .or_insert(toml_edit::table())[&name] =
@@ -79,12 +76,7 @@ pub fn choose(home: &Home, args: ChooseArgs) -> Result<Chosen> {
                     .or_insert(toml_edit::table())[&name] =
                     second.map_or(toml_edit::Item::None, value);
             }
-            for (program, id) in ids {
-                let mut heading = toml_edit::Table::new();
-                heading.set_implicit(true);
-                file["programs"].or_insert(heading.into())[&name].or_insert(toml_edit::table())
-                    [program] = value(id.to_string());
-            }
+            set_ids(file, &name, ids);
             Ok(())
         })?;
     }
@@ -103,17 +95,41 @@ pub fn choose(home: &Home, args: ChooseArgs) -> Result<Chosen> {
 
 /// Makes the session's cluster what later commands use.
 pub fn use_from_now_on(session: &Session) -> Result<()> {
-    use_with(session, [None, None])
+    let edit = |file: &mut DocumentMut| {
+        set_cluster(file, session.network());
+        Ok(())
+    };
+    Config::edit(session.home(), edit).map(drop)
 }
 
-/// The same, with the ids of `fuin` and `dtf` there.
-pub(crate) fn use_with(session: &Session, ids: [Option<Pubkey>; 2]) -> Result<()> {
-    let cluster = Some(match session.network() {
-        Network::Rpc(url) => url.to_string(),
-        Network::Sandbox => session.cluster(),
+/// Stores the programs' ids for the session's cluster, and leaves the choice of cluster as it is.
+pub(crate) fn store_ids(session: &Session, ids: &Programs) -> Result<()> {
+    let edit = |file: &mut DocumentMut| {
+        set_ids(file, &session.cluster(), [("fuin", ids.fuin), ("dtf", ids.dtf)]);
+        Ok(())
+    };
+    Config::edit(session.home(), edit).map(drop)
+}
+
+fn set_cluster(file: &mut DocumentMut, network: &Network) {
+    let name = network.name();
+    file["cluster"] = value(match network {
+        Network::Rpc(url) if name.parse().as_ref() != Ok(network) => url.as_str(),
+        _ => &name,
     });
-    let [program, dtf_program] = ids.map(|id| id.map(|id| id.to_string()));
-    choose(session.home(), ChooseArgs { cluster, fallback: None, program, dtf_program }).map(drop)
+}
+
+fn set_ids<'a>(
+    file: &mut DocumentMut,
+    cluster: &str,
+    ids: impl IntoIterator<Item = (&'a str, Pubkey)>,
+) {
+    for (program, id) in ids {
+        let mut heading = toml_edit::Table::new();
+        heading.set_implicit(true);
+        file["programs"].or_insert(heading.into())[cluster].or_insert(toml_edit::table())
+            [program] = value(id.to_string());
+    }
 }
 
 /// The first endpoint's genesis hash, if it answers. Refuses a second one that gives another.

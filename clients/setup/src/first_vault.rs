@@ -40,6 +40,8 @@ pub struct FirstVault<'a> {
     pub assets: Vec<String>,
     pub deposits: Vec<TokenAmount>,
     pub deployment: Option<deploy::Outline<'a>>,
+    /// Whose build the program that is there already is, and who can replace it.
+    program: Option<String>,
     has_agent: bool,
     rent: TokenAmount,
     /// What the wallet needs, and what it holds, of each token that it has too little of.
@@ -54,9 +56,7 @@ pub fn needs_deployment(session: &Session, may_deploy: bool) -> Result<bool> {
     let mut report = Report::default();
     cluster_and_program(session, &mut report)?;
     let Some(problem) = report.problems().next() else { return Ok(false) };
-    // An id that someone typed, with nothing behind it, is a mistake that a deployment would hide.
-    let configured = session.config().programs(session.network())?.fuin;
-    if may_deploy && (configured.is_none() || configured == deploy::own_id(session)?) {
+    if may_deploy {
         return Ok(true);
     }
     let fix = problem.fix.as_deref().unwrap_or_default();
@@ -111,7 +111,16 @@ impl<'a> FirstVault<'a> {
             short.extend((held.units < needed.units).then_some((needed, held)));
         }
 
+        let mut report = Report::default();
+        if deployment.is_none() && existing.is_none() {
+            crate::programs::compare(session, &mut report)?;
+        }
         let outline = Self {
+            program: report
+                .checks
+                .into_iter()
+                .find(|it| it.topic == "bytecode")
+                .map(|it| it.finding),
             guardian,
             assets: if existing.is_none() { market::available(&client)? } else { Vec::new() },
             existing: existing.map(|vault| vault.address),
@@ -185,6 +194,7 @@ impl fmt::Display for FirstVault<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Self { guardian, rent, cluster_name, .. } = self;
         let mut lines = Vec::from_iter(self.deployment.as_ref().map(ToString::to_string));
+        lines.extend(self.program.clone());
         lines.push(match self.existing {
             Some(vault) => format!("This uses the vault {vault} on {cluster_name}."),
             None => format!(
@@ -204,7 +214,7 @@ impl fmt::Display for FirstVault<'_> {
         }
         let asked = self.short.iter().map(|(needed, _)| needed);
         lines.extend(asked.map(|it| format!("First, the faucet brings the guardian up to {it}.")));
-        if self.has_agent || self.deployment.is_some() {
+        if self.has_agent && self.deployment.is_none() {
             lines.push(format!("Later commands will use {cluster_name}."));
         }
         f.write_str(&lines.join("\n"))

@@ -21,7 +21,7 @@ pub(crate) fn compare(session: &Session, report: &mut Report) -> Result<()> {
             report.warning(
                 "bytecode",
                 format!("{program} is not this Fuin's own build. {authority} can replace it."),
-                "If it is an earlier release, upgrade it with `fuin deploy --wallet FILE`.",
+                "Only if it is an earlier release, upgrade it with `fuin deploy --wallet FILE`, and --from if it came from there.",
             );
         }
     }

@@ -12,7 +12,7 @@ pub struct Report {
 
 #[derive(Debug, Serialize, JsonSchema)]
 pub struct Check {
-    /// files, cluster, program, keys, relay, fees, vault or price.
+    /// files, cluster, program, bytecode, features, keys, relay, fees, vault or price.
     pub topic: &'static str,
     pub health: Health,
     pub finding: String,

@@ -19,10 +19,10 @@ pub struct Args {
     wallet: PathBuf,
 
     /// Deploy fuin.so and dtf.so from this folder, in place of this binary's own
-    #[arg(long, value_name = "DIR", conflicts_with = "chore")]
+    #[arg(long, value_name = "DIR", conflicts_with_all = ["authority", "make_final"])]
     from: Option<PathBuf>,
 
-    /// Where the program keys and IDLs are kept [default: `deployment` in Fuin's home]
+    /// Keep program keys and IDLs here [default: keys from the wallet, IDLs in Fuin's home]
     #[arg(long, value_name = "DIR")]
     folder: Option<PathBuf>,
 
@@ -49,11 +49,12 @@ pub struct Args {
 
 impl Args {
     pub fn run(self, cx: &Context) -> Result<()> {
+        let deploys = !(self.reclaim || self.make_final || self.authority.is_some());
         let options = Options {
             wallet: wallet(&self.wallet)?,
             folder: self.folder,
             build: self.from.map_or(Build::Embedded, Build::Folder),
-            baskets: !self.without_baskets,
+            baskets: deploys && !self.without_baskets,
         };
         let deployment = Deployment::new(&cx.session, options)?;
         if self.reclaim {
@@ -62,16 +63,18 @@ impl Args {
             let text = format!("{found} Returned to the wallet: {}.", found.rent);
             return cx.print_as(&json!({ "reclaimed": found.rent.number() }), text);
         }
-        if self.authority.is_none() && !self.make_final {
+        if deploys {
             return cx.print(&deploy(cx, &deployment, self.yes)?);
         }
         let to = recipient::list(&cx.session, self.authority.as_slice())?.pop();
         let holder = to.map_or("nobody".into(), |to| to.to_string());
         let what =
             format!("From now on {holder} can upgrade the programs. This wallet cannot undo that.");
-        cx.confirm(what, self.yes)?;
+        let loose_ends = deployment.loose_ends()?;
+        let caveat = loose_ends.as_ref().map_or(String::new(), |text| format!("\n{text}"));
+        cx.confirm(what + &caveat, self.yes)?;
         fuin_setup::deploy::hand_over(&deployment, to)?;
-        let reply = json!({ "authority": to.map(|to| to.to_string()) });
+        let reply = json!({ "authority": to.map(|to| to.to_string()), "warning": loose_ends });
         cx.print_as(&reply, format!("The upgrade authority is {holder}."))
     }
 }
@@ -79,12 +82,14 @@ impl Args {
 /// Says what it costs, asks, deploys, and makes the result what later commands use.
 fn deploy(cx: &Context, deployment: &Deployment, yes: bool) -> Result<Report> {
     let outline = deployment.outline()?;
-    if outline.changes_anything() {
+    let changes_anything = outline.changes_anything();
+    if changes_anything {
         outline.require_funds()?;
         cx.confirm(&outline, yes)?;
     }
     let report = outline.run()?;
-    deployment.remember()?;
+    // Nobody was asked, so a run that only checks must not change the cluster in use.
+    if changes_anything { deployment.select() } else { deployment.remember() }?;
     Ok(report)
 }
 

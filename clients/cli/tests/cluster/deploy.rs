@@ -191,7 +191,28 @@ fn a_wallet_that_handed_over_its_authority_can_only_propose() {
     let (validator, fuin, deployer) = empty_cluster();
     let multisig = key_file(&fuin, "multisig.json").pubkey();
     validator.set_balance(&multisig, &SOL.mint, ONE_SOL);
+    // Anyone can work out the ids and the buffer's address, and send them lamports first.
+    let outline = fuin.refused(
+        &format!("deploy --wallet deployer.json --url {}", validator.url),
+        "ConfirmationNeeded",
+    );
+    let id = outline.split([' ', ',']).nth(4).unwrap();
+    let buffer = Pubkey::create_with_seed(&deployer, &format!("fuin {id}")[..32], &LOADER).unwrap();
+    for address in [id.parse().unwrap(), buffer] {
+        validator.set_balance(&address, &SOL.mint, ONE_SOL / 1000);
+    }
     deploy(&fuin, &validator.url, "--without-baskets");
+    assert!(!fuin.home().join("deployment/deploy").exists(), "no program key is stored");
+
+    let elsewhere = cli!();
+    key_file(&elsewhere, "other.json");
+    elsewhere.json(&format!("use {} --program {id}", validator.url));
+    let upgrade = "deploy --wallet other.json --without-baskets --yes";
+    assert!(elsewhere.refused(upgrade, "InvalidArgument").contains("built for another dtf"));
+    fuin.json("use sandbox");
+    assert_eq!(deploy(&fuin, &validator.url, "--without-baskets"), ["unchanged"]);
+    assert_eq!(fuin.field("use", "cluster"), "sandbox");
+    fuin.json(&format!("use {}", validator.url));
 
     let keyless = Pubkey::find_program_address(&[b"absent"], &LOADER).0;
     let mistyped = format!("deploy --wallet deployer.json --authority {keyless} --yes");
@@ -199,7 +220,7 @@ fn a_wallet_that_handed_over_its_authority_can_only_propose() {
     assert_eq!(deployments(&validator, &deployer).len(), 1);
 
     let hand_over = format!("deploy --wallet deployer.json --authority {multisig}");
-    fuin.refused(&hand_over, "ConfirmationNeeded");
+    assert!(fuin.refused(&hand_over, "ConfirmationNeeded").contains("dtf is not deployed"));
     fuin.json(&format!("{hand_over} --yes"));
     let handed = deployments(&validator, &multisig);
     assert_eq!((handed.len(), deployments(&validator, &deployer).len()), (1, 0));

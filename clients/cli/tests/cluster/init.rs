@@ -28,6 +28,23 @@ fn on_the_sandbox_it_sets_up_an_agent_and_its_client_once() {
 }
 
 #[test]
+fn an_intent_under_a_revoked_parent_is_not_taken_for_a_grant() {
+    let fuin = cli!();
+    for line in [
+        "init",
+        "key new lead",
+        "key new bot",
+        "intent sign --agent lead --budget 50USD --expires 1d",
+        "intent derive --key lead --agent bot --budget 5USD",
+        "intent revoke lead",
+    ] {
+        fuin.json(line);
+    }
+
+    assert_eq!(fuin.json("init --agent bot --budget 10USD")["agent"]["issued"], true);
+}
+
+#[test]
 fn what_is_mistyped_is_refused_before_the_cluster_is_asked() {
     let (fuin, node) = (cli!(), Server::script([]));
     for (flags, code) in [

@@ -31,6 +31,11 @@ impl Key {
         Self { keypair: Arc::new(Keypair::new()), origin: Origin::Memory }
     }
 
+    /// The same seed always gives the same key.
+    pub fn from_seed(seed: &[u8; 32]) -> Self {
+        Self { keypair: Arc::new(Keypair::new_from_array(*seed)), origin: Origin::Memory }
+    }
+
     /// The key in `DELEGATE_PRIVATE_KEY`, if that is set.
     pub fn from_environment() -> Result<Option<Self>> {
         let text = Zeroizing::new(std::env::var(ENVIRONMENT).unwrap_or_default());

@@ -2,6 +2,7 @@
 //!
 //! It is a plain transfer to the agent's key, so the program judges and charges it like any other. It
 //! follows the action that the agent asked for, which therefore has the first claim on every cap.
+//! It comes first only when that action cannot be paid for.
 
 use fuin_sdk::{
     IntentContext, Plan, Pubkey, Token, TokenAmount,

@@ -48,6 +48,21 @@ pub fn hand_over(deployment: &Deployment, to: Option<Pubkey>) -> Result<Vec<Pubk
 }
 
 impl Deployment {
+    /// What a person must know before they hand over the upgrade authority.
+    pub fn loose_ends(&self) -> Result<Option<String>> {
+        let (dtf, factory) = (self.ids.dtf, self.client.dtf().factory_address());
+        Ok(if Deployed::program(&self.client, &dtf)?.is_none() {
+            Some(format!(
+                "dtf is not deployed, so this wallet, or a key file for {dtf}, can still put any \
+                 program there. A vault trusts that program once it lists a basket."
+            ))
+        } else if self.client.snapshot([factory])?.get(&factory).is_none() {
+            Some("dtf has no factory yet, and only its upgrade authority can make one. Without it there are no baskets.".into())
+        } else {
+            None
+        })
+    }
+
     /// This deployment's own buffers, and those whose keys Anchor left in its folder.
     pub fn reclaimable(&self) -> Result<Reclaimable<'_>> {
         let mut candidates = Vec::new();

@@ -62,7 +62,10 @@ impl Build {
             relocate(&mut bytecode, &each.id(&default), &each.id(ids))?;
         }
         let id = program.id(ids);
-        if !bytecode.starts_with(b"\x7fELF") || !halves(&id).all(|half| holds(&bytecode, half)) {
+        // `fuin` holds both ids, and `dtf` only its own.
+        let is_that_program = holds_id(&bytecode, &ids.dtf)
+            && holds_id(&bytecode, &ids.fuin) == (program == Program::Fuin);
+        if !bytecode.starts_with(b"\x7fELF") || !is_that_program {
             return Err(Error::invalid(format!(
                 "{program}.so is not that program, compiled for its default id or for {id}."
             )));
@@ -99,6 +102,10 @@ pub fn relocate(bytecode: &mut [u8], from: &Pubkey, to: &Pubkey) -> Result<()> {
     Ok(())
 }
 
+pub(super) fn holds_id(bytecode: &[u8], id: &Pubkey) -> bool {
+    halves(id).all(|half| holds(bytecode, half))
+}
+
 /// The 32-bit halves of the id's four constants.
 fn halves(id: &Pubkey) -> impl Iterator<Item = &[u8]> {
     id.as_array().chunks(4)
@@ -106,6 +113,15 @@ fn halves(id: &Pubkey) -> impl Iterator<Item = &[u8]> {
 
 fn holds(bytecode: &[u8], bytes: &[u8]) -> bool {
     bytecode.windows(bytes.len()).any(|window| window == bytes)
+}
+
+impl fmt::Display for Build {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Embedded => f.write_str("this binary's own build"),
+            Self::Folder(folder) => write!(f, "the build in {}", folder.display()),
+        }
+    }
 }
 
 impl fmt::Display for Program {

@@ -1,20 +1,18 @@
 //! Which programs a wallet deploys, under which ids.
 
-use std::{
-    path::{Path, PathBuf},
-    sync::Arc,
-};
+use std::{fs::File, path::PathBuf, sync::Arc};
 
+use fuin_io::files;
 use fuin_sdk::{Client, Programs, Pubkey, chain::rpc::Rpc};
 use fuin_session::{Code, Error, Key, Result, Session};
 
 use super::{Build, Deployed, Program};
-use crate::choose::use_with;
+use crate::choose::{store_ids, use_from_now_on};
 
 pub struct Options {
     /// Pays, and becomes the upgrade authority.
     pub wallet: Key,
-    /// Where the program keys and IDLs are kept. By default, `deployment` in the home.
+    /// Where program keys and IDLs are kept. By default `deployment` in the home, which gets no keys.
     pub folder: Option<PathBuf>,
     pub build: Build,
     /// Whether to deploy `dtf`, which only baskets need.
@@ -30,11 +28,14 @@ pub struct Deployment {
     pub(super) build: Build,
     pub(super) programs: &'static [Program],
     pub(super) ids: Programs,
+    makes_key_files: bool,
+    /// Held from before the cluster is read, so that no run acts on what another has since changed.
+    _turn: File,
 }
 
 impl Deployment {
     /// A program keeps the id that the config names, if it is deployed there. Otherwise it takes the
-    /// id of its key in the folder, which is made if there is none.
+    /// id of its own key.
     pub fn new(session: &Session, options: Options) -> Result<Self> {
         let Options { wallet, folder, build, baskets } = options;
         let Some(rpc) = session.rpc()? else {
@@ -43,11 +44,16 @@ impl Deployment {
         };
         let (client, configured) =
             (session.client()?, session.config().programs(session.network())?);
+        let makes_key_files = folder.is_some();
+        let folder = folder.unwrap_or_else(|| session.home().join("deployment"));
+        fuin_session::files::create_folder(&folder)?;
         let mut deployment = Self {
+            _turn: files::lock(&folder.join("deploy.lock"))?,
             session: session.clone(),
-            folder: folder.unwrap_or_else(|| default_folder(session)),
             programs: if baskets { &Program::ALL } else { &[Program::Fuin] },
             ids: Programs::default(),
+            makes_key_files,
+            folder,
             client,
             rpc,
             wallet,
@@ -60,9 +66,14 @@ impl Deployment {
         Ok(deployment)
     }
 
-    /// Makes this cluster and these ids what later commands use.
+    /// Stores these ids for this cluster.
     pub fn remember(&self) -> Result<()> {
-        use_with(&self.session, Program::ALL.map(|program| Some(program.id(&self.ids))))
+        store_ids(&self.session, &self.ids)
+    }
+
+    /// The same, and makes this cluster what later commands use.
+    pub fn select(&self) -> Result<()> {
+        self.remember().and_then(|()| use_from_now_on(&self.session))
     }
 
     /// Whether `fuin` is on the cluster, in any build.
@@ -71,28 +82,37 @@ impl Deployment {
     }
 
     fn id(&self, program: Program, configured: Option<Pubkey>) -> Result<Pubkey> {
-        match configured {
-            Some(id) if Deployed::program(&self.client, &id)?.is_some() => Ok(id),
-            _ => Ok(self.key(program)?.address()),
+        let Some(id) = configured else { return Ok(self.key(program)?.address()) };
+        // An upgrade without baskets keeps the id that `fuin` knows `dtf` by, whoever has its key.
+        let is_left_out = !self.programs.contains(&program) && self.is_an_upgrade()?;
+        if is_left_out || Deployed::program(&self.client, &id)?.is_some() {
+            return Ok(id);
         }
+        let own = self.key(program)?.address();
+        if own == id {
+            return Ok(id);
+        }
+        let option = if program == Program::Fuin { "--program" } else { "--dtf-program" };
+        let message = format!(
+            "There is no program at {id}, where the config expects {program}, and this wallet would \
+             deploy it at {own}. Correct that with `fuin use {option} ADDR`."
+        );
+        Err(Error::new(Code::ProgramNotDeployed, message))
     }
 
-    /// Signs a program's first deployment, and nothing after it. Anchor looks for it in the same place.
+    fn is_an_upgrade(&self) -> Result<bool> {
+        Ok(Deployed::program(&self.client, &self.client.programs().fuin)?.is_some())
+    }
+
+    /// Signs a program's first deployment. Whoever has it can deploy anything at an id that is still
+    /// free, and agents read the home, so by default it is derived from the wallet and never stored.
+    /// A key file is where Anchor would look for it.
     pub(super) fn key(&self, program: Program) -> Result<Key> {
-        Key::in_file_or_new(&key_file(&self.folder, program))
+        let file = self.folder.join(format!("deploy/{program}-keypair.json"));
+        if !self.makes_key_files && !file.exists() {
+            let seed = self.wallet.derive_secret(&format!("fuin program key: {program}"));
+            return Ok(Key::from_seed(&seed));
+        }
+        Key::in_file_or_new(&file)
     }
-}
-
-/// The id that this home deploys `fuin` at, once it has made one.
-pub(crate) fn own_id(session: &Session) -> Result<Option<Pubkey>> {
-    let key = Key::from_file(&key_file(&default_folder(session), Program::Fuin))?;
-    Ok(key.map(|key| key.address()))
-}
-
-fn default_folder(session: &Session) -> PathBuf {
-    session.home().join("deployment")
-}
-
-fn key_file(folder: &Path, program: Program) -> PathBuf {
-    folder.join(format!("deploy/{program}-keypair.json"))
 }

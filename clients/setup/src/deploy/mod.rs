@@ -14,7 +14,6 @@ mod upload;
 
 pub use authority::{Reclaimable, hand_over};
 pub use bytecode::{Build, Program, relocate};
-pub(crate) use deployment::own_id;
 pub use deployment::{Deployment, Options};
 pub use features::Features;
 pub use loader::Deployed;

@@ -3,7 +3,7 @@
 use std::{fmt, path::PathBuf};
 
 use fuin_io::files;
-use fuin_sdk::{Instruction, Plan, Pubkey, Signer, Token, TokenAmount};
+use fuin_sdk::{Instruction, Plan, Pubkey, Signer, Token, TokenAmount, chain::Cluster};
 use fuin_session::{Code, Error, Result};
 use serde::Serialize;
 use sha2::{Digest, Sha256};
@@ -11,13 +11,16 @@ use solana_loader_v3_interface::{
     instruction::{self as loader, MINIMUM_EXTEND_PROGRAM_BYTES},
     state::UpgradeableLoaderState as State,
 };
+use solana_system_interface::instruction as system;
 
 use super::{
     Build, Deployed, Deployment, Features, Program,
-    upload::{Buffer, CHUNK_BYTES},
+    bytecode::holds_id,
+    loader::LOADER,
+    upload::{Buffer, CHUNK_BYTES, open_account},
 };
 
-/// A signature, and a write's priority fee at the default cap.
+/// A signature, and a write's priority fee at up to ten times the default cap.
 const LAMPORTS_PER_WRITE: u64 = 8_000;
 /// The few transactions around the writes.
 const OTHER_FEES: u64 = 200_000;
@@ -59,6 +62,8 @@ pub enum Change {
 pub struct Report {
     pub programs: Vec<Outcome>,
     pub folder: PathBuf,
+    /// Only the binary's own build comes with them.
+    pub idls: Option<PathBuf>,
 }
 
 #[derive(Debug, Serialize)]
@@ -118,6 +123,15 @@ impl Deployment {
         let (id, wallet) = (program.id(&self.ids), self.wallet.address());
         let bytecode = self.build.bytecode(program, &self.ids)?;
         let current = Deployed::program(&self.client, &id)?;
+        if program == Program::Fuin
+            && current.as_ref().is_some_and(|it| !holds_id(&it.bytes, &self.ids.dtf))
+        {
+            return Err(Error::invalid(format!(
+                "fuin at {id} was built for another dtf than {}, and an upgrade would cut it off from \
+                 its baskets. Name that one with `fuin use --dtf-program ADDR`.",
+                self.ids.dtf
+            )));
+        }
         let change = match &current {
             None => Change::Deployed,
             Some(current) if current.holds(&bytecode) => Change::Unchanged,
@@ -191,7 +205,11 @@ impl Deployment {
                     rent,
                     bytecode.len(),
                 );
-                self.send(deploy.map_err(Error::internal)?, Some(self.key(*program)?.signer()))
+                let (mut deploy, size) =
+                    (deploy.map_err(Error::internal)?, State::size_of_program());
+                let claim = [system::allocate(id, size as u64), system::assign(id, &LOADER)];
+                deploy.splice(..1, open_account(&self.client, &wallet, id, rent, claim)?);
+                self.send(deploy, Some(self.key(*program)?.signer()))
             }
             Change::Upgraded => {
                 fill()?;
@@ -231,7 +249,6 @@ impl Outline<'_> {
     pub fn run(self) -> Result<Report> {
         self.require_funds()?;
         let Deployment { folder, build, ids, .. } = self.deployment;
-        let _turn = files::lock(&folder.join("deploy.lock"))?;
         let mut programs = Vec::new();
         for step in &self.steps {
             self.deployment.take(step)?;
@@ -250,7 +267,8 @@ impl Outline<'_> {
                 buffer,
             });
         }
-        Ok(Report { programs, folder: folder.clone() })
+        let idls = matches!(build, Build::Embedded).then(|| folder.join("idl"));
+        Ok(Report { programs, folder: folder.clone(), idls })
     }
 }
 
@@ -261,11 +279,12 @@ fn proposed<S: serde::Serializer>(_authority: &Pubkey, serializer: S) -> Result<
 impl fmt::Display for Outline<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Self { deployment, steps, features, rent, fees, needed, balance } = self;
+        let build = &deployment.build;
         for Step { program, id, change, .. } in steps {
             match change {
                 Change::Unchanged => writeln!(f, "{program} at {id} is this build already."),
-                Change::Deployed => writeln!(f, "This deploys {program} at {id}."),
-                Change::Upgraded => writeln!(f, "This upgrades {program} at {id}."),
+                Change::Deployed => writeln!(f, "This deploys {program} at {id}, from {build}."),
+                Change::Upgraded => writeln!(f, "This replaces {program} at {id} with {build}."),
                 Change::Proposed(authority) => writeln!(
                     f,
                     "Only {authority} can upgrade {program} at {id}. This uploads the build, and \
@@ -282,6 +301,12 @@ impl fmt::Display for Outline<'_> {
         if steps.iter().any(|step| step.change == Change::Deployed) {
             f.write_str("\nThat wallet becomes the upgrade authority, which can replace the program and empty every vault.")?;
         }
+        if matches!(build, Build::Embedded)
+            && deployment.client.chain().cluster() == Ok(Cluster::Mainnet)
+        {
+            f.write_str("\nThat build is from stock Rust. For mainnet, prefer one from Solana's platform-tools, with --from.")?;
+        }
+        write!(f, "\nLater commands will use {}.", deployment.session.cluster())?;
         if !features.p_token {
             f.write_str("\nThis cluster does not run p-token, so swaps into SOL will be refused.")?;
         }
@@ -303,6 +328,6 @@ impl fmt::Display for Report {
                 ),
             }?;
         }
-        write!(f, "The program keys and IDLs are in {}.", self.folder.display())
+        self.idls.iter().try_for_each(|idls| write!(f, "The IDLs are in {}.", idls.display()))
     }
 }

@@ -3,14 +3,14 @@
 use std::thread;
 
 use fuin_sdk::{
-    Client, Plan, Prepared, Pubkey, Signed,
+    Client, Instruction, Plan, Prepared, Pubkey, Signed,
     chain::rpc::{self, Rpc},
     plan::MAX_TRANSACTION_BYTES,
 };
 use fuin_session::{Code, Error, Key, Result};
 use serde_json::json;
 use solana_loader_v3_interface::{instruction as loader, state::UpgradeableLoaderState as State};
-use solana_system_interface::instruction::create_account_with_seed;
+use solana_system_interface::instruction as system;
 
 use super::loader::{Deployed, LOADER};
 
@@ -93,8 +93,8 @@ impl Buffer {
         let mut create = loader::create_buffer(&payer, &self.address, &payer, rent, length)
             .map_err(Error::internal)?;
         let Self { address, seed } = self;
-        create[0] =
-            create_account_with_seed(&payer, address, &payer, seed, rent, size as u64, &LOADER);
+        let claim = [system::allocate_with_seed(address, &payer, seed, size as u64, &LOADER)];
+        create.splice(..1, open_account(client, &payer, address, rent, claim)?);
         client.execute(&Plan::new(payer, create), &signers)?;
         Ok(vec![0; length])
     }
@@ -103,6 +103,20 @@ impl Buffer {
         let offset = (index * CHUNK_BYTES) as u32;
         Plan::new(wallet, [loader::write(&self.address, &wallet, offset, chunk.into())])
     }
+}
+
+/// Pays what `address` lacks of `rent`, and then has `claim` allocate it. Creating an account in one
+/// instruction fails if anyone has sent its address lamports.
+pub(super) fn open_account(
+    client: &Client,
+    payer: &Pubkey,
+    address: &Pubkey,
+    rent: u64,
+    claim: impl IntoIterator<Item = Instruction>,
+) -> Result<Vec<Instruction>> {
+    let held = client.snapshot([*address])?.get(address).map_or(0, |account| account.lamports);
+    let pay = system::transfer(payer, address, rent.saturating_sub(held));
+    Ok([pay].into_iter().chain(claim).collect())
 }
 
 /// A write is harmless to repeat, so these are neither simulated nor journalled. Only the last is

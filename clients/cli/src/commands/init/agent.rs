@@ -7,11 +7,12 @@ use fuin_core::{
     key,
 };
 use fuin_install::{self as install, Client, Installed};
-use fuin_sdk::{Pubkey, Token};
+use fuin_sdk::{IntentContext, Pubkey, Token};
 use fuin_session::{Call, Change, Code, Error, Operator, Result, keys};
 use fuin_setup::FEE_MONEY;
 use serde::Serialize;
 
+use super::as_a_step;
 use crate::{context::Context, flags::TermsFlags};
 
 const DEFAULT_EXPIRY: &str = "7d";
@@ -75,16 +76,15 @@ impl Wanted {
             text.push(key::new(session, key::NewArgs { name: name.clone() })?.to_string());
         }
         let address = session.address(&name)?;
-        let mut held = session.client()?.intents_of(&address)?.into_iter();
-        let live =
-            held.find(|it| it.state.vault == vault.address && !it.state.is_dead(vault.now()));
+        let live = live_intent(session, address, vault.address)?;
         let intent = match &live {
             Some(live) => {
+                let (intent, left) = (live.intent().address, live.show(live.remaining()));
                 text.push(format!(
-                    "It holds {} already, on its own terms. `fuin delegate update` changes them.",
-                    live.address
+                    "It holds {intent} already, which is {} and has {left} left. `fuin delegate` changes that.",
+                    live.status()
                 ));
-                live.address.to_string()
+                intent.to_string()
             }
             None => {
                 if let Some(cx) = ask {
@@ -96,7 +96,7 @@ impl Wanted {
                 granted.done.address
             }
         };
-        let fee_money = give_fee_money(session, address)?;
+        let fee_money = as_a_step(session, |session| give_fee_money(session, address))?;
         if fee_money != "0" {
             text.push(format!("The guardian gave it {fee_money} SOL for fees."));
         }
@@ -126,6 +126,18 @@ impl Wanted {
         let (address, issued) = (address.to_string(), live.is_none());
         Ok(Ready { address, intent, issued, fee_money, installed, text })
     }
+}
+
+/// An intent under an ancestor that has ended is dead too.
+fn live_intent(session: &Operator, agent: Pubkey, vault: Pubkey) -> Result<Option<IntentContext>> {
+    let client = session.client()?;
+    for intent in client.intents_of(&agent)?.iter().filter(|it| it.state.vault == vault) {
+        let context = client.context(intent.address)?;
+        if !context.status().is_dead() {
+            return Ok(Some(context));
+        }
+    }
+    Ok(None)
 }
 
 fn is_new_name(session: &Operator, agent: &str) -> Result<bool> {

@@ -7,7 +7,7 @@ use fuin_setup::{
     deploy::{Build, Deployment, Options},
 };
 
-use super::{Reply, agent, deposit, funds, wallet};
+use super::{Reply, agent, as_a_step, deposit, funds, wallet};
 use crate::{context::Context, flags::GuardianFlags};
 
 pub struct Wanted<'a> {
@@ -42,9 +42,7 @@ pub fn init(cx: &Context, flags: &GuardianFlags, wanted: Wanted) -> Result<Reply
         // This home may have deployed it through another URL, and `init` never upgrades.
         if own.exists()? {
             session = adopt(&session, &own)?;
-            reply
-                .text
-                .push(format!("Commands use {}, and your deployment there.", session.cluster()));
+            reply.text.push(format!("Found this wallet's deployment on {}.", session.cluster()));
         } else {
             deployment = Some(own);
         }
@@ -67,6 +65,7 @@ pub fn init(cx: &Context, flags: &GuardianFlags, wanted: Wanted) -> Result<Reply
     if let Some(deployment) = &deployment {
         // Read again, now that the wallet is funded.
         let report = deployment.outline()?.run()?;
+        deployment.select()?;
         session = adopt(&session, deployment)?;
         reply.deployed = Some(session.client()?.programs().fuin.to_string());
         reply.text.push(report.to_string());
@@ -81,8 +80,13 @@ pub fn init(cx: &Context, flags: &GuardianFlags, wanted: Wanted) -> Result<Reply
     }
     // What follows is done only while it is lacking, so it needs no key to be done once.
     let session = session.with_vault(Some(&reply.vault)).with_idempotency_key(None);
+    let is_used = reply.created || wanted.agent.is_some() || !outline.deposits.is_empty();
+    if is_used && session.vault()?.state.listed().is_empty() {
+        let (asset, feed) = ("SOL".into(), Some("none".into()));
+        vault::set_asset(&session, vault::AssetArgs { asset, feed, ..Default::default() })?;
+    }
     for tokens in &outline.deposits {
-        let done = deposit(&session, *tokens)?;
+        let done = as_a_step(&session, |session| deposit(session, *tokens))?;
         reply.text.push(done.to_string());
         reply.deposits.push(done);
     }
@@ -106,15 +110,6 @@ fn adopt(session: &Operator, deployment: &Deployment) -> Result<Operator> {
 fn create(session: &Operator, assets: &[String], reply: &mut Reply) -> Result<()> {
     let done = vault::create(session, vault::CreateArgs { assets: Some(assets.into()) })?;
     reply.text.push(done.to_string());
-    if assets.is_empty() && done.signature.is_some() {
-        let there = session.with_vault(Some(&done.address)).with_idempotency_key(None);
-        let sol = vault::AssetArgs {
-            asset: "SOL".into(),
-            feed: Some("none".into()),
-            ..Default::default()
-        };
-        vault::set_asset(&there, sol)?;
-    }
     reply.created = done.signature.is_some();
     (reply.vault, reply.signature, reply.unsigned) = (done.address, done.signature, done.unsigned);
     Ok(())

@@ -98,6 +98,14 @@ fn funds(session: &Session, texts: &[String]) -> Result<Vec<TokenAmount>> {
     Ok(funds)
 }
 
+/// Makes a change that the chain has shown to be lacking, and settles it in the journal at once. Left
+/// open by a later step's failure, it would be taken for the outcome of some later, identical command.
+fn as_a_step<T>(session: &Operator, step: impl FnOnce(&Operator) -> Result<T>) -> Result<T> {
+    let (own, delivery) = session.again().with_delivery();
+    let done = step(&session.configured(|_| own))?;
+    delivery.confirm().map(|()| done)
+}
+
 fn deposit(session: &Operator, tokens: TokenAmount) -> Result<Done> {
     let amount = format!("{} {}", tokens.number(), tokens.token.mint);
     vault::deposit(session, vault::DepositArgs { amount })

@@ -70,7 +70,7 @@ impl Session {
     ) -> Result<Receipt<T>> {
         self.require_writes(Writes::Vault)?;
         let (mut under, mut fee_money) = (None, None);
-        let mut receipt = self.send_once(self.agent()?.address(), call, stands, || {
+        let sent = self.send_once(self.agent()?.address(), call, stands, || {
             loop {
                 let Draft { plan, details, intent } =
                     prepare().inspect_err(|error| self.note_refusal(error, None))?.into();
@@ -85,13 +85,15 @@ impl Session {
                     signed => return Ok((signed?, details, intent)),
                 }
             }
+        });
+        let note =
+            |taken| format!("The agent was low on SOL for fees, and took {taken} from its grant.");
+        let mut receipt = sent.map_err(|error| match fee_money {
+            Some(taken) => Error { message: format!("{} {}", error.message, note(taken)), ..error },
+            None => error,
         })?;
-        if let Some(intent) = under.filter(|_| !receipt.duplicate)
-            && let Some(taken) = fee_money.or_else(|| self.take_fee_money(intent))
-        {
-            receipt.note = Some(format!(
-                "The agent was low on SOL for fees, and also took {taken} from its grant."
-            ));
+        if let Some(intent) = under.filter(|_| !receipt.duplicate) {
+            receipt.note = fee_money.or_else(|| self.take_fee_money(intent)).map(note);
         }
         Ok(receipt)
     }
