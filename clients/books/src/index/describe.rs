@@ -22,7 +22,7 @@ pub fn operation(entry: &history::Entry, leg: impl Fn(&Pubkey, u64) -> Leg) -> (
         reference: entry.note.reference().map(Into::into),
         ..Details::default()
     };
-    let (mut sent, mut received) = (None, None);
+    let (mut sent, mut received, mut usd) = (None, None, None);
     if let Some(action) = entry.operation.action() {
         sent = Some(leg(action.mint, action.amount));
     }
@@ -43,9 +43,9 @@ pub fn operation(entry: &history::Entry, leg: impl Fn(&Pubkey, u64) -> Leg) -> (
             (Kind::Swap, Some(*exchange))
         }
         Operation::Basket { basket, shares: None, .. } => (Kind::BasketDeposit, Some(*basket)),
-        Operation::Basket { basket, .. } => {
+        Operation::Basket { basket, amount, .. } => {
             // It is charged in USDC, and what leaves is shares, which the balances name.
-            sent = None;
+            (sent, usd) = (None, Some(*amount));
             (Kind::BasketRedemption, Some(*basket))
         }
         Operation::Proof => (Kind::Proof, None),
@@ -94,7 +94,7 @@ pub fn operation(entry: &history::Entry, leg: impl Fn(&Pubkey, u64) -> Leg) -> (
     };
     let (intent, signer, charged) = (entry.intent, entry.signer, entry.value);
     let posting = Posting::new(entry.time, kind);
-    (Posting { intent, signer, counterparty, sent, received, charged, ..posting }, details)
+    (Posting { intent, signer, counterparty, sent, received, charged, usd, ..posting }, details)
 }
 
 /// One line, with none of an agent's own words. A posting that only balances show has no operation.

@@ -64,7 +64,8 @@ impl<'a> Poster<'a> {
             all.iter_mut().zip(decoded.iter().map(Some).chain(std::iter::repeat(None)))
         {
             if is_basket && posting.kind == Kind::Deposit {
-                posting.kind = Kind::BasketProceeds;
+                // The basket's own address signs the transfer, and anyone may have sent it.
+                (posting.kind, posting.signer) = (Kind::BasketProceeds, None);
             }
             details.by_guardian =
                 posting.kind.needs_guardian() || posting.signer == Some(self.vault.state.guardian);

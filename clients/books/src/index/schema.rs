@@ -7,7 +7,7 @@ use rusqlite::{Connection, Row, TransactionBehavior, types::Type};
 
 /// Raise it whenever a transaction would be posted differently. Entries are then made again from the
 /// stored transactions, and nothing is fetched.
-const POSTING_RULES: u32 = 3;
+const POSTING_RULES: u32 = 4;
 
 pub const SCHEMA: Schema = Schema::new(&[FORMAT_1, FORMAT_2]).with_application_id(*b"FUIX");
 

@@ -30,12 +30,26 @@ impl<'a> Valuer<'a> {
         let Some(intent) = posting.intent.filter(|_| posting.kind.is_spend()) else {
             return Ok(None);
         };
+        // Its instruction states the shares' worth in USDC, whatever part of that was charged.
+        if posting.kind == Kind::BasketRedemption {
+            return Ok(posting.usd);
+        }
         let in_dollars = self.index.intents.unit(&intent, slot) == Some(UNIT_USD);
         let charged = posting.charged.filter(|&charged| in_dollars && charged > 0);
         match posting.sent {
             Some(sent) if charged.is_none() => self.at_noted_price(sent, posting.time, signature),
+            // A trade is charged only for what it took beyond the intent's own position.
+            Some(sent) if posting.kind == Kind::Swap => {
+                let noted = self.noted(&sent, signature)?;
+                Ok(charged.max(noted.and_then(|price| value(sent, price, Rounding::Up))))
+            }
             _ => Ok(charged),
         }
+    }
+
+    fn noted(&self, leg: &Leg, signature: &Signature) -> Result<Option<Usd>> {
+        let noted = self.notes.as_ref().map(|notes| notes.price(signature, &leg.mint));
+        Ok(noted.transpose()?.flatten())
     }
 
     fn at_noted_price(
@@ -45,8 +59,7 @@ impl<'a> Valuer<'a> {
         signature: &Signature,
     ) -> Result<Option<u64>> {
         let Index { session, vault, .. } = self.index;
-        let noted = self.notes.as_ref().map(|notes| notes.price(signature, &leg.mint));
-        let mut price = noted.transpose()?.flatten();
+        let mut price = self.noted(&leg, signature)?;
         if price.is_none()
             && vault.asset(&leg.mint).is_some_and(|asset| asset.fixed_price == 0)
             && vault.now() - time <= FRESH_SECONDS

@@ -66,6 +66,9 @@ fn a_trader_leaves_with_its_own_shares_at_no_charge_whoever_closed_its_deposit()
     fuin.refused(&format!("dtf redeem {basket} 5shares --key bot"), "IntentBudgetExceeded");
     let history = fuin.text("history");
     assert!(history.contains("put 40 USDC into basket"), "{history}");
+    let spent = &fuin.json("statement")["agents"][0];
+    assert_eq!(spent["unvalued"], 0);
+    assert!(spent["usd"].as_str().unwrap().starts_with("200.0"), "{spent}");
 }
 
 #[test]

@@ -55,8 +55,7 @@ pub fn execute(session: &Session, args: Args) -> Result<Receipt<Swapped>> {
         let swapped = Swapped::new(&context, &trade, &exchange.program(), trade.rehearse()?);
         Ok(Draft::new(trade.spending.plan, swapped).under(drafted.insert(context).intent().address))
     })?;
-    drafted
-        .inspect(|context| crate::transfer::note_paid(&session, context, &receipt.signature, &[]));
+    drafted.inspect(|context| note_prices(&session, context, &receipt));
     // The money has moved, so a cluster that cannot say how much arrived is no reason to fail.
     if let Some(received) = received(&client, &receipt) {
         (receipt.details.received, receipt.details.estimated) = (received, false);
@@ -103,6 +102,16 @@ fn resolve(
     let Sides { input, output, exchange } = args.terms.sides(session, &context)?;
     let order = context.swap_order(input, output, args.terms.max_slippage_bps)?;
     Ok((context, order, exchange))
+}
+
+/// The sale of a position is charged less than it is worth, so the chain does not record its worth.
+fn note_prices(session: &Session, context: &IntentContext, receipt: &Receipt<Swapped>) {
+    crate::transfer::note_paid(session, context, &receipt.signature, &[]);
+    let sold = context.vault.token(&receipt.details.sold.mint).ok();
+    let own = sold.filter(|token| context.intent().state.position(&token.mint) > 0);
+    if let Some(price) = own.and_then(|token| Some((token.mint, context.vault.price(token)?))) {
+        session.note_spend(&receipt.signature, &[price], &[]);
+    }
 }
 
 /// What the vault gained, going by the transaction that landed.
