@@ -8,7 +8,7 @@ use fuin_sdk::{
 use fuin_session::Result;
 
 use crate::{
-    crank::{Crank, Run},
+    crank::{Crank, FATAL, Run},
     trade,
 };
 
@@ -16,7 +16,11 @@ use crate::{
 pub(super) fn finish(crank: &Crank, basket: &BasketView, zap: &ZapView) -> Result<Run> {
     let mut sent = 0;
     // A batch cannot say which of its steps failed. What is left is taken step by step, which can.
-    let _ = send_batches(crank, basket, zap, &mut sent);
+    if let Err(error) = send_batches(crank, basket, zap, &mut sent)
+        && FATAL.contains(&error.code)
+    {
+        return Err(error);
+    }
     let left = if sent > 0 { crank.reread(zap)? } else { Some(zap.clone()) };
     let run = left.map(|zap| crank.run(basket, &zap, |plan| crank.session.as_agent(plan)));
     let run = run.transpose()?.unwrap_or_default();

@@ -96,11 +96,9 @@ fn target(session: &Session, basket: &BasketView, args: &CancelArgs) -> Result<(
 
 fn refund(session: &Session, basket: &BasketView, zap: ZapView) -> Result<Vec<Quantity>> {
     // A leg may have filled since the zap was read.
-    let now = session.client()?.zap_at(zap.address)?;
-    let Some(zap) = now.filter(|now| now.state.nonce == zap.state.nonce) else {
-        return Ok(Vec::new());
-    };
-    let run = Crank::owners(session).run(basket, &zap, |plan| session.as_agent(plan))?;
+    let crank = Crank::owners(session);
+    let Some(zap) = crank.reread(&zap)? else { return Ok(Vec::new()) };
+    let run = crank.run(basket, &zap, |plan| session.as_agent(plan))?;
     if !run.stuck.is_empty() {
         let message = format!(
             "The escrow is cancelled, but some of it could not go back yet. Cancel again later.\n{}",

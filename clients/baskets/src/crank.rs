@@ -4,15 +4,16 @@
 use std::collections::BTreeMap;
 
 use fuin_sdk::{
-    Plan, Pubkey, Signature, TokenAmount,
-    dtf::{BasketView, Mode, Next, Trade, ZapView},
+    IntentContext, Plan, Pubkey, Signature, TokenAmount,
+    dtf::{BasketView, DtfError, Mode, Next, Trade, ZapView},
+    program::state::CAN_TRADE,
 };
 use fuin_session::{Code, Error, Result, Session};
 
 use crate::{failures, send, trade};
 
 /// Errors after which no other leg would fare better.
-const FATAL: [Code; 4] = [
+pub(crate) const FATAL: [Code; 4] = [
     Code::ChainUnavailable,
     Code::OutcomeUnknown,
     Code::InsufficientFundsForFee,
@@ -23,6 +24,8 @@ pub(crate) struct Crank<'a> {
     pub session: &'a Session,
     /// Whether to pay for token accounts that the owner lacks. Their rent is then the owner's to take.
     pub pays_rent: bool,
+    /// The caller's intent. A zap that it opened then closes without a scan, which not every node serves.
+    pub intent: Option<&'a IntentContext>,
 }
 
 #[derive(Default)]
@@ -39,7 +42,7 @@ pub(crate) struct Run {
 impl<'a> Crank<'a> {
     /// For a zap of the session's own.
     pub fn owners(session: &'a Session) -> Self {
-        Self { session, pays_rent: true }
+        Self { session, pays_rent: true, intent: None }
     }
 
     /// Returns when the zap is gone, or when all that is left of it is stuck. `close` sends the
@@ -121,13 +124,19 @@ impl<'a> Crank<'a> {
             Next::Close => {
                 let sent = self.closing(basket, zap).and_then(|plan| close(&plan));
                 run.closing = sent.as_ref().ok().copied();
-                Some((None, sent))
+                // A rebalance can leave a filled deposit short for good, holding its owner's one escrow.
+                let short = Code::named(DtfError::SharesBelowMinimum.name());
+                let is_lost = zap.state.is_expired(basket.now())
+                    && sent.as_ref().is_err_and(|error| error.code == short);
+                Some((None, if is_lost { self.cancel(zap) } else { sent }))
             }
-            Next::Cancel => {
-                let cancel = self.session.client()?.dtf().cancel(zap, self.payer()?);
-                Some((None, self.session.as_agent(&Plan::new(self.payer()?, [cancel]))))
-            }
+            Next::Cancel => Some((None, self.cancel(zap))),
         })
+    }
+
+    fn cancel(&self, zap: &ZapView) -> Result<Signature> {
+        let cancel = self.session.client()?.dtf().cancel(zap, self.payer()?);
+        self.session.as_agent(&Plan::new(self.payer()?, [cancel]))
     }
 
     fn fill(
@@ -158,7 +167,19 @@ impl<'a> Crank<'a> {
     pub fn closing(&self, basket: &BasketView, zap: &ZapView) -> Result<Plan> {
         let paying = if zap.state.mode == Mode::Deposit { "Minting shares" } else { "Paying out" };
         self.report(zap, paying.into());
-        self.affordable(self.session.client()?.close_zap(basket, zap, self.payer()?)?)
+        let (client, payer, state) = (self.session.client()?, self.payer()?, &zap.state);
+        let opener = self.intent.map(IntentContext::intent).filter(|it| {
+            (state.mode, state.owner, state.tag) == (Mode::Deposit, it.state.vault, it.state.serial)
+        });
+        let Some(opener) = opener else {
+            return self.affordable(client.close_zap(basket, zap, payer)?);
+        };
+        let close = match opener.state.limits.can(CAN_TRADE) {
+            true => client.programs().basket_close(basket, zap, opener.address),
+            false => basket.close_deposit(zap),
+        };
+        let open = client.open_accounts(payer, &[(basket.share(), state.owner)])?;
+        self.affordable(Plan::new(payer, open.into_iter().chain([close])))
     }
 
     fn refund(&self, basket: &BasketView, zap: &ZapView, tokens: TokenAmount) -> Result<Signature> {

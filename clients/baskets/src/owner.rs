@@ -8,6 +8,8 @@ use fuin_sdk::{
 
 use fuin_session::{Code, Error, Result, Session, Writes, text::given};
 
+use crate::crank::Crank;
+
 pub(super) enum Owner {
     Vault(Box<IntentContext>),
     Wallet(Pubkey),
@@ -59,6 +61,12 @@ impl Owner {
     /// The intent that a vault's money is spent under.
     pub fn intent(&self) -> Option<Pubkey> {
         if let Self::Vault(context) = self { Some(context.intent().address) } else { None }
+    }
+
+    /// Takes this owner's zaps to their end.
+    pub fn crank<'a>(&'a self, session: &'a Session) -> Crank<'a> {
+        let intent = if let Self::Vault(context) = self { Some(&**context) } else { None };
+        Crank { intent, ..Crank::owners(session) }
     }
 
     /// What "all" means, of the shares `held`: for an intent that trades, only its position.

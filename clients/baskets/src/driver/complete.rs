@@ -14,14 +14,14 @@ use crate::{
 
 /// `opened` is the zap's first transaction, if it is known. `close` sends its last.
 pub(super) fn complete(
-    session: &Session,
+    crank: &Crank,
     basket: &BasketView,
     zap: &ZapView,
     reply: Zapped,
     opened: Option<Signature>,
     close: impl Fn(&Plan) -> Result<Signature>,
 ) -> Result<Zapped> {
-    let run = Crank::owners(session).run(basket, zap, close).map_err(|error| {
+    let run = crank.run(basket, zap, close).map_err(|error| {
         let message =
             format!("{error}\n{} is still in escrow. Finish it, or cancel it.", reply.what());
         Error { message, ..error }
@@ -39,7 +39,7 @@ pub(super) fn complete(
     if zap.is_parked(basket) {
         return Ok(reply.returning(basket, &run.returned).ended(None));
     }
-    conclude(session, basket, reply, opened, &run)
+    conclude(crank.session, basket, reply, opened, &run)
 }
 
 /// The zap is gone. Says how it ended, whoever ended it.

@@ -16,12 +16,7 @@ use fuin_session::{Code, Error, Receipt, Result, Session, Ticket};
 use order::{Opening, Order, Request};
 pub use reply::Zapped;
 
-use crate::{
-    amounts,
-    crank::{Crank, Run},
-    owner::Owner,
-    trusted_basket,
-};
+use crate::{amounts, crank::Run, owner::Owner, trusted_basket};
 
 pub fn deposit(session: &Session, args: DepositArgs) -> Result<Zapped> {
     let basket = trusted_basket(session, &args.vault)?;
@@ -42,7 +37,8 @@ pub fn finish(session: &Session, args: ZapArgs) -> Result<Zapped> {
     let (session, basket, owner, zap) = args.find(session)?;
     let ticket = opening_ticket(&session, &owner, &args, &zap);
     let reply = Zapped { resumed: true, ..Zapped::about(&basket, &zap) };
-    let outcome = complete(&session, &basket, &zap, reply, None, |plan| session.as_agent(plan));
+    let crank = owner.crank(&session);
+    let outcome = complete(&crank, &basket, &zap, reply, None, |plan| session.as_agent(plan));
     match ticket {
         Some(ticket) => end(ticket, false, outcome),
         None => outcome,
@@ -110,11 +106,13 @@ fn open(
 ) -> Result<Receipt<Opening>> {
     let rival = || Ok::<_, Error>(session.client()?.zap(&basket.address, &owner.address())?);
     match rival()? {
-        Some(zap) if zap.state.stopped => Crank::owners(session).clear(basket, &zap)?,
+        Some(zap) if zap.state.stopped => owner.crank(session).clear(basket, &zap)?,
         // It can only be cancelled, so this fails with what it returned, and opens nothing.
         Some(zap) if zap.next(basket)? == Next::Cancel => {
             let reply = Zapped::about(basket, &zap);
-            complete(session, basket, &zap, reply, None, |plan| session.as_agent(plan))?;
+            complete(&owner.crank(session), basket, &zap, reply, None, |plan| {
+                session.as_agent(plan)
+            })?;
         }
         Some(zap) => return Err(in_progress(basket, &zap)),
         None => {}
@@ -152,7 +150,7 @@ fn see_through(
         return Ok(blank.after(opened));
     }
     let reply = Zapped { resumed: opened.duplicate, signature: Some(opened.signature), ..blank };
-    complete(session, basket, &zap, reply, since, |plan| {
+    complete(&owner.crank(session), basket, &zap, reply, since, |plan| {
         signature(&session.once(ticket.step("close"), || Ok((plan.clone(), opening)))?)
     })
 }

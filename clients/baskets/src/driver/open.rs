@@ -2,7 +2,7 @@
 
 use fuin_markets::trade::table;
 use fuin_sdk::{
-    Plan,
+    Plan, Pubkey,
     dtf::{BasketView, DtfError, Mode, ZapParams, program::rules::plan_deposit, refusal},
 };
 
@@ -99,17 +99,23 @@ fn checked_amount(
 ) -> Result<u64> {
     let (token, unit) = match order {
         Order::Deposit { usdc } => {
-            plan_deposit(&basket.state, &basket.prices()?, usdc).map_err(|cause| {
-                let (error, asked) =
-                    (Error::from(refusal(cause)), basket.factory.usdc().units(usdc));
-                Error::new(
-                    error.code.clone(),
-                    format!("{error} This one is {}.", basket.factory.show(asked)),
-                )
-            })?;
+            let (legs, _) =
+                plan_deposit(&basket.state, &basket.prices()?, usdc).map_err(|cause| {
+                    let (error, asked) =
+                        (Error::from(refusal(cause)), basket.factory.usdc().units(usdc));
+                    Error::new(
+                        error.code.clone(),
+                        format!("{error} This one is {}.", basket.factory.show(asked)),
+                    )
+                })?;
+            require_mobile(session, basket, legs.iter().map(|leg| leg.mint))?;
             (basket.factory.usdc(), "USDC")
         }
-        Order::Redeem { .. } => (basket.share(), "shares"),
+        Order::Redeem { in_kind, .. } => {
+            let sold = basket.state.holdings.iter().filter(|it| !in_kind && it.amount > 0);
+            require_mobile(session, basket, sold.map(|it| it.mint))?;
+            (basket.share(), "shares")
+        }
     };
     let held = session.client()?.balance(&owner.address(), token)?;
     let amount = order.amount().unwrap_or_else(|| owner.all_shares(basket, held.units));
@@ -135,4 +141,32 @@ fn checked_amount(
         return Err(Error::new(Code::named(DtfError::InsufficientBalance.name()), message));
     }
     Ok(amount)
+}
+
+/// The program would open the zap, charge for it and trade its other legs before this one stalled.
+fn require_mobile(
+    session: &Session,
+    basket: &BasketView,
+    mints: impl Iterator<Item = Pubkey>,
+) -> Result<()> {
+    let factory = &basket.factory;
+    let tokens = mints.map(|mint| factory.token(&mint)).collect::<Result<Vec<_>, _>>()?;
+    if tokens.is_empty() {
+        return Ok(());
+    }
+    let addresses = tokens.iter().flat_map(|it| [it.mint, it.account_of(&basket.address)]);
+    let accounts = session.client()?.snapshot(addresses)?;
+    let data = |address: &Pubkey| accounts.get(address).map_or(&[][..], |it| &it.data);
+    for token in &tokens {
+        let custody = token.account_of(&basket.address);
+        if factory.asset(&token.mint)?.is_immobile(data(&token.mint), data(&custody)) {
+            let message = format!(
+                "The issuer of {} has stopped the basket's holding from moving, so it cannot be \
+                 traded. Nothing was sent. A holder can still redeem in kind.",
+                factory.symbol(&token.mint)
+            );
+            return Err(Error::new(Code::named(DtfError::UnsupportedMint.name()), message));
+        }
+    }
+    Ok(())
 }

@@ -137,6 +137,41 @@ fn a_frozen_refund_does_not_hold_up_the_next_zap() {
 }
 
 #[test]
+fn a_frozen_holding_opens_no_zap_that_would_trade_it() {
+    let market = Market::new();
+    market.fuin.json("dtf deposit BLUE 100USDC --key alice");
+    market.set_frozen(fuin_sdk::presets::ETH.mint, true);
+
+    market.fuin.refused("dtf deposit BLUE 20USDC --key alice", "UnsupportedMint");
+    market.fuin.refused("dtf redeem BLUE 10shares --key alice", "UnsupportedMint");
+    assert_eq!(
+        (market.balance("alice", "USDC"), market.shares("alice")),
+        ("900".into(), 99_999_000)
+    );
+}
+
+#[test]
+fn a_keeper_refunds_a_filled_deposit_that_has_expired_and_cannot_close() {
+    let market = Market::new();
+    let fuin = &market.fuin;
+    fuin.json("dtf deposit BLUE 500USDC --key alice");
+    crate::resuming::die_before(&market, 3, |session| {
+        let deposit = json!({"vault": market.basket, "usdcAmount": "100 USDC"});
+        fuin_baskets::deposit(session, serde_json::from_value(deposit).unwrap())
+    });
+    fuin.json("dtf init-rebalancer BLUE --key alice");
+    fuin.json("dtf rebalance BLUE 80JUP --for ETH --key alice");
+    fuin.refused("dtf finish BLUE --key alice", "SharesBelowMinimum");
+
+    fuin.json("sandbox warp 5m");
+    assert_eq!(fuin.json("dtf crank --once --key guardian")["stuck"], json!([]));
+
+    assert_eq!(market.shares("alice"), 499_999_000);
+    assert!(market.balance("alice", "JUP").starts_with("99.9"));
+    fuin.refused("dtf finish BLUE --key alice", "NoZap");
+}
+
+#[test]
 fn the_first_format_of_the_failure_log_opens() {
     let market = Market::new();
     let fixture = concat!(env!("CARGO_MANIFEST_DIR"), "/../../migrations/fixtures/zaps-1.sqlite");
