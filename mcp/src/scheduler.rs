@@ -3,6 +3,7 @@
 use std::{
     collections::HashMap,
     io,
+    panic::{AssertUnwindSafe, catch_unwind},
     sync::mpsc::{self, Receiver, RecvTimeoutError, Sender, TryRecvError},
     thread,
     time::Duration,
@@ -52,10 +53,15 @@ impl Scheduler {
             if stop.try_recv() == Err(TryRecvError::Disconnected) {
                 break;
             }
-            // Read afresh, so that a revocation holds however long the users before took.
-            let user =
-                store.named(&name)?.filter(|user| !user.revoked && user.tier >= Tier::Member);
-            let result = user.map_or(Ok(()), |user| self.run(&user));
+            let turn = || {
+                // Read afresh, so that a revocation holds however long the users before took.
+                let user =
+                    store.named(&name)?.filter(|user| !user.revoked && user.tier >= Tier::Member);
+                user.map_or(Ok(()), |user| self.run(&user))
+            };
+            // Every other user's stop-loss depends on this thread.
+            let result = catch_unwind(AssertUnwindSafe(turn))
+                .unwrap_or_else(|_| Err(Error::internal("A user's round panicked")));
             self.note_outage(&name, result);
         }
         Ok(())

@@ -3,14 +3,16 @@
 use std::collections::BTreeMap;
 
 use fuin_common::{Rounding, mul_div};
-use fuin_sdk::{IntentContext, Token, TokenAmount, VaultView, program::state::CAN_TRADE};
+use fuin_sdk::{
+    IntentContext, IntentView, Token, TokenAmount, VaultView, program::state::CAN_TRADE,
+};
 use fuin_session::Result;
 
 use super::{
     Outcome, Params,
     params::{Dca, Rebalance, Yield},
     saved::Position,
-    store::StrategyStore,
+    store::{Saved, StrategyStore},
     weights::SMALLEST_SWAP,
 };
 
@@ -32,15 +34,15 @@ impl Others {
         vault: &VaultView,
     ) -> Result<Self> {
         let mut others = Self::default();
-        if matches!(params, Params::Dca(_) | Params::Rebalance(Rebalance { whole_vault: true, .. }))
-        {
+        if matches!(params, Params::Rebalance(Rebalance { whole_vault: true, .. })) {
             return Ok(others);
         }
         let tokens = |params: &Params| -> Vec<Token> {
             params.assets().into_iter().filter_map(|name| vault.token(name).ok()).collect()
         };
         let own = tokens(params);
-        for saved in shelf.sharing(vault)?.into_iter().filter(|it| Some(&*it.entry.id) != id) {
+        for mut saved in shelf.sharing(vault)?.into_iter().filter(|it| Some(&*it.entry.id) != id) {
+            catch_up(shelf, &mut saved, vault)?;
             let other = saved.strategy;
             let is_live = matches!(other.obstacle(vault.now())?, None | Some((Outcome::NotDue, _)));
             others.trade_here |= is_live && tokens(&other.params).iter().any(|it| own.contains(it));
@@ -116,14 +118,65 @@ impl Position {
     /// Forgets what has been withdrawn since it was bought, or sold out of its intent's position.
     pub fn reconcile(&mut self, params: &Params, context: &IntentContext) {
         let Some(token) = bought_token(params, &context.vault) else { return };
-        let (state, address) = (&context.intent().state, context.intent().address.to_string());
-        let trader = state.limits.can(CAN_TRADE).then_some(address);
-        self.bought = self.bought.min(context.vault.balance(token).units);
-        if self.under.is_some() && self.under == trader {
-            self.bought = self.bought.min(state.position(&token.mint));
-        }
+        let intent = context.intent();
+        let trader = intent.state.limits.can(CAN_TRADE).then(|| intent.address.to_string());
+        let holder = (self.under.is_some() && self.under == trader).then_some(intent);
+        self.trim(context.vault.balance(token), holder);
         self.under = trader.filter(|it| self.bought == 0 || self.under.as_ref() == Some(it));
     }
+
+    /// `holder` is the intent that it is `under`.
+    fn trim(&mut self, balance: TokenAmount, holder: Option<&IntentView>) {
+        self.bought = self.bought.min(balance.units);
+        let position = holder.map(|it| it.state.position(&balance.token.mint));
+        if let Some(position) = position {
+            self.bought = self.bought.min(position.saturating_add(self.displaced));
+        }
+        self.displaced = self.displaced.min(self.bought.saturating_sub(position.unwrap_or(0)));
+    }
+}
+
+/// Reconciles a strategy on another's turn, since one that is paused or has expired takes none.
+fn catch_up(shelf: &mut StrategyStore, saved: &mut Saved, vault: &VaultView) -> Result<()> {
+    let strategy = &mut saved.strategy;
+    let (position, is_settled) = (&mut strategy.position, strategy.in_flight.is_none());
+    let before = (position.bought, position.displaced);
+    let token = bought_token(&strategy.params, vault).filter(|_| is_settled && position.bought > 0);
+    let Some(token) = token else { return Ok(()) };
+
+    let client = shelf.session.client()?;
+    let holder = position.under.as_ref().and_then(|it| client.context(it.parse().ok()?).ok());
+    let holder = holder.as_ref().map(IntentContext::intent);
+    position.trim(vault.balance(token), holder.filter(|it| it.state.limits.can(CAN_TRADE)));
+    if shelf.is_locked() && before != (position.bought, position.displaced) {
+        shelf.save(saved)?;
+    }
+    Ok(())
+}
+
+/// After the strategy `id` has sold some of its own under `context`. The program takes any sale out of
+/// the intent's position first, whichever strategy bought that.
+pub fn note_sale(
+    shelf: &mut StrategyStore,
+    id: &str,
+    context: &IntentContext,
+    sold: TokenAmount,
+) -> Result<()> {
+    let (vault, intent) = (&context.vault, context.intent());
+    let (mint, under) = (&sold.token.mint, Some(intent.address.to_string()));
+    if intent.state.position(mint) == 0 {
+        return Ok(());
+    }
+    for mut saved in shelf.sharing(vault)?.into_iter().filter(|it| it.entry.id != id) {
+        let (params, position) = (&saved.strategy.params, &mut saved.strategy.position);
+        if position.under == under && bought_token(params, vault) == Some(sold.token) {
+            let now = shelf.session.client()?.context(intent.address)?;
+            let missing = position.bought.saturating_sub(now.intent().state.position(mint));
+            position.displaced = position.displaced.saturating_add(sold.units).min(missing);
+            shelf.save(&mut saved)?;
+        }
+    }
+    Ok(())
 }
 
 pub fn by_mint(holdings: &[TokenAmount]) -> BTreeMap<String, u64> {

@@ -7,6 +7,7 @@ use serde_json::{Map, Value};
 
 use super::{
     Created, Deleted, Details, Kind, Overview, Params, Status, Strategies,
+    growth::Observations,
     holdings::Others,
     params::{AnyCase, invalid},
     plan,
@@ -111,6 +112,12 @@ pub fn update(by: &dyn Authority, args: UpdateArgs) -> Result<Details> {
     strategy.status = args.status.map_or(strategy.status, |status| status.0);
     let changes = args.params.filter(|changes| !changes.is_empty());
     if changes.is_some() || intent.is_some() {
+        // Under another key the journal would not know a swap that landed, and it would be made again.
+        if intent.is_some()
+            && let Ok(sender) = strategy.session(by)
+        {
+            strategy.settle(&sender)?;
+        }
         let params = strategy.params.with(changes.unwrap_or_default())?;
         let before = std::mem::replace(&mut strategy.params, params);
         let vault = strategy.vault.clone();
@@ -121,16 +128,19 @@ pub fn update(by: &dyn Authority, args: UpdateArgs) -> Result<Details> {
         {
             strategy.agent = context.agent().to_string();
         }
-        admit(&strategy.session(by)?, strategy, intent)?;
+        let listed = admit(&strategy.session(by)?, strategy, intent)?;
 
         if before.cadence() != strategy.params.cadence() {
             strategy.schedule.restart();
         }
-        let (was, is) = (before.assets(), strategy.params.assets());
-        let same_assets =
-            was.iter().zip(is).all(|(was, is)| was.trim().eq_ignore_ascii_case(is.trim()));
-        if !same_assets || vault != strategy.vault {
+        let [was, is] = [&before, &strategy.params].map(|it| mints(it, listed.as_ref()));
+        // A DCA and a yield strategy name last the token that they hold.
+        let holds_the_same =
+            if before.kind() == Kind::Rebalance { was == is } else { was.last() == is.last() };
+        if !holds_the_same || vault != strategy.vault {
             strategy.forget_position();
+        } else if was != is {
+            strategy.position.observations = Observations::default();
         }
         if before.target_weights() != strategy.params.target_weights() {
             strategy.position.weighed.clear();
@@ -138,6 +148,15 @@ pub fn update(by: &dyn Authority, args: UpdateArgs) -> Result<Details> {
     }
     shelf.save(&mut saved)?;
     Ok(saved.into())
+}
+
+/// One spelling for each of its assets.
+fn mints(params: &Params, vault: Option<&VaultView>) -> Vec<String> {
+    let mint = |name: &str| match vault.and_then(|vault| vault.token(name).ok()) {
+        Some(token) => token.mint.to_string(),
+        None => name.trim().to_uppercase(),
+    };
+    params.assets().into_iter().map(mint).collect()
 }
 
 pub fn delete(session: &Session, args: IdArgs) -> Result<Deleted> {

@@ -67,6 +67,13 @@ pub fn decide(
         Params::Dca(dca) => {
             let (from, buy) = (vault.token(&dca.from_asset)?, vault.token(&dca.to_asset)?);
             let sell = amount(vault, from, "amountPerRun", &dca.amount_per_run)?;
+            if others.spendable(vault, from).units < sell.units.min(vault.balance(from).units) {
+                let message = format!(
+                    "It needs {sell}, and would have to sell some that another strategy bought. \
+                     Deposit more, or delete that strategy to free what it holds."
+                );
+                return Err(Error::new(Code::InsufficientFunds, message));
+            }
             Ok(Decision::new(
                 [Leg { sell, buy, effect: Effect::Enters }],
                 "It is this period's buy.",

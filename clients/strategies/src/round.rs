@@ -36,7 +36,7 @@ pub struct Brief {
 
 #[derive(Debug, Serialize)]
 pub struct Failure {
-    /// A strategy's id, or the address of an intent whose position could not be sold.
+    /// A strategy's id, or the address of an intent or a vault whose positions could not be sold.
     pub id: String,
     pub error: Error,
 }
@@ -81,11 +81,10 @@ impl Round {
 
     fn stop_losses(&mut self, by: &dyn Authority, dry_run: bool) -> Result<()> {
         let strategies = StrategyStore::open(by.session())?.own()?;
-        let stopped = stop_loss::find(by, &strategies).unwrap_or_else(|error| {
-            self.failures.push(Failure { id: "loss limits".into(), error });
-            Vec::new()
-        });
-        for stopped in stopped {
+        for found in stop_loss::find(by, &strategies) {
+            let Ok(stopped) = found.map_err(|failure| self.failures.push(failure)) else {
+                continue;
+            };
             // A second runner then reads the positions only once this one has sold them.
             let _lock = (!dry_run).then(|| StrategyStore::lock(by.session())).transpose()?;
             let intent = stopped.intent.to_string();

@@ -10,9 +10,9 @@ use serde::Deserialize;
 
 use super::{
     Outcome, Run, Status, Trade, Turn,
-    holdings::Others,
+    holdings::{Others, note_sale},
     plan,
-    saved::{InFlight, Strategy},
+    saved::{Effect, InFlight, Strategy},
     store::{Saved, StrategyStore},
 };
 use fuin_core::swap;
@@ -170,15 +170,20 @@ impl Runner<'_, '_> {
             self.session.progress(number as u64, Some(decision.legs.len() as u64), "Swapping");
             let order = leg.order(&self.saved.strategy.params, &context, Some(key));
             self.saved.strategy.land(Some(swap::execute(self.session, order)?));
+            // One that weighs the whole vault does sell what others bought.
+            if leg.effect != Effect::None {
+                note_sale(self.shelf, &self.saved.entry.id, &context, leg.sell)?;
+            }
         }
         Ok(decision.reason)
     }
 
     /// Fails, and so holds the strategy back, while the chain cannot say what became of the swap.
     fn recover(&mut self) -> Result<()> {
-        let Some(flight) = &self.saved.strategy.in_flight else { return Ok(()) };
-        let receipt = self.session.recall(&flight.idempotency_key)?;
-        self.saved.strategy.land(receipt);
+        if self.saved.strategy.in_flight.is_none() {
+            return Ok(());
+        }
+        self.saved.strategy.settle(self.session)?;
         self.shelf.save(self.saved)
     }
 }
@@ -204,6 +209,13 @@ impl Strategy {
             }
             _ => None,
         })
+    }
+
+    /// Asks the journal of the key that sent the swap in flight what became of it.
+    pub(super) fn settle(&mut self, session: &Session) -> Result<()> {
+        let Some(flight) = &self.in_flight else { return Ok(()) };
+        self.land(session.recall(&flight.idempotency_key)?);
+        Ok(())
     }
 
     /// Closes the swap in flight, with its receipt if it landed.

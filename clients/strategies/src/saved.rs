@@ -76,9 +76,17 @@ pub struct Position {
     /// The trading intent that bought all of those, and so has them as a position on chain.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub under: Option<String>,
+    /// The part of `bought` that is no longer in that position, because the program took another
+    /// strategy's sale out of it. Those tokens are still in the vault.
+    #[serde(default, skip_serializing_if = "is_zero")]
+    pub displaced: u64,
     /// A rebalancer's base units, by mint.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub weighed: BTreeMap<String, u64>,
+}
+
+fn is_zero(units: &u64) -> bool {
+    *units == 0
 }
 
 /// A swap that may have been sent. It is saved first, so that after a crash the journal can be asked.

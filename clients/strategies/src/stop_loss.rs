@@ -1,23 +1,26 @@
 //! Selling the positions of an intent that has reached its loss limit.
 //!
-//! Past the limit the program lets an intent sell only its own positions, so a sale that is repeated
-//! after a crash, or by a second runner, cannot reach the vault's other holdings.
+//! A runner reads the positions under the store's lock, so neither a second runner nor one that
+//! follows a crash sells them again.
 
 use std::collections::BTreeSet;
 
-use fuin_core::swap::{self, SwapTerms};
+use fuin_core::{
+    intent::Loss,
+    swap::{self, SwapTerms},
+};
 use fuin_sdk::{
-    IntentContext, Pubkey, Status, Token, TokenAmount,
+    IntentContext, Node, Pubkey, Status, Token, TokenAmount,
     program::{
-        policy::{self, Action, Purpose},
+        policy::{Action, Purpose},
         state::CAN_TRADE,
     },
 };
-use fuin_session::{Acting, Authority, Result, Session, journal};
+use fuin_session::{Acting, Authority, Code, Error, Result, Session, journal};
 
-use super::{Trade, saved::Strategy, weights::SMALLEST_SWAP};
+use super::{Trade, round::Failure, saved::Strategy, weights::SMALLEST_SWAP};
 
-/// A position that the per-action cap splits further is finished in later rounds.
+/// A position that a cap splits further is finished in later rounds.
 const MAX_SALES: u64 = 32;
 
 /// An intent at its loss limit, with a session that signs as its agent.
@@ -26,31 +29,61 @@ pub struct Stopped {
     session: Session,
 }
 
-/// Those whose key `by` holds, in the vaults that it knows or that its strategies trade in.
-pub fn find(by: &dyn Authority, strategies: &[Strategy]) -> Result<Vec<Stopped>> {
-    let (session, mut stopped) = (by.session(), Vec::new());
-    let (client, mut vaults) = (session.client()?, session.vaults()?);
-    let traded: BTreeSet<Pubkey> =
+/// Those whose key `by` holds, in the vaults that it knows or that its strategies trade in. A vault or
+/// an intent that cannot be read hides no other.
+pub fn find(by: &dyn Authority, strategies: &[Strategy]) -> Vec<Result<Stopped, Failure>> {
+    let (session, mut found) = (by.session(), Vec::new());
+    let failed = |id: String| move |error| Failure { id, error };
+    let vaults = session.vaults().unwrap_or_else(|error| {
+        found.push(Err(Failure { id: "loss limits".into(), error }));
+        Vec::new()
+    });
+
+    // Anyone can hand a key an intent at its limit, and the key would pay the fees of every sale.
+    let guardians = session.known_guardians().unwrap_or_default();
+    let is_chosen = !session.has_agent() || vaults.len() == 1;
+    let mut trusted: BTreeSet<Pubkey> =
         strategies.iter().filter_map(|it| it.vault.as_ref()?.parse().ok()).collect();
-    for address in traded {
-        if vaults.iter().all(|vault| vault.address != address) {
-            vaults.push(client.vault(address)?);
+    let known = vaults.iter().filter(|it| is_chosen || guardians.contains(&it.state.guardian));
+    trusted.extend(known.map(|it| it.address));
+
+    for &address in trusted.union(&vaults.iter().map(|it| it.address).collect()) {
+        let nodes = || -> Result<_> {
+            let client = session.client()?;
+            let read = vaults.iter().find(|it| it.address == address).cloned();
+            let vault = read.map_or_else(|| client.vault(address), Ok)?;
+            Ok(if vault.state.is_frozen() { Vec::new() } else { client.tree(&vault)?.nodes })
+        };
+        match nodes() {
+            Ok(nodes) => found.extend(nodes.iter().filter_map(|node| {
+                let stopped = stopped(by, node, trusted.contains(&address));
+                stopped.map_err(failed(node.intent.address.to_string())).transpose()
+            })),
+            Err(error) => found.push(Err(Failure { id: address.to_string(), error })),
         }
     }
-    for vault in vaults.iter().filter(|vault| !vault.state.is_frozen()) {
-        for node in client.tree(vault)?.nodes {
-            let (state, intent) = (&node.intent.state, node.intent.address);
-            let trades = node.status == Status::Active && state.limits.can(CAN_TRADE);
-            if trades
-                && state.positions().count() > 0
-                && let Some(key) = by.key_of(&state.agent.to_string())?
-                && is_at_limit(&client.context(intent)?)
-            {
-                stopped.push(Stopped { intent, session: session.with_agent(key) });
-            }
-        }
+    found
+}
+
+fn stopped(by: &dyn Authority, node: &Node, is_trusted: bool) -> Result<Option<Stopped>> {
+    let (session, state, intent) = (by.session(), &node.intent.state, node.intent.address);
+    let trades = node.status == Status::Active && state.limits.can(CAN_TRADE);
+    if !trades || state.positions().count() == 0 {
+        return Ok(None);
     }
-    Ok(stopped)
+    let Some(key) = by.key_of(&state.agent.to_string())? else { return Ok(None) };
+    if to_sell(&session.client()?.context(intent)?).is_empty() {
+        return Ok(None);
+    }
+    if !is_trusted {
+        let message = format!(
+            "It has reached its loss limit, and nothing was sold: this key has intents in several \
+             vaults, and the guardian of {} is unknown here. If it is yours, name it with --vault.",
+            state.vault
+        );
+        return Err(Error::new(Code::AmbiguousVault, message));
+    }
+    Ok(Some(Stopped { intent, session: session.with_agent(key) }))
 }
 
 impl Stopped {
@@ -62,7 +95,7 @@ impl Stopped {
         };
         let Some(home) = context.vault.home(context.intent()) else { return Vec::new() };
         let mut sales = Vec::new();
-        for position in worth_selling(&context) {
+        for position in to_sell(&context) {
             let pool = pool_for(strategies, &context, [position.token, home]);
             for part in parts(&context, position, home) {
                 let sale = self.swap(part, home, pool, dry_run);
@@ -100,47 +133,28 @@ impl Stopped {
     }
 }
 
-fn worth_selling(context: &IntentContext) -> Vec<TokenAmount> {
+/// Nothing, while it is within its limit.
+fn to_sell(context: &IntentContext) -> Vec<TokenAmount> {
+    if !Loss::of(context).is_some_and(Loss::calls_for_sale) {
+        return Vec::new();
+    }
     let mut positions = swap::sellable_positions(context);
     positions.retain(|&it| context.vault.worth(it).is_none_or(|usd| usd >= SMALLEST_SWAP));
     positions
 }
 
-/// Whether its own limit, or an ancestor's, now lets it do nothing but sell.
-fn is_at_limit(context: &IntentContext) -> bool {
-    let (vault, intent) = (&context.vault, context.intent());
-    // The program counts a missing price as the worst loss. That allows a sale, and is no reason for one.
-    let home = vault.home(intent).filter(|_| vault.profit(intent).is_some());
-    let sale = home.zip(worth_selling(context).pop());
-    let Some((_, trade)) = sale.and_then(|(home, position)| valued(context, position, home)) else {
-        return false;
-    };
-    context.levels().any(|(distance, level)| {
-        // One that has handed down its whole limit is at it before it has lost anything.
-        let has_lost = distance > 0 || trade.loss > 0;
-        let extras = level.state.extras();
-        has_lost && extras.is_some_and(|it| trade.loss_counted(it, distance) >= it.max_loss)
-    })
-}
-
-/// The sale of `position` as the program would value it: its worth, and the intent's loss.
-fn valued(
-    context: &IntentContext,
-    position: TokenAmount,
-    home: Token,
-) -> Option<(u64, policy::Trade)> {
+/// Equal parts that each fit under the per-action cap and the approval threshold, with 2% to spare for
+/// a price that moves.
+fn parts(context: &IntentContext, position: TokenAmount, home: Token) -> Vec<TokenAmount> {
+    let limits = context.lineage.iter().map(|intent| &intent.state.limits);
+    // No part fits under a threshold of zero, so that is no reason to split.
+    let caps = limits.flat_map(|it| [it.per_action, it.approve_above]);
+    let cap = caps.filter(|&cap| cap > 0).min();
     let purpose =
         Purpose::Swap { exchange: &Pubkey::default(), output_mint: &home.mint, slippage_bps: 0 };
     let action = Action { mint: &position.token.mint, amount: position.units, purpose };
-    let spend = context.value(action).ok()?;
-    Some((spend.worth(), spend.trade?))
-}
-
-/// Equal parts that each fit under the per-action cap, with 2% to spare for a price that moves.
-fn parts(context: &IntentContext, position: TokenAmount, home: Token) -> Vec<TokenAmount> {
-    let cap = context.lineage.iter().map(|intent| intent.state.limits.per_action).min();
-    let worth = valued(context, position, home).map_or(0, |(worth, _)| worth);
-    let count = worth.saturating_add(worth / 50).div_ceil(cap.unwrap_or(u64::MAX).max(1)).max(1);
+    let worth = context.value(action).map_or(0, |spend| spend.worth());
+    let count = worth.saturating_add(worth / 50).div_ceil(cap.unwrap_or(u64::MAX)).max(1);
     let (size, spare) = (position.units / count, position.units % count);
     let part = |index| position.token.units(size + u64::from(index < spare));
     (0..count.min(MAX_SALES)).map(part).collect()

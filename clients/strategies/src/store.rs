@@ -18,23 +18,27 @@ pub struct Saved {
 
 /// The strategies that one session may use: its agent's or, for the person at the terminal, all.
 pub struct StrategyStore<'a> {
-    session: &'a Session,
+    pub session: &'a Session,
     owner: Option<String>,
     store: Store,
-    _lock: Option<File>,
+    lock: Option<File>,
 }
 
 impl<'a> StrategyStore<'a> {
     pub fn open(session: &'a Session) -> Result<Self> {
         let is_agent = session.has_agent() || session.is_confined();
         let owner = if is_agent { Some(session.agent()?.address().to_string()) } else { None };
-        Ok(Self { session, owner, store: store::open(session)?, _lock: None })
+        Ok(Self { session, owner, store: store::open(session)?, lock: None })
     }
 
     /// Waits for any other run or change to end. A process that dies lets go.
     pub fn lock(session: &'a Session) -> Result<Self> {
         let shelf = Self::open(session)?;
-        Ok(Self { _lock: Some(files::lock(&session.folder().join("strategies.lock"))?), ..shelf })
+        Ok(Self { lock: Some(files::lock(&session.folder().join("strategies.lock"))?), ..shelf })
+    }
+
+    pub fn is_locked(&self) -> bool {
+        self.lock.is_some()
     }
 
     /// The ids of those made on this cluster.

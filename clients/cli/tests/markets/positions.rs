@@ -174,3 +174,82 @@ fn a_position_that_was_withdrawn_is_shown_as_gone() {
     assert!(fuin.text("intent show bot").contains("The vault holds only 0 ETH"));
     fuin.refused("intent unwind bot", "NotAPosition");
 }
+
+#[test]
+fn a_runner_sells_in_parts_that_need_no_approval() {
+    let fuin = with_bot(&format!("{TRADER} --approve-above 100USD"));
+    for _ in 0..3 {
+        fuin.json("swap 90USDC --for SOL --key bot --again");
+    }
+    fuin.json("sandbox price SOL 80");
+
+    assert_eq!(fuin.json("strategy run --due")["stopLosses"].as_array().unwrap().len(), 3);
+    assert_eq!(positions(&fuin), ["USDC"]);
+}
+
+#[test]
+fn a_position_that_cannot_be_sold_is_reported_and_holds_up_no_other() {
+    let fuin = with_bot(TRADER);
+    fuin.json("swap 500USDC --for SOL --key bot");
+    fuin.json("swap 100USDC --for JUP --key bot");
+    fuin.json("vault asset JUP --disable");
+    fuin.json("sandbox price SOL 80");
+
+    fuin.refused("strategy run --due", "AssetNotListed");
+    assert_eq!(held(&fuin, "SOL"), "100");
+}
+
+#[test]
+fn a_runner_pays_for_no_sale_in_a_strangers_vault() {
+    let fuin = with_bot(TRADER);
+    fuin.json("swap 500USDC --for SOL --key bot");
+    let own = fuin.field("vault show", "address");
+    fuin.json("key new stranger");
+    let guardian = format!("--guardian '{}'", fuin.home().join("keys/stranger.json").display());
+    let vault = fuin.field(&format!("vault create {guardian}"), "address");
+    let theirs = |line: &str| fuin.json(&format!("{line} --vault {vault} {guardian}"));
+    fuin.json(&format!("sandbox fund {vault} 500USDC"));
+    theirs("vault program mock-amm");
+    fuin.json("key new decoy");
+    theirs(&format!("delegate issue --agent decoy --expires 1d {TRADER}"));
+    fuin.json("swap 500USDC --for SOL --key decoy");
+    theirs("delegate rotate decoy --to bot");
+    fuin.json("sandbox price SOL 80");
+    let holds =
+        |vault: &str, asset| fuin.field(&format!("balance {vault} --asset {asset}"), "amount");
+
+    fuin.refused("strategy run --due --key bot", "AmbiguousVault");
+    assert_eq!([holds(&own, "SOL"), holds(&vault, "USDC")], ["100", "0"]);
+
+    fuin.json(&format!("strategy run --due --key bot --vault {vault}"));
+    assert_eq!(holds(&vault, "SOL"), "0");
+}
+
+#[test]
+fn a_parent_is_not_stopped_by_the_limit_that_it_hands_down() {
+    let fuin = with_bot("--budget 1USD");
+    fuin.json("key new lead");
+    fuin.json(&format!("intent sign --agent lead --expires 1d {TRADER}"));
+    fuin.json("swap 500USDC --for SOL --key lead");
+    fuin.json("sandbox price SOL 95");
+    let derive = "intent derive --key lead --agent sub --budget 100USD --max-loss";
+
+    fuin.refused(&format!("{derive} 40USD"), "InvalidArgument");
+    fuin.json(&format!("{derive} 20USD"));
+
+    assert!(fuin.text("intent show lead").contains("Sub-agents have taken $20.00"));
+    assert_eq!(fuin.json("strategy run --due")["stopLosses"], json!([]));
+}
+
+#[test]
+fn a_statement_values_the_whole_of_a_swap_from_one_position_to_another() {
+    let fuin = with_bot(TRADER);
+    fuin.json("swap 100USDC --for SOL --key bot");
+    fuin.json("swap 0.5SOL --for JUP --key bot");
+    fuin.json("swap 2SOL --for JUP --key bot");
+    fuin.json("sandbox warp 1m");
+    fuin.json("sandbox price SOL 150");
+
+    let bot = &fuin.json("statement --from 2020-01-01")["agents"][0];
+    assert_eq!((&bot["usd"], &bot["unvalued"]), (&json!("350"), &json!(0)));
+}

@@ -87,6 +87,76 @@ fn a_yield_strategy_whose_position_was_unwound_sells_none_of_the_guardians() {
 }
 
 #[test]
+fn a_dca_keeps_its_buys_through_an_edit_that_leaves_their_token() {
+    let desk = Desk::with_budget("50000USD");
+    let dca = desk.create(DCA);
+    desk.run(&dca);
+    let sol = fuin_sdk::Token::SOL.mint;
+    desk.fuin.json(&format!("strategy update {dca} fromAsset=JUP toAsset={sol}"));
+
+    assert_eq!(sold(&desk.run(&desk.create(EVEN))), ["5", "SOL"]);
+}
+
+#[test]
+fn a_dca_does_not_spend_what_another_bought() {
+    let desk = Desk::with_budget("5000USD");
+    desk.run(&desk.create("dca fromAsset=USDC toAsset=JUP amountPerRun=100"));
+    let (bought, seller) =
+        (desk.holds("JUP"), desk.create("dca fromAsset=JUP toAsset=ETH amountPerRun=50"));
+
+    desk.fuin.refused(&format!("strategy run {seller}"), "InsufficientFunds");
+    desk.fuin.json(&format!("sandbox fund {} 50JUP", desk.vault));
+    desk.run(&seller);
+    assert_eq!(desk.holds("JUP"), bought);
+}
+
+#[test]
+fn a_rebalancers_sale_under_one_trading_intent_leaves_a_dcas_buys_its_own() {
+    let desk = Desk::with_budget("50000USD");
+    desk.fuin.json("delegate update bot --can trade --max-loss 5000USD");
+    desk.run(&desk.create(DCA));
+    let even = desk.create(EVEN);
+    desk.fuin.json("sandbox price SOL 180");
+    assert_eq!(sold(&desk.run(&even)), ["25", "SOL"]);
+    desk.fuin.json(&format!("strategy delete {even}"));
+
+    // Of nearly 85 SOL, the DCA's 10 are left out, and the rest is in balance.
+    assert_eq!(desk.run(&desk.create(EVEN))["outcome"], "nothing_to_trade");
+}
+
+#[test]
+fn a_paused_dca_gives_up_what_was_unwound() {
+    let desk = Desk::with_budget("50000USD");
+    desk.fuin.json("delegate update bot --can trade --max-loss 500USD");
+    let dca = desk.create(DCA);
+    desk.run(&dca);
+    desk.fuin.json(&format!("strategy pause {dca}"));
+    desk.fuin.json("delegate unwind bot");
+
+    assert_eq!(desk.run(&desk.create(EVEN))["outcome"], "nothing_to_trade");
+}
+
+#[test]
+fn a_swap_in_flight_is_settled_before_its_strategy_moves_to_another_key() {
+    let desk = Desk::with_budget("5000USD");
+    let (id, other) = (desk.create(DCA), delegate(&desk.fuin, "other", "5000USD"));
+    // As if a runner had died once its swap had landed.
+    desk.fuin.json("swap 1000USDC --for SOL --key bot --idempotency-key landed");
+    let mut store = Store::open(&desk.fuin.home()).unwrap();
+    let record = store.fetch(Kind::Strategy, &id).unwrap();
+    let mut body: Value = serde_json::from_slice(record.content.body()).unwrap();
+    let at = session(&desk.fuin).client().unwrap().now().unwrap();
+    body["inFlight"] =
+        json!({"idempotencyKey": "landed", "at": at, "endsTurn": true, "effect": "enters"});
+    let content = Content::new("strategy", &[body["cluster"].as_str().unwrap()], body.to_string());
+    store.update(&record.entry, &content.unwrap()).unwrap();
+
+    desk.fuin.json(&format!("strategy update {id} --intent {other}"));
+
+    assert_eq!((&desk.run(&id)["outcome"], desk.holds("USDC")), (&json!("not_due"), "9000".into()));
+}
+
+#[test]
 fn stored_holdings_are_kept_to_in_either_format() {
     let fixtures = [
         (include_str!("../../../../migrations/fixtures/store-v1/dca.json"), "1000"),

@@ -14,6 +14,7 @@ use serde::{Deserialize, Serialize};
 use super::{
     Terms,
     agent_key::{child, fee_money, refuse_replaced_key},
+    loss::require_room_for,
     recipients,
     root::{is_live, label},
     usable::{require_paying, require_usable},
@@ -85,6 +86,7 @@ pub fn derive(session: &Session, args: DeriveArgs) -> Result<Receipt<Derived>> {
         require_paying(grant.sellers.as_deref(), &terms)?;
         if parent.derivation_findings(&terms).is_empty() {
             require_usable(&parent.vault, parent.intent().state.unit, &terms)?;
+            require_room_for(&parent, terms.max_loss)?;
         }
         refuse_replaced_key(session, &parent.vault, Some(parent.intent()), &args.child_actor)?;
         let (child, key) = child(session, &signer, &args.child_actor)?;

@@ -10,6 +10,7 @@ use fuin_session::Money;
 use schemars::JsonSchema;
 use serde::Serialize;
 
+use super::Loss;
 use crate::unit::Unit;
 
 #[derive(Clone, Debug, Serialize, JsonSchema)]
@@ -28,6 +29,8 @@ pub struct Trading {
     short: Vec<fuin_sdk::TokenAmount>,
     #[serde(skip)]
     outcome: Option<String>,
+    #[serde(skip)]
+    handed_down: Option<Money>,
 }
 
 #[derive(Clone, Debug, Serialize, JsonSchema)]
@@ -57,7 +60,8 @@ impl Trading {
             basket: it.asset.to_string(),
             amount: format_units(it.shares, DECIMALS),
         };
-        let trades = intent.state.extras().is_some_and(|it| it.max_loss > 0 || it.invested > 0);
+        let extras = intent.state.extras();
+        let trades = extras.is_some_and(|it| it.max_loss > 0 || it.invested > 0);
         let profit = vault.profit(intent).filter(|_| trades).map(|profit| {
             (profit < 0, unit.money(profit.unsigned_abs().try_into().unwrap_or(u64::MAX)))
         });
@@ -66,28 +70,20 @@ impl Trading {
                 .map(|(lost, size)| format!("{}{}", if lost { "-" } else { "" }, size.number())),
             positions: vault.positions(intent).into_iter().map(position).collect(),
             basket_shares: intent.state.share_positions().map(shares).collect(),
-            loss_limit_reached: trades && is_at_loss_limit(context),
+            loss_limit_reached: trades && Loss::of(context).is_some_and(Loss::is_at_limit),
             short: (vault.state.listed().iter())
                 .map(|asset| vault.balance(asset.into()))
                 .filter(|held| held.units < intent.state.position(&held.token.mint))
                 .collect(),
+            handed_down: (extras.map(|it| it.loss_handed_down))
+                .filter(|&loss| loss > 0)
+                .map(|loss| unit.money(loss)),
+            // Only swaps are counted, so one that has made none has no outcome to tell.
             outcome: profit
+                .filter(|_| extras.is_some_and(|it| it.invested > 0))
                 .map(|(lost, size)| format!("{} {size}", if lost { "lost" } else { "gained" })),
         }
     }
-}
-
-/// Whether buying anything with what it started from would be refused for that reason.
-fn is_at_loss_limit(context: &IntentContext) -> bool {
-    use fuin_sdk::program::policy::{Action, Purpose};
-
-    let Some(home) = context.vault.home(context.intent()) else { return false };
-    let exchange = &Default::default();
-    context.vault.state.listed().iter().any(|asset| {
-        let purpose = Purpose::Swap { exchange, output_mint: &asset.mint, slippage_bps: 0 };
-        let findings = context.findings(Action { mint: &home.mint, amount: 1, purpose }, false);
-        findings.iter().any(|it| it.error == fuin_sdk::FuinError::LossLimitReached)
-    })
 }
 
 /// Each line follows a line break, and an intent that does not trade has none.
@@ -103,7 +99,10 @@ impl fmt::Display for Trading {
         for held in &self.short {
             write!(f, "\nThe vault holds only {held}, so it can sell no more of its position.")?;
         }
-        self.outcome.iter().try_for_each(|outcome| write!(f, "\nIts trades have {outcome}."))?;
+        self.outcome.iter().try_for_each(|outcome| write!(f, "\nIts swaps have {outcome}."))?;
+        if let Some(loss) = self.handed_down {
+            write!(f, "\nSub-agents have taken {loss} of its loss limit.")?;
+        }
         if self.loss_limit_reached {
             write!(f, "\nIt has reached a loss limit, and can only sell its positions.")?;
         }
