@@ -34,7 +34,9 @@ impl Serving {
         runtime.spawn(async move {
             loop {
                 tokio::time::sleep(COLLECT_PAUSE).await;
-                tokio::task::block_in_place(|| collector.collect());
+                // Blocking in place could outlast the runtime, whose timer then panics.
+                let collector = collector.clone();
+                drop(tokio::task::spawn_blocking(move || collector.collect()).await);
             }
         });
         let answer = move |uri: Uri, headers: HeaderMap| async move {
