@@ -39,7 +39,7 @@ jobs:
           tar -xzf "$dist"/*.tar.gz
           ./fuin-*/fuin demo
           npm init --yes
-          npm install "$dist"/*.tgz
+          npm install --omit=optional "$dist"/*.tgz
           npx --no-install fuin demo
           uvx --from "$dist"/*.whl fuin demo
       - name: Keep one copy of the packages that are the same on every platform

@@ -1,7 +1,7 @@
 // node orchestrator.ts "Send 5 USDC to alice" "Send 5 USDC to bob", set up as for vercel-ai.ts.
 // Each task gets a worker with $8 of bot's budget. bot's grant comes from `fuin intent sign`.
 
-import { createMCPClient } from "@ai-sdk/mcp";
+import { createMCPClient, type MCPClient } from "@ai-sdk/mcp";
 import { Experimental_StdioMCPTransport as Stdio } from "@ai-sdk/mcp/mcp-stdio";
 import { createOpenAICompatible } from "@ai-sdk/openai-compatible";
 import { generateText, stepCountIs } from "ai";
@@ -18,14 +18,17 @@ async function work(prompt: string): Promise<void> {
     budget: "8USD",
     expires_in: "1h",
   });
-  const worker = await createMCPClient({ transport: new Stdio(mcpServer({ key: name })) });
+  let worker: MCPClient | undefined;
   try {
+    worker = await createMCPClient({ transport: new Stdio(mcpServer({ key: name })) });
     const tools = await worker.tools();
     console.log((await generateText({ model, tools, prompt, stopWhen: stepCountIs(8) })).text);
   } finally {
+    await worker?.close();
     await boss.revokeIntent({ pda: grant.address }); // what it did not spend comes back
-    await worker.close();
   }
 }
 
-await Promise.all(process.argv.slice(2).map(work));
+// One failure must not end the program while other workers still hold budgets.
+const outcomes = await Promise.allSettled(process.argv.slice(2).map(work));
+for (const outcome of outcomes) if (outcome.status === "rejected") throw outcome.reason;

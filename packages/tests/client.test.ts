@@ -1,14 +1,23 @@
 import assert from "node:assert/strict";
 import { execFileSync, spawnSync } from "node:child_process";
 import { once } from "node:events";
-import { createServer } from "node:http";
+import { readdirSync } from "node:fs";
+import { createServer, type RequestListener } from "node:http";
 import type { AddressInfo } from "node:net";
-import { test } from "node:test";
+import { type TestContext, test } from "node:test";
+import { inspect } from "node:util";
 import { gzipSync } from "node:zlib";
-import { type ErrorCode, Fuin, FuinError, Sandbox } from "fuin";
+import { type ErrorCode, Fuin, FuinError, mcpServer, Sandbox } from "fuin";
 
 const refusal = (code: ErrorCode) => (error: unknown) => FuinError.is(error, code);
 const usdc = (amount: number) => ({ mint: "USDC", amount_ui: amount, destination: "alice" });
+
+async function serve(t: TestContext, answer: RequestListener): Promise<string> {
+  const api = createServer(answer);
+  await once(api.listen(0, "127.0.0.1"), "listening");
+  t.after(() => api.close());
+  return `http://127.0.0.1:${(api.address() as AddressInfo).port}`;
+}
 
 test("npx runs the demo, and passes on a command's exit status", () => {
   assert.match(execFileSync("npx", ["--offline", "fuin", "demo"]).toString(), /over the daily cap/);
@@ -49,10 +58,59 @@ test("a call that was given up is paid once by its retry", async () => {
 
   const given = bot.transferSpl(usdc(5), { signal: controller.signal });
   controller.abort();
-  await assert.rejects(given, { name: "AbortError" });
+  await given.catch((error) => assert.equal(error.name, "AbortError"));
   await bot.transferSpl(usdc(5));
 
   assert.equal(await sandbox.balance("alice", "USDC"), "5");
+});
+
+test("giving up stops the wait, but does not drop a reply that has arrived", async (t) => {
+  await using sandbox = await Sandbox.create();
+  const bot = await sandbox.agent("bot", { budget: "100USD" });
+  await sandbox.wallet("alice");
+  const [early, late] = [new AbortController(), new AbortController()];
+  const url = await serve(t, (_, response) => {
+    early.abort();
+    waiting.catch(() => response.end());
+  });
+
+  const waiting = bot.payX402({ url }, { signal: early.signal });
+  await assert.rejects(waiting, { name: "AbortError" });
+
+  const paying = bot.transferSpl(usdc(5), { signal: late.signal });
+  // These block the event loop while the payment is made and answered.
+  const { command, env } = mcpServer(sandbox.options);
+  const balance = () =>
+    execFileSync(command, ["--json", "balance", "alice", "--asset=USDC"], { env });
+  while (JSON.parse(balance().toString()).amount !== "5");
+  execFileSync("sleep", ["1"]);
+  late.abort();
+  assert.equal((await paying).amount, "5");
+});
+
+test("a reply may hold Unicode's line separators", async () => {
+  await using sandbox = await Sandbox.create();
+  const bot = await sandbox.agent("bot", { budget: "5USD" });
+  const data = "a\u2028b\u2029c";
+
+  const { id } = await bot.dataStore({ label: "note", data });
+
+  assert.equal((await bot.dataFetch({ id })).data, data);
+});
+
+test("fetch says that its proxy died, starts another, and is waited for by close", async (t) => {
+  await using sandbox = await Sandbox.create();
+  const bot = await sandbox.agent("bot", { budget: "5USD" });
+  const api = await serve(t, (request, response) => {
+    if (request.url !== "/die") return void response.writeHead(999).end();
+    const own = execFileSync("pgrep", ["-P", `${process.pid}`, "-f", "json proxy"]);
+    process.kill(Number(own), "SIGKILL");
+  });
+
+  await assert.rejects(bot.fetch(`${api}/die`), refusal("McpConnection"));
+  const [response] = await Promise.all([bot.fetch(api), bot.close()]);
+
+  assert.equal(response.status, 999);
 });
 
 test("fetch buys an API call, and throws Fuin's refusal", async () => {
@@ -72,17 +130,15 @@ test("fetch buys an API call, and throws Fuin's refusal", async () => {
 });
 
 test("fetch passes on a request as it is, and a seller's error as a response", async (t) => {
-  const api = createServer(async (request, response) => {
+  const api = await serve(t, async (request, response) => {
     const body = Buffer.concat(await request.toArray()).toString();
     response.writeHead(404, { "content-encoding": "gzip", "fuin-error": "VaultFrozen" });
     response.end(gzipSync([request.method, request.url, request.headers["x-a"], body].join(" ")));
   });
-  await once(api.listen(0, "127.0.0.1"), "listening");
-  t.after(() => api.close());
   await using sandbox = await Sandbox.create();
   const bot = await sandbox.agent("bot", { budget: "5USD" });
 
-  const url = `http://127.0.0.1:${(api.address() as AddressInfo).port}/a%20b?c=d`;
+  const url = `${api}/a%20b?c=d`;
   const response = await bot.fetch(
     new Request(url, { method: "PUT", headers: { "x-a": "1" }, body: "é" }),
   );
@@ -95,6 +151,10 @@ test("each mistake is an error with its code", async () => {
   const bot = await sandbox.agent("bot", { budget: "5USD" });
 
   await assert.rejects(Fuin.connect({ ...sandbox.options, key: "nobody" }), refusal("KeyNotFound"));
+  const misspelt = { ...sandbox.options, key: "bot", write: "none" };
+  await assert.rejects(Fuin.connect(misspelt), /"write" is not an option/);
+  await assert.rejects(sandbox.agent("next", { budget: "ten" }), refusal("InvalidAmount"));
+  await sandbox.agent("next", { budget: "10USD" });
   await assert.rejects(sandbox.run("nonsense"), refusal("Usage"));
   await assert.rejects(bot.call("nonsense"), refusal("UnknownTool"));
   await assert.rejects(bot.call("get-balance", { x: "x".repeat(9e6) }), refusal("InvalidRequest"));
@@ -128,4 +188,6 @@ test("a script that closes nothing still ends, and the sandbox ignores its setti
   });
 
   assert.equal(printed.toString(), "sandbox\n");
+  assert.ok(!readdirSync(outer.home).some((name) => name.startsWith("fuin-")));
+  assert.doesNotMatch(inspect(outer), /PATH/);
 });

@@ -1,8 +1,13 @@
 import asyncio
+import multiprocessing
+import os
 import pickle
 import shutil
+import signal
+import socket
 import subprocess
 import sys
+import time
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from decimal import Decimal
@@ -107,6 +112,9 @@ def test_each_mistake_is_an_error_with_its_code(sandbox: Sandbox, bot: Fuin) -> 
         httpx.Client(transport=fuin.httpx.PayingTransport(**nobody)).get(sandbox.shop())
     with pytest.raises(TypeError, match="'write' is not an option"):
         Fuin(write="none", **sandbox.options)  # type: ignore[call-arg]
+    with pytest.raises(errors.InvalidAmount):
+        sandbox.agent("next", budget="ten")
+    sandbox.agent("next", budget="10USD")
     with pytest.raises(errors.Usage):
         sandbox.run("nonsense")
     with pytest.raises(errors.UnknownTool):
@@ -116,3 +124,54 @@ def test_each_mistake_is_an_error_with_its_code(sandbox: Sandbox, bot: Fuin) -> 
     bot.close()
     with pytest.raises(errors.McpConnection):
         bot.get_balance()
+
+
+def children(command: str) -> list[int]:
+    line = ["pgrep", "-P", str(os.getpid()), "-f", f"json {command}"]
+    return [int(pid) for pid in subprocess.run(line, capture_output=True).stdout.split()]
+
+
+def test_a_client_that_is_dropped_stops_its_binary(sandbox: Sandbox) -> None:
+    client = Fuin(**sandbox.options)
+    assert len(children("mcp")) == 1
+    del client
+    deadline = time.monotonic() + 30
+    while children("mcp"):
+        assert time.monotonic() < deadline
+        time.sleep(0.05)
+
+
+@pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
+def test_a_fork_cannot_pay_through_its_parents_client_or_keep_it_open(
+    sandbox: Sandbox, bot: Fuin
+) -> None:
+    forking = multiprocessing.get_context("fork")
+    refused, closed = forking.Event(), forking.Event()
+
+    def work() -> None:
+        with pytest.raises(errors.McpConnection, match="before a fork"):
+            pay(bot, 1)
+        refused.set()
+        assert closed.wait(30)
+
+    worker = forking.Process(target=work, daemon=True)
+    worker.start()
+    assert refused.wait(30)
+    pay(bot, 2)
+    bot.close()
+    closed.set()
+    worker.join()
+    assert (worker.exitcode, sandbox.balance("alice", "USDC")) == (0, "2")
+
+
+def test_a_transport_says_that_its_proxy_died_and_starts_another(
+    sandbox: Sandbox, bot: Fuin
+) -> None:
+    client = httpx.Client(transport=fuin.httpx.PayingTransport(**bot.options), timeout=60)
+    with client, socket.create_server(("127.0.0.1", 0)) as api, ThreadPoolExecutor() as pool:
+        answer = pool.submit(client.get, f"http://127.0.0.1:{api.getsockname()[1]}")
+        with api.accept()[0]:
+            (proxy,) = children("proxy")
+            os.kill(proxy, signal.SIGKILL)
+            assert isinstance(answer.exception(), errors.McpConnection)
+        assert client.get(f"{sandbox.shop()}/weather").status_code == 200

@@ -23,8 +23,9 @@ export class Fuin extends Tools implements AsyncDisposable {
 
   /** Starts `fuin mcp`, with every built-in toolset unless `tools` names others. */
   static async connect(options: Options & FetchOptions = {}): Promise<Fuin> {
-    const server = mcpServer({ ...options, tools: options.tools ?? TOOLSETS });
-    return new Fuin(await Connection.open(server), new Proxied(options));
+    const { maxPerRequest, intent, ...shared } = options;
+    const server = mcpServer({ ...shared, tools: shared.tools ?? TOOLSETS });
+    return new Fuin(await Connection.open(server), new Proxied(shared, { maxPerRequest, intent }));
   }
 
   /** Calls a tool by its name, such as one that a mount or a catalogue adds. */
@@ -48,7 +49,7 @@ export class Fuin extends Tools implements AsyncDisposable {
   readonly fetch = (input: string | URL | Request, init?: RequestInit): Promise<Response> =>
     this.#proxied.fetch(input, init);
 
-  /** Waits for the calls that have begun, and stops the binary. */
+  /** Waits for the calls that have begun, and stops the binary. An unread body is cut off. */
   async close(): Promise<void> {
     await Promise.all([this.#connection.close(), this.#proxied.close()]);
   }

@@ -1,3 +1,4 @@
+import { setImmediate } from "node:timers/promises";
 import { type Failure, FuinError } from "./error.ts";
 import { VERSION } from "./generated.ts";
 import type { Command } from "./options.ts";
@@ -45,8 +46,13 @@ export class Connection {
     if (this.#ended) throw new FuinError(this.#ended);
     const id = ++this.#lastId;
     this.#send({ id, method, params });
-    // The server then knows that the outcome was not delivered, and keeps it for a retry.
-    const cancel = () => {
+    const cancel = async () => {
+      // A reply that is in the pipe counts as delivered, so dropping it would let a retry pay again.
+      // Two turns of the event loop have a read between them.
+      await setImmediate();
+      await setImmediate();
+      if (!this.#waiting.has(id)) return;
+      // The server then knows that the outcome was not delivered, and keeps it for a retry.
       this.#send({ method: "notifications/cancelled", params: { requestId: id } });
       this.#waiting.get(id)?.reject(signal?.reason);
     };

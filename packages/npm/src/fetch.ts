@@ -13,36 +13,51 @@ export interface FetchOptions {
 /** Sends requests through `fuin proxy`, which pays those that ask. */
 export class Proxied {
   readonly #server: Server<{ baseUrl: string }>;
+  readonly #pending = new Set<Promise<Response>>();
   /** As it was at first, since a program may make the paying one global. */
   static readonly #fetch = globalThis.fetch;
 
-  constructor(options: Options & FetchOptions) {
-    const { key, writes, intent, maxPerRequest: max, env = process.env } = options;
+  constructor(options: Options, { intent, maxPerRequest: max }: FetchOptions) {
+    const { key, writes } = options;
     this.#server = new Server(["proxy", ...flags({ key, writes, intent, max })], {
       ...options,
-      env: { ...env, FUIN_PROXY_TOKEN: randomBytes(24).toString("hex") },
+      env: { ...(options.env ?? process.env), FUIN_PROXY_TOKEN: randomBytes(24).toString("hex") },
     });
   }
 
   async fetch(input: string | URL | Request, init?: RequestInit): Promise<Response> {
-    const request = new Request(input, init);
+    const response = this.#send(new Request(input, init));
+    this.#pending.add(response);
+    return response.finally(() => this.#pending.delete(response));
+  }
+
+  async close(): Promise<void> {
+    await Promise.allSettled(this.#pending);
+    await this.#server.close();
+  }
+
+  async #send(request: Request): Promise<Response> {
     const { method, headers, signal, url } = request;
-    const { baseUrl } = await this.#server.address();
     const body = request.body && (await request.arrayBuffer());
+    const [{ baseUrl }, proxy] = await this.#server.running();
     // The proxy follows redirects itself, and checks where each leads.
     const redirect = "manual";
     const sent = { method, headers, body, signal, redirect } as const;
-    const response = await Proxied.#fetch.call(globalThis, `${baseUrl}/${url}`, sent);
+    const response = await Proxied.#fetch
+      .call(globalThis, `${baseUrl}/${url}`, sent)
+      .catch(async (error) => {
+        if (!signal.aborted) await proxy.throwIfStopped();
+        throw error;
+      });
     if (response.headers.has("fuin-error")) {
       throw new FuinError(await failureOf(response));
     }
     // The response's own URL holds the proxy's token, which can spend.
-    const answer = new Response(response.body, response);
-    return Object.defineProperty(answer, "url", { value: url });
-  }
-
-  close(): Promise<void> {
-    return this.#server.close();
+    const { status, statusText } = response;
+    // A server may send a status above those that the constructor takes.
+    const head = { status: Math.min(status, 599), statusText, headers: response.headers };
+    const own = { url: { value: url }, status: { value: status } };
+    return Object.defineProperties(new Response(response.body, head), own);
   }
 }
 

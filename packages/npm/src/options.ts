@@ -31,19 +31,30 @@ export function mcpServer(options: Options = {}): Command {
   return command(["mcp", ...flags({ key, writes, tools })], options);
 }
 
+const OPTIONS = ["key", "home", "url", "vault", "writes", "tools", "env"];
+
 export function command(args: readonly string[], options: Options): Command {
-  const { home, url, vault, env = process.env } = options;
+  // A misspelt `writes` or `url` must not be dropped in silence, and types miss one that is spread.
+  const unknown = Object.keys(options).find((name) => !OPTIONS.includes(name));
+  if (unknown)
+    throw new TypeError(`"${unknown}" is not an option. They are: ${OPTIONS.join(", ")}.`);
+  const { home, url, vault } = options;
+  const env = options.env ?? process.env;
   // An RPC URL may hold an API key, and other users can read a process's arguments.
   const variables = [...Object.entries(env), ["FUIN_HOME", home], ["SOLANA_RPC_URL", url]];
   return {
     command: binaryPath(),
     args: [...flags({ vault }), ...args],
-    env: Object.fromEntries(variables.filter(([, value]) => value !== undefined)),
+    env: Object.fromEntries(variables.filter(isGiven)),
   };
 }
 
 /** `{ perDay: "5USD" }` as `--per-day=5USD`. A list is joined with commas. */
 export function flags(values: object): string[] {
-  const given = Object.entries(values).filter(([, value]) => value !== undefined);
+  const given = Object.entries(values).filter(isGiven);
   return given.map(([name, value]) => `--${name.replace(/[A-Z]/g, "-$&").toLowerCase()}=${value}`);
+}
+
+function isGiven([, value]: unknown[]): boolean {
+  return value !== undefined && value !== null;
 }

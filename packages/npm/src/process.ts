@@ -1,7 +1,7 @@
 import { type ChildProcessByStdio, spawn } from "node:child_process";
 import type { Socket } from "node:net";
-import { createInterface } from "node:readline";
 import type { Readable, Writable } from "node:stream";
+import { setTimeout } from "node:timers/promises";
 import { type Failure, FuinError } from "./error.ts";
 import { type Command, command, type Options } from "./options.ts";
 
@@ -23,7 +23,7 @@ export class Process<Line> {
     // A write fails only when the process has ended, which `ended` reports.
     this.#child.stdin.on("error", () => {});
     let cause: Failure | undefined;
-    createInterface({ input: this.#child.stdout }).on("line", (text) => {
+    eachLine(this.#child.stdout, (text) => {
       try {
         const line = JSON.parse(text);
         if (line.error?.code && !line.jsonrpc) cause = line.error;
@@ -63,12 +63,29 @@ export class Process<Line> {
     }
   }
 
+  /** For when a connection to it broke, which is heard of a moment before its end is. */
+  async throwIfStopped(): Promise<void> {
+    const cause = await Promise.race([this.ended, setTimeout(250)]);
+    if (cause) throw new FuinError(cause);
+  }
+
   /** Lets it finish what it has begun. */
   async close(): Promise<void> {
     this.hold(true);
     this.#child.stdin.end();
     await this.ended;
   }
+}
+
+/** `readline` also splits at U+2028 and U+2029, which JSON's strings may hold. */
+function eachLine(stream: Readable, onLine: (text: string) => void): void {
+  let begun = "";
+  stream.setEncoding("utf8").on("data", (chunk: string) => {
+    const lines = chunk.split("\n");
+    lines[0] = begun + lines[0];
+    begun = lines.pop() ?? "";
+    for (const line of lines) onLine(line);
+  });
 }
 
 /** Starts a command, and waits for the first value that it prints. */
@@ -104,10 +121,10 @@ export class Server<Address> {
   }
 
   /** Starts it again if it has stopped, so that nothing is sent to a port that it has given up. */
-  async address(): Promise<Address> {
+  async running(): Promise<[Address, Process<Address>]> {
     if (this.#isClosed) throw new FuinError(CLOSED);
     this.#started ??= this.#start();
-    return (await this.#started)[0];
+    return this.#started;
   }
 
   async close(): Promise<void> {

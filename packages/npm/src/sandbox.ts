@@ -1,12 +1,21 @@
+import { rmSync } from "node:fs";
 import { mkdtemp, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import { binaryPath } from "./binary.ts";
 import { Fuin } from "./client.ts";
 import { flags, type Options } from "./options.ts";
 import { run, Server } from "./process.ts";
 
 /** Settings that would point a test at the user's own cluster, keys or ceilings. */
 const PERSONAL = /^(FUIN_.*|SOLANA_RPC_URL|BASE_RPC_URL|DELEGATE_PRIVATE_KEY)$/i;
+
+/** The folders of the sandboxes that are open, to delete if the program ends first. */
+const open = new Set<string>();
+
+function deleteOpen(): void {
+  for (const home of open) rmSync(home, { recursive: true, force: true, maxRetries: 3 });
+}
 
 /** The commonest flags of `fuin intent sign`. For the others, use `Sandbox.run`. */
 export interface Limits {
@@ -28,28 +37,36 @@ export interface Limits {
 export class Sandbox implements AsyncDisposable {
   /** Its folder, which `close` deletes. */
   readonly home: string;
-  /** Points a client or `mcpServer` at this sandbox: `{ ...sandbox.options, key: "bot" }`. */
-  readonly options: Options;
+  /** Private, so that logging a sandbox does not print the environment. */
+  readonly #options: Options;
   readonly #shop: Server<{ url: string }>;
   readonly #agents: Fuin[] = [];
+  readonly #wallets = new Map<string, string>();
 
   private constructor(home: string) {
     const env = Object.entries(process.env).filter(([name]) => !PERSONAL.test(name));
     this.home = home;
-    this.options = { home, env: Object.fromEntries(env) };
+    this.#options = { home, env: Object.fromEntries(env) };
     this.#shop = new Server(["x402", "shop"], this.options);
+    if (open.size === 0) process.on("exit", deleteOpen);
+    open.add(home);
   }
 
   static async create(): Promise<Sandbox> {
-    const home = await mkdtemp(join(tmpdir(), "fuin-"));
+    binaryPath(); // Fails before there is a folder to delete.
+    const sandbox = new Sandbox(await mkdtemp(join(tmpdir(), "fuin-")));
     try {
-      const sandbox = new Sandbox(home);
       await sandbox.run("init");
       return sandbox;
     } catch (error) {
-      await rm(home, { recursive: true });
+      await sandbox.close();
       throw error;
     }
+  }
+
+  /** Points a client or `mcpServer` at this sandbox: `{ ...sandbox.options, key: "bot" }`. */
+  get options(): Options {
+    return this.#options;
   }
 
   /** Runs a command as the guardian, such as `run("sandbox", "warp", "1d")`. */
@@ -57,9 +74,12 @@ export class Sandbox implements AsyncDisposable {
     return run(args, this.options);
   }
 
-  /** Makes a named key, and returns its address. */
+  /** The address of a named key, which is made on first use. */
   async wallet(name: string): Promise<string> {
-    return (await this.run<{ address: string }>("key", "new", name)).address;
+    const address =
+      this.#wallets.get(name) ?? (await this.run<{ address: string }>("key", "new", name)).address;
+    this.#wallets.set(name, address);
+    return address;
   }
 
   /** Makes a key with these limits, which may hand narrower ones down, and connects as it. */
@@ -79,13 +99,16 @@ export class Sandbox implements AsyncDisposable {
 
   /** The URL of a sample API that sells `/weather` and `/forecast`. */
   async shop(): Promise<string> {
-    return (await this.#shop.address()).url;
+    const [{ url }] = await this.#shop.running();
+    return url;
   }
 
   async close(): Promise<void> {
     await Promise.all(this.#agents.map((agent) => agent.close()));
     await this.#shop.close();
     await rm(this.home, { recursive: true, force: true });
+    open.delete(this.home);
+    if (open.size === 0) process.off("exit", deleteOpen);
   }
 
   [Symbol.asyncDispose](): Promise<void> {

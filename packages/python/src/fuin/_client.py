@@ -1,4 +1,5 @@
 import asyncio
+import weakref
 from collections.abc import Mapping
 from concurrent.futures import Future
 from typing import Any, Self, Unpack
@@ -17,7 +18,7 @@ class Fuin(Tools):
 
     def __init__(self, **options: Unpack[Options]) -> None:
         self.options = options
-        self._connection = _connect(options)
+        self._connection = _connect(self, options)
         self._connection.ready.result()
 
     def call(self, name: str, arguments: Mapping[str, object] | None = None) -> Any:
@@ -45,7 +46,7 @@ class AsyncFuin(AsyncTools):
 
     def __init__(self, **options: Unpack[Options]) -> None:
         self.options = options
-        self._connection = _connect(options)
+        self._connection = _connect(self, options)
 
     async def call(self, name: str, arguments: Mapping[str, object] | None = None) -> Any:
         """Calls a tool by its name, such as one that a mount or a catalogue adds."""
@@ -63,9 +64,12 @@ class AsyncFuin(AsyncTools):
         await self.close()
 
 
-def _connect(options: Options) -> Connection:
-    chosen: Options = {**options, "tools": options.get("tools") or TOOLSETS}
-    return Connection(mcp_server(**chosen))
+def _connect(client: object, options: Options) -> Connection:
+    tools = options.get("tools")
+    chosen: Options = {**options, "tools": TOOLSETS if tools is None else tools}
+    connection = Connection(mcp_server(**chosen))
+    weakref.finalize(client, connection.abandon).atexit = False
+    return connection
 
 
 def _request(

@@ -35,6 +35,9 @@ class Connection:
         self._reader.start()
 
     def request(self, method: str, params: Mapping[str, object]) -> Future[Any]:
+        # Its reply would go to the parent, which could take it for the reply to a call of its own.
+        if self._process.is_inherited:
+            raise McpConnection("This client was made before a fork. Make one in each process.")
         reply: Future[Any] = Future()
         with self._lock:
             if self._ended:
@@ -54,6 +57,10 @@ class Connection:
             self._ended = self._ended or McpConnection(CLOSED)
         self._process.close()
         self._reader.join()
+
+    def abandon(self) -> None:
+        """Stops the binary without waiting for it."""
+        self._process.end_input()
 
     def _forget(self, number: int, reply: Future[Any]) -> None:
         with self._lock:

@@ -1,9 +1,12 @@
 import json
+import os
 import subprocess
+import sys
 import threading
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from typing import Any, Unpack
+from weakref import WeakSet
 
 from fuin._error import error_from
 from fuin._options import Command, Options, command
@@ -31,6 +34,9 @@ class Process:
         assert self._child.stdout
         self._input, self._output = self._child.stdin, self._child.stdout
         self._writing = threading.Lock()
+        self.is_inherited = False
+        """Whether this is a fork of the program that started it."""
+        _processes.add(self)
 
     def lines(self) -> Iterator[Any]:
         """Each value that it prints, until it ends. Raises the error that it ends with."""
@@ -53,7 +59,13 @@ class Process:
         )
 
     def is_running(self) -> bool:
-        return self._child.poll() is None
+        return not self.is_inherited and self._child.poll() is None
+
+    def raise_if_stopped(self) -> None:
+        """For when a connection to it broke, which is heard of a moment before its end is."""
+        with suppress(subprocess.TimeoutExpired):
+            self._child.wait(0.25)
+            raise self.stopped()
 
     def write(self, line: str) -> None:
         # A write fails only when the process is ending, which `lines` reports.
@@ -68,7 +80,28 @@ class Process:
     def close(self) -> None:
         """Lets it finish what it has begun."""
         self.end_input()
-        self._child.wait()
+        if not self.is_inherited:
+            self._child.wait()
+
+    def disown(self) -> None:
+        """Lets go of its input, since it would not stop while a fork held that open."""
+        self.is_inherited = True
+        self._writing = threading.Lock()
+        if not self._input.closed:
+            with open(os.devnull, "wb") as nothing:
+                os.dup2(nothing.fileno(), self._input.fileno(), inheritable=False)
+
+
+_processes: WeakSet[Process] = WeakSet()
+
+
+def _disown_all() -> None:
+    for process in _processes:
+        process.disown()
+
+
+if sys.platform != "win32":
+    os.register_at_fork(after_in_child=_disown_all)
 
 
 def run(*args: str, **options: Unpack[Options]) -> Any:
@@ -99,6 +132,10 @@ class Server:
             if not (self._process and self._process.is_running()):
                 self._start()
             return self._address
+
+    def raise_if_stopped(self) -> None:
+        if process := self._process:
+            process.raise_if_stopped()
 
     def close(self) -> None:
         with self._lock:

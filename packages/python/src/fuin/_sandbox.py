@@ -39,6 +39,7 @@ class Sandbox:
     """A throwaway chain that runs the real bytecode, with a vault of 100 SOL and 10,000 USDC."""
 
     def __init__(self) -> None:
+        self._wallets: dict[str, str] = {}
         with ExitStack() as owned:
             self.home = owned.enter_context(tempfile.TemporaryDirectory(prefix="fuin-"))
             """Its folder, which `close` deletes."""
@@ -55,8 +56,10 @@ class Sandbox:
         return run(*args, **self.options)
 
     def wallet(self, name: str) -> str:
-        """Makes a named key, and returns its address."""
-        return str(self.run("key", "new", name)["address"])
+        """The address of a named key, which is made on first use."""
+        if name not in self._wallets:
+            self._wallets[name] = self.run("key", "new", name)["address"]
+        return self._wallets[name]
 
     def agent(self, name: str, **limits: Unpack[Limits]) -> Fuin:
         """Makes a key with these limits, which may hand narrower ones down, and connects as it."""

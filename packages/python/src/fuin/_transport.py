@@ -35,7 +35,7 @@ class _Proxied:
         self._proxy = Server(["proxy", *flags(chosen)], options)
 
     def _rerouted(self, request: Any) -> Any:
-        """A copy, so that the URL with the proxy's token is in no log, response or exception."""
+        """A copy, so that the URL with the proxy's token is in no response or exception."""
         return type(request)(
             request.method,
             f"{self._proxy.address()['baseUrl']}/{request.url.copy_with(username='', password='')}",
@@ -49,7 +49,12 @@ class Paying(_Proxied):
     """Goes before the library's `HTTPTransport` among a class's bases."""
 
     def handle_request(self, request: Any) -> Any:
-        response = super().handle_request(self._rerouted(request))  # type: ignore[misc]
+        rerouted = self._rerouted(request)
+        try:
+            response = super().handle_request(rerouted)  # type: ignore[misc]
+        except Exception:
+            self._proxy.raise_if_stopped()
+            raise
         if _REFUSED in response.headers:
             raise _refusal(response.headers[_REFUSED], response.read())
         return response
@@ -67,7 +72,11 @@ class AsyncPaying(_Proxied):
 
     async def handle_async_request(self, request: Any) -> Any:
         rerouted = await asyncio.to_thread(self._rerouted, request)
-        response = await super().handle_async_request(rerouted)  # type: ignore[misc]
+        try:
+            response = await super().handle_async_request(rerouted)  # type: ignore[misc]
+        except Exception:
+            await asyncio.to_thread(self._proxy.raise_if_stopped)
+            raise
         if _REFUSED in response.headers:
             raise _refusal(response.headers[_REFUSED], await response.aread())
         return response
