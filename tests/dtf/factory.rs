@@ -120,6 +120,24 @@ fn a_new_price_account_or_age_waits_a_day() {
 }
 
 #[test]
+fn a_token_cannot_be_moved_to_a_dormant_price_account() {
+    let world = World::new();
+    let (admin, old) = (take_over(&world), entry(&world, ETH));
+    let pushed = PUSH_ORACLES.map(|oracle| push_account(&oracle, &old.2.feed_id));
+    let other = pushed.into_iter().find(|account| *account != old.1).unwrap();
+    let register =
+        || world.run([world.client.dtf().register_asset(admin, (old.0, other, old.2.clone()))]);
+
+    register().assert_ok();
+    // An account that is set by hand no longer follows the clock.
+    world.sandbox.set_account(&other, &world.account(other).unwrap()).unwrap();
+    world.warp(DAY);
+
+    register().assert_refused(StalePrice);
+    assert_eq!(entry(&world, ETH), old);
+}
+
+#[test]
 fn a_disabled_token_stays_redeemable_but_enters_no_new_basket() {
     let world = World::new();
     let (fund, admin) = (Fund::new(&world), take_over(&world));

@@ -63,6 +63,20 @@ fn amounts_and_terms_out_of_range_are_refused() {
 }
 
 #[test]
+fn a_leg_that_was_planned_for_one_zap_does_not_fill_a_smaller_one_in_its_place() {
+    let world = World::new();
+    let fund = Fund::new(&world);
+    let owner = fund.opened(usdc(100));
+    let planned = fund.leg(owner, 0);
+
+    fund.cancel(owner, owner).assert_ok();
+    fund.refund(owner, USDC).assert_ok();
+    fund.open_deposit(owner, usdc(10), slipping(100)).assert_ok();
+
+    world.run(planned).assert_refused(LegNotOpen);
+}
+
+#[test]
 fn a_zap_closes_only_when_filled_and_only_in_its_own_mode() {
     let world = World::new();
     let fund = Fund::new(&world);

@@ -262,6 +262,39 @@ fn a_child_that_the_guardian_unwound_returns_none_of_its_loss_limit() {
 }
 
 #[test]
+fn a_sale_into_the_home_asset_has_room_when_no_other_position_does() {
+    let world = World::new();
+    world.sandbox.add_sample_tokens().unwrap();
+    let others = {
+        use fuin_sdk::presets::*;
+        [SOL, USDT, BTC, ETH, JUP, BONK, RAY, WIF].map(|preset| {
+            world
+                .list(
+                    fuin_sdk::Listing::preset(&preset, fuin_sdk::chain::Cluster::Sandbox).unwrap(),
+                )
+                .assert_ok();
+            world.view().token(preset.symbol).unwrap()
+        })
+    };
+    let bot = world.root(usd(1_000)).trading(usd(50)).sign();
+    for token in &others[..7] {
+        bot.swap(usdc(10), *token).assert_ok();
+    }
+
+    let eighth = |input| {
+        world.run(bot.swap_around(
+            input,
+            others[7],
+            trade(bot.agent, input, others[7]).instruction(),
+        ))
+    };
+    eighth(usdc(10)).assert_refused(TooManyPositions);
+    bot.swap(others[0].units(bot.position(others[0]).units / 2), USDC).assert_ok();
+    eighth(bot.position(USDC)).assert_refused(TooManyPositions);
+    bot.swap(bot.position(others[0]), others[7]).assert_ok();
+}
+
+#[test]
 fn trading_needs_a_loss_limit_which_a_child_does_not_inherit() {
     let world = World::new();
     let unbounded = world.root(usd(100)).can(Permissions::TRADE).attempt().assert_failed("unsent");

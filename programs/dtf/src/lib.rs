@@ -83,9 +83,10 @@ pub mod dtf {
         ctx.accounts.in_kind(shares, nonce)
     }
 
-    /// Lends a leg's input to anyone whose transaction goes on to `settle_leg`.
-    pub fn begin_leg(ctx: Context<BeginLeg>, leg: u8) -> Result<()> {
-        ctx.accounts.run(leg)
+    /// Lends a leg's input to anyone whose transaction goes on to `settle_leg`. `amount_in` is
+    /// what the route sells: were the zap replaced by a smaller one, the rest would be the cranker's own.
+    pub fn begin_leg(ctx: Context<BeginLeg>, leg: u8, amount_in: u64) -> Result<()> {
+        ctx.accounts.run(leg, amount_in)
     }
 
     /// Takes all that the cranker's account gained since `begin_leg`, which must reach the floor

@@ -125,7 +125,7 @@ errors! {
     SellerNotAllowed: "The seller is not allowed",
     LossLimitReached: "The loss limit is reached, so the intent may only sell into its home asset",
     ChildLossTooLarge: "The child's loss limit is more than its parent has left",
-    TooManyPositions: "The intent holds eight positions already. Sell all of one first",
+    TooManyPositions: "The intent holds seven positions besides its home asset. Sell all of one first",
     NotAPosition: "Unwinding sells only the intent's own position, into its home asset",
     NotPushOracle: "The price account is not the feed's push account",
 }

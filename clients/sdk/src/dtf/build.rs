@@ -162,7 +162,8 @@ impl BasketView {
             input_price: self.factory.asset(&input.mint)?.price_account,
             output_price: self.factory.asset(&output.mint)?.price_account,
         };
-        let begin = self.dtf().instruction(begin, args::BeginLeg { leg });
+        let begin =
+            self.dtf().instruction(begin, args::BeginLeg { leg, amount_in: trade.input.units });
         Ok([vec![begin], route, vec![self.dtf().instruction(settle, args::SettleLeg {})]].concat())
     }
 

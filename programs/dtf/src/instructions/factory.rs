@@ -79,8 +79,13 @@ pub struct RegisterAsset<'info> {
 
 impl RegisterAsset<'_> {
     pub(crate) fn run(&mut self, listing: Listing) -> Result<()> {
-        let asset = self.asset.admit(listing)?;
-        self.update.upgraded().register(asset, now()?)
+        let (asset, price, now) = (self.asset.admit(listing)?, &self.asset.price, now()?);
+        // Moving a token to a dormant twin of its feed would let managers auction it as dead.
+        let known = self.update.factory.asset(&asset.mint);
+        if known.is_ok_and(|known| known.price_account != asset.price_account) {
+            asset.parse_price(price.owner, &price.try_borrow_data()?, now)?;
+        }
+        self.update.upgraded().register(asset, now)
     }
 }
 

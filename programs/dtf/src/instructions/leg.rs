@@ -25,12 +25,12 @@ pub struct BeginLeg<'info> {
 }
 
 impl BeginLeg<'_> {
-    pub(crate) fn run(&mut self, index: u8) -> Result<()> {
+    pub(crate) fn run(&mut self, index: u8, amount_in: u64) -> Result<()> {
         let zap = &mut self.zap;
         zap.require_running()?;
         ensure(!zap.is_expired(now()?), DtfError::ZapExpired)?;
         let leg = zap.legs.get(usize::from(index)).filter(|leg| leg.amount_out.is_none());
-        let leg = *leg.ok_or(DtfError::LegNotOpen)?;
+        let leg = *leg.filter(|leg| leg.amount_in == amount_in).ok_or(DtfError::LegNotOpen)?;
         let (input, output) = zap.pair(&leg);
         ensure(
             self.input.mint.key() == input && self.proceeds.mint == output,

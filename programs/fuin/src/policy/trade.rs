@@ -41,9 +41,9 @@ impl<'a> Spend<'a> {
         };
         let held = intent.position(action.mint);
         let own = held.min(action.amount);
-        let frees_a_slot = own > 0 && own == held;
-        let needs_a_slot = intent.position(output_mint) == 0;
-        if needs_a_slot && !frees_a_slot && !intent.has_free_slot() {
+        let frees_a_slot = own > 0 && own == held && spend.row != extras.home;
+        let needs_a_slot = intent.position(output_mint) == 0 && spend.output != extras.home;
+        if needs_a_slot && !frees_a_slot && intent.free_slot().is_none() {
             return Err(TooManyPositions);
         }
 
@@ -103,7 +103,7 @@ impl<'a> Spend<'a> {
     pub fn debit_position(&self, intent: &mut IntentAccount, vault: &VaultAccount) -> Checked {
         let Some(trade) = &self.trade else { return Ok(()) };
         if trade.own > 0 {
-            intent.position_mut(self.action.mint)?.units -= trade.own;
+            intent.position_mut(self.action.mint, false)?.units -= trade.own;
         }
         let home = self.home_for(intent, vault);
         let extras = intent.extras_mut().ok_or(PermissionDenied)?;

@@ -9,6 +9,8 @@ use crate::error::{Checked, FuinError};
 
 /// The most assets that one intent holds at a time.
 pub const MAX_POSITIONS: usize = 8;
+/// The last slot is kept for the home asset, so that a sale into it always has room.
+const HOME_SLOT: usize = MAX_POSITIONS - 1;
 /// `Extras::home` before the first trade.
 #[constant]
 pub const NO_HOME: u8 = u8::MAX;
@@ -115,17 +117,19 @@ impl IntentAccount {
 
     /// The position in `asset`, which takes a free slot if it is new.
     #[inline(never)]
-    pub fn position_mut(&mut self, asset: &Pubkey) -> Checked<&mut Position> {
+    pub fn position_mut(&mut self, asset: &Pubkey, is_home: bool) -> Checked<&mut Position> {
+        let free = if is_home { Some(HOME_SLOT) } else { self.free_slot() };
         let slots = self.list_mut(Intent::POSITIONS);
         let held = slots.iter().position(|it| it.units > 0 && same(&it.asset, asset));
-        let slot = held.or_else(|| slots.iter().position(Position::is_free));
-        let position = &mut slots[slot.ok_or(FuinError::TooManyPositions)?];
+        let position = held.or(free).and_then(|slot| slots.get_mut(slot));
+        let position = position.ok_or(FuinError::TooManyPositions)?;
         position.asset = *asset;
         Ok(position)
     }
 
-    pub fn has_free_slot(&self) -> bool {
-        self.list(Intent::POSITIONS).iter().any(Position::is_free)
+    /// One for anything but the home asset.
+    pub fn free_slot(&self) -> Option<usize> {
+        self.list(Intent::POSITIONS).iter().take(HOME_SLOT).position(Position::is_free)
     }
 
     /// Its positions in baskets.
@@ -140,9 +144,10 @@ impl IntentAccount {
 
     /// Without a slot for them the shares are only the vault's, since a deposit must still close.
     pub fn add_shares(&mut self, basket: &Pubkey, shares: u64) {
+        let free = self.free_slot();
         let slots = self.list_mut(Intent::POSITIONS);
         let held = slots.iter().position(|it| it.shares > 0 && same(&it.asset, basket));
-        if let Some(slot) = held.or_else(|| slots.iter().position(Position::is_free)) {
+        if let Some(slot) = held.or(free) {
             slots[slot].asset = *basket;
             slots[slot].shares = slots[slot].shares.saturating_add(shares);
         }

@@ -80,9 +80,9 @@ pub(crate) fn settle_swap(accounts: &[AccountView]) -> Checked {
             intent.serial == loan.trader && same(&intent.vault, vault.address()),
             InvalidAccount,
         )?;
-        let position = intent.position_mut(mint.address())?;
-        position.units = position.units.checked_add(received).ok_or(MathOverflow)?;
         let (state, home) = (vault.state::<Vault>()?, intent.extras().ok_or(InvalidAccount)?.home);
+        let position = intent.position_mut(mint.address(), loan.output == home)?;
+        position.units = position.units.checked_add(received).ok_or(MathOverflow)?;
         // The guardian's sale passes no ancestor, so the loss that it realises is booked nowhere.
         let exposed = loan.unwind != 0
             || intent.positions().any(|it| !same(&it.asset, &state.asset(home).mint));
