@@ -74,7 +74,7 @@ fn a_backup_and_a_copy_bring_everything_to_another_machine() {
 
     let [key, copy] =
         ["key.json", "copy.fuin"].map(|name| old.folder().join(name).display().to_string());
-    new.refused(&format!("store import '{copy}'"), "WrongMasterKey");
+    new.refused(&format!("store import '{copy}'"), "MasterKeyMissing");
     let typed = fs::File::open(new.write("passphrase", "\u{feff}correct horse\r\n")).unwrap();
     let import = new.command(&format!("store import-key '{key}' --replace")).stdin(typed).output();
     assert!(import.unwrap().status.success());
