@@ -171,8 +171,15 @@ fn deliver(
     let received = receive(&purchase.payer.ledger, &mut answered, sink, &name, is_final);
     let Received { answer, saved } =
         received.unwrap_or_else(|cause| Received { answer: Err(cause), saved: false });
+    let carried_opening = purchase.carried_opening;
     let entry = purchase.conclude(receipt, is_final && (saved || answer.is_ok()));
     match answer {
+        Ok(answer) if carried_opening && answer.size == 0 => {
+            let note = "This request also opened a session, and its empty answer does not say \
+                        whether the seller acted on it. It was not sent again.";
+            let reply = PayReply::new(named(answer, saved.then_some(name)), Some(entry), false);
+            Ok(PayReply { note: Some(note), ..reply })
+        }
         Ok(answer) => Ok(PayReply::new(named(answer, saved.then_some(name)), Some(entry), false)),
         Err(mut cause) if saved && is_final => {
             let kept = "The answer is saved, and the same call again gives it at no charge.";

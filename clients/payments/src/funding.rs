@@ -1,6 +1,8 @@
 //! A new payment: where its money comes from, and its first lines in the ledger.
 
-use fuin_sdk::{FuinError::*, Signed, Usd};
+use std::{panic::resume_unwind, thread};
+
+use fuin_sdk::{FuinError::*, Signed, Usd, chain::RecentBlockhash};
 use fuin_session::{Code, Error, Result};
 use fuin_x402::{Challenge, evm};
 
@@ -35,10 +37,9 @@ impl Payer {
                 let mut entry = Entry::new(quote.price.clone(), vault.context.vault.address, stage);
                 self.ledger.atomically(|| self.add(call, &mut entry)).map(|()| entry)
             }
-            Source::Vault(vault, bill) => self.pay_from_draw(call, &quote.price, vault, || {
-                let (agent, recent) =
-                    (session.agent()?.signer(), session.chain()?.recent_blockhash()?);
-                let (payload, trace) = bill.sign(&vault.token, agent, recent)?;
+            Source::Vault(vault, bill) => self.pay_from_draw(call, &quote.price, vault, |recent| {
+                let (payload, trace) =
+                    bill.sign(&vault.token, session.agent()?.signer(), recent)?;
                 Ok(sent(payload, Trace::Solana(trace)))
             }),
             Source::Channel(vault, bill) => {
@@ -60,11 +61,11 @@ impl Payer {
         call: &CallId,
         price: &Price,
         vault: &FromVault,
-        sign: impl Fn() -> Result<Stage>,
+        sign: impl Fn(RecentBlockhash) -> Result<Stage>,
     ) -> Result<Entry> {
         let (ledger, agent) = (&self.ledger, vault.context.agent());
-        for draw in self.usable_draws(price, vault)? {
-            let mut entry = Entry::new(price.clone(), agent, sign()?);
+        for (draw, recent) in self.usable_draws(price, vault)? {
+            let mut entry = Entry::new(price.clone(), agent, sign(recent)?);
             entry.draw = Some(draw.share(true));
             let taken = ledger.atomically(|| match ledger.take(draw.id, price.units)? {
                 true => self.add(call, &mut entry).map(|()| true),
@@ -90,7 +91,7 @@ impl Payer {
             return Err(failure.into());
         }
         ledger.session.progress(0, None, "Signing the payment");
-        let stage = sign()?;
+        let stage = sign(ledger.session.chain()?.recent_blockhash()?)?;
         let saved = ledger.atomically(|| {
             self.record_status(&mut draw, true)?;
             ledger.try_change(&mut entry, |entry| entry.stage = stage)
@@ -108,7 +109,13 @@ impl Payer {
             vault.token.units(price.units),
             &vault.seller,
         )?;
-        let signed = session.sign_as_agent(&spending.plan)?;
+        let signed = session.sign_as_agent(&spending.plan).map_err(|mut refusal| {
+            if refusal.code == Code::named(AddressNotWhitelisted.name()) {
+                refusal.message += " With `pay` and `transfer`, such an intent can pay x402's \
+                                    `exact` straight from the vault, and no other scheme.";
+            }
+            refusal
+        })?;
         let draw = Draw {
             vault: context.vault.address,
             intent: context.intent().address,
@@ -128,22 +135,35 @@ impl Payer {
     }
 
     /// The draws that could pay `price` now: those drawn ahead for this seller, and any of exactly
-    /// this price that a payment left behind.
-    fn usable_draws(&self, price: &Price, vault: &FromVault) -> Result<Vec<Draw>> {
-        let mut usable = Vec::new();
-        for mut draw in self.ledger.open_draws()? {
+    /// this price that a payment left behind. Each comes with a blockhash to pay under.
+    fn usable_draws(
+        &self,
+        price: &Price,
+        vault: &FromVault,
+    ) -> Result<Vec<(Draw, RecentBlockhash)>> {
+        let mut draws = self.ledger.open_draws()?;
+        draws.retain(|draw| {
             let fits = draw.unspent == price.units || (draw.ahead && draw.unspent > price.units);
-            if !fits || !vault.is_source_of(&draw, price) {
-                continue;
-            }
-            if matches!(draw.stage, DrawStage::Sending(_)) {
-                self.refresh_draw(&mut draw, true)?;
-            }
-            let agent = vault.context.agent();
-            if self.ledger.session.client()?.balance(&agent, vault.token)?.units < price.units {
+            fits && vault.is_source_of(draw, price)
+        });
+        if draws.is_empty() {
+            return Ok(Vec::new());
+        }
+        for draw in draws.iter_mut().filter(|draw| matches!(draw.stage, DrawStage::Sending(_))) {
+            self.refresh_draw(draw, true)?;
+        }
+        let (client, chain) = (self.ledger.session.client()?, self.ledger.session.chain()?);
+        let (held, recent) = thread::scope(|scope| {
+            let recent = scope.spawn(|| chain.recent_blockhash());
+            let held = client.balance(&vault.context.agent(), vault.token);
+            (held, recent.join().unwrap_or_else(|panic| resume_unwind(panic)))
+        });
+        let (held, recent, mut usable) = (held?, recent?, Vec::new());
+        for mut draw in draws {
+            if held.units < price.units {
                 in_passing(self.give_back(&mut draw));
             } else if still_allowed(vault, price.units, !draw.is_for_one_call(price.units)) {
-                usable.push(draw);
+                usable.push((draw, recent));
             } else if !vault.context.liveness_findings(0).is_empty() {
                 in_passing(self.give_back(&mut draw));
             }

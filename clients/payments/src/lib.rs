@@ -47,6 +47,7 @@ pub use fetch::{PayArgs, pay, pay_to_file};
 pub use ledger::{PaymentStatus, PaymentView, check_ledger, reset_ledger};
 pub use mcp_tool::{PaidResult, ToolPurchase, pay_terms};
 pub use payer::{BasePayer, PayerInfo, Recovered, base_payer, payer_info, recover};
+pub use recovery::resume_recovery;
 pub use reply::PayReply;
 pub use saved::{AnswerPart, Exported, ReadAnswerArgs, export_answer, read_answer, read_bytes};
 pub use search::{Found, SearchArgs, search};

@@ -25,6 +25,8 @@ pub struct Purchase<'a> {
     pub name: CallId,
     /// The payment that binds this call, from this run or an earlier one.
     pub entry: Option<Entry>,
+    /// Its request went with a session's opening, and with no voucher.
+    pub carried_opening: bool,
     acting: &'a Acting,
     /// A draw for later calls, which is in the ledger and has not been sent.
     ahead: Option<Signed>,
@@ -51,9 +53,16 @@ impl<'a> Purchase<'a> {
         let intent = || session.intent(given(acting.intent.as_deref())).ok();
         let intent = key.and_then(|_| intent()).map(|held| held.intent().address);
         let ticket = session.ticket(call, intent)?;
-        let (name, entry, ahead) = (ticket.id(), None, None);
-        let mut purchase =
-            Self { payer, name, entry, acting, ahead, session_turn: None, ends_in_error: false };
+        let mut purchase = Self {
+            payer,
+            name: ticket.id(),
+            entry: None,
+            carried_opening: false,
+            acting,
+            ahead: None,
+            session_turn: None,
+            ends_in_error: false,
+        };
         purchase.resume(&identity)?;
         if purchase.entry.is_none() {
             purchase.require_unanswered(ticket.was_delivered())?;
@@ -254,11 +263,11 @@ impl<'a> Purchase<'a> {
         let claimed = receipt.filter(|receipt| receipt.success);
         // With an authorization on Base or a voucher, nothing is left to recover, and the payment
         // counts whether or not it has settled. So the seller's word is enough.
-        let is_settled = match &entry.stage {
-            Stage::Sent { trace: Trace::Base(_), .. } => claimed.is_some(),
-            _ => answered && entry.voucher().is_some(),
-        };
-        if is_settled {
+        if answered && entry.voucher().is_some() {
+            in_passing(self.payer.mark_answered(entry));
+        } else if claimed.is_some()
+            && matches!(entry.stage, Stage::Sent { trace: Trace::Base(_), .. })
+        {
             let hash = claimed.and_then(|it| it.transaction.as_ref()?.parse::<evm::B256>().ok());
             let (payment, transaction) = (entry.payment().cloned(), hash.map(|it| it.to_string()));
             let settled = |entry: &mut Entry| {

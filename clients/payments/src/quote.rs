@@ -163,12 +163,20 @@ impl Buyer<'_> {
     /// The vault's rules are not consulted here. Were they, an agent that its guardian had paused
     /// would carry on from the Base key.
     pub fn choose<'a>(&self, challenge: &'a Challenge, steady: bool) -> Result<Quote<'a>> {
-        let (mut quotes, mut refusals) = (Vec::new(), Vec::new());
+        let (mut quotes, mut refusals, mut unlisted) = (Vec::new(), Vec::new(), None);
         for offer in &challenge.offers {
             match self.quote(offer) {
                 Ok(quote) => quotes.push(quote),
                 Err(error) if rules_out_only_its_offer(&error) => refusals.push(error),
+                Err(error) if is_unlisted(&error) => unlisted = unlisted.or(Some(error)),
                 Err(error) => return Err(error),
+            }
+        }
+        // Another offer's payee may be listed, but no list binds the Base key.
+        if let Some(refusal) = unlisted {
+            quotes.retain(|quote| !matches!(quote.source, Source::Base(_)));
+            if quotes.is_empty() {
+                return Err(refusal);
             }
         }
         quotes.into_iter().min_by_key(|quote| quote.rank(steady)).ok_or_else(|| {
@@ -282,7 +290,7 @@ impl Buyer<'_> {
             Ok(Source::Vault(from, _) | Source::Channel(from, _)) => {
                 from.context.liveness_findings(0)
             }
-            Err(error) if error.code == Code::named(SellerNotAllowed.name()) => return Err(error),
+            Err(error) if is_unlisted(&error) => return Err(error),
             _ => Vec::new(),
         };
         stopped.into_iter().next().map_or(Ok(()), |it| Err(fuin_sdk::Error::Refused(it).into()))
@@ -309,6 +317,10 @@ impl Buyer<'_> {
         }
         Err(unpayable(format!("the seller wants payment on {asked}, and the vault is on {ours}")))
     }
+}
+
+fn is_unlisted(error: &Error) -> bool {
+    error.code == Code::named(SellerNotAllowed.name())
 }
 
 /// Other failures, such as a node that is down, must not send the payment to another chain.

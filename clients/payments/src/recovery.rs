@@ -3,7 +3,7 @@
 use std::{collections::BTreeSet, path::PathBuf, sync::Mutex, thread, time::Duration};
 
 use fuin_sdk::{Plan, Signature, chain::TransactionStatus};
-use fuin_session::{Error, Result, Session};
+use fuin_session::{Error, Result, Session, Writes};
 use fuin_x402::Settlement;
 
 use crate::{
@@ -30,6 +30,31 @@ pub fn in_passing<T>(recovery: Result<T>) {
     if let Err(error) = recovery {
         tracing::warn!(code = %error.code, "an x402 payment could not be followed up");
     }
+}
+
+/// Takes up, in the background, what earlier processes of the agent and its sub-agents left
+/// unfinished. A server calls it as it starts.
+pub fn resume_recovery(agent: &Session) {
+    if !agent.has_agent() || agent.writes() < Writes::Vault || !Ledger::exists(agent) {
+        return;
+    }
+    let agent = agent.with_progress(drop);
+    thread::spawn(move || {
+        let resume = || -> Result<()> {
+            for key in agent.family()? {
+                let is_own = key.address() == agent.agent()?.address();
+                let payer = Payer::open(&agent.with_agent(key), &agent)?;
+                payer.tidy()?;
+                if is_own || payer.has_money_out()? {
+                    payer.keep_tidy(&agent);
+                }
+            }
+            Ok(())
+        };
+        while Ledger::exists(&agent) && resume().is_err() {
+            thread::sleep(TIDY_PAUSE);
+        }
+    });
 }
 
 impl Payer {
@@ -71,9 +96,7 @@ impl Payer {
         let has_more = move || {
             let payer = Self::open(&session, &agent)?;
             payer.tidy()?;
-            let Self { ledger, .. } = &payer;
-            let at_rest = ledger.some_unfinished()?.is_empty() && ledger.open_draws()?.is_empty();
-            Ok::<_, Error>(!at_rest || !ledger.open_channels()?.is_empty() || ledger.has_answers()?)
+            Ok::<_, Error>(payer.has_money_out()? || payer.ledger.has_answers()?)
         };
         thread::spawn(move || {
             thread::sleep(TIDY_PAUSE);
@@ -82,6 +105,13 @@ impl Payer {
             }
             running().remove(&name);
         });
+    }
+
+    fn has_money_out(&self) -> Result<bool> {
+        let ledger = &self.ledger;
+        Ok(!(ledger.some_unfinished()?.is_empty()
+            && ledger.open_draws()?.is_empty()
+            && ledger.open_channels()?.is_empty()))
     }
 
     /// Moves a payment on as far as the chain gives proof.
@@ -132,11 +162,17 @@ impl Payer {
         self.refresh(entry)
     }
 
-    /// The copy in hand is marked even if the ledger cannot be written.
+    /// A voucher that was answered is settled too. The copy in hand is marked even if the ledger cannot
+    /// be written.
     pub fn mark_answered(&self, entry: &mut Entry) -> Result<()> {
         let mut saved = Ok(true);
         while !entry.answered && saved.is_ok() {
-            saved = self.ledger.try_change(entry, |entry| entry.answered = true);
+            saved = self.ledger.try_change(entry, |entry| {
+                entry.answered = true;
+                if entry.voucher().is_some() {
+                    entry.stage = Stage::Settled { payment: None, transaction: None };
+                }
+            });
         }
         entry.answered = true;
         saved.map(drop)

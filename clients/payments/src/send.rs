@@ -20,18 +20,24 @@ pub fn send(
     payment: &Payment,
 ) -> Result<Fetched> {
     if let Some(opening) = purchase.opening()? {
-        let opened = fetcher.send(request.clone(), Some(opening.header()))?;
-        if opened.status.as_u16() >= 400 && !has_receipt(&opened) {
-            return Ok(opened);
+        // Some sellers serve the request that carries an opening, and no answer says whether one
+        // has. So a request that acts carries it only if a HEAD cannot, and is then not sent again.
+        let by_head = request.may_act()
+            && has_receipt(&fetcher.send(request.head(), Some(opening.header()))?);
+        if !by_head {
+            let opened = fetcher.send(request.clone(), Some(opening.header()))?;
+            if opened.status.as_u16() >= 400 && !has_receipt(&opened) {
+                return Ok(opened);
+            }
+            if request.may_act() {
+                // The next voucher's total covers this call.
+                purchase.note_opened();
+                purchase.note_voucher(true);
+                purchase.carried_opening = true;
+                return Ok(opened);
+            }
         }
         purchase.note_opened();
-        // Some sellers serve the request that carries an opening. Then one that acts must not be
-        // sent twice, and the next voucher's total covers it.
-        let is_empty = opened.status == 204 || opened.header("content-length") == Some("0");
-        if !["GET", "HEAD"].contains(&request.method()) && !is_empty {
-            purchase.note_voucher(true);
-            return Ok(opened);
-        }
     }
     // A seller that signs the vouchers itself tells a retry from a new call by this header.
     if payment.json()["payload"]["action"] == "use" && !request.has_header(IDEMPOTENCY_KEY) {

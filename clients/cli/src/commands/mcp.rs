@@ -76,7 +76,10 @@ impl Args {
         let session = cx.session.with_writes(self.writes.unwrap_or_default());
         let session =
             if has_users { session.confined() } else { session.with_key(self.key.as_deref())? };
-        let toolbox = Toolbox::open(session, self.tools.as_deref())?;
+        let toolbox = Toolbox::open(session.clone(), self.tools.as_deref())?;
+        if !has_users {
+            fuin_payments::resume_recovery(&session);
+        }
         let Some(address) = self.http else { return fuin_mcp::serve_stdio(toolbox) };
 
         let server = HttpServer::bind(

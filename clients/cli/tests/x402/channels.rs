@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use fuin_demo::shop::{Pricing, Scheme, Serving, Shop};
 use fuin_io::http::header::{AUTHORIZATION, HeaderMap};
-use fuin_tests::server::{Reply, Server};
+use fuin_tests::server::{Reply, Request, Server};
 use fuin_tests::world::*;
 use serde_json::{Value, json};
 
@@ -29,21 +29,16 @@ fn statement(scene: &Scene) -> Value {
 
 /// Sells sessions. The first voucher for `/flaky` gets `failure`, and reaches the shop only if `arrives`.
 fn flaky_shop(scene: &Scene, failure: fn() -> Reply, arrives: bool) -> Server {
-    let pricing = Pricing { scheme: Scheme::Session, ..Pricing::default() };
-    let shop = Shop::open(&scene.session(scene.agent), "", pricing).unwrap();
-    let has_failed = AtomicBool::new(false);
+    let (shop, has_failed) = (session_shop(scene), AtomicBool::new(false));
     Server::start(move |request| {
-        let credential = request.header("authorization").map(|it| it.parse().unwrap());
-        let fails = credential.is_some()
+        let fails = request.header("authorization").is_some()
             && request.path == "/flaky"
             && !has_failed.swap(true, Ordering::SeqCst);
         if fails && !arrives {
             return failure();
         }
-        let headers = HeaderMap::from_iter(credential.map(|it| (AUTHORIZATION, it)));
-        let sale = shop.answer(&"/weather".parse().unwrap(), &headers);
-        let (name, value) = sale.header.unwrap();
-        if fails { failure() } else { Reply::text(sale.status, "").header(name, value) }
+        let answer = empty_answer(&shop, request);
+        if fails { failure() } else { answer }
     })
 }
 
@@ -309,7 +304,7 @@ fn a_payer_gets_its_deposit_and_its_rent_back_with_no_help_from_the_seller() {
         scene.fuin.json(&format!("x402 pay {}", seller.url()))["payment"]["channel"].take();
     let header = seller.requests().pop().unwrap().header("authorization").unwrap().to_owned();
     let credential: Value =
-        fuin_x402::wire::decode_header(header["Payment ".len()..].as_bytes()).unwrap();
+        fuin_x402::wire::decode_header(&header.as_bytes()["Payment ".len()..]).unwrap();
     let opening = fuin_demo::shop::decode(&credential["payload"]["transaction"]).unwrap();
     let chain = scene.world.client.chain();
     chain.send(&opening, &chain.recent_blockhash().unwrap()).unwrap();
@@ -325,4 +320,93 @@ fn a_payer_gets_its_deposit_and_its_rent_back_with_no_help_from_the_seller() {
     scene.world.sandbox.skip_slots(1_501).unwrap();
     scene.fuin.json("x402 recover");
     assert!(chain.accounts(&channel).unwrap()[0].is_none());
+}
+
+fn session_shop(scene: &Scene) -> Shop {
+    let pricing = Pricing { scheme: Scheme::Session, ..Pricing::default() };
+    Shop::open(&scene.session(scene.agent), "", pricing).unwrap()
+}
+
+fn credential(request: &Request) -> HeaderMap {
+    let given = request.header("authorization");
+    HeaderMap::from_iter(given.map(|it| (AUTHORIZATION, it.parse().unwrap())))
+}
+
+/// The shop's answer for `/weather`, with no body.
+fn empty_answer(shop: &Shop, request: &Request) -> Reply {
+    let sale = shop.answer(&"/weather".parse().unwrap(), &credential(request));
+    let (name, value) = sale.header.unwrap();
+    Reply::text(sale.status, "").header(name, value)
+}
+
+#[test]
+fn a_post_that_starts_a_session_is_sent_with_a_credential_only_once() {
+    for takes_head in [true, false] {
+        let scene = Scene::new();
+        scene.grant(5).sign();
+        let shop = session_shop(&scene);
+        let seller = Server::start(move |request| match &*request.method {
+            "HEAD" if !takes_head => Reply::text(405, ""),
+            _ => empty_answer(&shop, request),
+        });
+        let post = || scene.fuin.json(&format!("x402 pay {} --body order", seller.url()));
+
+        let (first, second) = (post(), post());
+
+        let is_paid_post = |it: &&Request| it.method == "POST" && !credential(it).is_empty();
+        assert_eq!(seller.requests().iter().filter(is_paid_post).count(), 2);
+        assert_eq!(first["status"], if takes_head { 200 } else { 204 });
+        assert_eq!(first["note"].is_null(), takes_head, "a doubtful answer says so");
+        assert_eq!(second["status"], 200);
+        assert_eq!(second["payment"]["channel"], first["payment"]["channel"]);
+    }
+}
+
+#[test]
+fn the_shop_takes_its_last_voucher_again_only_for_the_same_purchase() {
+    let scene = Scene::new();
+    scene.grant(5).sign();
+    let shop = std::sync::Arc::new(session_shop(&scene));
+    let serving = shop.clone();
+    let seller = Server::start(move |request| empty_answer(&serving, request));
+    scene.fuin.json(&format!("x402 pay {}", seller.url()));
+
+    let voucher = credential(&seller.requests().pop().unwrap());
+    let status = |path: &str| shop.answer(&path.parse().unwrap(), &voucher).status;
+
+    let paths = ["/weather", "/forecast?price=0.01", "/weather?price=0.005"];
+    assert_eq!(paths.map(status), [200, 402, 402]);
+}
+
+#[test]
+fn a_voucher_whose_answer_was_saved_just_before_a_crash_is_settled_by_its_retry() {
+    let scene = Scene::new();
+    scene.grant(5).sign();
+    let shop = open_shop(&scene);
+    pay(&scene, &shop, "session");
+    let line = format!("x402 pay {}/weather?scheme=session --idempotency-key k", shop.url);
+    let ledger = rusqlite::Connection::open(scene.fuin.home().join("x402.db")).unwrap();
+
+    let crash = "CREATE TRIGGER crash BEFORE UPDATE ON payments BEGIN SELECT RAISE(ABORT, ''); END";
+    ledger.execute_batch(crash).unwrap();
+    assert_eq!(scene.fuin.json(&line)["payment"]["status"], "pending");
+    ledger.execute_batch("DROP TRIGGER crash").unwrap();
+
+    assert_eq!(scene.fuin.json(&line)["payment"]["status"], "settled");
+    assert_eq!(scene.fuin.json("x402 payer")["unfinished"].as_array().unwrap().len(), 1);
+}
+
+#[test]
+fn an_intent_with_a_recipient_list_is_told_which_scheme_it_can_pay() {
+    let scene = Scene::new();
+    let shop = open_shop(&scene);
+    scene.grant(5).with(|it| it.recipients = Some(vec![scene.world.shop()])).sign();
+
+    let line = format!("x402 pay {}/weather?scheme=session --json", shop.url);
+    let refusal = scene.fuin.command(&line).output().unwrap().stdout;
+
+    let error = serde_json::from_slice::<Value>(&refusal).unwrap()["error"].take();
+    assert_eq!(error["code"], "AddressNotWhitelisted");
+    assert!(error["message"].as_str().unwrap().contains("`exact` straight from the vault"));
+    scene.assert_money("0", "0", "0");
 }

@@ -1,5 +1,7 @@
 use std::collections::HashSet;
+use std::time::{Duration, Instant};
 
+use fuin_payments::proxy::{Options, Proxy};
 use fuin_sdk::program::state::CAN_PAY;
 use fuin_tests::agent::Agent;
 use fuin_tests::world::*;
@@ -95,4 +97,24 @@ fn a_statement_counts_only_what_the_seller_got_and_does_without_the_ledger() {
 
     fuin_io::sqlite::remove(&scene.fuin.home().join("x402.db")).unwrap();
     assert_eq!(statement()["payees"][0]["usd"], "0.07");
+}
+
+#[test]
+fn a_restarted_server_returns_idle_money_without_being_called() {
+    for is_proxy in [false, true] {
+        let scene = Scene::new();
+        scene.grant(100).sign();
+        draws_for(&mut scene.mcp(""), &Seller::honest(&scene), 6);
+        scene.assert_money("0.11", "0.05", "0.06");
+        scene.world.warp(2 * HOUR);
+
+        let start = || Proxy::start(&scene.session(scene.agent), Options::default()).unwrap();
+        let _server = (is_proxy.then(start), (!is_proxy).then(|| scene.mcp("")));
+
+        let deadline = Instant::now() + Duration::from_secs(30);
+        while scene.money()[1].units > 0 && Instant::now() < deadline {
+            std::thread::sleep(Duration::from_millis(20));
+        }
+        scene.assert_money("0.06", "0", "0.06");
+    }
 }

@@ -132,3 +132,17 @@ fn a_poller_that_paid_and_was_not_served_is_told_how_to_go_on() {
     scene.assert_money("0.03", "0", "0.03");
     assert!(seller.server.requests().iter().all(|it| it.header("fuin-again").is_none()));
 }
+
+#[test]
+fn only_an_answer_that_is_given_again_is_marked_as_a_duplicate() {
+    let scene = Scene::new();
+    let seller = Seller::new(&scene, |visit| {
+        visit.collect(Reply::text(200, "goods").header("Fuin-Duplicate", "theirs"))
+    });
+    let proxy = start(&scene, Some(seller.url("")));
+    let url = format!("{}/{}/a", proxy.url, proxy.token());
+
+    let [first, again] = [(); 2].map(|()| post(&url, ("idempotency-key", "k")));
+
+    assert_eq!([&first, &again].map(|it| it.header("fuin-duplicate")), [None, Some("true")]);
+}

@@ -1,6 +1,6 @@
 //! Each way to pay, against the sample shop, and signing in.
 
-use fuin_demo::shop::{Pricing, Serving};
+use fuin_demo::shop::{Pricing, Scheme, Serving, Shop};
 use fuin_tests::server::{Reply, Server};
 use fuin_x402::wire::decode_header;
 use serde_json::{Value, json};
@@ -21,6 +21,22 @@ fn the_shop_sells_at_any_price_over_x402_and_mpp() {
         assert_eq!((&payment["status"], &payment["amount"]), (&json!("settled"), &json!("0.003")));
     }
     scene.assert_money("0.006", "0", "0");
+}
+
+#[test]
+fn the_shops_catalogue_lists_only_terms_that_it_takes() {
+    let scene = Scene::new();
+    let listed = |scheme| {
+        let pricing = Pricing { scheme, ..Pricing::default() };
+        let shop = Shop::open(&scene.session(scene.agent), "", pricing).unwrap();
+        let mut page = shop.answer(&Shop::CATALOGUE.parse().unwrap(), &Default::default()).body;
+        page.pointer_mut("/items/0/accepts/0/scheme").map(Value::take)
+    };
+
+    assert_eq!(
+        [Scheme::Exact, Scheme::Upto, Scheme::Charge, Scheme::Session].map(listed),
+        [Some(json!("exact")), Some(json!("upto")), None, None]
+    );
 }
 
 /// Serves `known` if it signs in, and else makes these offers.

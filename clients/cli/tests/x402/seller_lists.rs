@@ -1,9 +1,10 @@
 use fuin_sdk::{SellerId, program::state::Ask};
+use fuin_tests::server::{Reply, Server};
 use fuin_tests::world::*;
 use serde_json::json;
 
 use crate::scene::Scene;
-use crate::seller::{CENT, Seller};
+use crate::seller::{CENT, Seller, demand, payments};
 
 fn host(seller: &Seller) -> SellerId {
     SellerId::Host(seller.server.url().replace("http://", ""))
@@ -72,4 +73,42 @@ fn spendguard_judges_the_seller_too() {
         [decision("https://API.example/v1"), decision(&payee.url(""))],
         ["APPROVE", "BLOCK"]
     );
+}
+
+#[test]
+fn an_unlisted_offer_leaves_a_listed_one_to_be_paid_but_not_one_on_base() {
+    let scene = Scene::new();
+    let terms = Seller::honest(&scene).facilitator.terms("/", "", CENT);
+    let (listed, stranger) = (terms["accepts"][0].clone(), scene.world.key());
+    scene.world.open(stranger, USDC);
+    scene.grant(5).with(|it| it.sellers = Some(vec![SellerId::Payee(scene.world.shop())])).sign();
+    let mut unlisted = listed.clone();
+    (unlisted["payTo"], unlisted["amount"]) = (json!(stranger.to_string()), json!("1"));
+    let on_base = json!({
+        "scheme": "exact",
+        "network": "eip155:84532",
+        "amount": "1",
+        "asset": "0x036CbD53842c5426634e7929541eC2318f3dCF7e",
+        "payTo": "0x1111111111111111111111111111111111111111",
+        "maxTimeoutSeconds": 60,
+        "extra": {"name": "USDC", "version": "2"},
+    });
+    let offering = |accepts| {
+        let mut terms = terms.clone();
+        terms["accepts"] = accepts;
+        Server::start(move |request| match request.header("payment-signature") {
+            Some(_) => Reply::text(200, "goods"),
+            None => demand(terms.clone()),
+        })
+    };
+    let pay = |seller: &Server| format!("x402 pay {} --writes all", seller.url());
+
+    let seller = offering(json!([unlisted, on_base]));
+    scene.fuin.refused(&pay(&seller), "SellerNotAllowed");
+    assert!(payments(&seller).is_empty());
+    scene.assert_money("0", "0", "0");
+
+    let paid = scene.fuin.json(&pay(&offering(json!([unlisted, on_base, listed]))));
+    assert_eq!(paid["payment"]["payTo"], listed["payTo"]);
+    assert_eq!(scene.fuin.json(&pay(&offering(json!([on_base]))))["status"], 200);
 }

@@ -1,7 +1,7 @@
 //! The seller's side of x402's `upto` and MPP's `session`, on the stand-in for the channel program.
 
 use std::{
-    collections::HashMap,
+    collections::{HashMap, hash_map::Entry},
     sync::{Mutex, MutexGuard, PoisonError},
     time::{Duration, Instant},
 };
@@ -31,6 +31,8 @@ pub struct Sessions(Mutex<HashMap<Pubkey, Session>>);
 struct Session {
     channel: Channel,
     total: u64,
+    /// The path and the price of what the last voucher bought.
+    bought: Option<(&'static str, u64)>,
     used_at: Instant,
 }
 
@@ -137,15 +139,16 @@ impl Sessions {
             deposit,
         )?;
         let (address, mut sessions) = (channel.address(), self.all());
-        if !sessions.contains_key(&address) {
+        if let Entry::Vacant(place) = sessions.entry(address) {
             facilitator.open(&channel, &payload["transaction"])?;
-            sessions.insert(address, Session { channel, total: 0, used_at: Instant::now() });
+            place.insert(Session { channel, total: 0, bought: None, used_at: Instant::now() });
         }
         Some(address)
     }
 
-    /// Returns the channel's address, if the voucher adds `price` to it or repeats the last one.
-    pub fn accept(&self, payload: &Value, price: u64) -> Option<Pubkey> {
+    /// Returns the channel's address, if the voucher adds `price` to it, or is a retry of the last
+    /// purchase.
+    pub fn accept(&self, payload: &Value, path: &'static str, price: u64) -> Option<Pubkey> {
         let (address, voucher) = (parsed(&payload["channelId"])?, &payload["voucher"]);
         let total: u64 = parsed(&voucher["voucher"]["cumulativeAmount"])?;
         let signature: Signature = parsed(&voucher["signature"])?;
@@ -154,16 +157,18 @@ impl Sessions {
         let is_valid = signature
             .verify(session.channel.payer.as_ref(), &voucher_message(&address, total))
             && (price..=session.channel.deposit).contains(&total)
-            && (total == session.total || total - price >= session.total);
+            && (total - price >= session.total
+                || (total, Some((path, price))) == (session.total, session.bought));
         is_valid.then(|| {
-            (session.total, session.used_at) = (total, Instant::now());
+            (session.total, session.bought) = (total, Some((path, price)));
+            session.used_at = Instant::now();
             address
         })
     }
 
     /// Collects from each channel that is idle, or whose payer has asked to close it.
     pub fn collect(&self, facilitator: &Facilitator) {
-        self.all().retain(|_, Session { channel, total, used_at }| {
+        self.all().retain(|_, Session { channel, total, used_at, .. }| {
             match channel.stored_state(&*facilitator.chain) {
                 Ok(Some(State::Open)) if used_at.elapsed() < IDLE => true,
                 Ok(Some(State::Open | State::Closing { .. })) => {

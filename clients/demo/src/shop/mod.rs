@@ -97,7 +97,10 @@ impl Shop {
     pub fn answer(&self, uri: &Uri, headers: &HeaderMap) -> Sale {
         let sale = |status, body| Sale { status, header: None, body };
         if uri.path() == Self::CATALOGUE {
-            return sale(200, json!({"items": ITEMS.map(|item| self.listing(&item))}));
+            // A catalogue holds x402's terms, and has no form for MPP's.
+            let is_x402 = matches!(self.pricing.scheme, Scheme::Exact | Scheme::Upto);
+            let listed = ITEMS.iter().filter(|_| is_x402).map(|item| self.listing(item));
+            return sale(200, json!({"items": listed.collect::<Vec<_>>()}));
         }
         let Some(item) = ITEMS.iter().find(|item| item.path == uri.path()) else {
             return sale(404, json!({"for_sale": ITEMS.map(|item| item.path)}));
@@ -145,7 +148,7 @@ impl Shop {
         let payload = self.credential(headers).unwrap_or_default();
         let (status, channel) = match payload["action"].as_str() {
             Some("open") => (204, self.sessions.open(&self.facilitator, &payload)),
-            _ => (200, self.sessions.accept(&payload, price)),
+            _ => (200, self.sessions.accept(&payload, item.path, price)),
         };
         let Some(channel) = channel else {
             let challenge = self.challenge("session", &self.facilitator.session(price))?;

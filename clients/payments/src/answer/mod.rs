@@ -64,7 +64,10 @@ pub fn receive(
 }
 
 /// Gives a saved answer again, in the same way.
-pub fn replay(mut saved: SealedReader, sink: Option<&mut (dyn Sink + '_)>) -> Result<Answer> {
+pub fn replay(mut saved: SealedReader, mut sink: Option<&mut (dyn Sink + '_)>) -> Result<Answer> {
+    if let Some(sink) = &mut sink {
+        sink.mark_duplicate();
+    }
     let inline = match begin(sink, &saved.head)? {
         Some(sink) => {
             saved.for_each(|frame| sink.write(frame))?;

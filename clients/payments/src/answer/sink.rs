@@ -8,6 +8,9 @@ use fuin_session::{Error, Result};
 use super::Head;
 
 pub trait Sink {
+    /// The answer that follows is an earlier call's.
+    fn mark_duplicate(&mut self) {}
+
     /// Returns whether it takes this answer. One that it leaves goes into the reply.
     fn begin(&mut self, head: &Head) -> Result<bool>;
 

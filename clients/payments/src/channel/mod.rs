@@ -106,7 +106,8 @@ impl Payer {
             ChannelStage::Active => it.stage = ChannelStage::Retired,
             _ => {}
         };
-        self.ledger.try_change_channel(&mut channel, note).map(drop)
+        // If this is lost, the channel is only kept for this call's retry.
+        self.ledger.without_sync(|| self.ledger.try_change_channel(&mut channel, note).map(drop))
     }
 
     /// An open session with this seller that has room for the price, if the intent still allows it.

@@ -53,6 +53,7 @@ pub struct Share {
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(tag = "name", rename_all = "lowercase")]
+#[expect(clippy::large_enum_variant, reason = "a call holds one, and few are read at once")]
 pub enum Stage {
     /// Its money is set aside. No payment has left this machine.
     Drawing,

@@ -78,6 +78,15 @@ impl Ledger {
         Ok(outcome)
     }
 
+    /// Runs `steps` without waiting for the disk, for a change that a power cut may safely undo. The
+    /// next commit that does wait takes it along.
+    pub fn without_sync<T>(&self, steps: impl FnOnce() -> Result<T>) -> Result<T> {
+        self.connection.pragma_update(None, "synchronous", "NORMAL")?;
+        let outcome = steps();
+        self.connection.pragma_update(None, "synchronous", "FULL")?;
+        outcome
+    }
+
     /// The sandbox's clock there, and the wall clock elsewhere.
     pub fn now(&self) -> Result<i64> {
         self.session.journal_time()

@@ -6,19 +6,32 @@
 mod relay;
 mod route;
 
-use std::{net::Ipv4Addr, sync::Arc};
+use std::{
+    net::Ipv4Addr,
+    sync::{
+        Arc,
+        atomic::{AtomicBool, Ordering},
+    },
+    thread,
+    time::Duration,
+};
 
-use axum::{Router, extract::State};
+use axum::{Router, extract::State, serve::ListenerExt};
 use fuin_io::{files, http::Url};
 use fuin_sdk::Usd;
 use fuin_session::{Code, Decimal, Error, Result, Session};
 use tokio::{net::TcpListener, runtime::Runtime};
 use zeroize::Zeroizing;
 
-use crate::settings::{Settings, max_usd};
+use crate::{
+    ledger::Ledger,
+    recovery::resume_recovery,
+    settings::{Settings, max_usd},
+};
 
 const TOKEN_VARIABLE: &str = "FUIN_PROXY_TOKEN";
 const MIN_TOKEN_CHARS: usize = 16;
+const LEDGER_HELD: Duration = Duration::from_secs(2);
 
 #[derive(Debug, Default)]
 pub struct Options {
@@ -45,6 +58,24 @@ struct Shared {
     upstream: Option<Url>,
     intent: Option<String>,
     max: Usd,
+    holds_ledger: AtomicBool,
+}
+
+impl Shared {
+    /// SQLite empties and deletes its log when the last connection closes, and makes it again for the
+    /// next. A spare connection saves calls in a row those waits for the disk.
+    fn hold_ledger(self: &Arc<Self>) {
+        if !Ledger::exists(&self.session) || self.holds_ledger.swap(true, Ordering::Relaxed) {
+            return;
+        }
+        let shared = self.clone();
+        thread::spawn(move || {
+            let spare = Ledger::open(&shared.session, &shared.session);
+            thread::sleep(LEDGER_HELD);
+            drop(spare);
+            shared.holds_ledger.store(false, Ordering::Relaxed);
+        });
+    }
 }
 
 impl Proxy {
@@ -58,6 +89,7 @@ impl Proxy {
             upstream: upstream.transpose()?.map(|request| request.url().clone()),
             intent,
             max: max_usd(max.as_ref())?,
+            holds_ledger: AtomicBool::new(false),
         });
         let failed = |cause| {
             Error::new(Code::Io, format!("The proxy cannot listen on port {port}: {cause}"))
@@ -68,7 +100,10 @@ impl Proxy {
         let url = format!("http://{}", listener.local_addr().map_err(failed)?);
         let answer = |State(settings), request| relay::answer(settings, request);
         let router = Router::new().fallback(answer).with_state(settings.clone());
+        // An answer leaves in several writes, and each would wait 40 ms for a delayed acknowledgement.
+        let listener = listener.tap_io(|stream| drop(stream.set_nodelay(true)));
         runtime.spawn(async { axum::serve(listener, router).await });
+        resume_recovery(session);
         Ok(Self { url, settings, runtime: Some(runtime) })
     }
 

@@ -24,11 +24,14 @@ use crate::{
 
 /// Marks a refusal of Fuin's own. A seller cannot send it.
 const REFUSED: &str = "fuin-error";
+/// Marks the answer to an earlier request, for which nothing was paid now. Nor can a seller send this.
+const DUPLICATE: &str = "fuin-duplicate";
 
 /// The client's end of an answer.
 struct Client {
     head: Option<oneshot::Sender<Response>>,
     body: Option<mpsc::Sender<io::Result<Bytes>>>,
+    is_duplicate: bool,
 }
 
 pub async fn answer(settings: Arc<Shared>, request: Request) -> Response {
@@ -43,7 +46,8 @@ pub async fn answer(settings: Arc<Shared>, request: Request) -> Response {
     };
     let (head, response) = oneshot::channel();
     tokio::task::spawn_blocking(move || {
-        let mut client = Client { head: Some(head), body: None };
+        settings.hold_ledger();
+        let mut client = Client { head: Some(head), body: None, is_duplicate: false };
         if let Err(error) = pass_on(&settings, &parts, &target, &body, &mut client) {
             client.fail(&error);
         }
@@ -97,12 +101,18 @@ impl Client {
 }
 
 impl Sink for Client {
+    fn mark_duplicate(&mut self) {
+        self.is_duplicate = true;
+    }
+
     fn begin(&mut self, head: &Head) -> Result<bool> {
         let (sender, mut chunks) = mpsc::channel(4);
         // With no length, the client cannot take the body for ended before it is known to be delivered.
-        let headers =
-            head.headers.iter().filter(|(name, _)| name != "content-length" && name != REFUSED);
-        let response = headers
+        let dropped = ["content-length", REFUSED, DUPLICATE];
+        let response = (head.headers.iter())
+            .map(|(name, value)| (name.as_str(), value.as_str()))
+            .filter(|(name, _)| !dropped.contains(name))
+            .chain(self.is_duplicate.then_some((DUPLICATE, "true")))
             .fold(Response::builder().status(head.status), |it, (name, value)| {
                 it.header(name, value)
             })

@@ -4,12 +4,13 @@
 //! checked, so a second DNS answer cannot lead elsewhere. Every redirect is checked the same way.
 
 mod address_filter;
+mod pool;
 mod request;
 mod response;
 
 use std::collections::HashMap;
 use std::io;
-use std::net::{IpAddr, SocketAddr, ToSocketAddrs};
+use std::net::{IpAddr, ToSocketAddrs};
 use std::sync::{Arc, mpsc};
 use std::time::{Duration, Instant};
 
@@ -39,7 +40,7 @@ pub struct Fetcher {
 }
 
 struct Pinned {
-    http: Http,
+    http: Arc<Http>,
     loopback: bool,
     /// Why the name did not resolve, if it did not. Only a proxy can reach it then.
     lookup_failure: Option<String>,
@@ -161,11 +162,7 @@ impl Fetcher {
 
         let loopback =
             !addresses.is_empty() && addresses.iter().all(|ip| ip.to_canonical().is_loopback());
-        let sockets: Vec<_> = addresses.into_iter().map(|ip| SocketAddr::new(ip, 0)).collect();
-        let http = Http::adjusted(self.limits, move |builder| {
-            let builder = builder.resolve_to_addrs(&name, &sockets);
-            if loopback { builder.no_proxy() } else { builder }
-        });
+        let http = pool::client(name, addresses, loopback, self.limits);
         Ok(Pinned { http, loopback, lookup_failure })
     }
 

@@ -61,7 +61,7 @@ impl Request {
         if body.len() > MAX_REQUEST_BYTES {
             return Err(invalid("its body is over 32 MiB"));
         }
-        if [Method::GET, Method::HEAD].contains(&self.method) {
+        if !self.may_act() {
             return Err(invalid(format!("a {} request has no body; use POST", self.method)));
         }
         self.headers.entry(CONTENT_TYPE).or_insert(HeaderValue::from_static(content_type));
@@ -79,6 +79,19 @@ impl Request {
 
     pub fn url(&self) -> &Url {
         &self.url
+    }
+
+    /// Whether HTTP lets the server act on it.
+    pub fn may_act(&self) -> bool {
+        ![Method::GET, Method::HEAD].contains(&self.method)
+    }
+
+    /// A HEAD request for the same URL, with the same credentials.
+    pub fn head(&self) -> Self {
+        let mut headers = self.headers.clone();
+        // A seller that keeps answers by this key would give the real request this one's.
+        headers.remove("idempotency-key");
+        Self { method: Method::HEAD, url: self.url.clone(), headers, body: None }
     }
 
     /// The request that a browser would make next, after this answer.
