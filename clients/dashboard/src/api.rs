@@ -20,7 +20,7 @@ use crate::{
     auth::{Caller, SIGN_IN},
     contacts,
     fields::{self, Problem},
-    funds, granting, views,
+    funds, granting, names, views,
     visit::Visit,
 };
 
@@ -71,15 +71,12 @@ impl Api {
                 Err(cause) => return Err(Error::from(cause).into()),
             }
         }
-        fields::refuse_paths(if name == "submit" { &args["action"] } else { &args })?;
+        names::check(&guardian, name, &args)?;
         let session = guardian.with_vault(vault.map(|it| it.to_string()).as_deref());
         let session = session.with_idempotency_key(idempotency_key.as_deref());
         let visit = Visit { cache: &self.cache, guardian, session, wallet, caller };
-        match name {
-            "act" | "preview" | "preview_update" | "add_contact" => {
-                fields::read(&visit, &mut args)?
-            }
-            _ => {}
+        if matches!(name, "act" | "preview" | "preview_update") {
+            fields::read(&visit, &mut args)?;
         }
         Ok(match name {
             "overview" => visit.run(args, views::overview),
@@ -94,6 +91,7 @@ impl Api {
             "funds" => visit.run(args, funds::most),
             "terms" => visit.run(args, granting::terms),
             "preview_update" => visit.run(args, granting::preview_update),
+            "preview_rotation" => visit.run(args, granting::preview_rotation),
             "inbox" => visit.run(args, views::inbox),
             "activity" => visit.run(args, views::activity),
             "csv" => visit.run(args, views::csv),

@@ -45,6 +45,7 @@ const FILES: &[(&str, &str)] = files![
     "js/views/node.js",
     "js/views/presets.js",
     "js/views/review.js",
+    "js/views/rotate.js",
     "js/views/statement.js",
     "js/views/tree.js",
     "js/views/vault.js",

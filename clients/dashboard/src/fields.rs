@@ -1,12 +1,12 @@
 //! Reads what was typed into a form, field by field, so that an error can name its field.
 
-use fuin_core::{exchanges, recipient::Recipient, seller};
+use fuin_core::{exchanges, seller};
 use fuin_sdk::{Amount, Permissions, program::state::MAX_LEVELS};
 use fuin_session::{Error, Result, amounts, duration, text::quoted};
 use serde::Serialize;
 use serde_json::Value;
 
-use crate::{granting::unused_name, money::ungrouped, visit::Visit};
+use crate::{money::ungrouped, visit::Visit};
 
 /// An error, and the field that caused it if one did.
 #[derive(Serialize)]
@@ -26,9 +26,6 @@ enum Kind {
     Duration,
     /// A whole number up to this.
     Count(u64),
-    /// An address or a name, which may be that of a key still to be made.
-    Agent,
-    Recipient,
     Seller,
     Exchange,
     ListedAsset,
@@ -36,7 +33,6 @@ enum Kind {
 
 /// Each by its path in the arguments. A list's kind is that of its items.
 const FIELDS: &[(&str, Kind)] = &[
-    ("agent", Kind::Agent),
     ("amount", Kind::Tokens),
     ("budget", Kind::Limit),
     ("top_up", Kind::Limit),
@@ -54,53 +50,23 @@ const FIELDS: &[(&str, Kind)] = &[
     ("uses", Kind::Count(u64::MAX)),
     ("levels_below", Kind::Count(MAX_LEVELS as u64 - 1)),
     ("max_slippage_bps", Kind::Count(9_999)),
-    ("payee", Kind::Recipient),
     ("predicate.opens_in", Kind::Duration),
     ("predicate.closes_in", Kind::Duration),
     ("predicate.price_token", Kind::ListedAsset),
     ("predicate.min_price_usd", Kind::Price),
     ("predicate.max_price_usd", Kind::Price),
-    ("predicate.recipients", Kind::Recipient),
     ("predicate.sellers", Kind::Seller),
     ("predicate.dex", Kind::Exchange),
     ("predicate.assets", Kind::ListedAsset),
 ];
 
-/// Where core takes an address it also takes a keypair's file, which is not the page's to open.
-pub fn refuse_paths(args: &Value) -> Result<(), Problem> {
-    const ADDRESSES: [&str; 11] = [
-        "agent",
-        "to",
-        "payee",
-        "intent",
-        "pda",
-        "as",
-        "request",
-        "key",
-        "address",
-        "basket",
-        "predicate.recipients",
-    ];
-    let is_path = |field: &&str| {
-        let value = args.pointer(&pointer(field));
-        value.is_some_and(|it| it.to_string().contains(['/', '\\']))
-    };
-    ADDRESSES.into_iter().find(is_path).map_or(Ok(()), |field| {
-        Err(Problem::at(
-            field,
-            Error::invalid("Give an address or a name. The page opens no file."),
-        ))
-    })
-}
-
-fn pointer(field: &str) -> String {
+pub fn pointer(field: &str) -> String {
     format!("/{}", field.replace('.', "/"))
 }
 
 /// Checks each field of `args` that is text, and rewrites it as core takes it.
 pub fn read(visit: &Visit, args: &mut Value) -> Result<(), Problem> {
-    let to = ("to", if args["action"] == "rotate" { Kind::Agent } else { Kind::Recipient });
-    for &(field, kind) in FIELDS.iter().chain([&to]) {
+    for &(field, kind) in FIELDS {
         let items = match args.pointer_mut(&pointer(field)) {
             Some(Value::Array(items)) => &mut items[..],
             Some(value) => std::slice::from_mut(value),
@@ -113,6 +79,7 @@ pub fn read(visit: &Visit, args: &mut Value) -> Result<(), Problem> {
         }
     }
     check_units(args)?;
+    check_windows(&args["predicate"])?;
     check_loss_limit(args)
 }
 
@@ -126,9 +93,11 @@ impl Kind {
             Self::Price => return amounts::price(&amount).map(|_| amount.into()),
             Self::Count(most) => return count(&amount, most).map(Value::from),
             Self::Duration => duration::parse(text).map(drop)?,
-            Self::Agent if unused_name(session, text)?.is_some() => {}
-            Self::Agent | Self::Recipient => Recipient::read(session, text).map(drop)?,
-            Self::Seller => seller::parse(text).map(drop)?,
+            Self::Seller => {
+                if let Err(error) = seller::parse(text) {
+                    return Ok(session.contact(text)?.ok_or(error)?.to_string().into());
+                }
+            }
             Self::Exchange => exchanges::parse(text).map(drop)?,
             Self::ListedAsset => session.vault()?.token(text).map(drop)?,
         }
@@ -166,6 +135,21 @@ fn check_units(args: &Value) -> Result<(), Problem> {
     }
 }
 
+/// The program refuses an empty window, in words that fit any contradiction.
+fn check_windows(predicate: &Value) -> Result<(), Problem> {
+    let price = |field: &str| Some(amounts::price(predicate[field].as_str()?).ok()?.0);
+    let time = |field: &str| duration::parse(predicate[field].as_str()?).ok();
+    if price("min_price_usd").zip(price("max_price_usd")).is_some_and(|(min, max)| min > max) {
+        let error = Error::invalid("This is under the least price, so no price would do.");
+        return Err(Problem::at("predicate.max_price_usd", error));
+    }
+    if time("opens_in").zip(time("closes_in")).is_some_and(|(opens, closes)| opens >= closes) {
+        let error = Error::invalid("It must stop later than it starts. Both count from now.");
+        return Err(Problem::at("predicate.closes_in", error));
+    }
+    Ok(())
+}
+
 /// An update may keep the loss limit that is there, so this is for a new grant.
 fn check_loss_limit(args: &Value) -> Result<(), Problem> {
     let names = args["permissions"].as_array().into_iter().flatten().filter_map(Value::as_str);
@@ -177,7 +161,7 @@ fn check_loss_limit(args: &Value) -> Result<(), Problem> {
 }
 
 impl Problem {
-    fn at(field: &'static str, error: Error) -> Self {
+    pub fn at(field: &'static str, error: Error) -> Self {
         Self { error, field: Some(field) }
     }
 }

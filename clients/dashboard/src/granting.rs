@@ -6,6 +6,7 @@ use fuin_core::{
         self, Conditions, Granted, IntentInfo, Preview, RotateArgs, Rotated, SignArgs, UpdateArgs,
     },
     key,
+    recipient::Recipient,
 };
 use fuin_install::{Client, Server};
 use fuin_sdk::{Pubkey, Token};
@@ -21,6 +22,16 @@ pub struct Previewed {
     preview: Preview,
     /// The name of a key that signing will make first. Until then `agent` means nothing.
     new_key: Option<String>,
+    /// The keys and contacts that have the agent's address.
+    known_as: Vec<String>,
+}
+
+impl Previewed {
+    fn new(session: &Operator, preview: Preview, new_key: Option<String>) -> Self {
+        let own = session.own_addresses().into_iter();
+        let known_as = own.filter(|(address, _)| address.to_string() == preview.agent);
+        Self { known_as: known_as.map(|(_, what)| what).collect(), preview, new_key }
+    }
 }
 
 #[derive(Deserialize)]
@@ -52,11 +63,26 @@ pub fn preview(visit: &Visit, mut args: SignArgs) -> Result<Previewed> {
     if new_key.is_some() {
         args.agent = Pubkey::default().to_string();
     }
-    Ok(Previewed { preview: intent::preview(&visit.session, args)?, new_key })
+    Ok(Previewed::new(&visit.session, intent::preview(&visit.session, args)?, new_key))
 }
 
 pub fn preview_update(visit: &Visit, args: UpdateArgs) -> Result<Previewed> {
-    Ok(Previewed { preview: intent::preview_update(&visit.signing()?, args)?, new_key: None })
+    Ok(Previewed::new(&visit.session, intent::preview_update(&visit.signing()?, args)?, None))
+}
+
+pub fn preview_rotation(visit: &Visit, mut args: RotateArgs) -> Result<Previewed> {
+    let session = &visit.session;
+    let new_key = unused_name(session, &args.to)?;
+    let agent = match new_key {
+        Some(_) => Pubkey::default(),
+        None => Recipient::read(session, &args.to)?.address,
+    };
+    // After a lost reply the key holds this intent already, which must not count twice.
+    if new_key.is_some() || agent == session.any_intent(&args.intent)?.agent() {
+        args.to = Pubkey::default().to_string();
+    }
+    let preview = Preview { agent: agent.to_string(), ..intent::preview_rotation(session, &args)? };
+    Ok(Previewed::new(session, preview, new_key))
 }
 
 pub fn issue(session: &Operator, args: SignArgs) -> Result<Granted> {

@@ -26,6 +26,7 @@ mod fields;
 mod funds;
 mod granting;
 mod money;
+mod names;
 mod sign_in;
 mod signed;
 mod views;

@@ -1,6 +1,9 @@
 // Forms take what people type, and say which field is wrong.
 
 import assert from "node:assert/strict";
+import { generateKeyPairSync } from "node:crypto";
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
 import { test } from "node:test";
 import {
   answer,
@@ -16,6 +19,7 @@ import {
   see,
   vaultWith,
 } from "./stage.ts";
+import { newAddress } from "./wallet.ts";
 
 test("the Issue form keeps typed limits, names wrong fields and gives each agent its own config", async (t) => {
   const { page, run } = await vaultWith(t, ["key new bot"], { browser: { viewport: PHONE } });
@@ -60,6 +64,63 @@ test("the Issue form keeps typed limits, names wrong fields and gives each agent
       { period: "month", amount: "900" },
     ],
   });
+});
+
+test("sellers may be contacts, an empty window names its field, and the agent is named", async (t) => {
+  const [payee, holder] = [newAddress(), newAddress()];
+  const { page, run, fuin } = await vaultWith(t, [`contact add ops ${holder}`]);
+  fuin("contact", "add", "acme labs", payee);
+  await open(page, "Issue");
+  await page.getByRole("radio", { name: "API payer" }).check();
+  await page.getByRole("checkbox", { name: "Baskets" }).check();
+  await page.getByText("More limits").click();
+  await fill(page, {
+    Agent: "ops",
+    "Only these sellers": "a.example.com b.example.com, Acme Labs",
+    "Only while the price of": "SOL",
+    "is at least, USD": "150",
+    "and at most, USD": "120",
+  });
+  await see(page, "and at most, USD: This is under the least price");
+  await fill(page, { "is at least, USD": "90", "Starts in": "2h", "Stops in": "1h" });
+  await see(page, "Stops in: It must stop later than it starts");
+  await fill(page, { "Starts in": "" });
+  await see(page, 'This is the contact "ops".');
+  await press(page, "Issue delegate");
+  await page.getByRole("link", { name: "See its page" }).click();
+  await see(page, "baskets, pay");
+  assert.partialDeepStrictEqual(run(`intent show ${holder}`).predicate, {
+    sellers: ["a.example.com", "b.example.com", payee],
+    price_token: "SOL",
+  });
+  await open(page, "Agents");
+  await see(page, "Baskets, pay");
+});
+
+test("a file's name, or one that an agent chose, stands for no address", async (t) => {
+  const planted = "intent derive --key lead --agent exchange --budget 1USD";
+  const { page, run, home, vault } = await vaultWith(t, [...root("lead", "9USD"), planted]);
+  const { d, x } = generateKeyPairSync("ed25519").privateKey.export({ format: "jwk" });
+  const keypair = JSON.stringify([d, x].flatMap((it) => [...Buffer.from(it ?? "", "base64url")]));
+  for (const file of ["id.json", "cold"]) writeFileSync(join(home, file), keypair);
+  const unknown = (text: string) => `"${text}" is neither a Solana address nor`;
+
+  await press(page, "Withdraw");
+  const dialog = page.getByRole("dialog");
+  for (const name of ["id.json", "./id.json", "cold", "exchange"]) {
+    await fill(page, { Amount: "5 USDC" });
+    await dialog.locator("[name=to]").fill(name);
+    await page.keyboard.press("Enter");
+    await see(dialog, unknown(name));
+  }
+  assert.equal(run(`balance ${vault} --asset USDC`).amount, "10000");
+
+  await press(dialog, "Cancel");
+  await open(page, "Issue");
+  await fill(page, { Agent: "id.json" });
+  await see(page, unknown("id.json"));
+  await fill(page, { Agent: "cold" });
+  await see(page, "A new key named cold");
 });
 
 test("an amount can be the page's own, or the most, which leaves the guardian its fees", async (t) => {

@@ -2,7 +2,7 @@
 
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { answer, fill, open, press, root, see, vaultWith } from "./stage.ts";
+import { answer, fill, loseReply, nameNewKey, open, press, root, see, vaultWith } from "./stage.ts";
 import { newAddress } from "./wallet.ts";
 
 test("an agent's page shows its trades and refusals, and edits, rotates, sweeps and bans it", async (t) => {
@@ -36,10 +36,21 @@ test("an agent's page shows its trades and refusals, and edits, rotates, sweeps 
   assert.partialDeepStrictEqual(run("intent show quant"), edited);
 
   run("intent derive --key quant --agent planted --budget 1USD --read-only");
-  await answer(page, "Replace key", "planted");
-  await see(page.getByRole("dialog"), 'An agent made a key named "planted"');
+  await nameNewKey(page, "planted");
+  await see(page, 'An agent made a key named "planted"');
+  for (const line of root("rich", "3USD")) run(line);
+  await fill(page, { "New key": "rich" });
+  await see(page, /up to \$407\.00 .* its reach in all is \$410\.00/);
+  await see(page, 'This is the key "rich".');
+  run("intent revoke rich");
   await fill(page, { "New key": "fresh" });
-  await page.keyboard.press("Enter");
+  await see(page, "A new key named fresh");
+  await loseReply(page, "act");
+  await press(page, "Replace key");
+  await see(page, 'This is the key "fresh".');
+  assert.doesNotMatch(await page.locator(".worst").innerText(), /in all/);
+  await press(page, "Replace key");
+  await see(page, "An earlier try did this already");
   await see(page, "fuin-fresh");
   await press(page, "Sweep key");
   await see(page, "went into the vault");
@@ -113,4 +124,22 @@ test("the inbox warns of an approval that would not help, and takes one back", a
   await see(page.getByRole("article"), /Even if approved, it would be refused now.*daily cap/);
   run("intent revoke bot");
   await see(page.getByRole("article"), "The agent that asked is revoked");
+});
+
+test("a lookalike recipient is approved only on purpose, and the approval can be taken back", async (t) => {
+  const known = "ErFMbtSac8ctoMszftUFGUyf1FGFqGgtwiMREBYaRdB2";
+  const alike = known.replace("f1F", "f2F");
+  const { page, run } = await vaultWith(t, [
+    ...root("bot", "100USD --approve-above 5USD"),
+    `contact add hosting ${known}`,
+    `request approval 9USDC --to unchecked:${alike} --reason rent --key bot`,
+  ]);
+  await open(page, "Inbox");
+  await press(page, "Approve");
+  await see(page.getByRole("dialog"), "but looks like it");
+  assert.partialDeepStrictEqual(run("request list").requests, [{ status: "pending" }]);
+  await press(page, "Approve anyway");
+  await press(page, "Take back");
+  await see(page, "The approval is taken back");
+  assert.partialDeepStrictEqual(run("request list --all").requests, [{ status: "rejected" }]);
 });

@@ -8,7 +8,7 @@ import { createServer } from "node:https";
 import type { AddressInfo } from "node:net";
 import { type TestContext, test } from "node:test";
 import { setLamports } from "../rpc.ts";
-import { answer, button, issue, open, PHONE, press, root, see, stage } from "./stage.ts";
+import { button, issue, nameNewKey, open, PHONE, press, root, see, stage } from "./stage.ts";
 import { newAddress, TestWallet } from "./wallet.ts";
 
 async function behindProxy(t: TestContext, cluster?: string) {
@@ -105,7 +105,8 @@ test("on a cluster the phone's wallet signs each action", async (t) => {
 
   await issue(page, "bot");
   await page.getByRole("link", { name: "See its page" }).click();
-  await answer(page, "Replace key", "fresh");
+  await nameNewKey(page, "fresh");
+  await press(page, "Replace key");
   await see(page, "fuin-fresh");
   await press(page, "Freeze");
   await see(page, "This vault is frozen");

@@ -34,6 +34,8 @@ export type Agent = (tool: string, args: Record<string, unknown>) => Promise<Rep
 
 export interface Stage {
   page: Page;
+  /** `FUIN_HOME`, which is also the folder that the dashboard runs in. */
+  home: string;
   /** The link that `fuin dashboard` printed. */
   link: string;
   /** Runs a command that must succeed, and returns its JSON. */
@@ -60,7 +62,7 @@ export async function stage(test: TestContext, options: Options = {}): Promise<S
   const env = { HOME: home, FUIN_HOME: home };
   const flags = ["--json", "--url", options.cluster ?? "sandbox"];
   const serve = ["dashboard", "--port", "0", ...(options.flags ?? [])];
-  const server = spawn(FUIN, [...flags, ...serve], { env });
+  const server = spawn(FUIN, [...flags, ...serve], { env, cwd: home });
   const started = once(createInterface(server.stdout), "line");
   const context = await browser.newContext(options.browser);
   const children = [server];
@@ -105,6 +107,7 @@ export async function stage(test: TestContext, options: Options = {}): Promise<S
     JSON.parse(execFileSync(FUIN, [...flags, ...words], { env, encoding: "utf8" }));
   return {
     page,
+    home,
     link: JSON.parse(line).url,
     fuin,
     run: (line) => fuin(...line.split(" ")),
@@ -186,6 +189,12 @@ export async function answer(page: Page, button: string, value: string): Promise
   await press(page, button);
   await page.keyboard.type(value);
   await page.keyboard.press("Enter");
+}
+
+/** From an agent's page, as far as the worst case. */
+export async function nameNewKey(page: Page, key: string): Promise<void> {
+  await page.getByRole("link", { name: "Replace key" }).click();
+  await fill(page, { "New key": key });
 }
 
 /** Issues the default preset: $100, and an approval above $20. */

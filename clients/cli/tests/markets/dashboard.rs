@@ -179,5 +179,5 @@ fn a_form_opens_no_file() {
 
     let reply = page.call("preview", json!({"agent": keypair, "budget": "$5", "expires_in": "1d"}));
 
-    assert_eq!([&reply["error"]["code"], &reply["field"]], ["InvalidArgument", "agent"]);
+    assert_eq!([&reply["error"]["code"], &reply["field"]], ["InvalidAddress", "agent"]);
 }

@@ -10,7 +10,7 @@ use fuin_session::{Code, Error, Result};
 use serde::{Deserialize, Serialize};
 
 use super::{
-    node::{Node, Nodes},
+    node::{Node, Nodes, powers},
     sentence,
 };
 use crate::{
@@ -152,6 +152,7 @@ fn limits(context: &IntentContext) -> Vec<LimitRow> {
             match limit {
                 Limit::Recipients if recipients > 0 => *value = format!("{recipients} listed"),
                 Limit::Exchanges if !exchanges.is_empty() => *value = exchanges.join(", "),
+                Limit::Permissions => *value = powers(it.state.limits.permissions.into()),
                 Limit::MaxLoss if !trades => *value = "does not trade".into(),
                 _ => {}
             }

@@ -117,6 +117,11 @@ impl<'a> Nodes<'a> {
     }
 }
 
+/// By the names that the Issue form gives them.
+pub fn powers(permissions: Permissions) -> String {
+    permissions.to_string().replace("lp", "baskets")
+}
+
 /// Its powers and caps, each in a few words. Where an ancestor's is tighter, that one is named.
 fn terms(context: &IntentContext) -> Vec<String> {
     let (state, now) = (&context.intent().state, context.now());
@@ -150,7 +155,7 @@ fn terms(context: &IntentContext) -> Vec<String> {
     ];
     let can = match permissions(context) {
         0 => "Read-only".into(),
-        bits => sentence(&Permissions::from(bits).to_string()),
+        bits => sentence(&powers(Permissions::from(bits))),
     };
     let limits = [
         tightest(&|it| it.state.limits.per_action, &|most| format!("{} per action", money(most))),

@@ -15,6 +15,7 @@ import { contactsView } from "./views/contacts.js";
 import { editView } from "./views/edit.js";
 import { inboxView } from "./views/inbox.js";
 import { issueView } from "./views/issue.js";
+import { rotateView } from "./views/rotate.js";
 import { statementView } from "./views/statement.js";
 import { treeView } from "./views/tree.js";
 import { vaultView } from "./views/vault.js";
@@ -29,6 +30,7 @@ const ROUTES = [
   { path: "agents", name: "Agents", icon: "tree", open: treeView },
   { path: "agent", name: "Agent", under: "agents", open: agentView },
   { path: "edit", name: "Edit limits", under: "agents", open: editView },
+  { path: "rotate", name: "Replace the key", under: "agents", open: rotateView },
   { path: "issue", name: "Issue", icon: "plus", open: issueView },
   { path: "inbox", name: "Inbox", icon: "inbox", open: inboxView },
   { path: "activity", name: "Activity", icon: "activity", open: activityView },

@@ -20,6 +20,7 @@ export interface Calls {
   terms: { name: string; grant: Record<string, unknown> };
   preview: Preview;
   preview_update: Preview;
+  preview_rotation: Preview;
   quick_start: QuickStart;
   act: Acted;
   submit: object;
@@ -224,6 +225,7 @@ export interface Preview {
   worst_case: string;
   rules: string[];
   new_key: string | null;
+  known_as: string[];
 }
 
 export interface QuickStart {

@@ -16,8 +16,7 @@ import {
   short,
   withAddresses,
 } from "../parts.js";
-import { href, param, setParams } from "../route.js";
-import { refresh } from "../screen.js";
+import { href, param } from "../route.js";
 import { entries } from "./activity.js";
 import { clientConfig } from "./config.js";
 import { budget, controls, hasEnded, status } from "./node.js";
@@ -70,10 +69,11 @@ export function agentView() {
 /** @param {Agent} agent */
 function head({ node, ancestors }) {
   const above = ancestors.map((it) => [" › ", agentLink(it)]);
-  const edit = { class: "button quiet", href: href("edit", { intent: node.address }) };
+  /** @param {string} view */
+  const link = (view) => ({ class: "button quiet", href: href(view, { intent: node.address }) });
   const own = hasEnded(node)
     ? button("Close", "quiet", () => close(node))
-    : [h("a", edit, "Edit limits"), button("Replace key", "quiet", () => rotate(node))];
+    : [h("a", link("edit"), "Edit limits"), h("a", link("rotate"), "Replace key")];
   return h(
     "div",
     "heading",
@@ -178,26 +178,6 @@ function sweepOffer(key) {
     h("span", "grow", text),
     button("Sweep key", "compact", sweep),
   );
-}
-
-/** @param {Node} node */
-function rotate(node) {
-  const text =
-    " keeps its budget, totals and sub-agents. Its present key can no longer use it, so the agent needs the new config.";
-  const hint = "A new name makes a key on this machine. Or give a key's name, or any address.";
-  ask({
-    title: "Replace the key",
-    body: (form) => [
-      h("p", "muted", foreign(node.name), text),
-      form.field("to", "New key", { required: true, hint }),
-    ],
-    verb: "Replace key",
-    async submit(form) {
-      await act({ action: "rotate", intent: node.address, ...form }, "The key is replaced.");
-      setParams({ old_key: node.agent });
-      await refresh();
-    },
-  });
 }
 
 /** @param {Node} node */

@@ -13,6 +13,11 @@ const LISTS = [
   "predicate.dex",
   "predicate.assets",
 ];
+/** A contact's name may hold spaces, so in these lists a space ends only an address or a host. */
+const BETWEEN = new Map([
+  ["predicate.recipients", /[,;\n]|(?<=\w{32})\s+/],
+  ["predicate.sellers", /[,;\n]|(?<=\w{32}|[.:]\w+\/?|localhost)\s+/],
+]);
 export const READ_ONLY = "predicate.read_only";
 
 const WHOLE = { inputmode: "numeric" };
@@ -49,7 +54,7 @@ export function fields(form, isNew) {
     }),
     form.field("per_action", "Most per action", NONE),
     form.field("approve_above", "Ask me above", { placeholder: "Never" }),
-    form.field("per_day", "Most per day", { ...NONE, hint: "Any two periods, in UTC." }),
+    form.field("per_day", "Most per day", { ...NONE, hint: "UTC. At most two period caps." }),
     form.field("per_week", "Most per week", NONE),
     form.field("per_month", "Most per month", NONE),
     (powers.includes("trade") || Boolean(form.values.max_loss)) &&
@@ -77,7 +82,7 @@ export function fields(form, isNew) {
     form.field("predicate.sellers", "Only these sellers", {
       whole: true,
       placeholder: "Anyone",
-      hint: "With Pay: hosts such as api.example.com, or payees' addresses.",
+      hint: "With Pay: hosts such as api.example.com, contacts or addresses, with commas between.",
     }),
     form.field("approve_above_daily", "Ask me past, in a day", { placeholder: "Never" }),
     form.field("predicate.assets", "Only these assets", { placeholder: "All listed" }),
@@ -128,7 +133,7 @@ export function nest(values) {
   const [grant, predicate] = /** @type {Grant[]} */ ([{}, {}]);
   for (const [name, text] of Object.entries(values)) {
     const [outer, inner] = name.split(".");
-    const all = text.toLowerCase() === "none" ? [] : items(text, inner === "recipients");
+    const all = text.toLowerCase() === "none" ? [] : items(text, BETWEEN.get(name));
     const list = LISTS.includes(name) && all;
     const value = name === READ_ONLY ? text === "true" : list || text;
     (inner ? predicate : grant)[inner ?? outer] = value;
@@ -136,11 +141,8 @@ export function nest(values) {
   return Object.keys(predicate).length ? { ...grant, predicate } : grant;
 }
 
-/**
- * @param {string} text
- * @param {boolean} hasContacts a contact's name may hold spaces
- */
-function items(text, hasContacts = false) {
-  const parts = text.split(hasContacts ? /[,;\n]|(?<=\w{32})\s+/ : /[\s,;]/);
+/** @param {string} text */
+function items(text, between = /[\s,;]/) {
+  const parts = text.split(between);
   return parts.map((item) => item.trim()).filter(Boolean);
 }

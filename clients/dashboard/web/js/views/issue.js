@@ -69,7 +69,7 @@ function formView() {
   return {
     load: editor.load,
     draw: () => [
-      heading("Issue", "Give an agent a budget. The chain enforces every limit that you set here."),
+      heading("Issue", "Give an agent a budget, and read its worst case before you sign."),
       editor.draw(
         linked ? h("p", "notice warn", FROM_LINK) : group("Start from", presets()),
         fields(form, true),

@@ -18,7 +18,7 @@ const TIMES = /(\d{4}-\d\d-\d\d )?\d\d:\d\d UTC \([^)]*\)/g;
 
 /**
  * @param {object} options
- * @param {"preview" | "preview_update"} options.preview
+ * @param {"preview" | "preview_update" | "preview_rotation"} options.preview
  * @param {(form: Form) => Action | string} options.action or else what the form still needs
  * @param {(action: Action) => string} options.verb
  * @param {string} options.done
@@ -137,13 +137,14 @@ function gist(shown) {
 }
 
 /** @param {Preview} preview */
-function drawPreview({ worst_case, rules, agent, vault, new_key }) {
+function drawPreview({ worst_case, rules, agent, vault, new_key, known_as }) {
+  const known = known_as.length > 0 && h("div", "muted", `This is ${known_as.join(", and ")}.`);
   const items = rules.map((rule) => h("li", {}, rule));
   return [
     h("p", "worst strong", worst_case),
     h("ul", "rules", items),
     facts([
-      ["Agent", new_key ? `A new key named ${new_key}` : h("span", "mono", agent)],
+      ["Agent", new_key ? `A new key named ${new_key}` : [h("span", "mono", agent), known]],
       ["Vault", h("span", "mono", vault)],
     ]),
   ];
