@@ -72,7 +72,7 @@ impl<'a> Crank<'a> {
                             && same_step(current, &zap)
                     });
                     match mint.filter(|_| !FATAL.contains(&error.code)) {
-                        _ if !unchanged => {}
+                        _ if !unchanged || self.took_fee_money(&error) => {}
                         Some(mint) => {
                             self.record_failure(&zap, &mint, &error)?;
                             run.stuck.insert(mint, error);
@@ -89,6 +89,13 @@ impl<'a> Crank<'a> {
         }
         run.stuck.clear();
         Ok(run)
+    }
+
+    /// Legs open token accounts, so an agent that could pay for the escrow can still run short.
+    fn took_fee_money(&self, refusal: &Error) -> bool {
+        let take =
+            |it: &IntentContext| self.session.take_fee_money_after(it.intent().address, refusal);
+        self.intent.and_then(take).is_some()
     }
 
     /// Frees the address of a stopped zap. What cannot go back yet is parked.

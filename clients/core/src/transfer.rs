@@ -105,7 +105,7 @@ fn pay_by(
         order.recipient.check_for(&session, &context)?;
         let Spending { plan, value, .. } = build(&session.client()?, &context, tokens, to)?;
         let draft = Draft::new(order.note.attach(plan), Sent::new(&context, order, tokens, value));
-        Ok(draft.under(drafted.insert(context).intent().address))
+        Ok(draft.spending(tokens).under(drafted.insert(context).intent().address))
     })?;
     match &drafted {
         Some(context) => note_paid(&session, context, &receipt.signature, &[order.recipient]),

@@ -4,25 +4,28 @@ use std::collections::BTreeSet;
 
 use fuin_io::http::is_loopback;
 use fuin_sdk::{
-    Client, FuinError, Pubkey, Token, VaultView,
+    Client, FuinError, IntentView, Pubkey, Token, VaultView,
     amount::format_usd,
     chain::Cluster,
     program::{policy::Prices, state::Asset},
     text::span,
 };
 
-use super::Report;
-use fuin_session::{Code, Key, Network, Operator, Result, Session};
+use super::{Report, deploy::Build};
+use fuin_session::{Code, Error, Key, Network, Operator, Result, Session};
 
 /// A fee payer should have this much beyond its rent: twenty plain transfers.
 const FEE_RESERVE: u64 = 100_000;
+/// What an agent pays rent on when a recipient is new to a token.
+const TOKEN_ACCOUNT_BYTES: usize = 165;
 
-/// Checks the agent `key`, or without one, every named key and `DELEGATE_PRIVATE_KEY`.
-pub fn doctor(session: &Operator, key: Option<&str>) -> Report {
+/// Checks the agent `key`, or without one, every named key and `DELEGATE_PRIVATE_KEY`. The programs
+/// are compared with `build`.
+pub fn doctor(session: &Operator, key: Option<&str>, build: &Build) -> Report {
     let mut report = Report::default();
     super::databases::check(session, &mut report);
     let keys = keys(session, key, &mut report);
-    if let Err(error) = on_chain(session, &keys, &mut report) {
+    if let Err(error) = on_chain(session, &keys, build, &mut report) {
         let fix = "Mend what the endpoint says, or give `fuin use` another URL or a --fallback.";
         let fix =
             if error.code == Code::ChainUnavailable { fix } else { "Mend that, and ask again." };
@@ -31,11 +34,11 @@ pub fn doctor(session: &Operator, key: Option<&str>) -> Report {
     report
 }
 
-fn on_chain(session: &Session, keys: &[Key], report: &mut Report) -> Result<()> {
+fn on_chain(session: &Session, keys: &[Key], build: &Build, report: &mut Report) -> Result<()> {
     if !cluster_and_program(session, report)? {
         return Ok(());
     }
-    crate::programs::compare(session, report)?;
+    crate::programs::compare(session, build, keys, report)?;
     let relayed = relay(session, report)?;
     let held = agents(session, keys, relayed, report)?;
     vaults(session, held, report)
@@ -77,6 +80,13 @@ pub(super) fn cluster_and_program(session: &Session, report: &mut Report) -> Res
         );
         return Ok(false);
     }
+    match session.require_named_program() {
+        Err(Error { code: Code::ProgramNotDeployed, message, .. }) => {
+            report.problem("program", message, fix("--program"));
+            return Ok(false);
+        }
+        named => named?,
+    }
     report.ok("program", format!("fuin is deployed at {}.", programs.fuin));
     if !deployed(&programs.dtf) {
         report.warning(
@@ -116,7 +126,7 @@ fn relay(session: &Session, report: &mut Report) -> Result<bool> {
     match fee_payer {
         Ok(None) => return Ok(false),
         Ok(Some(payer)) => {
-            fees(session, "relay", &format!("The relay's key {payer}"), payer, report)?
+            fees(session, "relay", &format!("The relay's key {payer}"), payer, None, report)?
         }
         Err(error) => report.problem(
             "relay",
@@ -160,32 +170,44 @@ fn agents(
             );
         }
         if !held.is_empty() && !relayed {
-            fees(session, "fees", &name, address, report)?;
+            let obstacle =
+                |it: &IntentView| session.fee_money_obstacle(&client.context(it.address)?);
+            let obstacles = held.iter().map(obstacle).collect::<Result<Option<Vec<_>>>>()?;
+            let obstacle = obstacles.and_then(|each| each.first().copied());
+            fees(session, "fees", &name, address, obstacle, report)?;
         }
         vaults.extend(held.iter().map(|intent| intent.state.vault));
     }
     Ok(vaults)
 }
 
+/// `obstacle` is why an agent cannot take fee money under any of its grants.
 fn fees(
     session: &Session,
     topic: &'static str,
     who: &str,
     address: Pubkey,
+    obstacle: Option<&str>,
     report: &mut Report,
 ) -> Result<()> {
     let accounts = session.client()?.snapshot([address])?;
     let lamports = accounts.get(&address).map_or(0, |account| account.lamports);
     let balance = Token::SOL.units(lamports);
-    if lamports >= accounts.rent.minimum_balance(0) + FEE_RESERVE {
-        report.ok(topic, format!("{who} has {balance} for fees."));
-        return Ok(());
-    }
+    let least = accounts.rent.minimum_balance(0) + FEE_RESERVE;
+    let is_low = lamports < least + 2 * accounts.rent.minimum_balance(TOKEN_ACCOUNT_BYTES);
     let fix = match session.capabilities().simulated {
         true => format!("Run `fuin sandbox fund {address} 1SOL`."),
-        false => format!("Send 0.02 SOL to {address}."),
+        false => format!("Send {} to {address}.", Token::SOL.units(crate::FEE_MONEY)),
     };
-    report.problem(topic, format!("{who} has {balance}, too little to pay fees."), fix);
+    if lamports < least {
+        report.problem(topic, format!("{who} has {balance}, too little to pay fees."), fix);
+    } else if let Some(why) = obstacle.filter(|_| is_low) {
+        let finding =
+            format!("{who} is down to {balance}, and cannot take fee money, because {why}.");
+        report.warning(topic, finding, fix);
+    } else {
+        report.ok(topic, format!("{who} has {balance} for fees."));
+    }
     Ok(())
 }
 
@@ -284,6 +306,6 @@ fn price(vault: &VaultView, asset: &Asset, dormant_since: Option<i64>, report: &
     }
 }
 
-fn label(key: &Key) -> String {
+pub(crate) fn label(key: &Key) -> String {
     key.name().map_or_else(|| key.address().to_string(), |name| format!("\"{name}\""))
 }

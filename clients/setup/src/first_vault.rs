@@ -5,9 +5,9 @@
 use std::fmt;
 
 use fuin_sdk::{
-    Pubkey, Token, TokenAmount, VaultView,
+    Amount, FuinError, Listing, Pubkey, Token, TokenAmount, VaultView,
     chain::Cluster,
-    presets::{self, USDC},
+    presets::{self, Preset, USDC},
     program::state::{Asset, Header, Intent, Vault},
 };
 use fuin_session::{Code, Error, Operator, Result, Session};
@@ -29,15 +29,20 @@ pub struct Wishes<'a> {
     pub deployment: Option<deploy::Outline<'a>>,
     /// What the vault is to hold at least.
     pub funds: &'a [TokenAmount],
-    pub has_agent: bool,
+    /// The agent's budget, if there is to be an agent.
+    pub budget: Option<Amount>,
+    /// An upgrade authority that is accepted besides the guardian.
+    pub trusted_authority: Option<Pubkey>,
 }
 
 pub struct FirstVault<'a> {
     pub guardian: Pubkey,
     /// The guardian's vault, if it has one already.
     pub existing: Option<Pubkey>,
-    /// The symbols of the presets that a new vault can list on this cluster.
-    pub assets: Vec<String>,
+    /// What a new vault lists on this cluster.
+    pub listings: Vec<Listing>,
+    /// The presets among them. With none, SOL is listed without a price.
+    presets: Vec<Preset>,
     pub deposits: Vec<TokenAmount>,
     pub deployment: Option<deploy::Outline<'a>>,
     /// Whose build the program that is there already is, and who can replace it.
@@ -70,7 +75,8 @@ impl<'a> FirstVault<'a> {
         faucet: Option<&'a Faucet>,
         wishes: Wishes<'a>,
     ) -> Result<Self> {
-        let Wishes { deployment, funds, has_agent } = wishes;
+        let Wishes { deployment, funds, budget, trusted_authority } = wishes;
+        let has_agent = budget.is_some();
         let (client, guardian) = (session.client()?, session.guardian()?);
         let existing = match deployment {
             Some(_) => None,
@@ -85,6 +91,25 @@ impl<'a> FirstVault<'a> {
         };
         let mut deposits = funds.iter().map(lacking).collect::<Result<Vec<_>>>()?;
         deposits.retain(|deposit| deposit.units > 0);
+        if deployment.is_none() && (existing.is_none() || !deposits.is_empty()) {
+            crate::require_trusted_authority(session, trusted_authority)?;
+        }
+
+        let cluster = client.chain().cluster()?;
+        let presets = if existing.is_none() { market::available(&client)? } else { Vec::new() };
+        let mut listings =
+            Vec::from_iter(presets.is_empty().then(|| Listing::new(Token::SOL.mint)));
+        for preset in &presets {
+            listings.push(Listing::preset(preset, cluster)?);
+        }
+        let spendable: Vec<_> = match &existing {
+            Some(vault) => {
+                let enabled = vault.state.listed().iter().filter(|it| it.enabled != 0);
+                enabled.map(|it| (it.mint, it.has_feed() || it.fixed_price != 0)).collect()
+            }
+            None => listings.iter().map(|it| (it.mint, it.feed.is_some())).collect(),
+        };
+        require_spendable(session, &spendable, funds, budget.as_ref())?;
 
         let rents = client.snapshot([])?.rent;
         let rent = rents.minimum_balance(Vault::EMPTY_LEN + 4 * size_of::<Asset>());
@@ -113,7 +138,7 @@ impl<'a> FirstVault<'a> {
 
         let mut report = Report::default();
         if deployment.is_none() && existing.is_none() {
-            crate::programs::compare(session, &mut report)?;
+            crate::programs::compare(session, &deploy::Build::Embedded, &[], &mut report)?;
         }
         let outline = Self {
             program: report
@@ -122,7 +147,8 @@ impl<'a> FirstVault<'a> {
                 .find(|it| it.topic == "bytecode")
                 .map(|it| it.finding),
             guardian,
-            assets: if existing.is_none() { market::available(&client)? } else { Vec::new() },
+            listings,
+            presets,
             existing: existing.map(|vault| vault.address),
             deposits,
             deployment,
@@ -130,7 +156,7 @@ impl<'a> FirstVault<'a> {
             rent: Token::SOL.units(rent),
             short,
             faucet,
-            cluster: client.chain().cluster()?,
+            cluster,
             cluster_name: session.cluster(),
         };
         let is_given =
@@ -180,6 +206,36 @@ impl<'a> FirstVault<'a> {
     }
 }
 
+/// Refuses funds and a budget that no agent could spend. `listed` has each mint, and whether it has a
+/// price.
+fn require_spendable(
+    session: &Session,
+    listed: &[(Pubkey, bool)],
+    funds: &[TokenAmount],
+    budget: Option<&Amount>,
+) -> Result<()> {
+    let mut tokens = Vec::from_iter(funds.iter().map(|it| it.token));
+    match budget {
+        Some(Amount::Token { asset, .. }) => tokens.push(session.token(asset)?),
+        Some(Amount::Usd(_)) if !listed.iter().any(|&(_, is_priced)| is_priced) => {
+            return Err(Error::invalid(
+                "Nothing that this vault lists has a price, so a budget in dollars could not be \
+                 spent. Give one in a token, such as 1SOL.",
+            ));
+        }
+        _ => {}
+    }
+    let is_unlisted = |token: &Token| listed.iter().all(|(mint, _)| *mint != token.mint);
+    let Some(token) = tokens.into_iter().find(is_unlisted) else { return Ok(()) };
+    let message = format!(
+        "The vault would not list {}, so no agent could spend it. Run this without it, list it with \
+         `fuin vault asset {}`, and run this again.",
+        token.symbol(),
+        token.mint
+    );
+    Err(Error::new(Code::named(FuinError::AssetNotListed.name()), message))
+}
+
 /// Among several, none is guessed when something is to be done with it.
 fn existing_vault(session: &Operator, is_used: bool) -> Result<Option<VaultView>> {
     let guardian = session.guardian()?;
@@ -201,9 +257,9 @@ impl fmt::Display for FirstVault<'_> {
                 "This creates a vault on {cluster_name}, with {} listed.\n\
                  Only its guardian, {guardian}, can withdraw or grant. Fuin keeps no copy of that key.\n\
                  The guardian pays {rent} in rent, which stays in the vault for good.",
-                match self.assets.is_empty() {
+                match self.presets.is_empty() {
                     true => "only SOL, and no price,".into(),
-                    false => self.assets.join(" and "),
+                    false => Vec::from_iter(self.presets.iter().map(|it| it.symbol)).join(" and "),
                 }
             ),
         });

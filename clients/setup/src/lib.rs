@@ -17,4 +17,5 @@ pub use doctor::doctor;
 pub use faucet::Faucet;
 pub use first_vault::{FEE_MONEY, FirstVault, Wishes, needs_deployment};
 pub use market::genesis_accounts;
+pub use programs::require_trusted_authority;
 pub use report::{Check, Health, Report};

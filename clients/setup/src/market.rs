@@ -22,16 +22,16 @@ const FAR_FUTURE: i64 = 4_102_444_800;
 /// More than the rent of any account here.
 const LAMPORTS: u64 = 10_000_000;
 
-/// The symbols of those that have a mint and a Pyth account on this cluster.
-pub(crate) fn available(client: &Client) -> Result<Vec<String>> {
-    let (cluster, mut symbols) = (client.chain().cluster()?, Vec::new());
+/// Those that have a mint and a Pyth account on this cluster.
+pub(crate) fn available(client: &Client) -> Result<Vec<Preset>> {
+    let (cluster, mut found) = (client.chain().cluster()?, Vec::new());
     for (preset, _) in ASSETS {
         let Some(mint) = preset.mint_on(cluster) else { continue };
         if exists(client, mint)? && latest(client, &preset)?.is_some() {
-            symbols.push(preset.symbol.into());
+            found.push(preset);
         }
     }
-    Ok(symbols)
+    Ok(found)
 }
 
 /// The accounts to write so that a local validator has every mint, and prices that last. A fork of

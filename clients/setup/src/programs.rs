@@ -1,27 +1,41 @@
-//! Whether a cluster runs the programs that this binary was built with.
+//! Which build a cluster runs, and who can replace it.
 
-use fuin_session::{Result, Session};
+use fuin_sdk::{Pubkey, chain::Cluster};
+use fuin_session::{Code, Error, Key, Operator, Result, Session};
 
 use crate::{
     Report,
     deploy::{Build, Deployed, Features, Program},
+    doctor::label,
 };
 
-pub(crate) fn compare(session: &Session, report: &mut Report) -> Result<()> {
+/// `keys` are those that an agent here can read.
+pub(crate) fn compare(
+    session: &Session,
+    build: &Build,
+    keys: &[Key],
+    report: &mut Report,
+) -> Result<()> {
     let client = session.client()?;
     let ids = client.programs();
     for program in Program::ALL {
         let Some(deployed) = Deployed::program(&client, &program.id(&ids))? else { continue };
         let authority = deployed.authority.map_or("Nobody".into(), |key| key.to_string());
-        if deployed.holds(&Build::Embedded.bytecode(program, &ids)?) {
-            let finding =
-                format!("{program} is this Fuin's own build. {authority} can replace it.");
-            report.ok("bytecode", finding);
+        if deployed.holds(&build.bytecode(program, &ids)?) {
+            report.ok("bytecode", format!("{program} is {build}. {authority} can replace it."));
         } else {
             report.warning(
                 "bytecode",
-                format!("{program} is not this Fuin's own build. {authority} can replace it."),
-                "Only if it is an earlier release, upgrade it with `fuin deploy --wallet FILE`, and --from if it came from there.",
+                format!("{program} is not {build}. {authority} can replace it."),
+                "If it came from a folder, check it with `fuin doctor --from DIR`. Only if it is an \
+                 earlier release, upgrade it with `fuin deploy --wallet FILE`.",
+            );
+        }
+        if let Some(key) = keys.iter().find(|key| Some(key.address()) == deployed.authority) {
+            report.problem(
+                "keys",
+                format!("{} can replace {program}, and no limit binds that.", label(key)),
+                "Hand that to a key that agents cannot read: `fuin deploy --wallet FILE --authority ADDR`.",
             );
         }
     }
@@ -30,4 +44,26 @@ pub(crate) fn compare(session: &Session, report: &mut Report) -> Result<()> {
         report.warning("features", finding.into(), "Swap into a token other than SOL.");
     }
     Ok(())
+}
+
+/// On a public cluster, refuses a program that anyone but the guardian or `trusted` can replace.
+pub fn require_trusted_authority(session: &Operator, trusted: Option<Pubkey>) -> Result<()> {
+    let client = session.client()?;
+    if matches!(client.chain().cluster()?, Cluster::Sandbox | Cluster::Other(_)) {
+        return Ok(());
+    }
+    crate::needs_deployment(session, false)?;
+    let id = client.programs().fuin;
+    let Some(Deployed { authority, .. }) = Deployed::program(&client, &id)? else {
+        let message = format!("There is no program of the upgradeable loader at {id}.");
+        return Err(Error::new(Code::ProgramNotDeployed, message));
+    };
+    let known = [None, Some(session.guardian()?), trusted];
+    let Some(authority) = authority.filter(|key| !known.contains(&Some(*key))) else {
+        return Ok(());
+    };
+    Err(Error::invalid(format!(
+        "{authority} can replace the program at {id}, and so empty every vault. It is not the \
+         guardian. Only if that key is yours or you trust its holder, add --trust-authority {authority}."
+    )))
 }

@@ -12,7 +12,7 @@ mod reply;
 pub use args::{DepositArgs, RedeemArgs, ZapArgs, ZapOptions};
 use complete::{complete, conclude};
 use fuin_sdk::dtf::{BasketView, Dtf, Next, ZapView};
-use fuin_session::{Code, Error, Receipt, Result, Session, Ticket};
+use fuin_session::{Code, Draft, Error, Receipt, Result, Session, Ticket};
 use order::{Opening, Order, Request};
 pub use reply::Zapped;
 
@@ -121,7 +121,11 @@ fn open(
         session.progress(0, None, "Opening the escrow");
         let nonce = Dtf::nonce();
         let (plan, amount) = open::plan(session, basket, owner, order, options, nonce)?;
-        Ok((plan, Opening { amount, nonce }))
+        let draft = Draft::new(plan, Opening { amount, nonce });
+        Ok(match owner.intent() {
+            Some(intent) => draft.under(intent),
+            None => draft,
+        })
     });
     opened.map_err(|error| match rival() {
         // Another call took the address in the meantime.

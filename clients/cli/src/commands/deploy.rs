@@ -1,7 +1,7 @@
 use std::path::{Path, PathBuf};
 
 use fuin_core::recipient;
-use fuin_session::{Code, Error, Key, Result};
+use fuin_session::{Error, Key, Result};
 use fuin_setup::deploy::{Build, Deployment, Options, Report};
 use serde_json::json;
 
@@ -26,7 +26,7 @@ pub struct Args {
     #[arg(long, value_name = "DIR")]
     folder: Option<PathBuf>,
 
-    /// Leave out the dtf program, which only baskets need
+    /// Leave out the dtf program, which only baskets need, or hand over before it has a factory
     #[arg(long)]
     without_baskets: bool,
 
@@ -67,15 +67,14 @@ impl Args {
             return cx.print(&deploy(cx, &deployment, self.yes)?);
         }
         let to = recipient::list(&cx.session, self.authority.as_slice())?.pop();
-        let holder = to.map_or("nobody".into(), |to| to.to_string());
-        let what =
-            format!("From now on {holder} can upgrade the programs. This wallet cannot undo that.");
-        let loose_ends = deployment.loose_ends()?;
-        let caveat = loose_ends.as_ref().map_or(String::new(), |text| format!("\n{text}"));
-        cx.confirm(what + &caveat, self.yes)?;
-        fuin_setup::deploy::hand_over(&deployment, to)?;
-        let reply = json!({ "authority": to.map(|to| to.to_string()), "warning": loose_ends });
-        cx.print_as(&reply, format!("The upgrade authority is {holder}."))
+        let hand_over = deployment.hand_over(to, self.without_baskets)?;
+        if hand_over.changes_anything() {
+            cx.confirm(&hand_over, self.yes)?;
+            hand_over.run()?;
+        }
+        let reply =
+            json!({ "authority": to.map(|to| to.to_string()), "warning": hand_over.warning });
+        cx.print_as(&reply, format!("The upgrade authority is {}.", hand_over.holder()))
     }
 }
 
@@ -94,6 +93,6 @@ fn deploy(cx: &Context, deployment: &Deployment, yes: bool) -> Result<Report> {
 }
 
 fn wallet(file: &Path) -> Result<Key> {
-    let absent = || Error::new(Code::KeyNotFound, "--wallet names no keypair file.");
+    let absent = || Error::invalid("--wallet names no keypair file.");
     Key::from_file(file)?.ok_or_else(absent)
 }

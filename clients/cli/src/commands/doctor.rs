@@ -1,4 +1,7 @@
+use std::path::PathBuf;
+
 use fuin_session::{Code, Error, Result};
+use fuin_setup::deploy::Build;
 use serde_json::json;
 
 use crate::context::Context;
@@ -9,11 +12,16 @@ pub struct Args {
     /// Check only this agent key [default: every named key]
     #[arg(long)]
     key: Option<String>,
+
+    /// Compare the programs with fuin.so and dtf.so in this folder, in place of this binary's own
+    #[arg(long, value_name = "DIR")]
+    from: Option<PathBuf>,
 }
 
 impl Args {
     pub fn run(self, cx: &Context) -> Result<()> {
-        let report = fuin_setup::doctor(&cx.session, self.key.as_deref());
+        let build = self.from.map_or(Build::Embedded, Build::Folder);
+        let report = fuin_setup::doctor(&cx.session, self.key.as_deref(), &build);
         let Some(first) = report.problems().next() else { return cx.print(&report) };
         // Returning the error would print a second JSON value after the report.
         let error = Error::new(Code::Unhealthy, &first.finding);

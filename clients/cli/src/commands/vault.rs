@@ -3,7 +3,7 @@ use fuin_session::Result;
 
 use crate::{
     context::Context,
-    flags::GuardianFlags,
+    flags::{GuardianFlags, TrustFlags},
     output::{table, usd},
 };
 
@@ -28,6 +28,8 @@ enum Command {
         /// Up to four presets to list at once [default: SOL,USDC]
         #[arg(long, value_name = "LIST", value_delimiter = ',')]
         assets: Option<Vec<String>>,
+        #[command(flatten)]
+        trust: TrustFlags,
     },
     /// List your vaults
     List,
@@ -158,7 +160,10 @@ impl Args {
                 let shown = vault::show(&at(address))?;
                 return cx.print_as(&shown, describe(&shown));
             }
-            Command::Create { assets } => vault::create(session, vault::CreateArgs { assets }),
+            Command::Create { assets, trust } => {
+                fuin_setup::require_trusted_authority(session, trust.trust_authority)?;
+                vault::create(session, vault::CreateArgs { assets })
+            }
             Command::Deposit { amount } => vault::deposit(session, vault::DepositArgs { amount }),
             Command::Withdraw { amount, to } => {
                 vault::withdraw(session, vault::WithdrawArgs { amount, to })

@@ -3,6 +3,7 @@
 mod lifetime;
 mod terms;
 
+use fuin_sdk::Pubkey;
 use fuin_session::{Acting, Error, Operator, Result, Session};
 pub use lifetime::Lifetime;
 pub use terms::TermsFlags;
@@ -70,6 +71,14 @@ impl GuardianFlags {
         }
         if cx.output.json { Ok(()) } else { cx.output.raw(&format!("{what}\n\n")) }
     }
+}
+
+/// For the commands that make a vault.
+#[derive(clap::Args)]
+pub struct TrustFlags {
+    /// On a public cluster, accept that this key can replace the program, and so empty the vault
+    #[arg(long, value_name = "ADDR")]
+    pub trust_authority: Option<Pubkey>,
 }
 
 /// Who acts as the agent.

@@ -79,3 +79,34 @@ fn a_refused_payment_takes_none() {
 
     assert_eq!([remaining(&fuin, "bot"), sol(&fuin)], ["100000", "0.002"]);
 }
+
+#[test]
+fn what_is_taken_first_leaves_room_for_the_payment() {
+    let (fuin, newcomer) = (low_on_sol("--budget 100USD --per-day 10USD"), Keypair::new().pubkey());
+
+    fuin.json(&format!("send 9.5USDC --to {newcomer} --key bot"));
+
+    assert_eq!([usdc(&fuin, &newcomer.to_string()), remaining(&fuin, "bot")], ["9.5", "90"]);
+}
+
+#[test]
+fn an_agent_that_can_take_none_is_told_why_and_so_is_the_doctor() {
+    for (terms, first, why) in [
+        ("", "vault withdraw 100SOL", "the vault has no SOL to give"),
+        ("--uses 5", "vault show", "its grant counts uses"),
+        ("--assets USDC", "vault show", "its grant's limits do not let it send itself SOL"),
+    ] {
+        let fuin = low_on_sol(&format!("--budget 100USD {terms}"));
+        fuin.json(first);
+
+        let payment = format!("send 5USDC --to {} --key bot", Keypair::new().pubkey());
+        let said = fuin.refused(&payment, "InsufficientFunds");
+
+        assert!(
+            said.contains(why) && said.contains(&fuin.field("balance bot", "address")),
+            "{said}"
+        );
+        assert_eq!([remaining(&fuin, "bot"), sol(&fuin)], ["100", "0.002"]);
+        assert!(fuin.text("doctor --key bot").contains(why));
+    }
+}

@@ -90,7 +90,12 @@ fn an_agent_pays_derives_and_is_refused_on_a_fresh_deployment() {
     );
     fuin.json("intent sign --agent bot --budget 20USD --per-action 10USD --expires 7d --yes");
     fuin.json("doctor");
+    let give_up = "deploy --wallet deployer.json --final";
+    assert!(fuin.refused(&format!("{give_up} --yes"), "InvalidArgument").contains("no factory"));
+    let asked = fuin.refused(&format!("{give_up} --without-baskets"), "ConfirmationNeeded");
+    assert!(asked.contains("there are no baskets"), "{asked}");
     fuin.json("dtf factory init --key deployer.json");
+    assert!(!fuin.refused(give_up, "ConfirmationNeeded").contains("factory"));
     fuin.json("dtf factory register SOL --key deployer.json");
 
     let mut agent = fuin_mcp::Client::spawn(&mut fuin.command("mcp --key bot")).unwrap();
@@ -123,6 +128,12 @@ fn an_agent_pays_derives_and_is_refused_on_a_fresh_deployment() {
     let balance = |asset| fuin.field(&format!("balance {shop} --asset {asset}"), "amount");
     assert_eq!([balance("SOL"), balance("USDC")], ["0.05", "2"]);
     assert_eq!(fuin.json("history --spends")["entries"].as_array().unwrap().len(), 2);
+
+    assert!(fuin.text("doctor").contains("fuin is not this binary's own build"));
+    fuin.write("longer/dtf.so", fuin_sandbox::bytecode(&Programs::default().dtf).unwrap());
+    assert!(fuin.text("doctor --from longer").contains("fuin is the build in longer"));
+    fuin.json("deploy --wallet deployer.json --authority bot --yes");
+    assert!(fuin.refused("doctor", "Unhealthy").contains("\"bot\" can replace fuin"));
 }
 
 #[test]
@@ -196,6 +207,7 @@ fn a_wallet_that_handed_over_its_authority_can_only_propose() {
         &format!("deploy --wallet deployer.json --url {}", validator.url),
         "ConfirmationNeeded",
     );
+    assert!(outline.contains("SHA-256"), "{outline}");
     let id = outline.split([' ', ',']).nth(4).unwrap();
     let buffer = Pubkey::create_with_seed(&deployer, &format!("fuin {id}")[..32], &LOADER).unwrap();
     for address in [id.parse().unwrap(), buffer] {
@@ -222,11 +234,15 @@ fn a_wallet_that_handed_over_its_authority_can_only_propose() {
     let hand_over = format!("deploy --wallet deployer.json --authority {multisig}");
     assert!(fuin.refused(&hand_over, "ConfirmationNeeded").contains("dtf is not deployed"));
     fuin.json(&format!("{hand_over} --yes"));
+    assert_eq!(fuin.field(&hand_over, "authority"), multisig.to_string(), "a repeat asks nothing");
+    let proposal = format!("deploy --wallet deployer.json {}", longer_build(&fuin));
+    assert!(fuin.refused(&proposal, "ConfirmationNeeded").contains("cannot take it back"));
     let handed = deployments(&validator, &multisig);
     assert_eq!((handed.len(), deployments(&validator, &deployer).len()), (1, 0));
 
     assert_eq!(deploy(&fuin, &validator.url, longer_build(&fuin)), ["proposed"]);
-    fuin.refused("deploy --wallet deployer.json --final --yes", "NotUpgradeAuthority");
+    fuin.refused("deploy --wallet absent.json", "InvalidArgument");
+    fuin.refused("deploy --wallet deployer.json --final", "NotUpgradeAuthority");
     fuin.json("deploy --wallet multisig.json --final --yes");
     let upgrade = format!("deploy --wallet deployer.json --yes {}", longer_build(&fuin));
     fuin.refused(&upgrade, "NotUpgradeAuthority");

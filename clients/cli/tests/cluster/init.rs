@@ -2,6 +2,7 @@
 
 use std::fs;
 
+use fuin_sdk::{Programs, Signer, presets::SOL};
 use fuin_tests::{
     cli,
     server::{Reply, Server},
@@ -11,8 +12,25 @@ use serde_json::json;
 
 use crate::{
     proxy::forwarder,
-    scene::{key_file, stranger},
+    scene::{ONE_SOL, key_file, stranger},
 };
+
+const MAINNET: &str = "5eykt4UsFv8P8NJdTREpY1vzqKqZKvdpKuc147dw2N9d";
+
+/// Hides that the validator is Surfpool, and can give it mainnet's genesis hash.
+fn disguised(validator: &Validator, as_mainnet: bool) -> Server {
+    let forward = forwarder(&validator.url);
+    Server::start(move |request| match request.json()["method"].as_str().unwrap() {
+        "getVersion" => Reply::json(200, json!({ "result": {} })),
+        "getGenesisHash" if as_mainnet => Reply::json(200, json!({ "result": MAINNET })),
+        "requestAirdrop" => Reply::text(429, "The faucet has run dry"),
+        _ => Reply::json(200, forward(&request.json())),
+    })
+}
+
+fn sent_nothing(node: &Server) -> bool {
+    node.requests().iter().all(|call| call.json()["method"] != "sendTransaction")
+}
 
 #[test]
 fn on_the_sandbox_it_sets_up_an_agent_and_its_client_once() {
@@ -70,7 +88,7 @@ fn on_a_bare_surfpool_it_goes_the_whole_way_and_a_second_run_adds_nothing() {
         "init --url {} --fund 50USDC --fund 1SOL --agent bot --budget 30USD --client claude-code",
         validator.url
     );
-    fuin.refused(&format!("{init} --guardian wallet.json"), "KeyNotFound");
+    fuin.refused(&format!("{init} --guardian wallet.json"), "InvalidArgument");
     fuin.refused(&format!("{init} --guardian fuin/wallet.json --new-wallet"), "InvalidArgument");
     let init = format!("{init} --guardian wallet.json --new-wallet");
     let asked = fuin.refused(&init, "ConfirmationNeeded");
@@ -98,19 +116,9 @@ fn on_a_bare_surfpool_it_goes_the_whole_way_and_a_second_run_adds_nothing() {
 #[test]
 #[ignore = "needs a validator"]
 fn a_dry_faucet_and_mainnet_leave_the_funding_to_the_guardian() {
-    const MAINNET: &str = "5eykt4UsFv8P8NJdTREpY1vzqKqZKvdpKuc147dw2N9d";
     let (validator, fuin) = (Validator::without_programs(), cli!());
     key_file(&fuin, "guardian.json");
-    let endpoint = |is_mainnet| {
-        let forward = forwarder(&validator.url);
-        Server::start(move |request| match request.json()["method"].as_str().unwrap() {
-            "getVersion" => Reply::json(200, json!({ "result": {} })),
-            "getGenesisHash" if is_mainnet => Reply::json(200, json!({ "result": MAINNET })),
-            "requestAirdrop" => Reply::text(429, "The faucet has run dry"),
-            _ => Reply::json(200, forward(&request.json())),
-        })
-    };
-    let (dry, mainnet) = (endpoint(false), endpoint(true));
+    let (dry, mainnet) = (disguised(&validator, false), disguised(&validator, true));
     let init = |node: &Server| format!("init --url {} --guardian guardian.json --yes", node.url());
 
     let said = fuin.refused(&init(&dry), "InsufficientFunds");
@@ -119,7 +127,69 @@ fn a_dry_faucet_and_mainnet_leave_the_funding_to_the_guardian() {
     assert!(said.contains("has 0 USDC and needs 5 USDC"), "{said}");
     assert!(fuin.refused(&init(&mainnet), "ProgramNotDeployed").contains("fuin deploy"));
 
-    let mut calls = dry.requests().into_iter().chain(mainnet.requests());
-    assert!(calls.all(|call| call.json()["method"] != "sendTransaction"));
+    assert!(sent_nothing(&dry) && sent_nothing(&mainnet));
     assert_eq!(fuin.json("use")["cluster"], "sandbox");
+}
+
+#[test]
+#[ignore = "needs a validator"]
+fn on_mainnet_no_vault_is_made_in_a_program_that_nobody_named_or_a_stranger_can_replace() {
+    let (validator, fuin) = (Validator::start(), cli!());
+    let [guardian, deployer] =
+        ["guardian.json", "deployer.json"].map(|it| key_file(&fuin, it).pubkey());
+    validator.set_balance(&guardian, &SOL.mint, 2 * ONE_SOL);
+    validator.set_balance(&deployer, &SOL.mint, 10 * ONE_SOL);
+    let mainnet = disguised(&validator, true);
+    let line =
+        |command: &str| format!("{command} --url {} --guardian guardian.json --yes", mainnet.url());
+    let init = line("init --fund 1SOL");
+
+    for command in [&init, &line("vault create"), &line("vault deposit 1SOL")] {
+        let said = fuin.refused(command, "ProgramNotDeployed");
+        assert!(said.contains(&format!("built-in id {}", Programs::default().fuin)), "{said}");
+    }
+    let deploy = "deploy --wallet deployer.json --without-baskets --yes --url";
+    fuin.json(&format!("{deploy} {}", validator.url));
+    let found = fuin.json(&format!("{deploy} {}", mainnet.url()));
+    assert_eq!(found["programs"][0]["authority"], deployer.to_string());
+    let trust = format!("--trust-authority {deployer}");
+    for command in
+        [&init, &line("vault create"), &format!("{init} --trust-authority {}", stranger())]
+    {
+        assert!(fuin.refused(command, "InvalidArgument").contains(&trust));
+    }
+    assert!(sent_nothing(&mainnet));
+
+    let vault = fuin.field(&format!("{init} {trust}"), "vault");
+    assert_eq!(fuin.json(&init)["vault"], vault, "a run that deposits nothing needs no flag");
+    fuin.refused(&line("init --fund 1.5SOL"), "InvalidArgument");
+}
+
+#[test]
+#[ignore = "needs a validator"]
+fn on_a_surfpool_with_no_prices_it_lists_sol_at_once_and_refuses_what_could_not_be_spent() {
+    let (validator, fuin) = (Validator::bare_surfpool(), cli!());
+    validator.set_balance(&key_file(&fuin, "guardian.json").pubkey(), &SOL.mint, 10 * ONE_SOL);
+    let mint = stranger();
+    let mint_data = format!("{}0601{}", "00".repeat(44), "00".repeat(36));
+    let owner = "TokenkegQfeZyiNwAJbNbGKPFXCWuBvf9Ss623VQ5DA";
+    let account = json!({ "lamports": ONE_SOL, "data": mint_data, "owner": owner });
+    validator.call("surfnet_setAccount", json!([mint.to_string(), account]));
+    let node = disguised(&validator, false);
+    let init = format!("init --url {} --guardian guardian.json --yes --agent bot", node.url());
+
+    assert!(fuin.refused(&format!("{init} --budget 20USD"), "InvalidArgument").contains("1SOL"));
+    fuin.refused(&format!("{init} --budget 1SOL --fund '5 {mint}'"), "AssetNotListed");
+    assert!(sent_nothing(&node));
+
+    let made = fuin.json(&format!("{init} --budget 1SOL --fund 1SOL --uses 3"));
+
+    assert!(made["agent"]["warning"].as_str().unwrap().contains("its grant counts uses"));
+    let history = fuin.json("history");
+    let entries = history["entries"].as_array().unwrap().iter();
+    assert_eq!(entries.filter(|it| it["signature"] == made["signature"]).count(), 2, "{history}");
+    assert_eq!(
+        fuin.json(&format!("send 0.1SOL --to {} --key bot", stranger()))["remaining"],
+        "0.9"
+    );
 }

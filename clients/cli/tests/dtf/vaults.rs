@@ -230,3 +230,26 @@ fn a_vaults_total_counts_what_is_in_an_open_escrow() {
         [before, "9960".into()]
     );
 }
+
+#[test]
+fn an_agent_that_is_not_low_takes_fee_money_for_an_escrow_that_costs_more_than_it_has() {
+    let market = Market::new();
+    let vault = grant(&market, "--can lp,transfer");
+    list(&market);
+    let little = fuin_sdk::chain::Account { lamports: 5_500_000, ..Default::default() };
+    market
+        .session("alice")
+        .sandbox()
+        .unwrap()
+        .set_account(&market.address("bot"), &little)
+        .unwrap();
+
+    market.fuin.json(&format!("dtf deposit {} 40USDC --key bot", market.basket));
+
+    assert_eq!(market.shares(&vault), 39_999_000);
+    assert_eq!(
+        market.balance(&vault, "SOL"),
+        "99.98",
+        "once for the escrow, and once for its legs"
+    );
+}

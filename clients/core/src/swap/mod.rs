@@ -53,7 +53,8 @@ pub fn execute(session: &Session, args: Args) -> Result<Receipt<Swapped>> {
             session.as_agent(plan).map(drop)
         })?;
         let swapped = Swapped::new(&context, &trade, &exchange.program(), trade.rehearse()?);
-        Ok(Draft::new(trade.spending.plan, swapped).under(drafted.insert(context).intent().address))
+        let draft = Draft::new(trade.spending.plan, swapped).spending(trade.spending.sent);
+        Ok(draft.under(drafted.insert(context).intent().address))
     })?;
     drafted.inspect(|context| note_prices(&session, context, &receipt));
     // The money has moved, so a cluster that cannot say how much arrived is no reason to fail.

@@ -50,14 +50,19 @@ pub fn create(session: &Operator, args: CreateArgs) -> Result<Done> {
             format!("List up to {MAX_FIRST_ASSETS} assets at first, and more afterwards.");
         return Err(Error::invalid(message));
     }
-    let (client, guardian) = (session.client()?, session.guardian()?);
-    let cluster = client.chain().cluster()?;
+    let cluster = session.client()?.chain().cluster()?;
     let listing = |symbol: &String| Ok(Listing::preset(preset(symbol)?, cluster)?);
-    let listings = symbols.iter().map(listing).collect::<Result<Vec<_>>>()?;
+    create_with(session, &symbols.iter().map(listing).collect::<Result<Vec<_>>>()?)
+}
+
+/// Creates a vault and lists these in one transaction.
+pub fn create_with(session: &Operator, listings: &[Listing]) -> Result<Done> {
+    let (client, guardian) = (session.client()?, session.guardian()?);
+    session.require_named_program()?;
     session.remember_guardian(guardian)?;
     let mints: Vec<_> = listings.iter().map(|listing| listing.mint).collect();
     session.once_as_guardian(Call::new("create vault", &mints), || {
-        let (vault, plan) = client.create_vault(guardian, &listings)?;
+        let (vault, plan) = client.create_vault(guardian, listings)?;
         Ok(Change::new(format!("create vault {vault}"), vault, plan))
     })
 }

@@ -30,6 +30,7 @@ pub fn deposit(operator: &Operator, args: DepositArgs) -> Result<Done> {
 
 /// As [`deposit`], but refuses one of SOL that would leave the wallet fewer `lamports` for fees.
 pub fn deposit_keeping(operator: &Operator, args: DepositArgs, lamports: u64) -> Result<Done> {
+    operator.require_named_program()?;
     let (client, tokens, vault) =
         (operator.client()?, operator.tokens(&args.amount)?, operator.vault()?);
     if tokens.units == 0 {

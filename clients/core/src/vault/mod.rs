@@ -10,7 +10,9 @@ mod settings;
 mod view;
 
 pub use assets::feed_id;
-pub use assets::{AssetArgs, CreateArgs, DisableArgs, create, disable_asset, set_asset};
+pub use assets::{
+    AssetArgs, CreateArgs, DisableArgs, create, create_with, disable_asset, set_asset,
+};
 pub use funds::{DepositArgs, WithdrawArgs, deposit, deposit_keeping, withdraw};
 pub use guardian::{OfferArgs, accept, offer};
 pub use old_keys::{KeyArgs, Swept, is_sweepable, sweep, unban};

@@ -4,7 +4,7 @@ use fuin_sandbox::Sandbox;
 use fuin_sdk::{
     Client, Programs,
     chain::{
-        Chain,
+        Chain, Cluster,
         rpc::{DEFAULT_MAX_PRIORITY_FEE, DEFAULT_MIN_PRIORITY_FEE, Rpc},
     },
 };
@@ -12,7 +12,7 @@ use serde::Deserialize;
 use url::Url;
 
 use super::lazy::Lazy;
-use crate::{Code, Error, Home, Network, Result, config::Config, files, relay::Relayer};
+use crate::{Code, Error, Home, Network, Result, Session, config::Config, files, relay::Relayer};
 
 /// What every session of one process shares.
 pub(super) struct Connection {
@@ -61,6 +61,26 @@ impl Connection {
                 sandbox,
             })
         })
+    }
+}
+
+impl Session {
+    /// Refuses the built-in program id on a public cluster. Fuin has no deployment there, so whatever
+    /// is at that id is somebody else's.
+    pub fn require_named_program(&self) -> Result<()> {
+        let (client, named) = (self.client()?, self.config().programs(self.network())?.fuin);
+        if named.is_some()
+            || matches!(client.chain().cluster()?, Cluster::Sandbox | Cluster::Other(_))
+        {
+            return Ok(());
+        }
+        let message = format!(
+            "No deployment is named for {}, and on a public cluster a program at the built-in id {} \
+             could be anyone's.",
+            self.cluster(),
+            client.programs().fuin
+        );
+        Err(Error::new(Code::ProgramNotDeployed, message))
     }
 }
 

@@ -2,7 +2,7 @@
 //!
 //! It is a plain transfer to the agent's key, so the program judges and charges it like any other. It
 //! follows the action that the agent asked for, which therefore has the first claim on every cap.
-//! It comes first only when that action cannot be paid for.
+//! It comes first only when that action cannot be paid for, and then leaves room for what it spends.
 
 use fuin_sdk::{
     IntentContext, Plan, Pubkey, Token, TokenAmount,
@@ -17,6 +17,8 @@ use crate::{Call, Code, Error, Result, Session};
 
 /// Lamports under which an agent is low: about two new token accounts, and its own rent.
 const LOW: u64 = 5_000_000;
+/// With this much it takes none even for an action that failed, so retries cannot empty a grant.
+const AMPLE: u64 = 30_000_000;
 /// It takes the largest of these that its limits allow.
 const PORTIONS: [u64; 3] = [10_000_000, 2_500_000, 500_000];
 const MEMO: &str = "fee money";
@@ -25,8 +27,42 @@ impl Session {
     /// Takes fee money under `intent` if the agent is low and may, and says how much. It never fails:
     /// the agent goes on with what it has.
     pub fn take_fee_money(&self, intent: Pubkey) -> Option<TokenAmount> {
-        let taken = self.try_to_take_fee_money(intent);
-        taken.inspect_err(|cause| tracing::debug!("No fee money was taken: {cause}")).ok()?
+        logged(self.take_fee_money_below(LOW, intent, None))
+    }
+
+    /// As [`take_fee_money`](Self::take_fee_money), for a step that `refusal` says it could not pay for.
+    pub fn take_fee_money_after(&self, intent: Pubkey, refusal: &Error) -> Option<TokenAmount> {
+        if ![Code::InsufficientFunds, Code::InsufficientFundsForFee].contains(&refusal.code) {
+            return None;
+        }
+        logged(self.take_fee_money_below(AMPLE, intent, None))
+    }
+
+    /// Why the agent could take no fee money now, as a clause. `None` if it could.
+    pub fn fee_money_obstacle(&self, context: &IntentContext) -> Result<Option<&'static str>> {
+        Ok(self.fee_money_is_off()?.or_else(|| portion(context, None).err()))
+    }
+
+    /// For an action that met `refusal` for want of SOL, and would itself spend `reserved`. If none
+    /// can be taken, the refusal says why.
+    pub(crate) fn take_fee_money_first(
+        &self,
+        intent: Pubkey,
+        reserved: Option<TokenAmount>,
+        refusal: Error,
+    ) -> Result<TokenAmount> {
+        if let Some(taken) = logged(self.take_fee_money_below(AMPLE, intent, reserved)) {
+            return Ok(taken);
+        }
+        let advice = || {
+            let context = self.client()?.context(intent)?;
+            let why = self.fee_money_is_off()?.or_else(|| portion(&context, reserved).err());
+            let because = why.map(|why| format!(" It cannot take fee money, because {why}."));
+            Ok(format!(" The agent's key is {}.{}", context.agent(), because.unwrap_or_default()))
+        };
+        let advice: Result<String> = advice();
+        let message = format!("{}{}", refusal.message, advice.unwrap_or_default());
+        Err(Error { message, ..refusal })
     }
 
     /// Whether `plan` was refused for want of the signer's own SOL, and not by a limit or the vault.
@@ -39,15 +75,21 @@ impl Session {
                 && self.client().is_ok_and(fails_outside_the_program)
     }
 
-    fn try_to_take_fee_money(&self, intent: Pubkey) -> Result<Option<TokenAmount>> {
+    fn take_fee_money_below(
+        &self,
+        enough: u64,
+        intent: Pubkey,
+        reserved: Option<TokenAmount>,
+    ) -> Result<Option<TokenAmount>> {
         let (client, agent) = (self.client()?, self.agent()?);
         let address = agent.address();
-        let is_low = || Ok(client.balance(&address, Token::SOL)?.units < LOW);
-        if !self.config().takes_fee_money()? || self.relayer()?.is_some() || !is_low()? {
+        let is_low = || Ok(client.balance(&address, Token::SOL)?.units < enough);
+        if self.fee_money_is_off()?.is_some() || !is_low()? {
             return Ok(None);
         }
         let context = client.context(intent)?;
-        let Some(tokens) = portion(&context).filter(|_| context.agent() == address) else {
+        let Some(tokens) = portion(&context, reserved).ok().filter(|_| context.agent() == address)
+        else {
             return Ok(None);
         };
         // The journal has processes that run low together take one portion between them.
@@ -64,17 +106,42 @@ impl Session {
         )?;
         Ok((!receipt.duplicate).then(|| Token::SOL.units(receipt.details)))
     }
+
+    fn fee_money_is_off(&self) -> Result<Option<&'static str>> {
+        if !self.config().takes_fee_money()? {
+            return Ok(Some("the config turns that off"));
+        }
+        Ok(self.relayer()?.map(|_| "a relay pays its fees"))
+    }
 }
 
-/// `None` if the grant allows none without an approval, or counts its uses, each of which was meant
-/// for something else.
-fn portion(context: &IntentContext) -> Option<TokenAmount> {
+fn logged(taken: Result<Option<TokenAmount>>) -> Option<TokenAmount> {
+    taken.inspect_err(|cause| tracing::debug!("No fee money was taken: {cause}")).ok()?
+}
+
+/// The most that the grant allows with no approval once `reserved` is spent, or why it allows none.
+fn portion(
+    context: &IntentContext,
+    reserved: Option<TokenAmount>,
+) -> Result<TokenAmount, &'static str> {
+    // Each use was meant for something else.
     if context.lineage.iter().any(|intent| intent.state.limits.max_uses != NO_LIMIT) {
-        return None;
+        return Err("its grant counts uses");
     }
     let purpose = Purpose::Transfer { recipient: &context.agent() };
+    let mut context = context.clone();
+    if let Some(tokens) = reserved {
+        context.charge(Action { mint: &tokens.token.mint, amount: tokens.units, purpose });
+    }
     let is_allowed = |&amount: &u64| {
         context.findings(Action { mint: &Token::SOL.mint, amount, purpose }, false).is_empty()
     };
-    PORTIONS.into_iter().find(is_allowed).map(|lamports| Token::SOL.units(lamports))
+    let held = context.vault.balance(Token::SOL).units;
+    match PORTIONS.into_iter().find(is_allowed) {
+        Some(lamports) => Ok(Token::SOL.units(lamports)),
+        None if PORTIONS.iter().all(|&lamports| held < lamports) => {
+            Err("the vault has no SOL to give")
+        }
+        None => Err("its grant's limits do not let it send itself SOL"),
+    }
 }

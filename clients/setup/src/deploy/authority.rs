@@ -15,52 +15,66 @@ pub struct Reclaimable<'a> {
     pub rent: TokenAmount,
 }
 
-/// Makes `to` the upgrade authority of every program that is deployed, in one transaction. `None`
-/// gives it up for good. Returns the programs that changed.
-pub fn hand_over(deployment: &Deployment, to: Option<Pubkey>) -> Result<Vec<Pubkey>> {
-    let (wallet, mut changed, mut found) = (deployment.wallet.address(), Vec::new(), false);
-    for program in Program::ALL {
-        let id = program.id(&deployment.ids);
-        let Some(Deployed { authority, .. }) = Deployed::program(&deployment.client, &id)? else {
-            continue;
-        };
-        found = true;
-        match authority {
-            _ if authority == to => {}
-            Some(authority) if authority == wallet => changed.push(id),
-            _ => {
-                let holder = authority.map_or("nobody".into(), |key| key.to_string());
-                let message = format!(
-                    "The upgrade authority of {program} at {id} is {holder}, not {wallet}."
-                );
-                return Err(Error::new(Code::NotUpgradeAuthority, message));
-            }
-        }
-    }
-    if !found {
-        return Err(Error::new(Code::ProgramNotDeployed, "Nothing is deployed on this cluster."));
-    }
-    if !changed.is_empty() {
-        let set = |id| loader::set_upgrade_authority(id, &wallet, to.as_ref());
-        deployment.send(changed.iter().map(set).collect(), None)?;
-    }
-    Ok(changed)
+/// A change of upgrade authority that has been checked, and not yet sent.
+pub struct HandOver<'a> {
+    deployment: &'a Deployment,
+    to: Option<Pubkey>,
+    /// The programs that `to` is not yet the authority of.
+    programs: Vec<Pubkey>,
+    /// What a person must know first.
+    pub warning: Option<String>,
 }
 
 impl Deployment {
-    /// What a person must know before they hand over the upgrade authority.
-    pub fn loose_ends(&self) -> Result<Option<String>> {
+    /// Makes `to` the upgrade authority of every program that is deployed. `None` gives it up for
+    /// good. Unless `without_baskets`, refuses while `dtf` has no factory.
+    pub fn hand_over(&self, to: Option<Pubkey>, without_baskets: bool) -> Result<HandOver<'_>> {
+        let (wallet, mut programs, mut found) = (self.wallet.address(), Vec::new(), Vec::new());
+        for program in Program::ALL {
+            let id = program.id(&self.ids);
+            let Some(Deployed { authority, .. }) = Deployed::program(&self.client, &id)? else {
+                continue;
+            };
+            found.push(program);
+            if authority == to {
+                continue;
+            }
+            if authority != Some(wallet) {
+                let message = format!(
+                    "The upgrade authority of {program} at {id} is {}, not {wallet}.",
+                    holder(authority)
+                );
+                return Err(Error::new(Code::NotUpgradeAuthority, message));
+            }
+            programs.push(id);
+        }
+        if found.is_empty() {
+            return Err(Error::new(
+                Code::ProgramNotDeployed,
+                "Nothing is deployed on this cluster.",
+            ));
+        }
         let (dtf, factory) = (self.ids.dtf, self.client.dtf().factory_address());
-        Ok(if Deployed::program(&self.client, &dtf)?.is_none() {
-            Some(format!(
+        let mut warning = (!found.contains(&Program::Dtf)).then(|| {
+            format!(
                 "dtf is not deployed, so this wallet, or a key file for {dtf}, can still put any \
                  program there. A vault trusts that program once it lists a basket."
-            ))
-        } else if self.client.snapshot([factory])?.get(&factory).is_none() {
-            Some("dtf has no factory yet, and only its upgrade authority can make one. Without it there are no baskets.".into())
-        } else {
-            None
-        })
+            )
+        });
+        // Anyone can send lamports to the factory's address.
+        let has_factory =
+            self.client.snapshot([factory])?.get(&factory).is_some_and(|it| it.owner == dtf);
+        if programs.contains(&dtf) && !has_factory {
+            let lack = "dtf has no factory yet, and only its upgrade authority can make one.";
+            if !without_baskets {
+                return Err(Error::invalid(format!(
+                    "{lack} Run `fuin dtf factory init --key WALLET` first, or add --without-baskets \
+                     to go on without them."
+                )));
+            }
+            warning = Some(format!("{lack} Without it there are no baskets."));
+        }
+        Ok(HandOver { deployment: self, to, programs, warning })
     }
 
     /// This deployment's own buffers, and those whose keys Anchor left in its folder.
@@ -86,6 +100,35 @@ impl Deployment {
             }
         }
         Ok(Reclaimable { deployment: self, buffers, rent: Token::SOL.units(lamports) })
+    }
+}
+
+impl HandOver<'_> {
+    pub fn changes_anything(&self) -> bool {
+        !self.programs.is_empty()
+    }
+
+    pub fn holder(&self) -> String {
+        holder(self.to)
+    }
+
+    /// One transaction covers both programs.
+    pub fn run(&self) -> Result<()> {
+        let wallet = self.deployment.wallet.address();
+        let set = |id| loader::set_upgrade_authority(id, &wallet, self.to.as_ref());
+        self.deployment.send(self.programs.iter().map(set).collect(), None)
+    }
+}
+
+pub(super) fn holder(authority: Option<Pubkey>) -> String {
+    authority.map_or("nobody".into(), |key| key.to_string())
+}
+
+impl fmt::Display for HandOver<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let holder = self.holder();
+        write!(f, "From now on {holder} can upgrade the programs. This wallet cannot undo that.")?;
+        self.warning.iter().try_for_each(|warning| write!(f, "\n{warning}"))
     }
 }
 

@@ -12,7 +12,7 @@ mod loader;
 mod outline;
 mod upload;
 
-pub use authority::{Reclaimable, hand_over};
+pub use authority::{HandOver, Reclaimable};
 pub use bytecode::{Build, Program, relocate};
 pub use deployment::{Deployment, Options};
 pub use features::Features;

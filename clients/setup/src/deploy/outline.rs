@@ -15,6 +15,7 @@ use solana_system_interface::instruction as system;
 
 use super::{
     Build, Deployed, Deployment, Features, Program,
+    authority::holder,
     bytecode::holds_id,
     loader::LOADER,
     upload::{Buffer, CHUNK_BYTES, open_account},
@@ -31,6 +32,10 @@ pub struct Outline<'a> {
     features: Features,
     /// Stays in the programs' accounts.
     pub rent: TokenAmount,
+    /// Goes with the buffers that another authority is given.
+    given_away: TokenAmount,
+    /// What unfinished uploads hold already.
+    uploaded: TokenAmount,
     pub fees: TokenAmount,
     /// The most that the wallet is short of at any moment, its own rent included.
     pub needed: TokenAmount,
@@ -45,6 +50,8 @@ struct Step {
     /// The bytes that the program's account must grow by first.
     growth: u32,
     change: Change,
+    /// The upgrade authority once the step is done.
+    authority: Option<Pubkey>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -71,6 +78,8 @@ pub struct Outcome {
     pub name: String,
     pub address: String,
     pub change: Change,
+    /// Who can replace it, or "nobody".
+    pub authority: String,
     /// For a proposed upgrade.
     pub buffer: Option<String>,
 }
@@ -86,6 +95,7 @@ impl Deployment {
         let accounts = self.client.snapshot([wallet])?;
         let rent_of = |bytes| accounts.rent.minimum_balance(bytes);
         let (mut steps, mut rent, mut fees, mut lent, mut uploaded) = (Vec::new(), 0, 0, 0, 0);
+        let mut given_away = 0;
         for &program in self.programs {
             let (step, current) = self.step(program)?;
             let length = step.bytecode.len();
@@ -106,17 +116,30 @@ impl Deployment {
                     let size =
                         State::size_of_programdata(current.bytes.len() + step.growth as usize);
                     rent += rent_of(size).saturating_sub(current.lamports);
-                    lent =
-                        if change == Change::Upgraded { buffer.max(lent) } else { buffer + lent };
+                    match change {
+                        Change::Upgraded => lent = buffer.max(lent),
+                        _ => given_away += buffer,
+                    }
                 }
             }
             steps.push(step);
         }
-        let needed = if fees == 0 { 0 } else { rent + fees + lent + rent_of(0) };
+        let needed = if fees == 0 { 0 } else { rent + fees + lent + given_away + rent_of(0) };
         let balance = accounts.get(&wallet).map_or(0, |account| account.lamports);
-        let [rent, fees, needed, balance] =
-            [rent, fees, needed.saturating_sub(uploaded), balance].map(|it| Token::SOL.units(it));
-        Ok(Outline { deployment: self, steps, features, rent, fees, needed, balance })
+        let needed = needed.saturating_sub(uploaded);
+        let [rent, given_away, uploaded, fees, needed, balance] =
+            [rent, given_away, uploaded, fees, needed, balance].map(|it| Token::SOL.units(it));
+        Ok(Outline {
+            deployment: self,
+            steps,
+            features,
+            rent,
+            given_away,
+            uploaded,
+            fees,
+            needed,
+            balance,
+        })
     }
 
     fn step(&self, program: Program) -> Result<(Step, Option<Deployed>)> {
@@ -152,7 +175,8 @@ impl Deployment {
                 0 => 0,
                 bytes => MINIMUM_EXTEND_PROGRAM_BYTES.max(bytes as u32),
             };
-        Ok((Step { program, id, bytecode, buffer, growth, change }, current))
+        let authority = current.as_ref().map_or(Some(wallet), |it| it.authority);
+        Ok((Step { program, id, bytecode, buffer, growth, change, authority }, current))
     }
 
     pub(super) fn buffer(&self, program: Program) -> Result<Buffer> {
@@ -177,7 +201,7 @@ impl Deployment {
     }
 
     fn take(&self, step: &Step) -> Result<()> {
-        let Step { program, id, bytecode, buffer, growth, change } = step;
+        let Step { program, id, bytecode, buffer, growth, change, .. } = step;
         let (wallet, address) = (self.wallet.address(), &buffer.address);
         // A program cannot be upgraded in the slot in which it grew, so this comes before the upload.
         if *growth > 0 {
@@ -264,6 +288,7 @@ impl Outline<'_> {
                 name: program.to_string(),
                 address: id.to_string(),
                 change: *change,
+                authority: holder(step.authority),
                 buffer,
             });
         }
@@ -278,9 +303,10 @@ fn proposed<S: serde::Serializer>(_authority: &Pubkey, serializer: S) -> Result<
 
 impl fmt::Display for Outline<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self { deployment, steps, features, rent, fees, needed, balance } = self;
+        let Self { deployment, steps, features, rent, given_away, uploaded, fees, needed, balance } =
+            self;
         let build = &deployment.build;
-        for Step { program, id, change, .. } in steps {
+        for Step { program, id, change, bytecode, .. } in steps {
             match change {
                 Change::Unchanged => writeln!(f, "{program} at {id} is this build already."),
                 Change::Deployed => writeln!(f, "This deploys {program} at {id}, from {build}."),
@@ -291,6 +317,13 @@ impl fmt::Display for Outline<'_> {
                      gives that key the buffer and its rent."
                 ),
             }?;
+            if *change != Change::Unchanged {
+                writeln!(
+                    f,
+                    "Under these ids its SHA-256 is {}.",
+                    hex::encode(Sha256::digest(bytecode))
+                )?;
+            }
         }
         write!(
             f,
@@ -298,6 +331,15 @@ impl fmt::Display for Outline<'_> {
              it runs, and has {balance}.",
             deployment.wallet.address()
         )?;
+        if given_away.units > 0 {
+            write!(
+                f,
+                "\nA further {given_away} of rent goes with the upload, and this wallet cannot take it back."
+            )?;
+        }
+        if uploaded.units > 0 {
+            write!(f, "\nAn earlier upload has paid {uploaded} of that.")?;
+        }
         if steps.iter().any(|step| step.change == Change::Deployed) {
             f.write_str("\nThat wallet becomes the upgrade authority, which can replace the program and empty every vault.")?;
         }
@@ -316,12 +358,15 @@ impl fmt::Display for Outline<'_> {
 
 impl fmt::Display for Report {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        for Outcome { name, address, change, buffer } in &self.programs {
+        for Outcome { name, address, change, authority, buffer } in &self.programs {
             match change {
-                Change::Unchanged => writeln!(f, "{name} at {address} is this build already."),
+                Change::Unchanged => writeln!(
+                    f,
+                    "{name} at {address} is this build already, and {authority} can replace it."
+                ),
                 Change::Deployed => writeln!(f, "Deployed {name} at {address}."),
                 Change::Upgraded => writeln!(f, "Upgraded {name} at {address}."),
-                Change::Proposed(authority) => writeln!(
+                Change::Proposed(_) => writeln!(
                     f,
                     "{name} at {address} is unchanged until {authority} upgrades it from the buffer {}.",
                     buffer.as_deref().unwrap_or_default()

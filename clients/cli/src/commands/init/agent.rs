@@ -7,7 +7,7 @@ use fuin_core::{
     key,
 };
 use fuin_install::{self as install, Client, Installed};
-use fuin_sdk::{IntentContext, Pubkey, Token};
+use fuin_sdk::{Amount, IntentContext, Pubkey, Token};
 use fuin_session::{Call, Change, Code, Error, Operator, Result, keys};
 use fuin_setup::FEE_MONEY;
 use serde::Serialize;
@@ -36,6 +36,7 @@ pub struct Flags {
 
 pub struct Wanted {
     grant: SignArgs,
+    budget: Amount,
     client: Option<Client>,
 }
 
@@ -47,6 +48,9 @@ pub struct Ready {
     issued: bool,
     /// SOL that the guardian gave it.
     fee_money: String,
+    /// Why it will not be able to take more from its grant.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    warning: Option<String>,
     installed: Option<Installed>,
     #[serde(skip)]
     text: Vec<String>,
@@ -58,16 +62,20 @@ impl Flags {
         let (Some(agent), Some(budget)) = (self.agent, self.budget) else { return Ok(None) };
         let mut terms = self.terms.terms(Some(0))?;
         terms.expires_in.get_or_insert(DEFAULT_EXPIRY.into());
-        let grant = SignArgs { agent, budget: budget.into(), terms };
+        let grant = SignArgs { agent, budget: budget.clone().into(), terms };
         intent::check_spelling(session, &grant)?;
         if !is_new_name(session, &grant.agent)? && self.client.is_some() {
             session.key(&grant.agent)?;
         }
-        Ok(Some(Wanted { grant, client: self.client }))
+        Ok(Some(Wanted { grant, budget: budget.parse()?, client: self.client }))
     }
 }
 
 impl Wanted {
+    pub fn budget(&self) -> Amount {
+        self.budget.clone()
+    }
+
     /// `ask` is for a guardian who must first see what the delegate would allow.
     pub fn set_up(self, session: &Operator, ask: Option<&Context>) -> Result<Ready> {
         let (name, vault) = (self.grant.agent.trim().to_owned(), session.vault()?);
@@ -100,6 +108,12 @@ impl Wanted {
         if fee_money != "0" {
             text.push(format!("The guardian gave it {fee_money} SOL for fees."));
         }
+        let context = session.client()?.context(session.address(&intent)?)?;
+        let obstacle = session.fee_money_obstacle(&context)?;
+        let warning = obstacle.filter(|_| !session.capabilities().simulated).map(|why| {
+            format!("When its SOL runs low it cannot take fee money, because {why}. Running this again tops it up.")
+        });
+        text.extend(warning.clone());
         let install = |client| {
             let args = install::Args {
                 client,
@@ -124,7 +138,7 @@ impl Wanted {
             |installed| format!("\n{installed}"),
         ));
         let (address, issued) = (address.to_string(), live.is_none());
-        Ok(Ready { address, intent, issued, fee_money, installed, text })
+        Ok(Ready { address, intent, issued, fee_money, warning, installed, text })
     }
 }
 

@@ -1,6 +1,7 @@
 //! Off the sandbox: the wallet, the faucet, the program, the vault and its funds.
 
 use fuin_core::vault;
+use fuin_sdk::Listing;
 use fuin_session::{Operator, Result};
 use fuin_setup::{
     Faucet, FirstVault, Wishes,
@@ -8,11 +9,15 @@ use fuin_setup::{
 };
 
 use super::{Reply, agent, as_a_step, deposit, funds, wallet};
-use crate::{context::Context, flags::GuardianFlags};
+use crate::{
+    context::Context,
+    flags::{GuardianFlags, TrustFlags},
+};
 
 pub struct Wanted<'a> {
     pub new_wallet: bool,
     pub fund: &'a [String],
+    pub trust: TrustFlags,
     pub agent: Option<agent::Wanted>,
 }
 
@@ -50,7 +55,8 @@ pub fn init(cx: &Context, flags: &GuardianFlags, wanted: Wanted) -> Result<Reply
     let wishes = Wishes {
         deployment: deployment.as_ref().map(Deployment::outline).transpose()?,
         funds: &funds(&session, wanted.fund)?,
-        has_agent: wanted.agent.is_some(),
+        budget: wanted.agent.as_ref().map(agent::Wanted::budget),
+        trusted_authority: wanted.trust.trust_authority,
     };
     let outline = FirstVault::outline(&session, faucet.as_ref(), wishes)?;
     if outline.changes_anything() {
@@ -76,15 +82,10 @@ pub fn init(cx: &Context, flags: &GuardianFlags, wanted: Wanted) -> Result<Reply
             reply.text.push(format!("This guardian has the vault {vault} already.{rest}"));
             reply.vault = vault.to_string();
         }
-        None => create(&session, &outline.assets, &mut reply)?,
+        None => create(&session, &outline.listings, &mut reply)?,
     }
     // What follows is done only while it is lacking, so it needs no key to be done once.
     let session = session.with_vault(Some(&reply.vault)).with_idempotency_key(None);
-    let is_used = reply.created || wanted.agent.is_some() || !outline.deposits.is_empty();
-    if is_used && session.vault()?.state.listed().is_empty() {
-        let (asset, feed) = ("SOL".into(), Some("none".into()));
-        vault::set_asset(&session, vault::AssetArgs { asset, feed, ..Default::default() })?;
-    }
     for tokens in &outline.deposits {
         let done = as_a_step(&session, |session| deposit(session, *tokens))?;
         reply.text.push(done.to_string());
@@ -107,8 +108,8 @@ fn adopt(session: &Operator, deployment: &Deployment) -> Result<Operator> {
     Ok(session.configured(|_| reloaded))
 }
 
-fn create(session: &Operator, assets: &[String], reply: &mut Reply) -> Result<()> {
-    let done = vault::create(session, vault::CreateArgs { assets: Some(assets.into()) })?;
+fn create(session: &Operator, listings: &[Listing], reply: &mut Reply) -> Result<()> {
+    let done = vault::create_with(session, listings)?;
     reply.text.push(done.to_string());
     reply.created = done.signature.is_some();
     (reply.vault, reply.signature, reply.unsigned) = (done.address, done.signature, done.unsigned);

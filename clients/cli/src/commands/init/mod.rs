@@ -9,7 +9,10 @@ use fuin_sdk::TokenAmount;
 use fuin_session::{Done, Error, Operator, Result, Session, Unsigned};
 use serde::Serialize;
 
-use crate::{context::Context, flags::GuardianFlags};
+use crate::{
+    context::Context,
+    flags::{GuardianFlags, TrustFlags},
+};
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
@@ -26,6 +29,9 @@ pub struct Args {
     /// Deposit from the guardian until the vault holds this much, such as 20USDC. Repeat it for each token
     #[arg(long, value_name = "AMT", conflicts_with = "unsigned")]
     fund: Vec<String>,
+
+    #[command(flatten)]
+    trust: TrustFlags,
 
     #[command(flatten)]
     agent: agent::Flags,
@@ -60,7 +66,7 @@ const NEXT: &str = "Next, give an agent a budget:
 
 impl Args {
     pub fn run(self, cx: &Context) -> Result<()> {
-        let Self { new_wallet, fund, agent, guardian } = self;
+        let Self { new_wallet, fund, trust, agent, guardian } = self;
         let agent = agent.checked(&cx.session)?;
         let reply = if cx.session.capabilities().local_guardian {
             if new_wallet || !fund.is_empty() {
@@ -71,7 +77,7 @@ impl Args {
             }
             on_the_sandbox(cx, agent)?
         } else {
-            cluster::init(cx, &guardian, cluster::Wanted { new_wallet, fund: &fund, agent })?
+            cluster::init(cx, &guardian, cluster::Wanted { new_wallet, fund: &fund, trust, agent })?
         };
         cx.print_as(&reply, reply.text.join("\n\n"))
     }

@@ -6,7 +6,7 @@ use std::{
 };
 
 use fuin_sdk::Pubkey;
-use fuin_session::{Code, Error, Key, Result};
+use fuin_session::{Code, Error, Key, Result, keys, secrets};
 
 use crate::{context::Context, flags::GuardianFlags};
 
@@ -35,6 +35,11 @@ pub fn guardian(cx: &Context, flags: &GuardianFlags, new_wallet: bool) -> Result
     }
     if was_asked || new_wallet {
         make(cx, file)?;
+    } else if keys::name(&text).is_none() {
+        secrets::refuse(&text)?;
+        return Err(Error::invalid(
+            "--guardian names no file. To make a wallet there, add --new-wallet.",
+        ));
     }
     Ok(Some(text))
 }
@@ -61,7 +66,7 @@ fn ask(cx: &Context, flags: &GuardianFlags) -> Result<String> {
         false => "The guardian owns the vault. Where is its keypair file, or where should one go?",
     });
     let answer = io::stdin().lines().next().and_then(Result::ok).unwrap_or_default();
-    fuin_session::secrets::refuse(&answer)?;
+    secrets::refuse(&answer)?;
     // No shell has seen this, so quotes from a dragged-in file and `~` are still there.
     let answer = answer.trim().trim_matches(['\'', '"']);
     match (answer.strip_prefix("~/"), std::env::home_dir()) {

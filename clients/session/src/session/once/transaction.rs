@@ -5,7 +5,7 @@
 
 use std::fmt;
 
-use fuin_sdk::{Plan, Pubkey, Signature, Signed, chain::TransactionStatus};
+use fuin_sdk::{Plan, Pubkey, Signature, Signed, TokenAmount, chain::TransactionStatus};
 use serde::{Serialize, de::DeserializeOwned};
 
 use super::lookup::{Found, Lookup};
@@ -22,16 +22,22 @@ pub struct Draft<T> {
     plan: Plan,
     details: T,
     intent: Option<Pubkey>,
+    spends: Option<TokenAmount>,
 }
 
 impl<T> Draft<T> {
     pub fn new(plan: Plan, details: T) -> Self {
-        Self { plan, details, intent: None }
+        Self { plan, details, intent: None, spends: None }
     }
 
     /// Names the intent that it spends under, so that a later key of that intent finds the call.
     pub fn under(self, intent: Pubkey) -> Self {
         Self { intent: Some(intent), ..self }
+    }
+
+    /// Names what it takes from the vault, so that fee money leaves room for that under every cap.
+    pub fn spending(self, tokens: TokenAmount) -> Self {
+        Self { spends: Some(tokens), ..self }
     }
 }
 
@@ -72,15 +78,15 @@ impl Session {
         let (mut under, mut fee_money) = (None, None);
         let sent = self.send_once(self.agent()?.address(), call, stands, || {
             loop {
-                let Draft { plan, details, intent } =
+                let Draft { plan, details, intent, spends } =
                     prepare().inspect_err(|error| self.note_refusal(error, None))?.into();
                 under = intent;
                 match self.sign_as_agent(&plan) {
                     Err(refusal)
                         if fee_money.is_none() && self.lacks_fee_money(&plan, &refusal) =>
                     {
-                        let taken = intent.and_then(|intent| self.take_fee_money(intent));
-                        fee_money = Some(taken.ok_or(refusal)?);
+                        let Some(intent) = intent else { return Err(refusal) };
+                        fee_money = Some(self.take_fee_money_first(intent, spends, refusal)?);
                     }
                     signed => return Ok((signed?, details, intent)),
                 }
@@ -93,7 +99,9 @@ impl Session {
             None => error,
         })?;
         if let Some(intent) = under.filter(|_| !receipt.duplicate) {
-            receipt.note = fee_money.or_else(|| self.take_fee_money(intent)).map(note);
+            // The action may have used up what was taken for it.
+            let taken = [fee_money, self.take_fee_money(intent)].into_iter().flatten();
+            receipt.note = taken.reduce(|a, b| a.token.units(a.units + b.units)).map(note);
         }
         Ok(receipt)
     }
