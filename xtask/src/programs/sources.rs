@@ -1,7 +1,7 @@
 //! What a program is built from.
 //!
-//! Bytecode depends on where the toolchain is installed, so it cannot be compared with a fresh
-//! build. A hash of the sources, kept beside it, tells whether it is current.
+//! A fresh build needs the toolchain and takes minutes. A hash of the sources, kept beside the
+//! bytecode, tells at once whether it is current.
 
 use std::collections::BTreeSet;
 use std::fs;

@@ -111,6 +111,8 @@ impl Toolchain {
             .env("RUSTC_BOOTSTRAP_SYNTHETIC_TARGET", "1")
             .env("__CARGO_TESTS_ONLY_SRC_ROOT", self.library())
             .env("CARGO_PROFILE_RELEASE_CODEGEN_UNITS", "1")
+            // Turned on in the caller's environment, it would give other bytes.
+            .env("CARGO_INCREMENTAL", "0")
             // rustc's LTO would discard the builtins. The linker optimises across crates already.
             .env("CARGO_PROFILE_RELEASE_LTO", "off");
     }
