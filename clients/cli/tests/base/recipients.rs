@@ -116,3 +116,20 @@ fn a_damaged_list_of_earlier_recipients_is_not_quietly_forgotten() {
     assert!(refusal.to_string().contains("Restore it from a backup"), "{refusal}");
     assert_eq!(usdc(&fuin, &twin), "0");
 }
+
+#[test]
+fn the_guardian_does_not_pay_a_name_that_an_agent_chose() {
+    let fuin = fuin_tests::cli!();
+    fuin.json("init");
+    fuin.json("key new lead");
+    fuin.json("intent sign --agent lead --budget 90USD --expires 1d");
+    fuin.json("intent derive --key lead --agent exchange --budget 1USD");
+    let before = fuin.json("vault show")["assets"].clone();
+
+    for line in ["vault withdraw 5USDC --to exchange", "vault guardian exchange"] {
+        let said = fuin.refused(line, "InvalidAddress");
+        assert!(said.contains("an agent gave that name"), "{said}");
+    }
+
+    assert!(before.is_array() && fuin.json("vault show")["assets"] == before);
+}
