@@ -1,11 +1,17 @@
 //! What a deployment would do and cost, and doing it.
 
-use std::{fmt, path::PathBuf};
+use std::{
+    fmt,
+    path::PathBuf,
+    thread::sleep,
+    time::{Duration, Instant},
+};
 
 use fuin_io::files;
 use fuin_sdk::{Instruction, Plan, Pubkey, Signer, Token, TokenAmount, chain::Cluster};
 use fuin_session::{Code, Error, Result};
 use serde::Serialize;
+use serde_json::json;
 use sha2::{Digest, Sha256};
 use solana_loader_v3_interface::{
     instruction::{self as loader, MINIMUM_EXTEND_PROGRAM_BYTES},
@@ -25,6 +31,9 @@ use super::{
 const LAMPORTS_PER_WRITE: u64 = 8_000;
 /// The few transactions around the writes.
 const OTHER_FEES: u64 = 200_000;
+const SLOT: Duration = Duration::from_millis(400);
+/// A local validator may make blocks only when it has transactions.
+const SLOT_PATIENCE: Duration = Duration::from_secs(10);
 
 pub struct Outline<'a> {
     deployment: &'a Deployment,
@@ -200,6 +209,16 @@ impl Deployment {
             .map(drop)?)
     }
 
+    /// A program cannot be called in the slot in which it was deployed or upgraded.
+    fn await_next_slot(&self) -> Result<()> {
+        let slot = || self.rpc.call::<u64>("getSlot", json!([{ "commitment": "confirmed" }]));
+        let (landed, started) = (slot()?, Instant::now());
+        while slot()? <= landed && started.elapsed() < SLOT_PATIENCE {
+            sleep(SLOT);
+        }
+        Ok(())
+    }
+
     fn take(&self, step: &Step) -> Result<()> {
         let Step { program, id, bytecode, buffer, growth, change, .. } = step;
         let (wallet, address) = (self.wallet.address(), &buffer.address);
@@ -291,6 +310,9 @@ impl Outline<'_> {
                 authority: holder(step.authority),
                 buffer,
             });
+        }
+        if self.steps.iter().any(|it| matches!(it.change, Change::Deployed | Change::Upgraded)) {
+            self.deployment.await_next_slot()?;
         }
         let idls = matches!(build, Build::Embedded).then(|| folder.join("idl"));
         Ok(Report { programs, folder: folder.clone(), idls })
