@@ -12,6 +12,7 @@ use crate::shell;
 
 /// Those that turn Surfpool's clock or write its accounts, and those that need a compiler.
 const SKIPPED: [&str; 3] = ["surfpool", "relocated_bytecode", "anchor_deploys"];
+const JEMALLOC: &str = "libjemalloc.so.2";
 
 pub fn run(_: &Tools) -> Result<()> {
     let validator = build()?;
@@ -36,5 +37,9 @@ fn build() -> Result<PathBuf> {
     cargo.env("CARGO_TARGET_DIR", shell::cache()?.join("interop/agave-target"));
     let find_them = format!("-Clink-arg=-Wl,-rpath,{}", libraries.display());
     cargo.args(["rustc", "--locked", "--message-format=json-render-diagnostics", "--", &find_them]);
+    // A RocksDB that was built for jemalloc crashes unless the whole process allocates with it.
+    if libraries.join(JEMALLOC).exists() {
+        cargo.arg(format!("-ldylib:+verbatim={JEMALLOC}"));
+    }
     shell::executable(&mut cargo, "agave")
 }

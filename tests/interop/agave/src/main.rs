@@ -6,7 +6,8 @@
 use std::error::Error;
 use std::net::Ipv4Addr;
 use std::path::Path;
-use std::{env, io, process};
+use std::time::Duration;
+use std::{env, io, process, thread};
 
 use solana_faucet::faucet::run_local_faucet_for_tests;
 use solana_keypair::Keypair;
@@ -51,6 +52,10 @@ fn main() -> Result<(), Box<dyn Error>> {
         }]);
     }
     let validator = genesis.start_with_mint_address(owner, SocketAddrSpace::Unspecified)?;
+    // Slot 0 has no SlotHashes sysvar, so a v0 transaction cannot be simulated on it.
+    while validator.get_rpc_client().get_slot_with_commitment("confirmed".parse()?)? == 0 {
+        thread::sleep(Duration::from_millis(100));
+    }
     println!("{}", validator.rpc_url());
 
     // An orderly shutdown takes seconds, and nothing here is kept.
