@@ -46,7 +46,7 @@ pub enum Command {
     Demo,
 
     /// Make a first vault. On the sandbox it comes funded
-    Init(init::Args),
+    Init(Box<init::Args>),
 
     /// Make, import and list keys
     #[command(subcommand)]
