@@ -19,6 +19,7 @@ const STEPS: &[(&str, Step)] = &[
     ("baskets", |_| target("baskets", "release")),
     ("search", |_| target("search", "release")),
     ("x402", |_| target("x402", "release")),
+    ("books", books),
     ("mcp", mcp),
     ("clients", clients),
 ];
@@ -39,6 +40,13 @@ pub fn run(args: &Args) -> Result<()> {
         println!();
     }
     Ok(())
+}
+
+/// On the sandbox, and then on a validator.
+fn books(tools: &Tools) -> Result<()> {
+    target("books", "release")?;
+    let mut bench = command("books", "release");
+    shell::run(bench.args(["--", "cluster"]).env("FUIN_TEST_SURFPOOL", tools.surfpool()?))
 }
 
 /// Measures the MCP server beside a minimal one on the official TypeScript SDK.
