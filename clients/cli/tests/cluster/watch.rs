@@ -109,6 +109,8 @@ fn a_webhook_hears_only_its_kinds_signed_and_with_what_a_guardian_needs() {
     };
     let (request, plan) = scene.client.file_request(&context, ask, "").unwrap();
     scene.client.execute(&plan, &[&scene.agent]).unwrap();
+    // The chain and the refusals are read apart, so events of one round come in either order.
+    posts(&hook, 1);
     for _ in 0..4 {
         scene
             .fuin
