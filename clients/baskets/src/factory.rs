@@ -149,7 +149,8 @@ fn delay(factory: &FactoryView, (mint, price, listing): &(Pubkey, Pubkey, Listin
 }
 
 fn terms(session: &Session, args: FactoryArgs, old: FactoryTerms) -> Result<FactoryTerms> {
-    let address = |text: Option<String>, old| text.map_or(Ok(old), |text| session.address(&text));
+    let address =
+        |text: Option<String>, old| text.map_or(Ok(old), |text| session.beneficiary(&text));
     let creation_fee = match args.creation_fee.map(|text| session.tokens(&text)).transpose()? {
         Some(fee) if fee.token.is_sol() => fee.units,
         Some(_) => return Err(Error::invalid("The creation fee is in SOL.")),

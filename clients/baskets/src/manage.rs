@@ -147,7 +147,7 @@ fn wanted(basket: &BasketView, args: &AssetsArgs) -> Result<Vec<Target>> {
 }
 
 fn heir(session: &Session, args: &AdminArgs) -> Result<Option<Pubkey>> {
-    given(args.new_admin.as_deref()).map(|text| session.address(text)).transpose()
+    given(args.new_admin.as_deref()).map(|text| session.beneficiary(text)).transpose()
 }
 
 /// Without its name, which is its creator's own words.

@@ -64,7 +64,7 @@ pub fn init_rebalancer(session: &Session, args: GuardArgs) -> Result<Changed> {
             max_loss_bps: DEFAULT_GUARD_BPS,
         };
         let old = basket.state.rebalancer.map_or(first, |rebalancer| rebalancer.guards);
-        let named = given(args.rebalancer.as_deref()).map(|text| session.address(text));
+        let named = given(args.rebalancer.as_deref()).map(|text| session.beneficiary(text));
         let guards = Guards {
             authority: named.transpose()?.unwrap_or(old.authority),
             max_slippage_bps: args.max_slippage_bps.unwrap_or(old.max_slippage_bps),

@@ -158,7 +158,7 @@ fn apply(session: &Session, store: &Store, user: &mut User, changes: Changes) ->
         None => {}
         Some("") => user.wallet = None,
         Some(wallet) => {
-            let wallet = session.address(wallet)?.to_string();
+            let wallet = session.beneficiary(wallet)?.to_string();
             unclaimed(store.with_wallet(&wallet)?, "wallet")?;
             user.wallet = Some(wallet);
         }

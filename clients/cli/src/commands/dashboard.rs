@@ -26,7 +26,7 @@ pub struct Args {
 impl Args {
     pub fn run(self, cx: &Context) -> Result<()> {
         let location = Location::chosen(&cx.session, self.port, self.public_url.as_deref())?;
-        let guardians = self.guardian.iter().map(|text| cx.session.address(text));
+        let guardians = self.guardian.iter().map(|text| cx.session.beneficiary(text));
         let (guardians, public_url) =
             (guardians.collect::<Result<_>>()?, location.public_url.clone());
         // Requests run side by side, so the terminal's one spinner is no place for their steps.

@@ -118,18 +118,30 @@ fn a_damaged_list_of_earlier_recipients_is_not_quietly_forgotten() {
 }
 
 #[test]
-fn the_guardian_does_not_pay_a_name_that_an_agent_chose() {
+fn a_name_that_an_agent_chose_gets_nobody_elses_money_or_authority() {
     let fuin = fuin_tests::cli!();
     fuin.json("init");
     fuin.json("key new lead");
     fuin.json("intent sign --agent lead --budget 90USD --expires 1d");
     fuin.json("intent derive --key lead --agent exchange --budget 1USD");
+    fuin.json("key new bot");
+    fuin.json("delegate issue --agent bot --budget 9USD --expires 1d");
     let before = fuin.json("vault show")["assets"].clone();
 
-    for line in ["vault withdraw 5USDC --to exchange", "vault guardian exchange"] {
+    for line in [
+        "vault withdraw 5USDC --to exchange",
+        "vault guardian exchange",
+        "vault freezer exchange",
+        "delegate issue --agent exchange --budget 5USD --expires 1d",
+        "delegate issue --agent bot --budget 6USD --expires 1d --to exchange",
+        "delegate rotate bot --to exchange",
+        "send 1USDC --to exchange --key bot",
+        "user add ops --wallet exchange",
+    ] {
         let said = fuin.refused(line, "InvalidAddress");
         assert!(said.contains("an agent gave that name"), "{said}");
     }
 
     assert!(before.is_array() && fuin.json("vault show")["assets"] == before);
+    fuin.json("send 1USDC --to exchange --key lead");
 }

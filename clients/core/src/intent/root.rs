@@ -115,7 +115,7 @@ pub(super) fn resolve(session: &Session, args: &SignArgs) -> Result<(VaultView, 
     let mut grant = args.terms.grant(session, Some(&args.budget))?;
     grant.name = label(&args.terms, &args.agent);
     grant.levels_below.get_or_insert(MAX_LEVELS - 1);
-    let (agent, vault) = (session.address(&args.agent)?, session.vault()?);
+    let (agent, vault) = (session.beneficiary(&args.agent)?, session.vault()?);
     refuse_guardian(session, &vault, agent)?;
     Ok((vault, agent, grant))
 }

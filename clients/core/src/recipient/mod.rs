@@ -25,21 +25,7 @@ impl Recipient {
     /// An address or a name, perhaps after [`UNCHECKED`].
     pub fn read(session: &Session, text: &str) -> Result<Self> {
         let (text, unchecked) = split_override(text);
-        Ok(Self { address: session.address(text)?, unchecked })
-    }
-
-    /// For the guardian's money or authority. An agent picks its sub-agents' names, so it could
-    /// otherwise take one, such as "exchange", that the guardian believes to be a contact.
-    pub fn read_as_guardian(session: &Session, text: &str) -> Result<Self> {
-        let (recipient, name) = (Self::read(session, text)?, split_override(text).0.trim());
-        if std::path::Path::new(name).is_file() || session.confined().address(name).is_ok() {
-            return Ok(recipient);
-        }
-        let (name, address) = (fuin_session::text::quoted(name), recipient.address);
-        let message = format!(
-            "{name} is no key or contact of yours: an agent gave that name to {address}. To use it anyway, give the address."
-        );
-        Err(Error::new(Code::InvalidAddress, message))
+        Ok(Self { address: session.beneficiary(text)?, unchecked })
     }
 
     /// For a payment under an intent. One that has a list of recipients can pay no other, and its

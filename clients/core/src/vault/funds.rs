@@ -67,9 +67,7 @@ pub fn withdraw(operator: &Operator, args: WithdrawArgs) -> Result<Done> {
         Some(token) => client.balance(&vault.address, token)?,
         None => operator.tokens(&args.amount)?,
     };
-    let named = given(args.to.as_deref())
-        .map(|to| Recipient::read_as_guardian(operator, to))
-        .transpose()?;
+    let named = given(args.to.as_deref()).map(|to| Recipient::read(operator, to)).transpose()?;
     let to = named.map_or(vault.state.guardian, |named| named.address);
 
     let (subject, units) =

@@ -54,7 +54,7 @@ pub fn accept(operator: &Operator) -> Result<Done> {
 }
 
 fn successor(operator: &Operator, vault: &VaultView, text: &str) -> Result<Pubkey> {
-    let next = Recipient::read_as_guardian(operator, text)?.check(operator, vault)?;
+    let next = Recipient::read(operator, text)?.check(operator, vault)?;
     if next == vault.state.guardian {
         return Err(Error::invalid(format!("{next} is this vault's guardian already.")));
     }

@@ -33,7 +33,7 @@ pub fn unfreeze(session: &Operator) -> Result<Done> {
 }
 
 pub fn set_freezer(session: &Operator, args: FreezerArgs) -> Result<Done> {
-    let freezer = args.address.map(|text| session.address(&text)).transpose()?;
+    let freezer = args.address.map(|text| session.beneficiary(&text)).transpose()?;
     let action = freezer
         .map_or("remove the freeze key of vault".into(), |key| format!("let {key} freeze vault"));
     configure(session, action, |guardian| guardian.set_freezer(freezer))

@@ -95,6 +95,23 @@ impl Session {
         })
     }
 
+    /// As [`Self::address`], for what is to get money or authority. An agent picks its sub-agents'
+    /// names, so it could otherwise take one, such as "exchange", that someone believes to be a contact.
+    pub fn beneficiary(&self, text: &str) -> Result<Pubkey> {
+        let address = self.address(text)?;
+        if self.confined
+            || Path::new(text.trim()).is_file()
+            || self.confined().address(text).is_ok()
+        {
+            return Ok(address);
+        }
+        let name = quoted(text.trim());
+        let message = format!(
+            "{name} is no key or contact of yours: an agent gave that name to {address}. To use it anyway, give the address."
+        );
+        Err(Error::new(Code::InvalidAddress, message))
+    }
+
     /// The address of one of the user's named keys.
     pub fn named_address(&self, name: &str) -> Result<Option<Pubkey>> {
         Ok(self.keys().get(name)?.map(|key| key.address()))
