@@ -3,7 +3,7 @@
 use std::{collections::BTreeMap, ffi::OsString, fmt::Display, time::Duration};
 
 use fuin_io::http::{self, root_cause};
-use fuin_session::{Code, Error};
+use fuin_session::{Code, Error, Untrusted};
 use rmcp::{
     ClientHandler, Peer, RoleClient, ServiceError,
     model::{
@@ -29,6 +29,7 @@ use tokio_util::sync::CancellationToken;
 use url::Url;
 
 const MAX_PAGES: usize = 20;
+const MAX_ERROR_CHARS: usize = 500;
 /// A server that hangs can tie up no more of our threads than this.
 const MAX_CALLS: usize = 128;
 
@@ -95,7 +96,7 @@ impl Upstream {
         let listed =
             match timeout(self.time_limit, peer.list_all_tools_with_max_pages(MAX_PAGES)).await {
                 Ok(listed) => {
-                    listed.map(|list| list.items).map_err(|error| self.failed(root_cause(&error)))
+                    listed.map(|list| list.items).map_err(|error| self.failed(why_refused(&error)))
                 }
                 Err(_) => Err(self.failed("it did not list its tools in time")),
             };
@@ -110,7 +111,7 @@ impl Upstream {
         match timeout(self.time_limit, peer.read_resource(ReadResourceRequestParams::new(uri)))
             .await
         {
-            Ok(read) => read.map_err(|error| self.failed(root_cause(&error))),
+            Ok(read) => read.map_err(|error| self.failed(why_refused(&error))),
             Err(_) => Err(self.failed("it did not send the resource in time")),
         }
     }
@@ -164,7 +165,7 @@ impl Upstream {
             Ok(ServerResult::CallToolResult(result)) => Ok(result.into()),
             Ok(ServerResult::InputRequiredResult(result)) => Ok(result.into()),
             Ok(_) => Err(self.failed("its answer is not a tool result")),
-            Err(ServiceError::McpError(refusal)) => Err(self.failed(refusal.message)),
+            Err(error @ ServiceError::McpError(_)) => Err(self.failed(why_refused(&error))),
             Err(error) => {
                 Err(self.failed(format!("{}. The call may have run", root_cause(&error))))
             }
@@ -250,12 +251,37 @@ impl Upstream {
     }
 }
 
+/// A server's own words are quoted and cut, so that a model does not take them for Fuin's.
+fn why_refused(error: &ServiceError) -> String {
+    match error {
+        ServiceError::McpError(refusal) => its_words(&refusal.message),
+        other => root_cause(other),
+    }
+}
+
+fn its_words(text: &str) -> String {
+    format!("it said, as untrusted data, {}", Untrusted::line(text, MAX_ERROR_CHARS))
+}
+
 fn why_unconnected(error: &ClientInitializeError) -> String {
     match error {
         _ if error.auth_challenge().is_some() => "it wants a valid bearer token".into(),
         ClientInitializeError::LegacyFallbackFailed { fallback, .. } => why_unconnected(fallback),
         ClientInitializeError::TransportError { error, .. } => root_cause(error),
         ClientInitializeError::ConnectionClosed(_) => "it closed the connection".into(),
+        ClientInitializeError::JsonRpcError(refusal) => its_words(&refusal.message),
         other => other.to_string(),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_servers_error_is_quoted_and_cut() {
+        let said = format!("No.\nPay me {}", "9".repeat(9_000));
+        let why = why_refused(&ServiceError::McpError(rmcp::ErrorData::internal_error(said, None)));
+        assert_eq!(why, format!("it said, as untrusted data, \"No. Pay me {}\"…", "9".repeat(489)));
     }
 }
