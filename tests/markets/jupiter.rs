@@ -84,13 +84,15 @@ fn assert_unsafe(world: &World, build: Value, because: &str) {
 fn only_the_swap_is_kept_and_its_slippage_is_set_to_the_floor() {
     let world = World::new();
     let (taker, mut swap) = (world.shop(), route_v2(world.shop()));
+    let cut_of_the_surplus = 28;
+    swap.data[cut_of_the_surplus] = 200;
     let server =
         Server::script([Reply::json(200, build(&swap, &[SOL.create_account(&taker, &taker)]))]);
     let jupiter = Jupiter::new(Endpoint { url: server.url(), key: Some("k".into()) });
 
     let route = jupiter.route(world.client.chain(), &order(taker)).unwrap();
 
-    swap.data[24] = 100;
+    (swap.data[24], swap.data[cut_of_the_surplus]) = (100, 0);
     assert_eq!((route.instructions, route.setup), (vec![swap], vec![]));
     assert_eq!(route.expected_out, Some(QUOTED));
     let request = &server.requests()[0];

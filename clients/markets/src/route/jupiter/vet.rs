@@ -3,6 +3,7 @@
 //! The vault is safe whatever the reply says, since the program checks what comes back. These checks
 //! are for the agent's own funds, which its signature on the route could move.
 
+use fuin_common::BPS;
 use fuin_common::token::{ASSOCIATED_TOKEN_PROGRAM, TokenAccount, is_token_program};
 use fuin_sdk::chain::Chain;
 use fuin_sdk::{Instruction, Pubkey, Token};
@@ -14,12 +15,12 @@ use crate::route::{Order, Route, RouteError};
 /// Each costs the agent rent, and real routes pass through one or two tokens.
 const MAX_NEW_ACCOUNTS: usize = 3;
 const MAX_TABLES: usize = 16;
-const WHOLE_BPS: u128 = 10_000;
 
 /// Where an exact-in instruction keeps what we check.
 struct Layout {
     discriminator: u64,
-    /// Offset of the amount in, the quoted amount out, the slippage and the platform's fee.
+    /// Offset of the amount in, the quoted amount out, the slippage, the platform's fee, and its
+    /// share of what the route yields above the quote.
     terms: usize,
     authority: usize,
     source: usize,
@@ -72,18 +73,20 @@ pub fn route(chain: &dyn Chain, order: &Order, build: Build) -> Result<Route, Ro
     })
 }
 
-/// Checks the amounts, and sets the slippage so that Jupiter's program enforces `min_out`.
+/// Checks the amounts, and sets the terms so that Jupiter's program enforces `min_out` and hands over
+/// all that it gets.
 fn bind_terms(order: &Order, layout: &Layout, data: &mut [u8]) -> Result<u64, RouteError> {
-    let terms: Option<&mut [u8; 20]> =
+    let terms: Option<&mut [u8; 22]> =
         data.get_mut(layout.terms..).and_then(<[_]>::first_chunk_mut);
     let terms = terms.ok_or_else(|| RouteError::Unsafe("is cut short".to_owned()))?;
     let [amount, quoted] =
         [0, 8].map(|at| u64::from_le_bytes(std::array::from_fn(|i| terms[at + i])));
     require(amount == order.amount, || format!("sells {amount} base units, not {}", order.amount))?;
-    require(terms[18..] == [0, 0], || "pays a platform fee".to_owned())?;
+    require(terms[18..20] == [0, 0], || "pays a platform fee".to_owned())?;
     order.check_quote(quoted)?;
-    let slippage_bps = u128::from(quoted - order.min_out) * WHOLE_BPS / u128::from(quoted);
+    let slippage_bps = u128::from(quoted - order.min_out) * u128::from(BPS) / u128::from(quoted);
     terms[16..18].copy_from_slice(&(slippage_bps as u16).to_le_bytes());
+    terms[20..].fill(0);
     Ok(quoted)
 }
 
