@@ -1,7 +1,11 @@
 //! A POST to the MCP endpoint: read within the limits, handed to rmcp one message at a time, and
 //! answered in a form that the client accepts.
 
-use std::{convert::Infallible, sync::Arc, time::Duration};
+use std::{
+    convert::Infallible,
+    sync::Arc,
+    time::{Duration, Instant},
+};
 
 use axum::{
     Json,
@@ -29,6 +33,7 @@ use super::{
     Host,
     accept::{Accept, EVENTS, JSON},
     connection::Peer,
+    refusal,
 };
 use crate::{
     delivery::{self, PendingHooks},
@@ -55,15 +60,16 @@ struct Outgoing {
 pub(super) async fn answer(
     host: &Host,
     peer: Peer,
-    memory: Arc<Semaphore>,
+    user: &str,
     mut parts: Parts,
     body: Body,
 ) -> Response {
     let mut accept = Accept::take(&mut parts.headers);
-    let (Incoming { is_batch, mut messages }, reservation) = match read(body, memory).await {
-        Ok(read) => read,
-        Err(response) => return *response,
-    };
+    let (Incoming { is_batch, mut messages }, reservation) =
+        match read(body, host.memory(user)).await {
+            Ok(read) => read,
+            Err(response) => return *response,
+        };
     parts.headers.remove(header::CONTENT_LENGTH);
     parts.extensions.insert::<Reservation>(reservation.clone());
     if accept == Accept::Json {
@@ -71,6 +77,14 @@ pub(super) async fn answer(
     }
 
     let (mut response, outgoing) = if is_batch {
+        // The request itself was counted as the first.
+        for message in messages.iter_mut().skip(1) {
+            if let (Ok(sent), Err(wait)) = (&*message, host.users.take(user.into(), Instant::now()))
+            {
+                let error = ErrorData::invalid_request(refusal::wait_for(wait), None);
+                *message = Err(Rejection::new(sent, error));
+            }
+        }
         let members = messages.into_iter().map(|message| batch_member(host, &parts, message));
         (Response::default(), stream::select_all(join_all(members).await).boxed())
     } else {
@@ -133,10 +147,11 @@ async fn read(
     // Until the body has been read, it weighs the most that one of its length could.
     let length = body.size_hint().upper().map_or(MAX_BYTES, |length| length as usize);
     let most = message::max_weight(length).max(MIN_WEIGHT);
-    let mut reserved = memory
-        .acquire_many_owned(most as u32)
-        .await
-        .map_err(|_| StatusCode::SERVICE_UNAVAILABLE.into_response())?;
+    let reserve = async |weight: usize| {
+        let permit = memory.clone().acquire_many_owned(weight as u32).await;
+        permit.map_err(|_| Box::new(StatusCode::SERVICE_UNAVAILABLE.into_response()))
+    };
+    let mut reserved = reserve(most).await?;
 
     let (mut text, mut outline) = (Vec::new(), Outline::default());
     let mut pieces = body.into_data_stream();
@@ -160,7 +175,13 @@ async fn read(
         let excess = "is too large for an initialize request".into();
         return Err(rejected(&Rejection::too_large(hello, excess)).into());
     }
-    drop(reserved.split(most.saturating_sub(weight.max(MIN_WEIGHT))));
+    let places = MIN_WEIGHT * incoming.messages.len();
+    if places > most {
+        // Two batches that each held a part while waiting for the rest could wait for ever.
+        drop(reserved);
+        reserved = reserve(places).await?;
+    }
+    drop(reserved.split(most.saturating_sub(weight.max(places))));
     Ok((incoming, Arc::new(reserved)))
 }
 

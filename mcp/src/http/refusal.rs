@@ -26,10 +26,8 @@ impl Refusal {
     }
 
     pub fn too_fast(wait: Duration) -> Self {
-        let seconds = wait.as_secs() + 1;
-        let message = format!("Too many requests. Try again in {seconds} s.");
-        Self::new(StatusCode::TOO_MANY_REQUESTS, Code::RateLimited, message)
-            .header(header::RETRY_AFTER, seconds.to_string())
+        Self::new(StatusCode::TOO_MANY_REQUESTS, Code::RateLimited, wait_for(wait))
+            .header(header::RETRY_AFTER, (wait.as_secs() + 1).to_string())
     }
 
     /// The cause is for the operator's log: it may name files and other hosts.
@@ -64,3 +62,7 @@ impl IntoResponse for Refusal {
 /// The refusal's code, left on the response for the request log.
 #[derive(Clone)]
 pub(crate) struct Refused(pub String);
+
+pub(super) fn wait_for(wait: Duration) -> String {
+    format!("Too many requests. Try again in {} s.", wait.as_secs() + 1)
+}

@@ -71,10 +71,16 @@ async fn mcp(
     }
     let response = if request.method() == Method::POST {
         let (parts, body) = request.into_parts();
-        super::post::answer(&host, peer, host.memory(&caller.name), parts, body).await
+        super::post::answer(&host, peer, &caller.name, parts, body).await
     } else {
         Accept::take(request.headers_mut());
-        host.transport.handle(request).await.into_response()
+        let is_closing = request.method() == Method::DELETE;
+        let response = host.transport.handle(request).await.into_response();
+        if let Some(id) = resumed.as_ref().filter(|_| is_closing && response.status().is_success())
+        {
+            host.sessions.close(&caller.name, id);
+        }
+        response
     };
     if resumed.is_none()
         && let Some(opened) = session_id(response.headers())

@@ -20,6 +20,13 @@ impl Sessions {
         if sessions.len() > MAX_PER_USER { sessions.pop_back() } else { None }
     }
 
+    pub fn close(&self, user: &str, id: &str) {
+        if let Some(sessions) = self.0.lock().unwrap_or_else(PoisonError::into_inner).get_mut(user)
+        {
+            sessions.retain(|own| own != id);
+        }
+    }
+
     /// Whether the session is this user's. If so, it counts as just used.
     pub fn resume(&self, user: &str, id: &str) -> bool {
         let mut users = self.0.lock().unwrap_or_else(PoisonError::into_inner);
@@ -40,5 +47,8 @@ mod tests {
         assert!(sessions.resume("ops", "0"));
         assert_eq!(sessions.open("ops", "new").as_deref(), Some("1"));
         assert!(!sessions.resume("ops", "1"));
+
+        sessions.close("ops", "new");
+        assert_eq!(sessions.open("ops", "newer"), None);
     }
 }

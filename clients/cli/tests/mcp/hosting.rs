@@ -83,6 +83,24 @@ fn a_user_past_their_rate_waits_and_others_do_not() {
 }
 
 #[test]
+fn each_member_of_a_batch_counts_towards_the_rate() {
+    let fuin = fuin_tests::cli!();
+    configure(&fuin, "[mcp]\nrequests_per_minute = 2");
+    let server = Hosted::start(&fuin, "");
+    let batch = [1, 2, 3].map(|id| json!({"jsonrpc": "2.0", "id": id, "method": "ping"}));
+
+    let replies = server
+        .visitor(&user(&fuin, "busy"))
+        .post("/mcp", &json!(batch))
+        .json::<serde_json::Value>()
+        .unwrap();
+
+    let is_slowed = |reply: &&serde_json::Value| reply.to_string().contains("Too many requests");
+    let slowed = replies.as_array().unwrap().iter().filter(is_slowed);
+    assert_eq!(slowed.map(|reply| &reply["id"]).collect::<Vec<_>>(), [3]);
+}
+
+#[test]
 fn a_run_of_bad_tokens_is_slowed_without_shutting_users_out() {
     let fuin = fuin_tests::cli!();
     let server = Hosted::start(&fuin, "");
