@@ -86,9 +86,6 @@ fn command(vault: Pubkey, agent: Pubkey, grant: &Grant) -> String {
         assets,
         revision: _,
     } = grant;
-    let plain = |word: String| {
-        word.replace(|c: char| !(c.is_ascii_alphanumeric() || "._-,:".contains(c)), "")
-    };
     let amount = |amount: &Option<fuin_sdk::Amount>| match amount.as_ref()? {
         fuin_sdk::Amount::Usd(usd) => Some(format!("{}USD", dollars(*usd))),
         other => Some(other.to_string()),
@@ -130,13 +127,15 @@ fn command(vault: Pubkey, agent: Pubkey, grant: &Grant) -> String {
         ("min-price", price.and_then(|bounds| bounds.min).map(dollars)),
         ("max-price", price.and_then(|bounds| bounds.max).map(dollars)),
     ];
-    let word = |(option, value): (&str, Option<String>)| {
-        // A mint may start with a digit, so the space that parts it from its number has to stay.
-        let parts: Vec<_> = value?.split(' ').map(|part| plain(part.into())).collect();
-        let quote = if parts.len() > 1 { "'" } else { "" };
-        Some(format!(" --{option}={quote}{}{quote}", parts.join(" ")))
-    };
+    let word =
+        |(option, value): (&str, Option<String>)| Some(format!(" --{option}={}", quoted(&value?)));
     options.into_iter().filter_map(word).fold("fuin intent sign".into(), |line, word| line + &word)
+}
+
+/// Keeps only what every shell reads as plain text between single quotes.
+fn quoted(value: &str) -> String {
+    let kept = value.replace(|c: char| !(c.is_alphanumeric() || " ._-,:".contains(c)), "");
+    if kept.is_ascii() && !kept.contains(' ') { kept } else { format!("'{kept}'") }
 }
 
 fn joined(items: &[impl ToString]) -> String {
@@ -158,5 +157,18 @@ impl fmt::Display for Proposal {
         self.link
             .iter()
             .try_for_each(|link| write!(f, "\nor, with the dashboard running, open:\n  {link}"))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::quoted;
+
+    #[test]
+    fn a_name_keeps_its_letters_and_cannot_leave_its_quotes() {
+        assert_eq!(
+            ["café", "研究 2", "a'; $(b)", "bot"].map(quoted),
+            ["'café'", "'研究 2'", "'a b'", "bot"]
+        );
     }
 }
