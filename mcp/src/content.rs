@@ -11,25 +11,15 @@ const IMAGE_TYPES: [&str; 4] = ["image/png", "image/jpeg", "image/gif", "image/w
 
 /// A block of a result's `content`, after the reply's own text.
 pub enum Attachment {
-    Text(String),
     /// An image or audio block, or else an embedded resource.
-    Media {
-        mime: String,
-        bytes: Vec<u8>,
-    },
+    Media { mime: String, bytes: Vec<u8> },
     /// Something to fetch with `resources/read`. See [`Toolset::resources`](crate::Toolset::resources).
-    Link {
-        uri: String,
-        name: String,
-        mime: Option<String>,
-        size: u64,
-    },
+    Link { uri: String, name: String, mime: Option<String>, size: u64 },
 }
 
 impl From<Attachment> for ContentBlock {
     fn from(attachment: Attachment) -> Self {
         match attachment {
-            Attachment::Text(text) => Self::text(text),
             Attachment::Media { mime, bytes } => {
                 let data = BASE64_STANDARD.encode(bytes);
                 match essence(&mime) {

@@ -99,7 +99,7 @@ fn kind(schema: &Value) -> String {
         kinds.dedup();
         kinds.join(" or ")
     };
-    if let Some(branches) = schema["anyOf"].as_array().or(schema["oneOf"].as_array()) {
+    if let Some(branches) = crate::schema::branches(schema) {
         either(branches.iter().map(kind).collect())
     } else if let Some(values) = schema["enum"].as_array() {
         either(values.iter().map(|value| format!("`{value}`")).collect())

@@ -3,6 +3,7 @@
 use std::{
     fmt::Display,
     io::{self, IsTerminal},
+    path::Path,
     time::Duration,
 };
 
@@ -44,6 +45,22 @@ impl Context {
     pub fn print_as(&self, reply: &impl Serialize, text: impl Display) -> Result<()> {
         self.spinner.finish_and_clear();
         self.output.reply(reply, text)
+    }
+
+    pub fn refuse_two_formats(&self, csv: bool) -> Result<()> {
+        if csv && self.output.json {
+            Err(Error::invalid("Choose --csv or --json."))
+        } else {
+            Ok(())
+        }
+    }
+
+    /// The folder that was named, such as a hosted user's, or else the operator's own.
+    pub fn folder<'a>(&'a self, named: Option<&'a Path>) -> Result<&'a Path> {
+        match named {
+            Some(folder) if !folder.is_dir() => Err(Error::io(folder, "no such folder.")),
+            named => Ok(named.unwrap_or(self.session.folder())),
+        }
     }
 
     /// Shows what is about to happen and waits for a yes, unless `--yes` gave it already.

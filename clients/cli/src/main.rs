@@ -1,4 +1,4 @@
-//! The `fuin` command. It only parses, calls `fuin_core` and presents.
+//! The `fuin` command. It only parses, calls the libraries and presents.
 
 mod advice;
 mod command_line;

@@ -36,7 +36,7 @@ impl Output {
             (serde_json::to_value(reply).map_err(Error::internal)?, text.to_string());
         // A reference is paid once, whatever flags are given.
         let has_reference = |it: &Value| it["reference"].is_string();
-        let is_final = has_reference(&value)
+        let is_paid_by_reference = has_reference(&value)
             || value["rows"].as_array().is_some_and(|rows| rows.iter().all(has_reference));
         let (has_signature, is_duplicate) =
             (value["signature"].is_string(), value["duplicate"] == true);
@@ -50,7 +50,7 @@ impl Output {
                 message: format!("{cause}\nThe command itself succeeded:\n{text}"),
                 ..cause
             }),
-            Ok(()) if is_duplicate && !is_final && !self.json => {
+            Ok(()) if is_duplicate && !is_paid_by_reference && !self.json => {
                 self.note(
                     "To do it again on purpose, add --again or give a new --idempotency-key.",
                 );
@@ -114,6 +114,19 @@ impl Output {
     }
 }
 
+/// What is wrong in a loop that runs until stopped.
+#[derive(Default)]
+pub struct Outage(Option<Code>);
+
+impl Outage {
+    /// Passes a failure on only if the round before did not fail in the same way.
+    pub fn filter<T>(&mut self, round: Result<T>) -> Option<Result<T>> {
+        let now = round.as_ref().err().map(|error| error.code.clone());
+        let before = std::mem::replace(&mut self.0, now);
+        (round.is_ok() || before != self.0).then_some(round)
+    }
+}
+
 /// Asks without writing, so that it is known even while there is nothing to print.
 #[cfg(unix)]
 fn is_hung_up() -> bool {
@@ -148,4 +161,18 @@ pub fn table<const N: usize>(
 /// Dollars for a table, cut to whole cents. `None` is a blank cell.
 pub fn usd(dollars: Option<Dollars>) -> String {
     dollars.map(|it| it.whole_cents().to_string()).unwrap_or_default()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_failure_is_told_once_until_it_changes_or_passes() {
+        let mut outage = Outage::default();
+        let rounds = [Some(Code::Io), Some(Code::Io), Some(Code::Usage), None, Some(Code::Usage)];
+        let round = |code: Option<Code>| code.map_or(Ok(()), |code| Err(Error::new(code, "")));
+        let told = rounds.map(|code| matches!(outage.filter(round(code)), Some(Err(_))));
+        assert_eq!(told, [true, false, true, false, true]);
+    }
 }

@@ -51,3 +51,7 @@ pub use session::{
 };
 pub use text::Untrusted;
 pub use writes::Writes;
+
+// The arguments of an operation that takes none. A doc comment would enter every such tool's schema.
+#[derive(Debug, Default, serde::Deserialize, schemars::JsonSchema)]
+pub struct NoArgs {}

@@ -10,9 +10,9 @@ use fuin_sdk::{
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::{NoArgs, active, confidential::Owner, prices::appraise};
+use super::{active, confidential::Owner, prices::appraise};
 use fuin_payments::{BasePayer, base_payer};
-use fuin_session::{Dollars, Result, Session};
+use fuin_session::{Dollars, NoArgs, Result, Session};
 
 #[derive(Debug, Serialize, JsonSchema)]
 pub struct Balance {

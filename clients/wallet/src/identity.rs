@@ -6,10 +6,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::choice::{self, active};
-use fuin_session::{Key, Result, Session, text::given};
-
-#[derive(Debug, Default, Deserialize, JsonSchema)]
-pub struct NoArgs {}
+use fuin_session::{Key, NoArgs, Result, Session, text::given};
 
 #[derive(Debug, Deserialize, JsonSchema)]
 pub struct OverrideArgs {

@@ -6,8 +6,8 @@ use fuin_sdk::{Status, Token};
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::{NoArgs, Wallet, active, resolve};
-use fuin_session::{Result, Session};
+use super::{Wallet, active, resolve};
+use fuin_session::{NoArgs, Result, Session};
 
 /// Anyone can issue a key intents, so only this many are read in full.
 const MAX_INTENTS: usize = 12;

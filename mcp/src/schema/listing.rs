@@ -76,7 +76,7 @@ fn argument(full: &Value, about: Option<String>, described: Described) -> Value 
 
 /// The strings that a schema allows, if it allows nothing else.
 fn words(schema: &Value) -> Option<Vec<&str>> {
-    if let Some(branches) = schema["oneOf"].as_array().or(schema["anyOf"].as_array()) {
+    if let Some(branches) = super::branches(schema) {
         return Some(branches.iter().map(words).collect::<Option<Vec<_>>>()?.concat());
     }
     match schema["enum"].as_array() {
@@ -106,7 +106,7 @@ pub(crate) fn output(reply: &JsonObject) -> JsonObject {
 }
 
 fn kind(schema: &Value) -> Value {
-    let Some(branches) = schema["anyOf"].as_array().or(schema["oneOf"].as_array()) else {
+    let Some(branches) = super::branches(schema) else {
         return schema.get("type").map_or(json!({}), |name| json!({"type": name}));
     };
     let mut kinds: Vec<_> = branches.iter().map(kind).collect();

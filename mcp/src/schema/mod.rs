@@ -14,6 +14,11 @@ pub(crate) fn input<Args: JsonSchema>() -> JsonObject {
     schema
 }
 
+/// The alternatives of a schema that is a choice.
+pub(crate) fn branches(schema: &Value) -> Option<&Vec<Value>> {
+    schema["anyOf"].as_array().or(schema["oneOf"].as_array())
+}
+
 /// The schema of a tool's reply.
 pub(crate) fn output<Reply: JsonSchema>() -> JsonObject {
     generate::<Reply>(SchemaSettings::draft2020_12().for_serialize(), Nulls::Keep)

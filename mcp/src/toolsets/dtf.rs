@@ -1,7 +1,6 @@
 //! Basket funds, under the names that DFM's users know. In them a "vault" is a basket.
 
-use fuin_session::{Session, Writes};
-use fuin_wallet::NoArgs;
+use fuin_session::{NoArgs, Session, Writes};
 
 use crate::{Tool, Toolset};
 
@@ -52,21 +51,18 @@ fn holding() -> Vec<Tool> {
              With the lp permission it spends the Fuin vault's USDC within the budget, and the vault \
              gets the shares.",
             fuin_baskets::deposit,
-        )
-        .open_world(),
+        ),
         Tool::spend(
             "redeem",
             "Sell shares of a basket for USDC, less the exit fee. For a Fuin vault's shares, their \
              whole value is charged to the budget and the USDC goes to the vault.",
             fuin_baskets::redeem,
-        )
-        .open_world(),
+        ),
         Tool::spend(
             "zap_finish",
             "Finish a deposit or redemption that is still in escrow. It never opens a new one.",
             fuin_baskets::finish,
-        )
-        .open_world(),
+        ),
         Tool::spend(
             "zap_v2_update_envelope",
             "Lower the floors of a stalled escrow, so that zap_finish can fill it. They never go more \
@@ -130,8 +126,7 @@ fn managing() -> Vec<Tool> {
             "Trade one of a basket's holdings for another of its targets, within the rebalancer's \
              guards and 10 points of the target weights.",
             fuin_baskets::rebalance,
-        )
-        .open_world(),
+        ),
         Tool::write(
             "auction_holding",
             "Sell a basket's holding that is frozen or has no price feed, at a falling price.",

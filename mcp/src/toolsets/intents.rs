@@ -4,8 +4,7 @@ mod proposal;
 
 use fuin_core::{intent, transfer};
 use fuin_demo::swarm;
-use fuin_session::Session;
-use fuin_wallet::NoArgs;
+use fuin_session::{NoArgs, Session};
 
 use crate::{Tool, Toolset};
 

@@ -35,7 +35,6 @@ pub fn toolset() -> Toolset {
              The same as `swap`.",
             swap::execute,
         )
-        .open_world()
         .tags(&["swap"]),
         Tool::read(
             "markets_fetch_ohlcv",

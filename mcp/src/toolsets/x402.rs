@@ -1,6 +1,5 @@
 use fuin_payments::{Answer, Listed, PayReply};
-use fuin_session::{Error, Session};
-use fuin_wallet::NoArgs;
+use fuin_session::{Error, NoArgs, Session};
 
 use crate::{Attachment, Resource, Tool, Toolset};
 

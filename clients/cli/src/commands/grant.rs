@@ -132,13 +132,7 @@ impl Root {
             budget: self.budget.into(),
             terms: self.terms.terms(levels)?,
         };
-        let can_pay =
-            args.terms.permissions.iter().flatten().any(|it| it.trim().eq_ignore_ascii_case("pay"));
-        let ceilings = can_pay.then(|| fuin_payments::ceilings_note(&session)).transpose()?;
-        let with_ceilings = |mut preview: Preview| {
-            preview.rules.extend(ceilings.clone());
-            preview
-        };
+        let with_ceilings = ceilings(&session, &args)?;
         if guardian.asks(cx) {
             guardian.consent(cx, with_ceilings(intent::preview(&session, args.clone())?))?;
         }
@@ -167,6 +161,20 @@ impl Root {
         let text = format!("{allowed}{}{fees}\n\n{next}", outcome(&granted));
         cx.print_as(&Issued { granted, mcp: server.ok() }, text)
     }
+}
+
+/// Adds the operator's ceilings to the preview of a grant that may pay for API calls.
+pub(super) fn ceilings(
+    session: &Session,
+    args: &SignArgs,
+) -> Result<impl Fn(Preview) -> Preview + use<>> {
+    let can_pay =
+        args.terms.permissions.iter().flatten().any(|it| it.trim().eq_ignore_ascii_case("pay"));
+    let ceilings = can_pay.then(|| fuin_payments::ceilings_note(session)).transpose()?;
+    Ok(move |mut preview: Preview| {
+        preview.rules.extend(ceilings.clone());
+        preview
+    })
 }
 
 impl Manage {

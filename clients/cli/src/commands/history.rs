@@ -2,7 +2,7 @@ use fuin_books::{
     history::{self, History, Pages},
     refusals::{self, Refusals},
 };
-use fuin_session::{Error, Result, Untrusted};
+use fuin_session::{Result, Untrusted};
 
 use crate::{context::Context, output::table};
 
@@ -39,9 +39,7 @@ pub struct Args {
 impl Args {
     pub fn run(self, cx: &Context) -> Result<()> {
         let Self { limit, intent, spends, refusals, before, csv } = self;
-        if csv && cx.output.json {
-            return Err(Error::invalid("Choose --csv or --json."));
-        }
+        cx.refuse_two_formats(csv)?;
         let mut left = limit.map_or(if csv { usize::MAX } else { DEFAULT_LIMIT }, |it| it as usize);
         if refusals {
             let found = refusals::list(&cx.session, intent.as_deref(), left)?;

@@ -1,6 +1,6 @@
 use std::path::PathBuf;
 
-use fuin_session::{Code, Error, Result, journal};
+use fuin_session::{Code, Result, journal};
 use serde_json::json;
 
 use crate::context::Context;
@@ -28,10 +28,7 @@ pub struct Place {
 impl Command {
     pub fn run(self, cx: &Context) -> Result<()> {
         let (Self::Check(place) | Self::Reset { place, .. }) = &self;
-        let folder = place.folder.as_deref().unwrap_or(cx.session.folder());
-        if place.folder.is_some() && !folder.is_dir() {
-            return Err(Error::io(folder, "no such folder."));
-        }
+        let folder = cx.folder(place.folder.as_deref())?;
         match (journal::check(folder), &self) {
             (Ok(()), _) => cx.print_as(&json!({ "reset": false }), "The journal is whole."),
             (Err(lost), Self::Reset { yes, .. }) if lost.code == Code::JournalLost => {

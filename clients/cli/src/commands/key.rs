@@ -59,10 +59,13 @@ impl Command {
 }
 
 fn from_standard_input(cx: &Context) -> Result<Key> {
-    if io::IsTerminal::is_terminal(&io::stdin()) {
-        cx.output.note("Paste the key, then press Enter and Ctrl-D.");
-    }
-    let text = io::read_to_string(io::stdin().take(4096))
-        .map_err(|cause| Error::new(Code::InvalidKey, format!("Standard input: {cause}")))?;
+    let text = if io::IsTerminal::is_terminal(&io::stdin()) {
+        cx.output.note("Paste the key on one line, then press Enter. It is not shown.");
+        console::Term::stderr().read_secure_line()
+    } else {
+        io::read_to_string(io::stdin().take(4096))
+    };
+    let text =
+        text.map_err(|cause| Error::new(Code::InvalidKey, format!("Standard input: {cause}")))?;
     Key::parse(&text, "Standard input")
 }

@@ -157,7 +157,9 @@ impl Command {
 
     pub fn run(self, cx: &Context) -> Result<()> {
         match self {
-            Self::Demo => demo::run(&cx.output),
+            Self::Demo | Self::Use(_) | Self::Completions(_) => {
+                unreachable!("these run before the home is opened")
+            }
             Self::Init(args) => args.run(cx),
             Self::Key(command) => command.run(cx),
             Self::Vault(args) => args.run(cx),
@@ -188,14 +190,11 @@ impl Command {
             Self::Watch(args) => args.run(cx),
             Self::Relay(args) => args.run(cx),
             Self::Deploy(args) => args.run(cx),
-            Self::Use(args) => args.run(None, &cx.output),
 
             Self::Journal(command) => command.run(cx),
             Self::Store(command) => command.run(cx),
             Self::Strategy(args) => args.run(cx),
             Self::Wallet(args) => args.run(cx),
-
-            Self::Completions(args) => args.run(&cx.output),
         }
     }
 }

@@ -2,7 +2,7 @@ use fuin_books::{
     history::Amount,
     statement::{self, Spending, Statement},
 };
-use fuin_session::{Error, Result};
+use fuin_session::Result;
 
 use crate::{context::Context, output::table};
 
@@ -37,9 +37,7 @@ pub struct Args {
 impl Args {
     pub fn run(self, cx: &Context) -> Result<()> {
         let Self { month, from, to, intent, time_zone, csv } = self;
-        if csv && cx.output.json {
-            return Err(Error::invalid("Choose --csv or --json."));
-        }
+        cx.refuse_two_formats(csv)?;
         let statement =
             statement::make(&cx.session, statement::Args { month, from, to, intent, time_zone })?;
         if csv {

@@ -6,7 +6,11 @@ use fuin_strategies::{AnyCase, CreateArgs, Kind, Reported, RunArgs, Status, Upda
 use serde_json::{Map, Value};
 
 use super::store::Page;
-use crate::{context::Context, flags::OnceFlags, output::table};
+use crate::{
+    context::Context,
+    flags::OnceFlags,
+    output::{Outage, table},
+};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -154,20 +158,17 @@ fn watch(cx: &Context, by: &dyn Authority, every: &str) -> Result<()> {
         "Running strategies on {} as they fall due. Ctrl-C stops.",
         cx.session.cluster()
     ));
-    let (mut reported, mut outage) = (Reported::default(), None);
+    let (mut reported, mut outage) = (Reported::default(), Outage::default());
     loop {
-        match fuin_strategies::run_due(by, false) {
-            Ok(mut round) => {
+        match outage.filter(fuin_strategies::run_due(by, false)) {
+            Some(Ok(mut round)) => {
                 reported.drop_repeats(&mut round);
-                outage = None;
                 if !round.is_empty() {
                     cx.print(&round)?;
                 }
             }
-            Err(error) if outage.replace(error.code.clone()).as_ref() != Some(&error.code) => {
-                cx.output.error(&error);
-            }
-            Err(_) => {}
+            Some(Err(error)) => cx.output.error(&error),
+            None => {}
         }
         thread::sleep(pause);
     }

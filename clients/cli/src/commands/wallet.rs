@@ -1,5 +1,5 @@
-use fuin_session::{Receipt, Result, Session};
-use fuin_wallet::{MoveArgs, Moved, NoArgs, OverrideArgs};
+use fuin_session::{NoArgs, Receipt, Result, Session};
+use fuin_wallet::{MoveArgs, Moved, OverrideArgs};
 
 use crate::{context::Context, flags::OnceFlags};
 

@@ -7,7 +7,10 @@ use fuin_books::{
 use fuin_session::{Code, Result};
 use serde_json::json;
 
-use crate::{context::Context, output::Output};
+use crate::{
+    context::Context,
+    output::{Outage, Output},
+};
 
 #[derive(clap::Args)]
 #[command(
@@ -57,15 +60,16 @@ impl Args {
         let vaults: Vec<_> = watchers.iter().map(|it| it.vault().to_string()).collect();
         cx.print_as(&json!({ "watching": vaults }), format!("Watching {}.", vaults.join(", ")))?;
 
+        let mut outages: Vec<_> = watchers.iter().map(|_| Outage::default()).collect();
         while cx.output.is_read() {
-            for watcher in &mut watchers {
+            for (watcher, outage) in watchers.iter_mut().zip(&mut outages) {
                 let print = |event: &Event| print(&cx.output, event, vaults.len() > 1);
-                match watcher.refresh().and_then(|()| watcher.report(print)) {
-                    Err(_) if !cx.output.is_read() => break,
-                    Err(error) => {
+                match outage.filter(watcher.refresh().and_then(|()| watcher.report(print))) {
+                    _ if !cx.output.is_read() => break,
+                    Some(Err(error)) => {
                         cx.output.note(format!("Still watching, but the last look failed: {error}"))
                     }
-                    Ok(()) => {}
+                    _ => {}
                 }
             }
             thread::sleep(pause);
@@ -90,13 +94,15 @@ fn print(output: &Output, event: &Event, name_vault: bool) -> Result<()> {
 }
 
 fn post(webhook: &Webhook, mut watchers: Vec<Watcher>, output: &Output, pause: Duration) {
+    let mut outages: Vec<_> = watchers.iter().map(|_| Outage::default()).collect();
     loop {
-        for watcher in &mut watchers {
+        for (watcher, outage) in watchers.iter_mut().zip(&mut outages) {
             let post = |event: &Event| {
                 webhook.post(event, |trouble| output.note(trouble));
                 Ok(())
             };
-            if let Err(error) = watcher.reread_vault().and_then(|()| watcher.report(post)) {
+            let round = watcher.reread_vault().and_then(|()| watcher.report(post));
+            if let Some(Err(error)) = outage.filter(round) {
                 output.note(format!("The webhook's events could not be read: {error}"));
             }
         }

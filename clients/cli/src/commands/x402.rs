@@ -148,10 +148,7 @@ impl Command {
                 if is_stdout(&output) { Ok(()) } else { cx.print(&exported) }
             }
             Self::Reset { folder, yes } => {
-                let folder = folder.as_deref().unwrap_or(cx.session.folder());
-                if !folder.is_dir() {
-                    return Err(Error::io(folder, "no such folder."));
-                }
+                let folder = cx.folder(folder.as_deref())?;
                 let what = "If x402.db is lost, a new one starts today's total at zero. Unfinished \
                             calls may pay again, and drawn money stays in the agent's account or its channel.";
                 cx.confirm(what, yes)?;

@@ -27,6 +27,22 @@ fn init_makes_one_funded_vault_and_never_refills_it() {
 }
 
 #[test]
+fn init_on_the_sandbox_refuses_what_was_meant_for_a_cluster() {
+    let (fuin, multisig) = (cli!(), Keypair::new().pubkey());
+    for flags in ["--unsigned".into(), format!("--guardian {multisig}"), "--fund 1SOL".into()] {
+        fuin.refused(&format!("init {flags}"), "InvalidArgument");
+    }
+    fuin.refused("vault show", "NoVault");
+    assert_eq!(fuin.json("init --guardian guardian")["created"], true);
+}
+
+#[test]
+fn inits_grant_shows_the_ceilings_on_api_payments() {
+    let said = cli!().text("init --agent bot --budget 5USD --can pay");
+    assert!(said.contains("max_per_day"), "{said}");
+}
+
+#[test]
 fn the_worst_case_is_the_tightest_of_budget_days_and_uses() {
     let fuin = vault();
     for (terms, words) in [

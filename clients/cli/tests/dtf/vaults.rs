@@ -16,6 +16,14 @@ fn list(market: &Market) {
 }
 
 #[test]
+fn an_empty_page_of_baskets_says_why() {
+    let market = Market::new();
+    assert!(!market.fuin.text("dtf list").contains("--offset"));
+    assert!(market.fuin.text("dtf list --offset 1").starts_with("The list ends at 1."));
+    assert!(market.fuin.text("dtf list nothing").starts_with("No basket matches."));
+}
+
+#[test]
 fn an_agent_enters_and_leaves_a_listed_basket_for_its_vault() {
     let market = Market::new();
     let vault = grant(&market, "--can lp");

@@ -3,7 +3,7 @@ use std::{thread, time::Duration};
 use fuin_session::{Result, duration};
 
 use super::KeyFlag;
-use crate::context::Context;
+use crate::{context::Context, output::Outage};
 
 #[derive(clap::Args)]
 #[command(
@@ -42,15 +42,16 @@ impl Args {
         if self.once {
             return Ok(());
         }
+        let mut outage = Outage::default();
         loop {
             thread::sleep(pause);
-            match fuin_baskets::keep(&session, &args) {
-                Ok(round) if round.transactions == 0 && round.stuck == last.stuck => {}
-                Ok(round) => {
+            match outage.filter(fuin_baskets::keep(&session, &args)) {
+                Some(Ok(round)) if round.transactions > 0 || round.stuck != last.stuck => {
                     cx.print(&round)?;
                     last = round;
                 }
-                Err(error) => cx.output.note(error),
+                Some(Err(error)) => cx.output.note(error),
+                _ => {}
             }
         }
     }

@@ -71,6 +71,7 @@ impl Command {
 }
 
 fn list(cx: &Context, args: fuin_baskets::ListArgs) -> Result<()> {
+    let (skipped, is_search) = (args.offset.unwrap_or(0), args.query.is_some());
     let list = fuin_baskets::list(&cx.session, args)?;
     let rows = list.dtfs.iter().map(|basket| {
         [
@@ -84,9 +85,15 @@ fn list(cx: &Context, args: fuin_baskets::ListArgs) -> Result<()> {
         ]
     });
     let header = ["symbol", "name", "value", "assets", "yearly", "exit", "address"];
-    let mut text = table(header, rows, "No baskets. Launch one with `fuin dtf launch`.");
-    if list.dtfs.len() < list.total {
-        text += &format!("\n{} of {}. See more with --offset.", list.dtfs.len(), list.total);
+    let (total, next) = (list.total, skipped.saturating_add(list.dtfs.len()));
+    let empty = match total {
+        0 if is_search => "No basket matches.".into(),
+        0 => "No baskets. Launch one with `fuin dtf launch`.".into(),
+        _ => format!("The list ends at {total}."),
+    };
+    let mut text = table(header, rows, &empty);
+    if next < total {
+        text += &format!("\n{next} of {total}. See more with --offset {next}.");
     }
     cx.print_as(&list, text)
 }

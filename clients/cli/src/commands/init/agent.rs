@@ -13,7 +13,7 @@ use fuin_setup::FEE_MONEY;
 use serde::Serialize;
 
 use super::as_a_step;
-use crate::{context::Context, flags::TermsFlags};
+use crate::{commands::grant::ceilings, context::Context, flags::TermsFlags};
 
 const DEFAULT_EXPIRY: &str = "7d";
 
@@ -95,11 +95,15 @@ impl Wanted {
                 intent.to_string()
             }
             None => {
+                let with_ceilings = ceilings(session, &self.grant)?;
                 if let Some(cx) = ask {
-                    cx.confirm(intent::preview(session, self.grant.clone())?, false)?;
+                    cx.confirm(
+                        with_ceilings(intent::preview(session, self.grant.clone())?),
+                        false,
+                    )?;
                 }
                 let granted = intent::sign(session, self.grant)?;
-                text.extend(ask.is_none().then(|| granted.preview.to_string()));
+                text.extend(ask.is_none().then(|| with_ceilings(granted.preview).to_string()));
                 text.push(granted.done.to_string());
                 granted.done.address
             }

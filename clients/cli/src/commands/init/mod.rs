@@ -6,7 +6,7 @@ mod wallet;
 
 use fuin_core::{sandbox, vault};
 use fuin_sdk::TokenAmount;
-use fuin_session::{Done, Error, Operator, Result, Session, Unsigned};
+use fuin_session::{Done, Error, Operator, Result, SANDBOX_GUARDIAN, Session, Unsigned};
 use serde::Serialize;
 
 use crate::{
@@ -69,10 +69,19 @@ impl Args {
         let Self { new_wallet, fund, trust, agent, guardian } = self;
         let agent = agent.checked(&cx.session)?;
         let reply = if cx.session.capabilities().local_guardian {
-            if new_wallet || !fund.is_empty() {
+            let own = cx.session.named_address(SANDBOX_GUARDIAN)?;
+            let is_another = |named: &str| {
+                !named.eq_ignore_ascii_case(SANDBOX_GUARDIAN)
+                    && cx.session.address(named).ok().is_none_or(|it| Some(it) != own)
+            };
+            if new_wallet
+                || !fund.is_empty()
+                || guardian.is_unsigned()
+                || guardian.named().is_some_and(is_another)
+            {
                 return Err(Error::invalid(
-                    "The sandbox makes its own guardian and money. --new-wallet and --fund are for \
-                     a cluster, which --url names.",
+                    "The sandbox makes its own guardian and money. --guardian (or FUIN_GUARDIAN), \
+                     --unsigned, --new-wallet and --fund are for a cluster, which --url names.",
                 ));
             }
             on_the_sandbox(cx, agent)?
