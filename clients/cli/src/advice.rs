@@ -16,6 +16,8 @@ pub fn after(code: &Code, on_sandbox: bool) -> Option<&'static str> {
         }
         Code::NoVault => "Pass --vault ADDRESS or --guardian, or run `fuin init` to make one.",
         Code::AmbiguousVault => "Choose one with --vault.",
+        Code::VaultNotChosen => "If the vault is yours, name it with --vault.",
+        Code::NoLossLimit => "Set one with --max-loss, such as --max-loss 50USD.",
         Code::WritesDisabled => "--writes sets the mode.",
         Code::InsufficientFunds if on_sandbox => "`fuin sandbox fund` makes more.",
         Code::UnknownAsset if on_sandbox => {

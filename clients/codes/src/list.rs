@@ -15,6 +15,7 @@ codes! {
         NotFound: "Nothing fits the name or address",
         NoVault: "No vault is known on this cluster",
         AmbiguousVault: "Several vaults fit",
+        VaultNotChosen: "Work that runs unattended found an intent in a vault that the user never chose",
         AmbiguousIntent: "Several intents fit, or none of the key's",
         SecretInArgument: "A private key was given where a name or an address belongs",
         SecretInUrl: "A URL with a credential would be saved or shown",
@@ -77,6 +78,7 @@ codes! {
     }
     "Swaps and market data" {
         NoRoute: "No exchange offers the pair",
+        NoLossLimit: "A grant that trades has no loss limit",
         InvalidPool: "The address is not a pool of that pair",
         UnsafeRoute: "The exchange's route would do more than the swap",
         SlippageTooHigh: "The slippage is over the intent's limit",

@@ -44,12 +44,14 @@ pub(crate) fn exposure(vault: &VaultView, tree: &Tree) -> Exposure {
     tree.exposure(vault).map(|most| most.map(Dollars))
 }
 
-pub(crate) fn exposure_in_words(exposure: Exposure) -> String {
+pub(crate) fn exposure_in_words(exposure: Exposure, is_frozen: bool) -> String {
+    let agents_can = match is_frozen {
+        true => "Agents can spend nothing while the vault is frozen. Unfrozen, they could spend",
+        false => "Agents can still spend",
+    };
     match exposure {
-        Some(Limit::Of(most)) => format!("Agents can still spend at most {most}."),
-        Some(Limit::Unlimited) => "Agents can still spend without limit.".into(),
-        None => {
-            "What agents can still spend has no dollar value: a budget's token has no price.".into()
-        }
+        Some(Limit::Of(most)) => format!("{agents_can} at most {most}."),
+        Some(Limit::Unlimited) => format!("{agents_can} without limit."),
+        None => format!("{agents_can} a sum with no dollar value: a budget's token has no price."),
     }
 }

@@ -41,6 +41,8 @@ pub enum Error {
     NewerFormat { address: Pubkey, version: u8 },
     #[error("{0}")]
     Invalid(String),
+    #[error("The trade permission needs a loss limit.")]
+    NoLossLimit,
     #[error(transparent)]
     Amount(#[from] AmountError),
     #[error(transparent)]
@@ -76,6 +78,7 @@ impl Error {
             Self::Ambiguous { .. } => "AmbiguousIntent",
             Self::NewerFormat { .. } => "NewerFormat",
             Self::Invalid(_) => "InvalidInput",
+            Self::NoLossLimit => "NoLossLimit",
             Self::Amount(_) => "InvalidAmount",
             Self::Chain(_) => "ChainUnavailable",
         }

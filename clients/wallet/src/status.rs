@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use fuin_core::intent::Loss;
 use fuin_sdk::{Status, Token};
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -32,6 +33,8 @@ pub struct Grant {
     pub vault: String,
     pub vault_frozen: bool,
     pub status: Status,
+    /// It may swap only to sell its positions.
+    pub loss_limit_reached: bool,
     /// With its unit.
     pub remaining: String,
 }
@@ -49,6 +52,7 @@ pub fn status(session: &Session, _: NoArgs) -> Result<WalletStatus> {
             vault: context.vault.address.to_string(),
             vault_frozen,
             status,
+            loss_limit_reached: Loss::of(&context).is_some_and(Loss::is_at_limit),
             remaining: context.show(context.remaining()),
         });
     }
@@ -63,9 +67,10 @@ impl fmt::Display for WalletStatus {
             writeln!(f, "It holds no live intent. The guardian must issue it one.")?;
         }
         self.intents.iter().try_for_each(
-            |Grant { address, vault_frozen, status, remaining, .. }| {
+            |Grant { address, vault_frozen, status, loss_limit_reached, remaining, .. }| {
                 let frozen = if *vault_frozen { " Its vault is frozen." } else { "" };
-                writeln!(f, "Intent {address} is {status}, with {remaining} left.{frozen}")
+                let stopped = if *loss_limit_reached { " It is at its loss limit." } else { "" };
+                writeln!(f, "Intent {address} is {status}, with {remaining} left.{frozen}{stopped}")
             },
         )
     }

@@ -285,14 +285,7 @@ fn list(cx: &Context, session: &Session, live_only: bool) -> Result<()> {
     let list = intent::delegates(session, ListArgs { live_only })?;
     let rows = list.intents.iter().map(|it| {
         let expiry = if it.status.is_dead() { String::new() } else { span(it.expires_in_seconds) };
-        [
-            it.name.to_string(),
-            it.status.to_string(),
-            it.left(),
-            it.can(),
-            expiry,
-            it.address.clone(),
-        ]
+        [it.name.to_string(), it.standing(), it.left(), it.can(), expiry, it.address.clone()]
     });
     let header = ["name", "status", "left", "can", "expires in", "address"];
     cx.print_as(&list, table(header, rows, "None yet. `fuin delegate issue` makes one."))

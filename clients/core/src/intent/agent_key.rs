@@ -1,7 +1,7 @@
 //! Which key an intent is given to, and which of a model's keys signs for a change to one.
 
 use fuin_sdk::{
-    IntentContext, IntentView, Pubkey, Token, TokenAmount, VaultView,
+    IntentContext, IntentView, Plan, Pubkey, Token, TokenAmount, VaultView,
     program::state::{Header, Intent},
 };
 use fuin_session::{Authority, Error, Key, Result, Session, keys};
@@ -9,23 +9,32 @@ use fuin_session::{Authority, Error, Key, Result, Session, keys};
 /// Lamports for a new sub-agent: enough for fees, a few token accounts and a child of its own.
 const FEE_MONEY: u64 = 20_000_000;
 
-/// The child's address and, if its key is a sub-agent's, its name. A new key is saved here, before its
-/// intent exists, so that no crash leaves a budget that nobody holds.
-pub(super) fn child(
+/// Builds a transaction that gives `text` an intent, and that `signer` signs under `own`. `build` gets
+/// the child's address and, if its key is a sub-agent's, its name.
+///
+/// A new key is saved once its transaction has passed a simulation, so that a refusal leaves none
+/// behind, and before that is sent, so that no crash leaves a budget that nobody holds.
+pub(super) fn for_child<T>(
     session: &Session,
-    signer: &Session,
+    (signer, own): (&Session, &IntentContext),
     text: &str,
-) -> Result<(Pubkey, Option<String>)> {
-    let Some(name) = keys::name(text) else { return Ok((session.address(text)?, None)) };
-
-    if let Some(own) = session.named_address(&name)?.filter(|_| !session.is_confined()) {
-        return Ok((own, None));
+    build: impl Fn(Pubkey, Option<String>) -> Result<(Plan, T)>,
+) -> Result<(Plan, T)> {
+    let Some(name) = keys::name(text) else { return build(session.address(text)?, None) };
+    if let Some(named) = session.named_address(&name)?.filter(|_| !session.is_confined()) {
+        return build(named, None);
     }
-    let key = match session.family_key(&name)? {
-        Some(key) => key,
-        None => signer.sub_agent_key(&name)?,
-    };
-    Ok((key.address(), Some(name)))
+    if let Some(key) = session.family_key(&name)? {
+        return build(key.address(), Some(name));
+    }
+    let new = Key::generate();
+    let built = build(new.address(), Some(name.clone()))?;
+    signer.foresee(&built.0, own)?;
+    match signer.save_sub_agent(&name, &new)?.address() {
+        saved if saved == new.address() => Ok(built),
+        // Another process took the name meanwhile.
+        other => build(other, Some(name)),
+    }
 }
 
 /// Tops the child up to [`FEE_MONEY`], with no more than half of what the giver can spare.

@@ -13,7 +13,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{
     Terms,
-    agent_key::{child, fee_money, refuse_replaced_key},
+    agent_key::{fee_money, for_child, refuse_replaced_key},
     loss::require_room_for,
     recipients,
     root::{is_live, label},
@@ -22,7 +22,7 @@ use super::{
 use crate::sandbox;
 use crate::unit::Unit;
 use fuin_session::{
-    Acting, Decimal, Draft, Error, Receipt, Result, Session,
+    Acting, Code, Decimal, Draft, Error, Receipt, Result, Session,
     text::{given, timestamp},
 };
 
@@ -78,7 +78,8 @@ pub fn derive(session: &Session, args: DeriveArgs) -> Result<Receipt<Derived>> {
         let terms = grant.for_child(&parent.vault, parent.intent())?;
         let is_idle = terms.permissions == 0 && !terms.predicate.has(FLAG_READ_ONLY);
         if is_idle && grant.permissions.is_none() && parent.intent().state.limits.can(CAN_TRADE) {
-            return Err(Error::invalid(
+            return Err(Error::new(
+                Code::NoLossLimit,
                 "This child could never spend: its parent can only trade, and a child trades only \
                  with a loss limit of its own. Give it one, or make it read-only.",
             ));
@@ -89,27 +90,31 @@ pub fn derive(session: &Session, args: DeriveArgs) -> Result<Receipt<Derived>> {
             require_room_for(&parent, terms.max_loss)?;
         }
         refuse_replaced_key(session, &parent.vault, Some(parent.intent()), &args.child_actor)?;
-        let (child, key) = child(session, &signer, &args.child_actor)?;
-        let client = signer.client()?;
-        client.require_not_paused(&parent, &child)?;
-        let gift = match key {
-            Some(_) => fee_money(&signer, parent.agent(), child)?,
-            None => Token::SOL.units(0),
+        let build = |child, key: Option<String>| {
+            let client = signer.client()?;
+            client.require_not_paused(&parent, &child)?;
+            let gift = match key {
+                Some(_) => fee_money(&signer, parent.agent(), child)?,
+                None => Token::SOL.units(0),
+            };
+            let (address, plan, has_further_steps) =
+                first_step(&client, &parent, child, &grant, gift)?;
+            let unit = Unit::of(&parent.vault, parent.intent());
+            let details = Derived {
+                address: address.to_string(),
+                parent: parent.intent().address.to_string(),
+                vault: parent.vault.address.to_string(),
+                agent: child.to_string(),
+                key,
+                unit: unit.name(),
+                budget: unit.limit(terms.budget).map(Money::number),
+                expires_at: timestamp(terms.expires_at),
+                fee_money: gift.number(),
+                has_further_steps,
+            };
+            Ok((plan, details))
         };
-        let (address, plan, has_further_steps) = first_step(&client, &parent, child, &grant, gift)?;
-        let unit = Unit::of(&parent.vault, parent.intent());
-        let details = Derived {
-            address: address.to_string(),
-            parent: parent.intent().address.to_string(),
-            vault: parent.vault.address.to_string(),
-            agent: child.to_string(),
-            key,
-            unit: unit.name(),
-            budget: unit.limit(terms.budget).map(Money::number),
-            expires_at: timestamp(terms.expires_at),
-            fee_money: gift.number(),
-            has_further_steps,
-        };
+        let (plan, details) = for_child(session, (&signer, &parent), &args.child_actor, build)?;
         Ok(Draft::new(plan, details).under(parent.intent().address))
     })?;
     if receipt.details.key.is_some() {

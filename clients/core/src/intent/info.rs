@@ -1,11 +1,14 @@
 //! One intent as replies show it.
 
+use std::iter;
+
 use fuin_sdk::Limit;
-use fuin_sdk::{IntentContext, Node, Status, Token, Usd, VaultView, program::state::*};
+use fuin_sdk::{IntentContext, Node, Status, Token, Tree, Usd, VaultView, program::state::*};
 use fuin_session::Money;
 use schemars::JsonSchema;
 use serde::Serialize;
 
+use super::Loss;
 use crate::exchanges;
 use crate::unit::Unit;
 use fuin_session::{Untrusted, amounts::dollars, text::timestamp};
@@ -25,6 +28,10 @@ pub struct IntentInfo {
     pub levels_below: u8,
     /// Taking its ancestors into account.
     pub status: Status,
+    /// A frozen vault stops every intent, whatever its status.
+    pub vault_frozen: bool,
+    /// Whatever its status, its own loss limit or an ancestor's lets it swap only to sell its positions.
+    pub loss_limit_reached: bool,
     /// USD, or the one token that its tree may spend.
     pub unit: String,
     pub budget: Option<Money>,
@@ -88,10 +95,16 @@ impl IntentInfo {
         let unspent = context.unspent();
         let node =
             Node { intent: context.intent().clone(), parent: None, status, unspent, remaining };
-        Self::new(&context.vault, &node)
+        Self::with_loss(&context.vault, &node, Loss::of(context))
     }
 
-    pub fn new(vault: &VaultView, node: &Node) -> Self {
+    /// `node` is one of `tree`'s.
+    pub fn new(vault: &VaultView, tree: &Tree, node: &Node) -> Self {
+        let lineage = iter::successors(Some(node), |node| tree.nodes.get(node.parent?));
+        Self::with_loss(vault, node, Loss::along(vault, lineage.map(|node| &node.intent)))
+    }
+
+    fn with_loss(vault: &VaultView, node: &Node, loss: Option<Loss>) -> Self {
         let (intent, state, now) = (&node.intent, &node.intent.state, vault.now());
         let (unit, window) = (Unit::of(vault, intent), state.window_at(now));
         let Terms {
@@ -122,6 +135,8 @@ impl IntentInfo {
             depth: state.depth,
             levels_below,
             status: node.status,
+            vault_frozen: vault.state.is_frozen(),
+            loss_limit_reached: loss.is_some_and(Loss::is_at_limit),
             unit: unit.name(),
             budget: unit.limit(budget).bound(),
             spent: unit.money(state.spent),
@@ -144,6 +159,15 @@ impl IntentInfo {
             created_at: timestamp(state.created_at),
             expires_at: timestamp(expires_at),
             expires_in_seconds: expires_at.saturating_sub(now).try_into().unwrap_or(0),
+        }
+    }
+
+    /// Its status, or else what stops an intent that is active.
+    pub fn standing(&self) -> String {
+        match self.status {
+            Status::Active if self.vault_frozen => "frozen".into(),
+            Status::Active if self.loss_limit_reached => "at its loss limit".into(),
+            status => status.to_string(),
         }
     }
 

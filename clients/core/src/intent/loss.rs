@@ -1,6 +1,9 @@
 //! Where an intent that trades stands against its loss limit, and those above it.
 
-use fuin_sdk::{IntentContext, program::policy::Trade};
+use fuin_sdk::{
+    IntentContext, IntentView, VaultView,
+    program::{policy::Trade, state::CAN_TRADE},
+};
 use fuin_session::{Error, Result};
 
 use crate::swap::sellable_positions;
@@ -16,15 +19,23 @@ pub struct Loss {
 }
 
 impl Loss {
-    /// `None` before its first trade, and while a position has no price. The program counts a missing
+    /// `None` if it may not trade, and while a position has no price. The program counts a missing
     /// price as the worst loss, which allows a sale and is no reason for one.
     pub fn of(context: &IntentContext) -> Option<Self> {
-        let (vault, intent) = (&context.vault, context.intent());
-        let (extras, _) = intent.state.extras().zip(vault.home(intent))?;
+        Self::along(&context.vault, context.lineage.iter())
+    }
+
+    /// `lineage` is the intent, then its ancestors.
+    pub(super) fn along<'a>(
+        vault: &VaultView,
+        mut lineage: impl Iterator<Item = &'a IntentView>,
+    ) -> Option<Self> {
+        let intent = lineage.next().filter(|it| it.state.limits.can(CAN_TRADE))?;
+        let extras = intent.state.extras()?;
         let own = (-vault.profit(intent)?).clamp(0, u64::MAX.into()) as u64;
         let recorded = [extras.loss; 2];
         let trade = Trade { own: 0, taken: 0, unwinds: false, loss: own, recorded };
-        let is_stopped_from_above = context.levels().skip(1).any(|(distance, level)| {
+        let is_stopped_from_above = lineage.zip(1..).any(|(level, distance)| {
             level.state.extras().is_some_and(|it| trade.loss_counted(it, distance) >= it.max_loss)
         });
         let room = extras.max_loss.saturating_sub(trade.loss_counted(extras, 0));
@@ -42,19 +53,25 @@ impl Loss {
     }
 }
 
-/// The program counts only the loss at the parent's last trade, so it would allow a child whose limit
-/// makes a runner sell all that the parent holds.
-pub(super) fn require_room_for(parent: &IntentContext, max_loss: u64) -> Result<()> {
-    let stopped = |it: &Loss| it.own > 0 && (1..=max_loss).contains(&it.room);
-    match Loss::of(parent).filter(stopped).filter(|_| !sellable_positions(parent).is_empty()) {
-        None => Ok(()),
-        Some(Loss { own, room, .. }) => Err(Error::invalid(format!(
-            "{} has lost {} at today's prices, so handing down {} would put it at its own loss \
-             limit, where its positions are sold. Hand down less than {}, or sell them first.",
-            parent.intent(),
-            parent.show(own),
-            parent.show(max_loss),
-            parent.show(room)
-        ))),
+/// The program counts only the loss at the parent's last trade. So it would let a parent hand down
+/// more of a limit that it has lost since, or so much that a runner sells all that it holds.
+pub(super) fn require_room_for(parent: &IntentContext, added: u64) -> Result<()> {
+    let Some(Loss { own, room, .. }) = Loss::of(parent).filter(|it| it.own > 0 && added > 0) else {
+        return Ok(());
+    };
+    let lost = format!("{} has lost {} at today's prices", parent.intent(), parent.show(own));
+    if room == 0 {
+        return Err(Error::invalid(format!(
+            "{lost} and is at its loss limit, so it has none of that to hand down."
+        )));
     }
+    if added >= room && !sellable_positions(parent).is_empty() {
+        return Err(Error::invalid(format!(
+            "{lost}, so handing down {} more would put it at its own loss limit, where its \
+             positions are sold. Hand down less than {}, or sell them first.",
+            parent.show(added),
+            parent.show(room)
+        )));
+    }
+    Ok(())
 }

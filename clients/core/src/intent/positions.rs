@@ -10,7 +10,6 @@ use fuin_session::Money;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::Loss;
 use crate::unit::Unit;
 
 #[derive(Clone, Debug, Serialize, JsonSchema)]
@@ -22,8 +21,6 @@ pub struct Trading {
     pub positions: Vec<PositionInfo>,
     /// Shares that it bought, and can redeem at no charge. `pnl` does not count them.
     pub basket_shares: Vec<SharesInfo>,
-    /// Its own loss limit, or an ancestor's, now lets it only sell its positions.
-    pub loss_limit_reached: bool,
     /// Tokens of which the vault holds less than the position, with what it does hold.
     #[serde(skip)]
     short: Vec<fuin_sdk::TokenAmount>,
@@ -70,7 +67,6 @@ impl Trading {
                 .map(|(lost, size)| format!("{}{}", if lost { "-" } else { "" }, size.number())),
             positions: vault.positions(intent).into_iter().map(position).collect(),
             basket_shares: intent.state.share_positions().map(shares).collect(),
-            loss_limit_reached: trades && Loss::of(context).is_some_and(Loss::is_at_limit),
             short: (vault.state.listed().iter())
                 .map(|asset| vault.balance(asset.into()))
                 .filter(|held| held.units < intent.state.position(&held.token.mint))
@@ -102,9 +98,6 @@ impl fmt::Display for Trading {
         self.outcome.iter().try_for_each(|outcome| write!(f, "\nIts swaps have {outcome}."))?;
         if let Some(loss) = self.handed_down {
             write!(f, "\nSub-agents have taken {loss} of its loss limit.")?;
-        }
-        if self.loss_limit_reached {
-            write!(f, "\nIt has reached a loss limit, and can only sell its positions.")?;
         }
         Ok(())
     }

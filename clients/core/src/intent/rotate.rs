@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{
     Preview,
-    agent_key::{child, fee_money, refuse_guardian, signer_above},
+    agent_key::{fee_money, for_child, refuse_guardian, signer_above},
     preview::held_by,
     update::despite_races,
 };
@@ -120,34 +120,39 @@ fn prepare(
     to: &str,
 ) -> Result<(Change, Rotation)> {
     let (client, intent, signer) = (caller.client()?, context.intent(), by.signer(&context.vault)?);
-    let (new, key) = match caller.has_agent() {
-        true => child(caller, by.session(), to)?,
-        false => (Recipient::read(caller, to)?.check(caller, &context.vault)?, None),
-    };
-    refuse_guardian(caller, &context.vault, new)?;
-    if new == context.agent() {
-        return Err(Error::invalid(format!("{new} holds {intent} already. Name another key.")));
-    }
-    if let Some(own) = context.lineage.iter().rposition(|above| above.state.agent == signer) {
-        let lineage = context.lineage[own..].to_vec();
-        client
-            .require_not_paused(&IntentContext { vault: context.vault.clone(), lineage }, &new)?;
-    }
-    let mut plan = client.rotate(signer, context, new);
-    if key.is_some() {
-        let gift = fee_money(caller, signer, new)?;
-        if gift.units > 0 {
-            plan.instructions.extend(client.deposit(signer, new, gift).instructions);
+    let own = context.lineage.iter().rposition(|above| above.state.agent == signer).map(|own| {
+        IntentContext { vault: context.vault.clone(), lineage: context.lineage[own..].to_vec() }
+    });
+    let build = |new, key: Option<String>| {
+        refuse_guardian(caller, &context.vault, new)?;
+        if new == context.agent() {
+            return Err(Error::invalid(format!("{new} holds {intent} already. Name another key.")));
         }
-    }
-    let rotation = Rotation {
-        vault: context.vault.address.to_string(),
-        old_agent: context.agent().to_string(),
-        agent: new.to_string(),
-        key,
-        intent: intent.address.to_string(),
+        if let Some(own) = &own {
+            client.require_not_paused(own, &new)?;
+        }
+        let mut plan = client.rotate(signer, context, new);
+        if key.is_some() {
+            let gift = fee_money(caller, signer, new)?;
+            if gift.units > 0 {
+                plan.instructions.extend(client.deposit(signer, new, gift).instructions);
+            }
+        }
+        let rotation = Rotation {
+            vault: context.vault.address.to_string(),
+            old_agent: context.agent().to_string(),
+            agent: new.to_string(),
+            key,
+            intent: intent.address.to_string(),
+        };
+        Ok((plan, rotation))
     };
-    Ok((Change::new(format!("give {intent} to the key {new}"), intent.address, plan), rotation))
+    let (plan, rotation) = match caller.has_agent() {
+        true => for_child(caller, (by.session(), own.as_ref().unwrap_or(context)), to, build)?,
+        false => build(Recipient::read(caller, to)?.check(caller, &context.vault)?, None)?,
+    };
+    let action = format!("give {intent} to the key {}", rotation.agent);
+    Ok((Change::new(action, intent.address, plan), rotation))
 }
 
 /// An agent acts as the sub-agents that are filed under its key, so the children's keys move too.

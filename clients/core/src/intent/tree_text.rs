@@ -31,14 +31,7 @@ fn cells(branch: String, intent: &IntentInfo) -> [String; 6] {
         }
         None => (intent.unspent.to_string(), span(intent.expires_in_seconds)),
     };
-    [
-        format!("{branch}{}", intent.name),
-        bar(intent),
-        left,
-        intent.status.to_string(),
-        intent.can(),
-        expiry,
-    ]
+    [format!("{branch}{}", intent.name), bar(intent), left, intent.standing(), intent.can(), expiry]
 }
 
 /// The share of the budget that the subtree has not spent. Anything left shows at least one block.

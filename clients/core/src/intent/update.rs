@@ -6,8 +6,8 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    Granted, Preview, Terms, agent_key::signer_above, preview::simulated, recipients,
-    terms::amount, usable::require_paying,
+    Granted, Preview, Terms, agent_key::signer_above, loss::require_room_for, preview::simulated,
+    recipients, terms::amount, usable::require_paying,
 };
 
 /// Each lost race means that another change has landed, so this many can overlap.
@@ -151,6 +151,11 @@ fn prepare(
     let mut terms = update.into_terms(state);
     // The program would refuse a long list only at a later step, with the earlier ones written.
     let finding = context.update_findings(&terms, 0).into_iter().next();
+    if finding.is_none() && context.lineage.len() > 1 {
+        let parent = IntentContext { vault: vault.clone(), lineage: context.lineage[1..].into() };
+        let taken = state.extras().map_or(0, |extras| extras.loss_taken);
+        require_room_for(&parent, terms.max_loss.saturating_sub(taken))?;
+    }
     if keeps_recipients {
         terms.predicate.recipients = state.recipients().to_vec();
     }

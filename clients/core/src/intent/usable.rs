@@ -4,10 +4,12 @@ use fuin_sdk::{IntentContext, Limit, Permissions, Status, VaultView, program::st
 use fuin_session::{Error, Result};
 
 use super::{
+    Loss,
     binding::in_lineage,
     limits::zeroed,
     worst_case::{open_span, reach},
 };
+use crate::swap::sellable_positions;
 
 /// Whether the intent's limits, and those above it, allow its own agent some spend at this moment.
 /// Prices and the vault's balance are not looked at.
@@ -19,6 +21,14 @@ pub fn can_spend(context: &IntentContext) -> bool {
         && reach(context) != Limit::Of(0)
         && in_lineage(context).all(|(limit, _)| limit.is_threshold || limit.next != Limit::Of(0))
         && obstacle(vault, state.unit, &state.terms()).is_none()
+        && !is_stopped_out(context)
+}
+
+/// It can only trade, is at a loss limit, and has nothing left to sell.
+fn is_stopped_out(context: &IntentContext) -> bool {
+    context.intent().state.limits.permissions == CAN_TRADE
+        && Loss::of(context).is_some_and(Loss::is_at_limit)
+        && sellable_positions(context).is_empty()
 }
 
 pub(super) fn require_usable(vault: &VaultView, unit: u8, terms: &Terms) -> Result<()> {

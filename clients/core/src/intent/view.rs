@@ -56,8 +56,6 @@ pub struct TreeArgs {
 pub struct Detail {
     #[serde(flatten)]
     pub intent: IntentInfo,
-    /// A frozen vault stops every intent, whatever its status.
-    pub vault_frozen: bool,
     pub worst_case: String,
     pub rules: Vec<String>,
     /// The limit that its next action would meet first, its ancestors' included.
@@ -111,9 +109,9 @@ pub fn delegates(session: &Session, args: ListArgs) -> Result<IntentList> {
         return held_by(session, std::slice::from_ref(session.agent()?), args);
     }
     let vault = session.vault()?;
-    let nodes = session.client()?.tree(&vault)?.nodes;
-    let roots = nodes.iter().filter(|node| node.intent.state.is_root());
-    Ok(list(session, roots.map(|node| IntentInfo::new(&vault, node)).collect(), args))
+    let tree = session.client()?.tree(&vault)?;
+    let roots = tree.nodes.iter().filter(|node| node.intent.state.is_root());
+    Ok(list(session, roots.map(|node| IntentInfo::new(&vault, &tree, node)).collect(), args))
 }
 
 /// What the agent key and its sub-agents hold, in any vault.
@@ -145,7 +143,7 @@ pub fn shown_tree(
         .iter()
         .zip(inside)
         .filter(|(node, inside)| *inside && !(live_only && node.status.is_dead()));
-    let mut intents: Vec<_> = shown.map(|(node, _)| IntentInfo::new(vault, node)).collect();
+    let mut intents: Vec<_> = shown.map(|(node, _)| IntentInfo::new(vault, tree, node)).collect();
     IntentTree {
         vault: vault.address.to_string(),
         frozen: vault.state.is_frozen(),
@@ -166,7 +164,6 @@ fn detail(session: &Session, context: IntentContext) -> Result<Detail> {
     });
     Ok(Detail {
         intent: IntentInfo::of(&context),
-        vault_frozen: vault.state.is_frozen(),
         worst_case: match context.status() {
             status if status.is_dead() => format!("It is {status}, and can never spend again."),
             _ => worst_case(&context),
@@ -187,7 +184,7 @@ fn held_by(session: &Session, keys: &[Key], args: ListArgs) -> Result<IntentList
     for (vault, tree) in trees_of(session, keys)? {
         let held = tree.nodes.iter().filter(|node| holders.contains(&node.intent.state.agent));
         if selected.is_none_or(|address| address == vault.address) {
-            intents.extend(held.map(|node| IntentInfo::new(&vault, node)));
+            intents.extend(held.map(|node| IntentInfo::new(&vault, &tree, node)));
         }
     }
     Ok(list(session, intents, args))
@@ -228,8 +225,8 @@ fn bound(session: &Session, intents: &mut Vec<IntentInfo>) -> usize {
 impl fmt::Display for Detail {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let it = &self.intent;
-        let frozen = if self.vault_frozen { " (frozen)" } else { "" };
-        writeln!(f, "{} {} is {}, with {} left.", it.name, it.address, it.status, it.left())?;
+        let frozen = if it.vault_frozen { " (frozen)" } else { "" };
+        writeln!(f, "{} {} is {}, with {} left.", it.name, it.address, it.standing(), it.left())?;
         write!(f, "Agent {} on vault {}{frozen}\n{}", it.agent, it.vault, self.worst_case)?;
         self.rules.iter().try_for_each(|rule| write!(f, "\n  - {rule}"))?;
         for cap in &it.caps {
@@ -239,11 +236,18 @@ impl fmt::Display for Detail {
                 cap.left, cap.period, cap.resets_at
             )?;
         }
-        self.binding.iter().try_for_each(|binding| write!(f, "\n{binding}"))?;
+        // What is left of its budget says nothing of the sales that are all it may make.
+        let only_sells = it.loss_limit_reached && it.permissions.len() == 1;
+        if let Some(binding) = self.binding.as_ref().filter(|_| !only_sells) {
+            write!(f, "\n{binding}")?;
+        }
         if let Some(most) = self.without_approval {
             write!(f, "\nAbove {most}, its next action needs approval.")?;
         }
         write!(f, "{}", self.trading)?;
+        if it.loss_limit_reached && !it.status.is_dead() {
+            write!(f, "\nIt has reached a loss limit, and can only sell its positions.")?;
+        }
         for above in &self.ancestors {
             write!(f, "\nUnder {} {}, whose limits bind it too.", above.name, above.address)?;
         }
@@ -259,7 +263,9 @@ impl fmt::Display for IntentList {
             write!(
                 f,
                 "\n{} {}: {}, {left} left, can {can}, expires in {expiry}.",
-                it.name, it.address, it.status
+                it.name,
+                it.address,
+                it.standing()
             )
         })
     }
@@ -272,6 +278,6 @@ impl fmt::Display for IntentTree {
         if self.omitted > 0 {
             writeln!(f, "… and {} more. Name an intent to see its subtree.", self.omitted)?;
         }
-        write!(f, "{}", exposure_in_words(self.exposure_usd))
+        write!(f, "{}", exposure_in_words(self.exposure_usd, self.frozen))
     }
 }

@@ -110,6 +110,6 @@ fn asset(vault: &VaultView, holding: &Holding) -> AssetInfo {
 
 impl VaultInfo {
     pub fn exposure(&self) -> String {
-        exposure_in_words(self.exposure_usd)
+        exposure_in_words(self.exposure_usd, self.frozen)
     }
 }

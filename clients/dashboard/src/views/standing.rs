@@ -1,7 +1,7 @@
 //! Whether an intent can spend now, and which limit of its own or of an ancestor's decides that.
 
 use fuin_books::live::label;
-use fuin_core::intent::{Binding, Trading};
+use fuin_core::intent::{Binding, Loss};
 use fuin_sdk::{
     IntentContext, IntentView, Rounding, Status, Token, Usd,
     program::{policy::Prices, state::*},
@@ -154,7 +154,7 @@ fn room_today(context: &IntentContext, asset: &Asset) -> u64 {
 fn allowance(context: &IntentContext) -> (Standing, String) {
     let state = &context.intent().state;
     let trades = permissions(context) & CAN_TRADE != 0;
-    if trades && Trading::of(context).loss_limit_reached {
+    if trades && Loss::of(context).is_some_and(Loss::is_at_limit) {
         return (
             Standing::PositionsOnly,
             "At a loss limit, so it can only sell what it bought".into(),

@@ -180,7 +180,7 @@ impl Grant {
         let max_loss = cap(stated, if had_limit { base.max_loss } else { NO_LIMIT })?;
         let max_loss = match (permissions & CAN_TRADE != 0, stated) {
             (true, _) if crate::Limit::new(max_loss).is_unlimited() => {
-                return Err(invalid("The trade permission needs a loss limit."));
+                return Err(crate::Error::NoLossLimit);
             }
             (true, _) => max_loss,
             (false, Some(_)) => return Err(invalid("A loss limit needs the trade permission.")),

@@ -78,6 +78,11 @@ impl Keys {
         self.keep(maker, name, &Key::generate())
     }
 
+    /// Saves `key` as a sub-agent of `maker` unless the name is taken, and returns the name's key.
+    pub(crate) fn save_sub_agent(&self, maker: &Pubkey, name: &str, key: &Key) -> Result<Key> {
+        self.keep(Some(maker), name, key)
+    }
+
     /// The user's own key of this name, not counting sub-agents.
     pub fn get(&self, text: &str) -> Result<Option<Key>> {
         self.check_version()?;

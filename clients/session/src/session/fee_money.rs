@@ -65,6 +65,22 @@ impl Session {
         Err(Error { message, ..refusal })
     }
 
+    /// Fails as signing `plan` under `context` would, unless fee money or a relay may yet pay for it.
+    pub fn foresee(&self, plan: &Plan, context: &IntentContext) -> Result<()> {
+        let Err(cause) = self.client()?.prepare(plan) else { return Ok(()) };
+        let (is_policy, refusal) = (cause.refusal().is_some(), Error::from(cause));
+        if self.relayer()?.is_some() {
+            return if is_policy { Err(refusal) } else { Ok(()) };
+        }
+        if !self.lacks_fee_money(plan, &refusal) {
+            return Err(refusal);
+        }
+        match self.fee_money_obstacle(context)? {
+            Some(_) => self.take_fee_money_first(context.intent().address, None, refusal).map(drop),
+            None => Ok(()),
+        }
+    }
+
     /// Whether `plan` was refused for want of the signer's own SOL, and not by a limit or the vault.
     pub(crate) fn lacks_fee_money(&self, plan: &Plan, refusal: &Error) -> bool {
         let fails_outside_the_program = |client: fuin_sdk::Client| {

@@ -119,7 +119,12 @@ impl Session {
 
     /// The key of the agent's sub-agent `name`, which is made if there is none.
     pub fn sub_agent_key(&self, name: &str) -> Result<Key> {
-        self.keys().get_or_create(Some(&self.agent()?.address()), name)
+        self.save_sub_agent(name, &Key::generate())
+    }
+
+    /// Saves `key` as the agent's sub-agent `name`. If there is one already, that is returned instead.
+    pub fn save_sub_agent(&self, name: &str, key: &Key) -> Result<Key> {
+        self.keys().save_sub_agent(&self.agent()?.address(), name, key)
     }
 
     /// Lets the key that replaces `old` act as one of the sub-agents that `old` made.
