@@ -1,10 +1,16 @@
 //! Runs a hosted server's users' strategies as they fall due, each with that user's own key.
+//!
+//! Users go one after another, but each round has a thread of its own. One that outlasts its turn is
+//! left to finish there, so no user holds up the others for longer than [`PATIENCE`].
 
 use std::{
     collections::HashMap,
     io,
     panic::{AssertUnwindSafe, catch_unwind},
-    sync::mpsc::{self, Receiver, RecvTimeoutError, Sender, TryRecvError},
+    sync::{
+        Arc, Weak,
+        mpsc::{self, Receiver, RecvTimeoutError, Sender, TryRecvError},
+    },
     thread,
     time::Duration,
 };
@@ -19,59 +25,97 @@ use crate::{
 
 /// How the user is said to have signed in.
 const BY_SCHEDULER: &str = "scheduler";
+/// How long the next user waits for one user's round.
+const PATIENCE: Duration = Duration::from_millis(500);
 
 pub(crate) struct Scheduler {
     session: Session,
     every: Duration,
-    reported: HashMap<String, Reported>,
-    /// For each user whose last round could not start, why. The empty name is the list of users.
-    outages: HashMap<String, Code>,
+    /// By user. Each is handed back by that user's last round, so one that is empty is still running.
+    logs: HashMap<String, Receiver<Log>>,
+    /// The rounds go on only while this exists.
+    alive: Arc<()>,
+}
+
+/// What has been logged of one user, so that each failure is told once until it changes.
+#[derive(Default)]
+struct Log {
+    failures: Reported,
+    /// Why the last round could not start.
+    outage: Option<Code>,
+}
+
+/// One user's round.
+struct Job {
+    session: Session,
+    name: String,
+    scheduler: Weak<()>,
 }
 
 impl Scheduler {
     /// `None` if `session` may not spend.
     pub fn new(session: Session, every: Duration) -> Option<Self> {
-        let (reported, outages) = Default::default();
-        (session.writes() >= Writes::Vault).then_some(Self { session, every, reported, outages })
+        let (logs, alive) = Default::default();
+        (session.writes() >= Writes::Vault).then_some(Self { session, every, logs, alive })
     }
 
     /// Runs until what it returns is dropped. A turn is safe to cut short, so nothing waits for it.
     pub fn start(mut self) -> io::Result<Sender<()>> {
         let (running, stop) = mpsc::channel();
         thread::Builder::new().name(BY_SCHEDULER.into()).spawn(move || {
+            let mut log = Log::default();
             while stop.recv_timeout(self.every) == Err(RecvTimeoutError::Timeout) {
-                let result = self.run_all(&stop);
-                self.note_outage("", result);
+                log.note_outage("", self.run_all(&stop));
             }
         })?;
         Ok(running)
     }
 
     fn run_all(&mut self, stop: &Receiver<()>) -> Result<(), Error> {
-        let store = Store::open(self.session.home())?;
-        for User { name, .. } in store.all()? {
+        for User { name, .. } in
+            Store::open(self.session.home())?.all()?.into_iter().filter(is_served)
+        {
             if stop.try_recv() == Err(TryRecvError::Disconnected) {
                 break;
             }
-            let turn = || {
-                // Read afresh, so that a revocation holds however long the users before took.
-                let user =
-                    store.named(&name)?.filter(|user| !user.revoked && user.tier >= Tier::Member);
-                user.map_or(Ok(()), |user| self.run(&user))
-            };
-            // Every other user's stop-loss depends on this thread.
-            let result = catch_unwind(AssertUnwindSafe(turn))
-                .unwrap_or_else(|_| Err(Error::internal("A user's round panicked")));
-            self.note_outage(&name, result);
+            match self.logs.get(&name).map(Receiver::try_recv) {
+                Some(Err(TryRecvError::Empty)) => {}
+                log => self.run(name, log.and_then(Result::ok).unwrap_or_default())?,
+            }
         }
         Ok(())
     }
 
+    fn run(&mut self, name: String, mut log: Log) -> Result<(), Error> {
+        let ((hand_back, handed_back), (running, ended)) = (mpsc::channel(), mpsc::channel::<()>());
+        self.logs.insert(name.clone(), handed_back);
+        let job =
+            Job { session: self.session.clone(), name, scheduler: Arc::downgrade(&self.alive) };
+        let round = move || {
+            let _running = running;
+            let result = catch_unwind(AssertUnwindSafe(|| job.run(&mut log.failures)))
+                .unwrap_or_else(|_| Err(Error::internal("A user's round panicked")));
+            log.note_outage(&job.name, result);
+            hand_back.send(log).ok();
+        };
+        thread::Builder::new().name(BY_SCHEDULER.into()).spawn(round).map_err(Error::internal)?;
+        ended.recv_timeout(PATIENCE).ok();
+        Ok(())
+    }
+}
+
+impl Job {
     /// The log gets no amount and no message, since those would give a strategy away.
-    fn run(&mut self, user: &User) -> Result<(), Error> {
-        let session = users::agent_session(&self.session, user, BY_SCHEDULER)?;
-        let mut round = fuin_strategies::run_due_with_sub_agents(&session)?;
-        self.reported.entry(user.name.clone()).or_default().drop_repeats(&mut round);
+    fn run(&self, reported: &mut Reported) -> Result<(), Error> {
+        let store = Store::open(self.session.home())?;
+        // Read afresh for each turn, so that a revocation holds however long the round takes.
+        let served = || store.named(&self.name).map(|user| user.filter(is_served));
+        let Some(user) = served()? else { return Ok(()) };
+        let session = users::agent_session(&self.session, &user, BY_SCHEDULER)?;
+        let may_go_on = || self.scheduler.strong_count() > 0 && matches!(served(), Ok(Some(_)));
+
+        let mut round = fuin_strategies::run_due_with_sub_agents(&session, &may_go_on)?;
+        reported.drop_repeats(&mut round);
         let user = user.name.as_str();
         for sale in &round.stop_losses {
             tracing::info!(user, intent = %sale.intent, "sold a position at the loss limit");
@@ -84,14 +128,21 @@ impl Scheduler {
         }
         Ok(())
     }
+}
 
+impl Log {
+    /// The empty name is the list of users.
     fn note_outage(&mut self, user: &str, result: Result<(), Error>) {
-        let before = self.outages.remove(user);
+        let before = self.outage.take();
         if let Err(Error { code, .. }) = result {
             if before.as_ref() != Some(&code) {
                 tracing::warn!(user, %code, "strategies cannot be run");
             }
-            self.outages.insert(user.into(), code);
+            self.outage = Some(code);
         }
     }
+}
+
+fn is_served(user: &User) -> bool {
+    !user.revoked && user.tier >= Tier::Member
 }

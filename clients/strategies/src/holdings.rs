@@ -1,6 +1,6 @@
 //! Which of a vault's tokens are whose, so that no strategy undoes another's trades.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 
 use fuin_common::{Rounding, mul_div};
 use fuin_sdk::{
@@ -40,9 +40,9 @@ impl Others {
         let tokens = |params: &Params| -> Vec<Token> {
             params.assets().into_iter().filter_map(|name| vault.token(name).ok()).collect()
         };
-        let own = tokens(params);
+        let (own, mut holders) = (tokens(params), HashMap::new());
         for mut saved in shelf.sharing(vault)?.into_iter().filter(|it| Some(&*it.entry.id) != id) {
-            catch_up(shelf, &mut saved, vault)?;
+            catch_up(shelf, &mut saved, vault, &mut holders)?;
             let other = saved.strategy;
             let is_live = matches!(other.obstacle(vault.now())?, None | Some((Outcome::NotDue, _)));
             others.trade_here |= is_live && tokens(&other.params).iter().any(|it| own.contains(it));
@@ -137,7 +137,13 @@ impl Position {
 }
 
 /// Reconciles a strategy on another's turn, since one that is paused or has expired takes none.
-fn catch_up(shelf: &mut StrategyStore, saved: &mut Saved, vault: &VaultView) -> Result<()> {
+/// `holders` keeps the intents that have been read, by address.
+fn catch_up(
+    shelf: &mut StrategyStore,
+    saved: &mut Saved,
+    vault: &VaultView,
+    holders: &mut HashMap<String, Option<IntentContext>>,
+) -> Result<()> {
     let strategy = &mut saved.strategy;
     let (position, is_settled) = (&mut strategy.position, strategy.in_flight.is_none());
     let before = (position.bought, position.displaced);
@@ -145,8 +151,9 @@ fn catch_up(shelf: &mut StrategyStore, saved: &mut Saved, vault: &VaultView) -> 
     let Some(token) = token else { return Ok(()) };
 
     let client = shelf.session.client()?;
-    let holder = position.under.as_ref().and_then(|it| client.context(it.parse().ok()?).ok());
-    let holder = holder.as_ref().map(IntentContext::intent);
+    let read = |address: &String| client.context(address.parse().ok()?).ok();
+    let holder = position.under.clone().map(|it| holders.entry(it).or_insert_with_key(read));
+    let holder = holder.and_then(|it| it.as_ref()).map(IntentContext::intent);
     position.trim(vault.balance(token), holder.filter(|it| it.state.limits.can(CAN_TRADE)));
     if shelf.is_locked() && before != (position.bought, position.displaced) {
         shelf.save(saved)?;

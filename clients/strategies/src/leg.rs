@@ -6,6 +6,7 @@ use super::{Params, Trade, saved::Effect};
 use fuin_core::swap;
 use fuin_session::{Acting, Error, Result, Session};
 
+#[derive(Clone, Copy, PartialEq)]
 pub struct Leg {
     pub sell: TokenAmount,
     pub buy: Token,
@@ -13,6 +14,10 @@ pub struct Leg {
 }
 
 impl Leg {
+    pub fn selling(self, units: u64) -> Self {
+        Self { sell: self.sell.token.units(units), ..self }
+    }
+
     pub fn order(
         &self,
         params: &Params,

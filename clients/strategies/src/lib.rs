@@ -14,6 +14,7 @@ mod round;
 mod run;
 mod saved;
 mod schedule;
+mod steps;
 mod stop_loss;
 mod store;
 mod weights;

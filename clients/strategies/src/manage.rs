@@ -55,7 +55,8 @@ pub fn create(session: &Session, args: CreateArgs) -> Result<Created> {
             let message = "The strategy that this idempotency key made has been deleted.";
             return Err(Error::new(Code::RecordNotFound, message));
         }
-        match admit(session, &mut strategy, intent) {
+        let has_no_guardian = session.caller().is_some() || session.known_guardians()?.is_empty();
+        match admit(session, &mut strategy, intent, has_no_guardian) {
             Ok(Some(vault)) => {
                 // Taken now, so that no other strategy's turn comes between this and its first.
                 let others = Others::beside(&mut store, None, &strategy.params, &vault)?;
@@ -128,7 +129,7 @@ pub fn update(by: &dyn Authority, args: UpdateArgs) -> Result<Details> {
         {
             strategy.agent = context.agent().to_string();
         }
-        let listed = admit(&strategy.session(by)?, strategy, intent)?;
+        let listed = admit(&strategy.session(by)?, strategy, intent, false)?;
 
         if before.cadence() != strategy.params.cadence() {
             strategy.schedule.restart();
@@ -169,11 +170,12 @@ pub fn restore(session: &Session, args: IdArgs) -> Result<Details> {
 }
 
 /// Checks the parameters against the chain. A strategy may be written before its agent is granted
-/// anything, and is then checked when it runs.
+/// anything in a vault that the user chose, and is then checked when it runs.
 fn admit(
     session: &Session,
     strategy: &mut Strategy,
     intent: Option<&str>,
+    may_take_any_grant: bool,
 ) -> Result<Option<VaultView>> {
     let client = session.client()?;
     let now = client.now()?;
@@ -187,7 +189,15 @@ fn admit(
     } else if client.intents_of(&session.agent()?.address())?.is_empty() {
         return Ok(None);
     }
-    let context = strategy.context(session, None)?;
+    let context = match strategy.context(session, None) {
+        // A home with no guardian has only the grant to go by, and the reply names its vault.
+        Err(error) if error.code == Code::VaultNotChosen && may_take_any_grant => {
+            strategy.vault = Some(session.intent(None)?.vault.address.to_string());
+            strategy.context(session, None)?
+        }
+        Err(error) if error.code == Code::VaultNotChosen => return Ok(None),
+        context => context?,
+    };
     plan::check(&strategy.params, &context.vault)?;
     Ok(Some(context.vault))
 }

@@ -13,6 +13,7 @@ use super::{
     leg::Leg,
     params::{Rebalance, Size, Yield, invalid},
     saved::{Effect, Position},
+    steps::{self, Steps},
     weights::{SMALLEST_SWAP, Slice, rebalance},
 };
 use fuin_session::{Code, Decimal, Error, Result};
@@ -29,6 +30,13 @@ impl Decision {
     fn new(legs: impl IntoIterator<Item = Leg>, reason: impl Into<String>) -> Self {
         let legs = legs.into_iter().filter(|leg| leg.sell.units > 0).collect();
         Self { legs, reason: reason.into() }
+    }
+
+    /// For a strategy that plans afresh each turn. A DCA that bought a part would buy it again.
+    fn in_steps(self, context: &IntentContext) -> Self {
+        let Steps { legs, is_partial } = steps::within_caps(context, &self.legs);
+        let rest = " The intent's caps leave the rest for later turns.";
+        Self { legs, reason: self.reason + if is_partial { rest } else { "" } }
     }
 }
 
@@ -79,13 +87,15 @@ pub fn decide(
                 "It is this period's buy.",
             ))
         }
-        Params::Rebalance(basket) => restore_weights(basket, position, vault, others),
+        Params::Rebalance(basket) => {
+            Ok(restore_weights(basket, position, vault, others)?.in_steps(context))
+        }
         Params::Yield(params) => {
             let mut decision = follow_growth(params, position, vault, others)?;
             decision
                 .legs
                 .retain(|leg| worth(vault, leg.sell).is_ok_and(|usd| usd >= SMALLEST_SWAP));
-            Ok(decision)
+            Ok(decision.in_steps(context))
         }
     }
 }

@@ -144,11 +144,13 @@ impl Details {
 impl fmt::Display for Details {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.describe(f)?;
-        if self.vault.is_none() {
-            writeln!(
+        match &self.vault {
+            Some(vault) => writeln!(f, "Its vault is {vault}.")?,
+            None => writeln!(
                 f,
-                "Its agent holds no intent yet, so it cannot trade and its assets are unchecked."
-            )?;
+                "Its agent held no intent in a vault chosen here, so its assets are unchecked. It \
+                 trades once there is one."
+            )?,
         }
         let Some(Turn { at, trades, error, .. }) = &self.last_turn else { return Ok(()) };
         writeln!(f, "Last turn: {at}.")?;

@@ -49,17 +49,18 @@ pub struct Reported(Vec<(String, Code)>);
 /// that is due, oldest first. One's failure stops no other.
 pub fn run_due(by: &dyn Authority, dry_run: bool) -> Result<Round> {
     let (now, mut round) = (by.session().client()?.now()?, Round::default());
-    round.stop_losses(by, dry_run)?;
-    round.take_turns(by, now, dry_run)?;
+    round.stop_losses(by, dry_run, &|| true)?;
+    round.take_turns(by, now, dry_run, &|| true)?;
     Ok(round)
 }
 
-/// As [`run_due`] for the session's agent, and for the sub-agents that it made.
-pub fn run_due_with_sub_agents(session: &Session) -> Result<Round> {
+/// As [`run_due`] for the session's agent, and for the sub-agents that it made. `may_go_on` is asked
+/// before each intent's sale and each turn.
+pub fn run_due_with_sub_agents(session: &Session, may_go_on: &dyn Fn() -> bool) -> Result<Round> {
     let (now, mut round) = (session.client()?.now()?, Round::default());
-    round.stop_losses(session, false)?;
+    round.stop_losses(session, false, may_go_on)?;
     for key in session.family()? {
-        round.take_turns(&session.with_agent(key), now, false)?;
+        round.take_turns(&session.with_agent(key), now, false, may_go_on)?;
     }
     Ok(round)
 }
@@ -79,7 +80,12 @@ impl Round {
         }
     }
 
-    fn stop_losses(&mut self, by: &dyn Authority, dry_run: bool) -> Result<()> {
+    fn stop_losses(
+        &mut self,
+        by: &dyn Authority,
+        dry_run: bool,
+        may_go_on: &dyn Fn() -> bool,
+    ) -> Result<()> {
         let strategies = StrategyStore::open(by.session())?.own()?;
         for found in stop_loss::find(by, &strategies) {
             let Ok(stopped) = found.map_err(|failure| self.failures.push(failure)) else {
@@ -87,6 +93,9 @@ impl Round {
             };
             // A second runner then reads the positions only once this one has sold them.
             let _lock = (!dry_run).then(|| StrategyStore::lock(by.session())).transpose()?;
+            if !may_go_on() {
+                break;
+            }
             let intent = stopped.intent.to_string();
             for sale in stopped.sell(&strategies, dry_run) {
                 match sale {
@@ -98,12 +107,19 @@ impl Round {
         Ok(())
     }
 
-    fn take_turns(&mut self, by: &dyn Authority, now: i64, dry_run: bool) -> Result<()> {
+    fn take_turns(
+        &mut self,
+        by: &dyn Authority,
+        now: i64,
+        dry_run: bool,
+        may_go_on: &dyn Fn() -> bool,
+    ) -> Result<()> {
         let mut shelf = StrategyStore::open(by.session())?;
         for id in shelf.own_ids()?.into_iter().rev() {
             let result = shelf.get(&id).and_then(|Saved { strategy, .. }| {
                 let args = RunArgs { id: id.clone(), dry_run, ..Default::default() };
-                strategy.obstacle(now)?.is_none().then(|| run(by, args)).transpose()
+                let is_due = strategy.obstacle(now)?.is_none();
+                (is_due && may_go_on()).then(|| run(by, args)).transpose()
             });
             match result {
                 Ok(Some(Run { outcome, trades, .. })) if outcome.took_turn() => {

@@ -147,6 +147,9 @@ impl Strategy {
     /// Reads the intent to trade under, which `intent` may name, and fixes the vault if it was not.
     pub fn context(&mut self, session: &Session, intent: Option<&str>) -> Result<IntentContext> {
         let intent = given(intent).or(self.intent.as_deref());
+        if self.vault.is_none() && intent.is_none() {
+            self.vault = chosen_vault(session)?;
+        }
         let context = session.with_vault(self.vault.as_deref()).intent(intent).map_err(|error| {
             if error.code != Code::NotFound || self.vault.is_none() {
                 return error;
@@ -211,6 +214,27 @@ impl Strategy {
         let fingerprint = self.fingerprint();
         let tags = [&self.cluster, &self.agent, &fingerprint].into_iter().chain(&self.created_by);
         Ok(Content::new("strategy", &tags.map(String::as_str).collect::<Vec<_>>(), body)?)
+    }
+}
+
+/// The one vault that the user chose, of those in which the agent holds an intent. `None` if it holds
+/// none, or the user chose several, which selecting an intent then reports.
+fn chosen_vault(session: &Session) -> Result<Option<String>> {
+    let (mut vaults, agent) = (session.vaults()?, session.agent()?.address());
+    let held = session.client()?.intents_of(&agent)?;
+    vaults.retain(|vault| held.iter().any(|intent| intent.state.vault == vault.address));
+    let chosen: Vec<_> = vaults.iter().filter(|vault| session.has_chosen(vault)).collect();
+    match (&chosen[..], vaults.first()) {
+        ([only], _) => Ok(Some(only.address.to_string())),
+        ([], Some(other)) => {
+            let message = format!(
+                "The strategy has no vault yet. Anyone can give a key an intent, and nobody here has \
+                 chosen the vault {}. To trade there, update the strategy with that intent.",
+                other.address
+            );
+            Err(Error::new(Code::VaultNotChosen, message))
+        }
+        _ => Ok(None),
     }
 }
 

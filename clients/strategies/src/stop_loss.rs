@@ -10,18 +10,17 @@ use fuin_core::{
     swap::{self, SwapTerms},
 };
 use fuin_sdk::{
-    IntentContext, Node, Pubkey, Status, Token, TokenAmount,
-    program::{
-        policy::{Action, Purpose},
-        state::CAN_TRADE,
-    },
+    IntentContext, Node, Pubkey, Status, Token, TokenAmount, VaultView, program::state::CAN_TRADE,
 };
 use fuin_session::{Acting, Authority, Code, Error, Result, Session, journal};
 
-use super::{Trade, round::Failure, saved::Strategy, weights::SMALLEST_SWAP};
-
-/// A position that a cap splits further is finished in later rounds.
-const MAX_SALES: u64 = 32;
+use super::{
+    Trade,
+    leg::Leg,
+    round::Failure,
+    saved::{Effect, Strategy},
+    steps,
+};
 
 /// An intent at its loss limit, with a session that signs as its agent.
 pub struct Stopped {
@@ -29,34 +28,30 @@ pub struct Stopped {
     session: Session,
 }
 
-/// Those whose key `by` holds, in the vaults that it knows or that its strategies trade in. A vault or
-/// an intent that cannot be read hides no other.
+/// Those whose key `by` holds, in the vaults that it finds or has traded in. A vault or an intent that
+/// cannot be read hides no other.
 pub fn find(by: &dyn Authority, strategies: &[Strategy]) -> Vec<Result<Stopped, Failure>> {
     let (session, mut found) = (by.session(), Vec::new());
     let failed = |id: String| move |error| Failure { id, error };
-    let vaults = session.vaults().unwrap_or_else(|error| {
-        found.push(Err(Failure { id: "loss limits".into(), error }));
-        Vec::new()
-    });
+    let mut report = |error| found.push(Err(Failure { id: "loss limits".into(), error }));
+    let vaults = session.vaults().map_err(&mut report).unwrap_or_default();
+    let mut addresses: BTreeSet<_> = vaults.iter().map(|it| it.address).collect();
+    if session.selected_vault().is_none() {
+        addresses.extend(session.traded_vaults().map_err(&mut report).unwrap_or_default());
+    }
+    addresses.extend(strategies.iter().filter_map(|it| it.vault.as_ref()?.parse::<Pubkey>().ok()));
 
-    // Anyone can hand a key an intent at its limit, and the key would pay the fees of every sale.
-    let guardians = session.known_guardians().unwrap_or_default();
-    let is_chosen = !session.has_agent() || vaults.len() == 1;
-    let mut trusted: BTreeSet<Pubkey> =
-        strategies.iter().filter_map(|it| it.vault.as_ref()?.parse().ok()).collect();
-    let known = vaults.iter().filter(|it| is_chosen || guardians.contains(&it.state.guardian));
-    trusted.extend(known.map(|it| it.address));
-
-    for &address in trusted.union(&vaults.iter().map(|it| it.address).collect()) {
-        let nodes = || -> Result<_> {
+    for address in addresses {
+        let read = || -> Result<_> {
             let client = session.client()?;
             let read = vaults.iter().find(|it| it.address == address).cloned();
             let vault = read.map_or_else(|| client.vault(address), Ok)?;
-            Ok(if vault.state.is_frozen() { Vec::new() } else { client.tree(&vault)?.nodes })
+            let nodes = if vault.state.is_frozen() { vec![] } else { client.tree(&vault)?.nodes };
+            Ok((vault, nodes))
         };
-        match nodes() {
-            Ok(nodes) => found.extend(nodes.iter().filter_map(|node| {
-                let stopped = stopped(by, node, trusted.contains(&address));
+        match read() {
+            Ok((vault, nodes)) => found.extend(nodes.iter().filter_map(|node| {
+                let stopped = stopped(by, &vault, node, strategies);
                 stopped.map_err(failed(node.intent.address.to_string())).transpose()
             })),
             Err(error) => found.push(Err(Failure { id: address.to_string(), error })),
@@ -65,7 +60,12 @@ pub fn find(by: &dyn Authority, strategies: &[Strategy]) -> Vec<Result<Stopped, 
     found
 }
 
-fn stopped(by: &dyn Authority, node: &Node, is_trusted: bool) -> Result<Option<Stopped>> {
+fn stopped(
+    by: &dyn Authority,
+    vault: &VaultView,
+    node: &Node,
+    strategies: &[Strategy],
+) -> Result<Option<Stopped>> {
     let (session, state, intent) = (by.session(), &node.intent.state, node.intent.address);
     let trades = node.status == Status::Active && state.limits.can(CAN_TRADE);
     if !trades || state.positions().count() == 0 {
@@ -75,15 +75,18 @@ fn stopped(by: &dyn Authority, node: &Node, is_trusted: bool) -> Result<Option<S
     if to_sell(&session.client()?.context(intent)?).is_empty() {
         return Ok(None);
     }
-    if !is_trusted {
+    // Only a rotation gives a key positions that it did not sign for, and that raises the revision.
+    let bought_them = state.revision == 0;
+    if !(bought_them || strategies.iter().any(|it| it.is_in(vault)) || session.has_chosen(vault)) {
         let message = format!(
-            "It has reached its loss limit, and nothing was sold: this key has intents in several \
-             vaults, and the guardian of {} is unknown here. If it is yours, name it with --vault.",
-            state.vault
+            "It has reached its loss limit, and nothing was sold. Anyone can give a key an intent, \
+             and nobody here has chosen its vault, {}.",
+            vault.address
         );
-        return Err(Error::new(Code::AmbiguousVault, message));
+        return Err(Error::new(Code::VaultNotChosen, message));
     }
-    Ok(Some(Stopped { intent, session: session.with_agent(key) }))
+    let session = session.with_agent(key).with_vault(Some(&vault.address.to_string()));
+    Ok(Some(Stopped { intent, session }))
 }
 
 impl Stopped {
@@ -97,8 +100,9 @@ impl Stopped {
         let mut sales = Vec::new();
         for position in to_sell(&context) {
             let pool = pool_for(strategies, &context, [position.token, home]);
-            for part in parts(&context, position, home) {
-                let sale = self.swap(part, home, pool, dry_run);
+            let whole = Leg { sell: position, buy: home, effect: Effect::None };
+            for step in steps::within_caps(&context, &[whole]).legs {
+                let sale = self.swap(step.sell, home, pool, dry_run);
                 let failed = sale.is_err();
                 sales.push(sale);
                 if failed {
@@ -139,25 +143,8 @@ fn to_sell(context: &IntentContext) -> Vec<TokenAmount> {
         return Vec::new();
     }
     let mut positions = swap::sellable_positions(context);
-    positions.retain(|&it| context.vault.worth(it).is_none_or(|usd| usd >= SMALLEST_SWAP));
+    positions.retain(|&it| !steps::is_dust(context, it));
     positions
-}
-
-/// Equal parts that each fit under the per-action cap and the approval threshold, with 2% to spare for
-/// a price that moves.
-fn parts(context: &IntentContext, position: TokenAmount, home: Token) -> Vec<TokenAmount> {
-    let limits = context.lineage.iter().map(|intent| &intent.state.limits);
-    // No part fits under a threshold of zero, so that is no reason to split.
-    let caps = limits.flat_map(|it| [it.per_action, it.approve_above]);
-    let cap = caps.filter(|&cap| cap > 0).min();
-    let purpose =
-        Purpose::Swap { exchange: &Pubkey::default(), output_mint: &home.mint, slippage_bps: 0 };
-    let action = Action { mint: &position.token.mint, amount: position.units, purpose };
-    let worth = context.value(action).map_or(0, |spend| spend.worth());
-    let count = worth.saturating_add(worth / 50).div_ceil(cap.unwrap_or(u64::MAX)).max(1);
-    let (size, spare) = (position.units / count, position.units % count);
-    let part = |index| position.token.units(size + u64::from(index < spare));
-    (0..count.min(MAX_SALES)).map(part).collect()
 }
 
 /// The pool in which one of the vault's strategies trades this pair, for a cluster without Jupiter.

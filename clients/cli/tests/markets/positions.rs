@@ -12,6 +12,13 @@ fn positions(fuin: &Cli) -> Vec<Value> {
     shown["positions"].as_array().unwrap().iter().map(|it| it["asset"].clone()).collect()
 }
 
+/// Another home on the same sandbox, with this key and no guardian.
+fn home_of(fuin: &Cli, key: &str) -> Cli {
+    let other = fuin_tests::cli!();
+    fuin.json(&format!("key hand-off {key} '{}'", other.home().display()));
+    other
+}
+
 #[test]
 fn all_is_a_traders_position_and_round_trips_are_charged_once() {
     let fuin = with_bot(TRADER);
@@ -212,17 +219,179 @@ fn a_runner_pays_for_no_sale_in_a_strangers_vault() {
     theirs("vault program mock-amm");
     fuin.json("key new decoy");
     theirs(&format!("delegate issue --agent decoy --expires 1d {TRADER}"));
-    fuin.json("swap 500USDC --for SOL --key decoy");
+    home_of(&fuin, "decoy").json("swap 500USDC --for SOL --key decoy");
     theirs("delegate rotate decoy --to bot");
     fuin.json("sandbox price SOL 80");
     let holds =
         |vault: &str, asset| fuin.field(&format!("balance {vault} --asset {asset}"), "amount");
 
-    fuin.refused("strategy run --due --key bot", "AmbiguousVault");
+    fuin.refused("strategy run --due --key bot", "VaultNotChosen");
     assert_eq!([holds(&own, "SOL"), holds(&vault, "USDC")], ["100", "0"]);
 
     fuin.json(&format!("strategy run --due --key bot --vault {vault}"));
     assert_eq!(holds(&vault, "SOL"), "0");
+}
+
+#[test]
+fn a_key_whose_only_intent_is_a_strangers_pays_for_no_sale() {
+    let stranger = with_bot(TRADER);
+    stranger.json("key new victim");
+    let victim = home_of(&stranger, "victim");
+    stranger.json("swap 500USDC --for SOL --key bot");
+    stranger.json("delegate rotate bot --to victim");
+    stranger.json("sandbox price SOL 80");
+    let fee_money = || stranger.field("balance victim --asset SOL", "amount");
+    let before = (fee_money(), held(&stranger, "SOL"));
+
+    victim.refused("strategy run --due --key victim", "VaultNotChosen");
+    assert_eq!(victim.json("strategy run --due")["stopLosses"], json!([]));
+
+    assert_eq!((fee_money(), held(&stranger, "SOL")), before);
+}
+
+#[test]
+fn a_home_that_knows_no_guardian_sells_where_it_has_traded() {
+    let fuin = with_bot(TRADER);
+    let away = home_of(&fuin, "bot");
+    away.json("swap 500USDC --for SOL --key bot");
+    fuin.json("delegate update bot --top-up 1USD");
+    fuin.json("sandbox price SOL 80");
+
+    away.json("strategy run --due");
+    assert_eq!(positions(&fuin), ["USDC"]);
+}
+
+#[test]
+fn a_runner_sells_what_its_key_bought_from_another_home() {
+    let fuin = with_bot(TRADER);
+    fuin.json("swap 500USDC --for SOL --key bot");
+    fuin.json("sandbox price SOL 80");
+
+    home_of(&fuin, "bot").json("strategy run --due --key bot");
+    assert_eq!(positions(&fuin), ["USDC"]);
+}
+
+#[test]
+fn a_strategy_without_a_vault_does_not_take_a_strangers_grant() {
+    let stranger = with_bot("--budget 1USD");
+    stranger.json("key new victim");
+    let victim = home_of(&stranger, "victim");
+    let dca = "strategy create dca fromAsset=USDC toAsset=SOL amountPerRun=5 --key victim";
+    let id = victim.field(dca, "id");
+    let grant = "delegate issue --agent victim --budget 100USD --expires 1d --can swap";
+    let intent = stranger.field(grant, "address");
+
+    victim.refused("strategy run --due", "VaultNotChosen");
+    victim.refused(&format!("strategy run {id}"), "VaultNotChosen");
+    victim.json(&format!("strategy update {id} amountPerRun=6"));
+    victim.refused("strategy run --due", "VaultNotChosen");
+    assert_eq!(held(&stranger, "USDC"), "10000");
+
+    victim.json(&format!("strategy update {id} --intent {intent}"));
+    victim.json("strategy run --due");
+    assert_eq!(held(&stranger, "USDC"), "9994");
+}
+
+#[test]
+fn a_strategy_that_is_made_after_a_strangers_grant_waits_for_the_users_own() {
+    let fuin = with_bot("--budget 1USD");
+    fuin.json("key new saver");
+    fuin.json("key new stranger");
+    let guardian = format!("--guardian '{}'", fuin.home().join("keys/stranger.json").display());
+    let theirs = fuin.field(&format!("vault create {guardian}"), "address");
+    let grant = "delegate issue --agent saver --budget 100USD --expires 1d --can swap";
+    fuin.json(&format!("{grant} --vault {theirs} {guardian}"));
+
+    fuin.json("strategy create dca fromAsset=USDC toAsset=SOL amountPerRun=5 --key saver");
+    fuin.refused("strategy run --due", "VaultNotChosen");
+    fuin.json(grant);
+    fuin.json("strategy run --due");
+
+    assert_eq!(held(&fuin, "USDC"), "9995");
+}
+
+#[test]
+fn every_listing_shows_a_trader_at_its_loss_limit_and_a_frozen_vault() {
+    let fuin = with_bot(TRADER);
+    fuin.json("swap 500USDC --for SOL --key bot");
+    let listings = ["intent tree", "delegate list", "delegate list --key bot", "intent show bot"];
+    let all_say = |standing: &str| {
+        for text in listings.map(|line| fuin.text(line)) {
+            assert!(text.contains(standing), "{text}");
+            assert_eq!(text.contains("active"), standing == "active", "{text}");
+        }
+    };
+    all_say("active");
+
+    fuin.json("sandbox price SOL 80");
+    all_say("at its loss limit");
+    let told = Agent::new(&fuin, "bot").ok("list-delegates", json!({}));
+    assert_eq!(told["intents"][0]["loss_limit_reached"], true);
+
+    let status = || fuin.json("wallet status --key bot");
+    assert_eq!(status()["intents"][0]["lossLimitReached"], true);
+    assert_eq!(status()["canSpend"], true);
+    fuin.json("swap all SOL --for USDC --key bot");
+    assert_eq!(status()["canSpend"], false);
+
+    fuin.json("vault freeze");
+    all_say("frozen");
+    for text in ["intent tree", "vault show"].map(|line| fuin.text(line)) {
+        assert!(text.contains("Unfrozen, they could spend at most $500.00."), "{text}");
+    }
+}
+
+#[test]
+fn an_update_hands_down_no_more_of_a_loss_limit_than_deriving_would() {
+    let fuin = with_bot("--budget 1USD");
+    fuin.json("key new lead");
+    fuin.json(&format!("intent sign --agent lead --expires 1d {TRADER}"));
+    fuin.json("intent derive --key lead --agent sub --budget 100USD --max-loss 10USD");
+    fuin.json("swap 500USDC --for SOL --key lead");
+    let update = |limit: &str| format!("intent update sub --key lead --max-loss {limit}");
+
+    fuin.json("sandbox price SOL 95");
+    assert!(fuin.refused(&update("30USD"), "InvalidArgument").contains("would put it at"));
+    fuin.json(&update("15USD"));
+
+    fuin.json("sandbox price SOL 80");
+    assert!(fuin.refused(&update("16USD"), "InvalidArgument").contains("none of that"));
+    let derive = "intent derive --key lead --agent late --budget 9USD --max-loss 1USD";
+    fuin.refused(derive, "InvalidArgument");
+    assert_eq!(fuin.field("intent show sub", "max_loss"), "15");
+    fuin.json(&update("5USD"));
+}
+
+#[test]
+fn a_refused_child_or_rotation_leaves_no_key_behind() {
+    let fuin = with_bot("--budget 1USD");
+    fuin.json("key new lead");
+    fuin.json(&format!("intent sign --agent lead --expires 1d {TRADER}"));
+    let keys = fuin.json("key list");
+
+    let derive = "intent derive --key lead --agent sub --max-loss";
+    fuin.refused(&format!("{derive} 5USD --budget 5000USD"), "ChildBudgetTooLarge");
+    fuin.refused(&format!("{derive} 500USD --budget 5USD"), "ChildLossTooLarge");
+    fuin.refused("intent rotate lead --to sub --key bot", "Unauthorized");
+
+    assert_eq!(fuin.json("key list"), keys);
+}
+
+#[test]
+fn a_trader_without_a_loss_limit_is_led_to_the_flag() {
+    let fuin = with_bot("--budget 1USD");
+    fuin.json("key new lead");
+    fuin.json(&format!("intent sign --agent lead --expires 1d {TRADER}"));
+
+    for line in [
+        "delegate issue --agent bot --expires 1d --budget 9USD --can trade",
+        "delegate update bot --can trade",
+        "intent derive --key lead --agent sub --budget 9USD",
+    ] {
+        fuin.refused(line, "NoLossLimit");
+        let told = String::from_utf8(fuin.command(line).output().unwrap().stderr).unwrap();
+        assert!(told.contains("--max-loss"), "{told}");
+    }
 }
 
 #[test]

@@ -50,6 +50,49 @@ fn a_rebalance_stopped_halfway_finishes_later_without_undoing_anything() {
     assert_eq!(trades(&rest).len(), 1);
 }
 
+#[test]
+fn a_rebalance_over_the_per_action_cap_moves_in_steps() {
+    let desk = Desk::with_budget("50000USD");
+    desk.fuin.json("intent update bot --per-action 1000USD");
+    let id = desk.create(r#"rebalance targetWeights={"SOL":3750,"USDC":6250}"#);
+    let steps = ["9.8 SOL for USDC", "9.8 SOL for USDC", "5.4 SOL for USDC"];
+
+    assert_eq!(trades(&desk.fuin.json(&format!("strategy run {id} --dry-run"))), steps);
+    assert_eq!(trades(&desk.run(&id)), steps);
+    assert_eq!(desk.holds("SOL"), "75");
+    assert_eq!(desk.run(&id)["outcome"], "not_due");
+}
+
+#[test]
+fn a_rebalance_over_the_daily_cap_goes_on_at_its_next_turns() {
+    let desk = Desk::with_budget("50000USD");
+    desk.fuin.json("intent update bot --per-day 1000USD");
+    let id = desk.create(r#"rebalance targetWeights={"SOL":3750,"USDC":6250}"#);
+
+    for left in ["90.2", "80.4"] {
+        let run = desk.run(&id);
+        assert!(run["reason"].as_str().unwrap().ends_with("for later turns."), "{run}");
+        assert_eq!(desk.holds("SOL"), left);
+        desk.warp("1d");
+    }
+    desk.run(&id);
+    desk.warp("1d");
+    assert_eq!(desk.run(&id)["outcome"], "nothing_to_trade");
+}
+
+#[test]
+fn a_rebalance_with_no_room_today_names_the_daily_cap_and_stays_due() {
+    let desk = Desk::with_budget("50000USD");
+    desk.fuin.json("intent update bot --per-day 100USD --per-action 100USD");
+    desk.fuin.json("swap 100USDC --for JUP --key bot");
+    let id = desk.create(r#"rebalance targetWeights={"SOL":3750,"USDC":6250}"#);
+
+    desk.fuin.refused(&format!("strategy run {id}"), "DailyLimitExceeded");
+    assert_eq!(desk.holds("SOL"), "100");
+    desk.fuin.json("intent update bot --per-day 50000USD");
+    assert_eq!(trades(&desk.run(&id)).len(), 26);
+}
+
 /// JUP stands in for a token that bears yield on USDC.
 #[test]
 fn a_yield_position_is_held_while_it_grows_and_only_it_is_sold() {

@@ -11,6 +11,7 @@ use fuin_markets::{
 use fuin_sdk::{
     Client, IntentContext, SwapOrder, Token,
     history::{Entry, Operation},
+    program::state::CAN_TRADE,
 };
 use fuin_session::{Acting, Draft, Receipt, Result, Session};
 pub use reply::{Preview, Quantity, Swapped};
@@ -53,6 +54,10 @@ pub fn execute(session: &Session, args: Args) -> Result<Receipt<Swapped>> {
             session.as_agent(plan).map(drop)
         })?;
         let swapped = Swapped::new(&context, &trade, &exchange.program(), trade.rehearse()?);
+        // Before it is sent, so that no crash leaves a position that the runner would not sell.
+        if context.intent().state.limits.can(CAN_TRADE) {
+            session.note_trading_in(&context.vault.address);
+        }
         let draft = Draft::new(trade.spending.plan, swapped).spending(trade.spending.sent);
         Ok(draft.under(drafted.insert(context).intent().address))
     })?;

@@ -2,6 +2,7 @@
 
 mod contacts;
 mod refusals;
+mod vaults;
 
 use std::path::PathBuf;
 
@@ -33,7 +34,11 @@ const SCHEMA: Schema = Schema::new(&[Migration::Sql(
          message TEXT NOT NULL
      );
      CREATE INDEX refusals_by_vault ON refusals (genesis, vault, id);
-     CREATE INDEX refusals_by_agent ON refusals (agent, id);",
+     CREATE INDEX refusals_by_agent ON refusals (agent, id);
+     CREATE TABLE traded_vaults (
+         genesis TEXT NOT NULL, user TEXT NOT NULL, vault BLOB NOT NULL,
+         PRIMARY KEY (genesis, user, vault)
+     ) WITHOUT ROWID;",
 )])
 .with_application_id(*b"FUIN");
 

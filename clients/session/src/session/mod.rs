@@ -1,5 +1,6 @@
 //! Who acts, and where.
 
+mod chosen;
 mod connection;
 mod fee_money;
 mod identity;
