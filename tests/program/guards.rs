@@ -95,6 +95,9 @@ guarded! {
         [w.programs().close_intent(&child.path, child.state().payer)]
     } => "VaultMismatch VaultMismatch InvalidAccount BrokenAncestorChain";
 
+    advance_sequence: |w| [child(w).builder(&[]).advance_sequence(0, 1)]
+        => "AgentMismatch VaultMismatch VaultMismatch BrokenAncestorChain";
+
     file_request: |w| [child(w).builder(&[]).file_request(0, to_shop(w, usdc(1)), "".into()).1]
         => "AgentMismatch ok VaultMismatch ConstraintSeeds ConstraintSeeds InvalidProgramId
             BrokenAncestorChain";

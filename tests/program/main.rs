@@ -15,6 +15,7 @@ mod predicates;
 mod prices;
 mod recipients;
 mod sellers;
+mod sequence;
 mod swaps;
 mod trees;
 mod updates;

@@ -5,7 +5,7 @@ use fuin_sdk::{
     Programs, Pubkey,
     chain::Executed,
     plan::{LAMPORTS_PER_SIGNATURE, MAX_COMPUTE_UNITS},
-    program::instruction::{SettleSwap, UnwrapSol, UpgradeAccounts},
+    program::instruction::{AdvanceSequence, SettleSwap, UnwrapSol, UpgradeAccounts},
     token::{ASSOCIATED_TOKEN_PROGRAM, TOKEN_2022_PROGRAM, TOKEN_PROGRAM},
 };
 
@@ -38,6 +38,12 @@ pub fn other_instructions(
     instructions: &[Executed],
 ) -> Result<()> {
     const TRANSFER: [u8; 4] = 2u32.to_le_bytes();
+    const OWN_PLUMBING: [&[u8]; 4] = [
+        AdvanceSequence::DISCRIMINATOR,
+        SettleSwap::DISCRIMINATOR,
+        UnwrapSol::DISCRIMINATOR,
+        UpgradeAccounts::DISCRIMINATOR,
+    ];
     let plumbing = [
         ASSOCIATED_TOKEN_PROGRAM,
         COMPUTE_BUDGET,
@@ -46,11 +52,7 @@ pub fn other_instructions(
         TOKEN_2022_PROGRAM,
     ];
     let allowed = |it: &Executed| match it.program {
-        id if id == programs.fuin => {
-            [SettleSwap::DISCRIMINATOR, UnwrapSol::DISCRIMINATOR, UpgradeAccounts::DISCRIMINATOR]
-                .iter()
-                .any(|name| it.data.starts_with(name))
-        }
+        id if id == programs.fuin => OWN_PLUMBING.iter().any(|name| it.data.starts_with(name)),
         system_program::ID => it.data.starts_with(&TRANSFER),
         // A guardian can list any address as an exchange, a precompile's too.
         id => plumbing.contains(&id) || (exchanges.contains(&id) && !is_precompile(&id)),

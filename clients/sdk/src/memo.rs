@@ -2,12 +2,17 @@
 //!
 //! A memo is one instruction of the Memo program, with exactly its text. A reference is a second, whose
 //! text starts with [`REFERENCE_PREFIX`]. Both belong to the next of the vault's instructions.
+//!
+//! The program does not read references. To pay one only once, look for it in the history, count the
+//! [`advances`] there, and send the payment [`sequenced`] from that count.
 
+use anchor_lang::Discriminator;
+use fuin::instruction::{AdvanceSequence, UpgradeAccounts};
 use fuin_common::token::MEMO_PROGRAM;
 
-use crate::chain::Executed;
+use crate::chain::{Executed, Record};
 use crate::text::is_unprintable;
-use crate::{AccountMeta, Error, Instruction, Plan, Pubkey, Result};
+use crate::{AccountMeta, Error, Instruction, Plan, Programs, Pubkey, Result};
 
 pub const REFERENCE_PREFIX: &str = "fuin-ref:";
 pub const MAX_MEMO_BYTES: usize = 200;
@@ -84,6 +89,26 @@ impl Note {
             }
         }
     }
+}
+
+/// Puts an agent's `advance_sequence` before a plan's payments, and after any upgrade that it needs.
+pub fn sequenced(mut plan: Plan, advance: Instruction) -> Plan {
+    let is_upgrade = |it: &Instruction| {
+        it.program_id == advance.program_id && it.data.starts_with(UpgradeAccounts::DISCRIMINATOR)
+    };
+    let place = plan.instructions.iter().position(is_upgrade).map_or(0, |upgrade| upgrade + 1);
+    plan.instructions.insert(place, advance);
+    plan
+}
+
+/// How many times a transaction advanced the sequence of `vault`.
+pub fn advances(programs: &Programs, vault: &Pubkey, record: &Record) -> usize {
+    let is_advance = |it: &&Executed| {
+        it.program == programs.fuin
+            && it.data.starts_with(AdvanceSequence::DISCRIMINATOR)
+            && it.accounts.get(1) == Some(vault)
+    };
+    record.instructions.iter().filter(is_advance).count()
 }
 
 fn checked(what: &str, text: &str, max: usize) -> Result<Option<String>> {

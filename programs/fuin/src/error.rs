@@ -128,6 +128,7 @@ errors! {
     TooManyPositions: "The intent holds seven positions besides its home asset. Sell all of one first",
     NotAPosition: "Unwinding sells only the intent's own position, into its home asset",
     NotPushOracle: "The price account is not the feed's push account",
+    StaleSequence: "The vault has paid a reference since its history was read. Read it again, and repeat the payment",
 }
 
 impl From<PriceError> for FuinError {

@@ -206,6 +206,13 @@ pub mod fuin {
         Ok(ctx.accounts.validate()?)
     }
 
+    /// Goes before payments that carry references. It fails unless the vault's sequence stands at
+    /// `seen`, the number of these that the payer found in the history, or was last advanced by this
+    /// intent's `run`. A run is a random number that the transactions of one reading share.
+    pub fn advance_sequence(ctx: Context<AdvanceSequence>, seen: u64, run: u64) -> Result<()> {
+        Ok(ctx.accounts.advance(seen, run, ctx.remaining_accounts)?)
+    }
+
     /// Opens a deposit of the vault's USDC in a listed basket. The vault owns the zap and the shares.
     pub fn basket_deposit<'info>(
         ctx: Context<'info, BasketDeposit<'info>>,

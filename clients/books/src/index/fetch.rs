@@ -3,7 +3,7 @@
 use std::fs::File;
 
 use fuin_io::files;
-use fuin_sdk::{chain::Record, history};
+use fuin_sdk::{chain::Record, history, memo};
 use fuin_session::Result;
 use rusqlite::{Transaction, TransactionBehavior};
 
@@ -79,7 +79,7 @@ impl Index {
         self.learn_intents(decoded.iter().flatten())?;
 
         let poster = Poster::new(self, &records, &decoded)?;
-        let mut valuer = Valuer::new(self)?;
+        let (mut valuer, programs) = (Valuer::new(self)?, self.session.client()?.programs());
         let sql = Transaction::new_unchecked(&self.sql, TransactionBehavior::Immediate)?;
         for ((&Position { slot, id }, record), decoded) in wanted.iter().zip(&records).zip(&decoded)
         {
@@ -90,6 +90,9 @@ impl Index {
                 }
             }
             FixedPrices::note(&sql, Position { slot, id }, decoded)?;
+            if let count @ 1.. = memo::advances(&programs, &self.vault.address, record) {
+                sql.prepare_cached("INSERT INTO advances VALUES (?, ?)")?.execute((id, count))?;
+            }
             for (number, (mut posting, details)) in (0..).zip(postings) {
                 posting.usd = valuer.worth(&posting, &record.signature, slot)?;
                 Intents::note_draw(&sql, &posting, slot)?;

@@ -103,6 +103,12 @@ impl Index {
         )
     }
 
+    /// Where the vault's sequence stands, going by the posted transactions.
+    pub fn sequence(&self) -> Result<u64> {
+        let text = "SELECT coalesce(sum(count), 0) FROM advances";
+        Ok(self.sql.query_row(text, [], |row| row.get(0))?)
+    }
+
     pub fn details(&self, entry: &Entry) -> Result<Details> {
         let mut query =
             self.sql.prepare_cached("SELECT details FROM details WHERE id = ? AND number = ?")?;

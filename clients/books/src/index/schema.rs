@@ -7,9 +7,10 @@ use rusqlite::{Connection, Row, TransactionBehavior, types::Type};
 
 /// Raise it whenever a transaction would be posted differently. Entries are then made again from the
 /// stored transactions, and nothing is fetched.
-const POSTING_RULES: u32 = 4;
+const POSTING_RULES: u32 = 5;
 
-pub const SCHEMA: Schema = Schema::new(&[FORMAT_1, FORMAT_2]).with_application_id(*b"FUIX");
+pub const SCHEMA: Schema =
+    Schema::new(&[FORMAT_1, FORMAT_2, FORMAT_3]).with_application_id(*b"FUIX");
 
 const FORMAT_1: Migration = Migration::Sql(
     "CREATE TABLE addresses (address BLOB PRIMARY KEY, mint BLOB, newest BLOB, units INTEGER);
@@ -49,6 +50,9 @@ const FORMAT_2: Migration = Migration::Sql(
      ) WITHOUT ROWID;",
 );
 
+const FORMAT_3: Migration =
+    Migration::Sql("CREATE TABLE advances (id INTEGER PRIMARY KEY, count INTEGER NOT NULL);");
+
 /// Drops entries that were made by other rules.
 pub fn require_current_rules(connection: &mut Connection) -> rusqlite::Result<()> {
     let version: u32 = connection.query_row("SELECT version FROM rules", [], |row| row.get(0))?;
@@ -59,7 +63,7 @@ pub fn require_current_rules(connection: &mut Connection) -> rusqlite::Result<()
     if sql.execute("UPDATE rules SET version = ?1 WHERE version != ?1", [POSTING_RULES])? > 0 {
         sql.execute_batch(
             "DELETE FROM entries; DELETE FROM details; DELETE FROM intents; DELETE FROM drawers;
-             DELETE FROM fixed_prices; UPDATE transactions SET posted = 0;",
+             DELETE FROM fixed_prices; DELETE FROM advances; UPDATE transactions SET posted = 0;",
         )?;
     }
     sql.commit()

@@ -19,6 +19,10 @@ use super::{
 const READ_TOGETHER: usize = 50;
 
 impl Payment {
+    pub fn is_due(&self) -> bool {
+        self.signature.is_none()
+    }
+
     pub fn action(&self) -> Action<'_> {
         let purpose = Purpose::Transfer { recipient: &self.wallet };
         Action { mint: &self.tokens.token.mint, amount: self.tokens.units, purpose }
@@ -85,13 +89,15 @@ pub fn resolve(
     Ok(payments)
 }
 
-/// The transactions that pay what is due, if every rule allows all of it.
+/// The transactions that pay what is due, if every rule allows all of it. `seen` is the vault's
+/// sequence as the books had it.
 pub fn plan(
     session: &Session,
     context: &IntentContext,
     payments: &[Payment],
+    seen: u64,
 ) -> Result<Vec<Batch>> {
-    let due: Vec<_> = payments.iter().enumerate().filter(|(_, it)| !it.was_paid).collect();
+    let due: Vec<_> = payments.iter().enumerate().filter(|(_, it)| it.is_due()).collect();
     if due.is_empty() {
         return Ok(Vec::new());
     }
@@ -100,8 +106,9 @@ pub fn plan(
     let judged = judge(session, context, &due);
     judged.inspect_err(|error| session.note_refusal(error, Some(context.intent().address)))?;
 
-    let (client, mut packer, mut opened) =
-        (session.client()?, pack::Packer::new(session)?, HashSet::new());
+    let (client, run) = (session.client()?, u64::from_le_bytes(fuin_io::random()));
+    let advance = client.agent(context).advance_sequence(seen, run);
+    let (mut packer, mut opened) = (pack::Packer::new(session, advance)?, HashSet::new());
     let mut rent = 0;
     for chunk in due.chunks(READ_TOGETHER) {
         let context = with_accounts(session, context, chunk.iter().map(|(_, it)| *it))?;

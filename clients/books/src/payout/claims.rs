@@ -50,10 +50,13 @@ impl Claims {
         Ok(claims)
     }
 
-    /// Marks the payments that have been made, by this machine or any other.
-    pub fn mark_paid(&self, vault: &VaultView, payments: &mut [Payment]) -> Result<()> {
+    /// Marks the payments that have been made, by this machine or any other. Returns how far into
+    /// the vault's sequence it has seen, which is 0 if no payment has a reference.
+    pub fn mark_paid(&self, vault: &VaultView, payments: &mut [Payment]) -> Result<u64> {
         let has_references = payments.iter().any(|it| it.order.note.reference().is_some());
         let index = has_references.then(|| self.whole_index(vault)).transpose()?;
+        // Counted first, because another process may post to the index meanwhile.
+        let seen = index.as_ref().map_or(Ok(0), Index::sequence)?;
         let mark = |payment: &mut Payment| {
             let mut earlier = Vec::from_iter(self.claim(&payment.claim)?);
             if let Some(name) =
@@ -96,7 +99,7 @@ impl Claims {
                 (same.map(|(_, signature)| *signature), same.is_some());
             Ok(())
         };
-        all_or_problems(payments.iter_mut().map(mark)).map(drop)
+        all_or_problems(payments.iter_mut().filter(|it| it.is_due()).map(mark)).and(Ok(seen))
     }
 
     /// Whether any of these has been paid from here, or may yet be.

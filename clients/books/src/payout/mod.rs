@@ -1,17 +1,19 @@
 //! Payments with memos and references, one at a time or from a spreadsheet.
 //!
 //! A vault pays one recipient once for a reference, whichever key asks. The index shows what has
-//! landed from anywhere, and [`claims`] what this machine has signed.
+//! landed from anywhere, and [`claims`] what this machine has signed. [`rounds`] keeps two machines
+//! from acting on the same reading.
 
 mod check;
 mod claims;
 mod pack;
+mod rounds;
 mod runs;
 mod sheet;
 mod single;
 mod solana_pay;
 
-use std::fmt;
+use std::{collections::HashSet, fmt};
 
 use fuin_core::transfer::Order;
 use fuin_sdk::{Pubkey, Signature, TokenAmount};
@@ -105,14 +107,16 @@ pub fn pay_sheet(session: &Session, file: &[u8], acting: &Acting, dry_run: bool)
         };
         return Err(Error::new(Code::AlreadyPaid, message));
     }
-    let paid = claims.mark_paid(&context.vault, &mut payments).and_then(|()| {
-        let batches = check::plan(&session, &context, &payments)?;
-        if let Some(ticket) = ticket.as_ref().filter(|_| !dry_run) {
-            claims.begin(&session, ticket, &payments)?;
-            pack::send(&session, &context, &claims, &batches, &mut payments)?;
-            claims.end(ticket, &payments)?;
-        }
-        Ok(batches.len())
+    let (paying, mut planned) = (ticket.as_ref().filter(|_| !dry_run), 0);
+    let paid = rounds::pay(&session, context, &claims, &mut payments, |batches, payments| {
+        planned = batches.len();
+        paying.map_or(Ok(false), |ticket| claims.begin(&session, ticket, payments).and(Ok(true)))
+    });
+    let paid = paid.and_then(|()| {
+        let Some(ticket) = paying else { return Ok(planned) };
+        claims.end(ticket, &payments)?;
+        let own = payments.iter().filter(|it| !it.was_paid);
+        Ok(own.map(|it| it.signature).collect::<HashSet<_>>().len())
     });
     let transactions = match (paid, ticket.filter(|_| !dry_run)) {
         (Ok(transactions), ticket) => {

@@ -5,10 +5,10 @@ use std::{
     thread,
 };
 
-use fuin_sdk::{IntentContext, Plan, Signature, chain::TransactionStatus};
+use fuin_sdk::{Instruction, IntentContext, Plan, Signature, chain::TransactionStatus, memo};
 use fuin_session::{Code, Error, Result, Session};
 
-use super::{Claims, Payment, all_or_problems};
+use super::{Claims, Payment, all_or_problems, rounds::is_stale};
 
 const IN_FLIGHT: usize = 16;
 /// How many transactions may expire for one batch.
@@ -27,29 +27,44 @@ pub struct Packer {
     /// The last batch can take more.
     is_open: bool,
     is_relayed: bool,
+    /// Goes once into each batch that carries a reference.
+    advance: Instruction,
 }
 
 impl Packer {
-    pub fn new(session: &Session) -> Result<Self> {
-        Ok(Self { batches: Vec::new(), is_open: false, is_relayed: session.relayer()?.is_some() })
+    pub fn new(session: &Session, advance: Instruction) -> Result<Self> {
+        Ok(Self {
+            batches: Vec::new(),
+            is_open: false,
+            is_relayed: session.relayer()?.is_some(),
+            advance,
+        })
     }
 
     pub fn add(&mut self, place: usize, payment: &Payment, plan: Plan) -> Result<()> {
-        plan.draft().map_err(|cause| super::in_row(payment.row, cause))?;
+        let sequenced = |plan: Plan| match payment.order.note.reference() {
+            Some(_) if !plan.instructions.contains(&self.advance) => {
+                memo::sequenced(plan, self.advance.clone())
+            }
+            _ => plan,
+        };
+        let own = sequenced(plan.clone());
+        own.draft().map_err(|cause| super::in_row(payment.row, cause))?;
         // An exchange credits a whole transaction by the first memo in it.
         let alone = self.is_relayed || payment.order.note.memo().is_some();
         if let Some(batch) = self.batches.last_mut().filter(|_| self.is_open && !alone)
             && batch.places.len() < MAX_PAYMENTS
         {
             let mut joined = batch.plan.clone();
-            joined.instructions.extend(plan.instructions.iter().cloned());
+            joined.instructions.extend(plan.instructions);
+            let joined = sequenced(joined);
             if joined.draft().is_ok() {
                 batch.plan = joined;
                 batch.places.push(place);
                 return Ok(());
             }
         }
-        self.batches.push(Batch { plan, places: vec![place] });
+        self.batches.push(Batch { plan: own, places: vec![place] });
         self.is_open = !alone;
         Ok(())
     }
@@ -90,17 +105,18 @@ pub fn send(
         fuin_core::transfer::note_paid(session, context, &signature.to_string(), &recipients);
         Ok(signature)
     });
-    let mut failure = None;
+    let mut failures = Vec::new();
     for (batch, result) in batches.iter().zip(results) {
         match result {
             Some(Ok(signature)) => {
                 batch.places.iter().for_each(|&it| payments[it].signature = Some(signature))
             }
-            Some(Err(error)) => failure = failure.or(Some((batch, error))),
+            Some(Err(error)) => failures.push((batch, error)),
             None => {}
         }
     }
-    match failure {
+    // Any other failure comes first: after an unknown outcome, above all, nothing may be tried again.
+    match failures.into_iter().min_by_key(|(_, error)| is_stale(error)) {
         Some((batch, error)) if payments.len() > 1 => {
             let (paid, all) =
                 (payments.iter().filter(|it| it.signature.is_some()).count(), payments.len());

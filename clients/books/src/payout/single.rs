@@ -8,7 +8,7 @@ use fuin_session::{Acting, Error, Quantity, Receipt, Result, Session, text::give
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::{Claims, check, pack, solana_pay};
+use super::{Claims, check, rounds, solana_pay};
 
 #[derive(Debug, Deserialize, JsonSchema)]
 pub struct Noted<T> {
@@ -82,10 +82,7 @@ fn pay_once(session: &Session, order: Order, acting: &Acting) -> Result<Receipt<
     let claims = Claims::take_turn(&session, &context.vault, false)?;
     let context = session.client()?.context(context.intent().address)?;
     let mut payments = check::resolve(&session, &context, vec![(None, order)], ticket.id())?;
-    let paid = claims.mark_paid(&context.vault, &mut payments).and_then(|()| {
-        let batches = check::plan(&session, &context, &payments)?;
-        pack::send(&session, &context, &claims, &batches, &mut payments)
-    });
+    let paid = rounds::pay(&session, context.clone(), &claims, &mut payments, |_, _| Ok(true));
     match paid {
         Err(error) if !claims.has_any(&payments)? => return ticket.release().and(Err(error)),
         paid => paid?,

@@ -59,6 +59,18 @@ fn its_approvals_and_waiting_requests_are_good_once() {
 }
 
 #[test]
+fn its_first_payments_can_be_a_sheet_with_references() {
+    let fuin = released_home();
+    fuin.write("rows.csv", "recipient,amount,reference\nshop,1 USDC,a\nshop,2 USDC,b\n");
+
+    assert_eq!(fuin.json("send --csv rows.csv --key scout")["transactions"], 1);
+
+    assert_eq!(fuin.json("send 2USDC --to shop --key lead --reference b")["duplicate"], true);
+    assert_eq!(fuin.json("send 4USDC --to shop --key lead --reference c")["duplicate"], false);
+    assert_eq!(usdc(&fuin, "shop"), "17");
+}
+
+#[test]
 fn its_idempotency_keys_still_answer() {
     let fuin = released_home();
     fuin.json("send 1USDC --to shop --key scout");

@@ -13,5 +13,6 @@ mod relay;
 mod relay_fuzz;
 mod scene;
 mod tour;
+mod two_machines;
 mod use_cluster;
 mod watch;

@@ -133,6 +133,14 @@ impl Agent {
         self.verify(Verified::ReadOnly, None, None)
     }
 
+    /// Fails its transaction unless the vault's sequence stands at `seen`, or `run` advanced it last.
+    pub fn advance_sequence(&self, seen: u64, run: u64) -> Instruction {
+        let IntentPath { vault, intent, .. } = self.path;
+        let accounts = accounts::AdvanceSequence { agent: self.agent, vault, intent };
+        let args = args::AdvanceSequence { seen, run };
+        self.programs.instruction(accounts, args, self.path.ancestor_metas(0))
+    }
+
     /// The child's address, and the instruction. `guardian` is the vault's, a seed of that address.
     pub fn derive(
         &self,

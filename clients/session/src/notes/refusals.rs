@@ -43,9 +43,11 @@ impl Notes {
 }
 
 impl Session {
-    /// Records `error` if it is one of the vault's rules refusing the agent.
+    /// Records `error` if it is one of the vault's rules refusing the agent. A stale sequence is no fault
+    /// of the agent's.
     pub fn note_refusal(&self, error: &Error, intent: Option<Pubkey>) {
-        if FuinError::ALL.iter().any(|rule| rule.name() == error.code.as_str())
+        let mut rules = FuinError::ALL.iter().filter(|it| **it != FuinError::StaleSequence);
+        if rules.any(|rule| rule.name() == error.code.as_str())
             && let Err(cause) = self.record(error, intent)
         {
             tracing::warn!("A refusal could not be recorded: {cause}");

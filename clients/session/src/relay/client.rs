@@ -4,7 +4,7 @@ use std::sync::OnceLock;
 
 use fuin_io::http::{self, Http, Method, Url};
 use fuin_sdk::{
-    Client, Instruction, Plan, Pubkey, Signature, Signed, Signer,
+    Client, FuinError, Instruction, Plan, Pubkey, Signature, Signed, Signer,
     chain::{Executed, rpc},
 };
 use serde::{Deserialize, de::DeserializeOwned};
@@ -112,7 +112,9 @@ impl Relayer {
         }
         let Refused { error } =
             reply.json().map_err(|_| self.unavailable(format!("HTTP {}", reply.status)))?;
-        let code = CODES.into_iter().find(|code| *code == error.code).unwrap_or(Code::RelayRefused);
+        // Another payer can land between our simulation and the relay's, and the caller then reads again.
+        let mut passed_on = CODES.into_iter().chain([Code::named(FuinError::StaleSequence.name())]);
+        let code = passed_on.find(|code| *code == error.code).unwrap_or(Code::RelayRefused);
         let said = Untrusted::line(&error.message, 300);
         Err(Error::new(
             code,

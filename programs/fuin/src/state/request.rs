@@ -33,7 +33,9 @@ pub struct Request {
     /// Tells this filing from any other that ever stands at its address. 0 if it was filed under
     /// version 1.
     pub serial: u64,
-    pub spare: [u8; 16],
+    /// It was rejected after it had been approved.
+    pub taken_back: bool,
+    pub spare: [u8; 15],
 }
 
 #[derive(AnchorSerialize, AnchorDeserialize, Clone, Copy, Debug, PartialEq, Eq)]

@@ -33,7 +33,8 @@ packed_account! {
         pub creator: Pubkey,
         /// Becomes the guardian by accepting. All zeros means nobody.
         pub next_guardian: Pubkey,
-        pub spare: [u8; 64],
+        pub sequence: Sequence,
+        pub spare: [u8; 40],
     }
     lists {
         ASSETS = 0, spare_0, assets: Asset,

@@ -55,6 +55,7 @@ impl DecideRequest<'_> {
         let undecided =
             matches!(self.request.status, RequestStatus::Pending | RequestStatus::Approved);
         ensure(undecided, RequestAlreadyDecided)?;
+        self.request.taken_back = self.request.status == RequestStatus::Approved;
         self.decide(RequestStatus::Rejected)
     }
 

@@ -52,7 +52,8 @@ impl FileRequest<'_> {
             ask,
             reason,
             serial: vault.next_serial(),
-            spare: [0; 16],
+            taken_back: false,
+            spare: [0; 15],
         };
         let seeds = [REQUEST_SEED, request.intent.as_ref(), &nonce.to_le_bytes(), &[bump]];
         storage::create(&self.request, &self.payer, &seeds, &request.data())?;
