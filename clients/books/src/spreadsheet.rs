@@ -1,5 +1,8 @@
 //! CSV as spreadsheets save and open it.
 
+use std::cmp::Reverse;
+
+use fuin_sdk::Pubkey;
 use fuin_session::{
     Error, Result,
     text::{csv_cell, quoted},
@@ -7,13 +10,15 @@ use fuin_session::{
 
 pub const MAX_BYTES: u64 = 4 << 20;
 const MAX_ROWS: usize = 10_000;
+/// How far down the header may be, under a title and notes.
+const HEADER_ROWS: usize = 20;
 
 /// A column's name, and the other headings that people give it.
 pub type Column = (&'static str, &'static [&'static str]);
 
 /// A row that is not blank.
 pub struct Line<const N: usize> {
-    /// As the spreadsheet shows it: the header is row 1.
+    /// As the spreadsheet shows it: the first is row 1, not counting a `sep=` line.
     pub number: u64,
     /// In the order of the columns that were asked for, trimmed. Empty where there is no such column.
     pub cells: [String; N],
@@ -38,7 +43,8 @@ pub fn write<const N: usize>(rows: impl IntoIterator<Item = [String; N]>) -> Res
     String::from_utf8(writer.into_inner().map_err(Error::internal)?).map_err(Error::internal)
 }
 
-/// Reads the named columns, of which the first `required` must be there. Other columns are passed over.
+/// Reads the named columns, of which the first `required` must be there. Other columns are passed over,
+/// and so is a title above the header.
 pub fn read<const N: usize>(
     bytes: &[u8],
     columns: [Column; N],
@@ -54,27 +60,20 @@ pub fn read<const N: usize>(
             )
         })?;
     let text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n");
-    let header = text.lines().find(|line| !line.trim().is_empty()).unwrap_or_default();
-    let delimiter =
-        [b'\t', b';', b','].into_iter().max_by_key(|&it| header.matches(char::from(it)).count());
-    let mut reader = csv::ReaderBuilder::new()
-        .delimiter(delimiter.unwrap_or(b','))
-        .has_headers(false)
-        .flexible(true)
-        .from_reader(text.as_bytes());
+    let (delimiters, text) = delimiters(&text);
+    let (delimiter, header_at, header) = header(text, &delimiters, &columns[..required])
+        .ok_or_else(|| Error::invalid("The file has no rows under a header."))?;
+    let header: Vec<_> = header.iter().map(str::trim).collect();
+    let places = places(&header, columns, required)?;
+    let width = header.iter().rposition(|title| !title.is_empty()).map_or(0, |last| last + 1);
 
     let (mut lines, mut breaks_in_cells) = (Vec::new(), 0);
-    let mut layout: Option<([Option<usize>; N], usize)> = None;
-    for record in reader.records() {
+    for (at, record) in records(text, delimiter).enumerate() {
         let record =
             record.map_err(|cause| Error::invalid(format!("The file is not CSV: {cause}.")))?;
         let cells: Vec<_> = record.iter().map(str::trim).collect();
         let Some(last) = cells.iter().rposition(|cell| !cell.is_empty()) else { continue };
         let secret = cells.iter().find_map(|cell| fuin_session::secrets::refuse(cell).err());
-        let Some((places, width)) = layout else {
-            layout = Some((places(&cells, columns, required)?, last + 1));
-            continue;
-        };
         // The reader's position is before any blank lines that it skipped.
         let skipped = |at: &csv::Position| {
             text[at.byte() as usize..].bytes().take_while(|&it| it == b'\n').count()
@@ -82,6 +81,15 @@ pub fn read<const N: usize>(
         let number =
             record.position().map_or(0, |at| at.line() + skipped(at) as u64) - breaks_in_cells;
         breaks_in_cells += record.as_slice().matches('\n').count() as u64;
+        if at < header_at && is_data(&cells, &places[..required]) {
+            return Err(Error::invalid(format!(
+                "Row {number} is above the header, and reads like a row of the table. Move it \
+                 below the header, or take it out."
+            )));
+        }
+        if at <= header_at {
+            continue;
+        }
         if let Some(Error { code, message, .. }) = secret {
             return Err(Error::new(code, format!("Row {number}: {message}")));
         }
@@ -121,7 +129,7 @@ pub fn read<const N: usize>(
             split_numbers: places.map(split),
             number,
             cells: places.map(cell),
-            is_comma_separated: delimiter == Some(b','),
+            is_comma_separated: delimiter == b',',
         });
     }
     if lines.is_empty() {
@@ -129,6 +137,53 @@ pub fn read<const N: usize>(
     } else {
         Ok(lines)
     }
+}
+
+fn records(text: &str, delimiter: u8) -> csv::StringRecordsIntoIter<&[u8]> {
+    let mut reader = csv::ReaderBuilder::new();
+    reader.delimiter(delimiter).has_headers(false).flexible(true);
+    reader.from_reader(text.as_bytes()).into_records()
+}
+
+/// The delimiter that Excel's first line `sep=;` names and the text after that line, or else every
+/// delimiter that a file may have.
+fn delimiters(text: &str) -> (Vec<u8>, &str) {
+    let (first, rest) = text.split_once('\n').unwrap_or((text, ""));
+    match first.trim_matches('"').to_ascii_lowercase().as_bytes() {
+        [b's', b'e', b'p', b'=', named, padding @ ..] if padding.iter().all(|it| it == named) => {
+            (vec![*named], rest)
+        }
+        _ => (b",;\t".into(), text),
+    }
+}
+
+/// The first record to name the most of `wanted`, with its delimiter and its place.
+fn header(
+    text: &str,
+    delimiters: &[u8],
+    wanted: &[Column],
+) -> Option<(u8, usize, csv::StringRecord)> {
+    let candidates = delimiters.iter().flat_map(|&delimiter| {
+        let all = records(text, delimiter).map_while(Result::ok).enumerate();
+        let filled = all.filter(|(_, record)| record.iter().any(|cell| !cell.trim().is_empty()));
+        filled.take(HEADER_ROWS).map(move |(at, record)| (delimiter, at, record))
+    });
+    candidates.min_by_key(|(_, at, record)| {
+        let has = |title: &&str| record.iter().any(|it| it.trim().eq_ignore_ascii_case(title));
+        let missing = wanted.iter().filter(|(name, others)| !has(name) && !others.iter().any(has));
+        (missing.count(), *at, Reverse(record.len()))
+    })
+}
+
+/// Whether a row fills the required columns, one of them with an address or an amount. Sorting a whole
+/// sheet leaves such rows above its header, and passing over them would lose them.
+fn is_data(cells: &[&str], required: &[Option<usize>]) -> bool {
+    let mut values = required.iter().map(|place| cells.get((*place)?).filter(|it| !it.is_empty()));
+    let is_amount = |cell: &str| {
+        cell.starts_with(|c: char| c.is_ascii_digit()) && !cell.contains(['-', '/', ':'])
+    };
+    values.clone().all(|value| value.is_some())
+        && values.any(|value| value.is_some_and(|it| is_amount(it) || it.parse::<Pubkey>().is_ok()))
 }
 
 fn places<const N: usize>(
@@ -161,7 +216,7 @@ fn places<const N: usize>(
         };
         let names = columns.map(|(name, _)| name).join(", ");
         return Err(Error::invalid(format!(
-            "The first row has {problem} for {name}. It names the columns: {names}."
+            "The header has {problem} for {name}. A row at the top must name the columns: {names}."
         )));
     }
     Ok(places)
@@ -171,4 +226,40 @@ fn places<const N: usize>(
 fn resembles(title: &str, name: &str) -> bool {
     let title = title.to_lowercase();
     title.starts_with(name) || strsim::damerau_levenshtein(&title, name) <= name.len() / 4
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const COLUMNS: [Column; 2] = [("recipient", &["to"]), ("amount", &[])];
+
+    #[test]
+    fn a_sep_line_and_titles_are_passed_over_and_rows_keep_their_numbers() {
+        for (file, number) in [
+            ("sep=;\r\nrecipient;amount\r\nshop;1\r\n", 2),
+            ("\u{feff}\"SEP=|\"\nrecipient|amount\nshop|1\n", 2),
+            ("sep=\t\nrecipient\tamount\nshop\t1\n", 2),
+            ("Payroll, January, 2027\n\nTo;Amount\nshop;1\n", 4),
+            ("\"Two\nlines\",\nExported,2027-01-04\n,\nrecipient,amount\nshop,1\n", 5),
+            ("sep=,\nAmount\nrecipient,amount\nshop,1\n", 3),
+        ] {
+            let lines = read(file.as_bytes(), COLUMNS, 2).unwrap();
+            let lines: Vec<_> = lines.iter().map(|it| (it.number, it.cells.join(" "))).collect();
+            assert_eq!(lines, [(number, "shop 1".into())], "{file}");
+        }
+    }
+
+    #[test]
+    fn no_row_is_lost_above_the_header_and_a_faulty_header_is_named_under_its_title() {
+        for (file, says) in [
+            ("acme,2 USDC\nrecipient,amount\nshop,1\n", "Row 1 is above the header"),
+            ("Payroll\nrecipient;sum\nshop;1\n", "no column for amount"),
+            ("Payroll\nrecipient;amounts\nshop;1\n", "is close to amount"),
+            ("sep=;\n", "no rows under a header"),
+        ] {
+            let message = read(file.as_bytes(), COLUMNS, 2).err().unwrap().message;
+            assert!(message.contains(says), "{file}: {message}");
+        }
+    }
 }
