@@ -40,7 +40,8 @@ pub struct Found {
     /// The newest matches.
     pub lines: Vec<Line>,
     pub matches: usize,
-    /// When each matching spend happened, and what it was worth then, where that is known.
+    /// When each matching spend happened, and what it was worth then, where that is known. What a
+    /// basket's escrow gave back is left out.
     pub spends: Vec<(i64, Option<Usd>)>,
     /// False while older transactions are still to be fetched. Each search fetches some.
     pub is_complete: bool,
@@ -58,12 +59,12 @@ pub fn search(session: &Session, vault: VaultView, query: &Query, limit: usize) 
     let (mut index, mut rows) = (Index::current(session, vault)?, Rows::new(session)?);
     let is_complete = post_towards(&mut index, query.since)?;
     let mut found = Found { lines: Vec::new(), matches: 0, spends: Vec::new(), is_complete };
+    let escrows = index.escrows()?;
     for entry in matching(&index, &rows, query)? {
         let time = entry.posting.time;
         found.matches += 1;
-        found
-            .spends
-            .extend(entry.posting.kind.is_spend().then(|| (time, entry.posting.usd.map(Usd))));
+        let spent = escrows.settled(&entry).filter(|it| it.kind.is_spend());
+        found.spends.extend(spent.map(|it| (time, it.usd.map(Usd))));
         if found.lines.len() < limit {
             found.lines.push(Line {
                 time,

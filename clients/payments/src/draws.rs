@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use fuin_sdk::Pubkey;
 use fuin_session::{Code, Result, Session};
 
-use crate::ledger::{DrawStage, Ledger};
+use crate::ledger::{DrawStage, Ledger, Stage};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct DrawSummary {
@@ -15,6 +15,8 @@ pub struct DrawSummary {
     pub mint: Pubkey,
     /// The base units that payments have taken of it.
     pub paid: u64,
+    /// How many calls have been paid from it.
+    pub calls: u64,
     /// The base units that the agent or a channel still holds, with no payment out for them.
     pub unpaid: u64,
     /// What it was drawn to pay for, without its query.
@@ -33,10 +35,12 @@ pub fn draws(session: &Session) -> Result<Vec<DrawSummary>> {
         Err(error) if error.code == Code::PaymentLedgerLost => return Ok(Vec::new()),
         ledger => ledger?,
     };
-    let mut paid = HashMap::<i64, u64>::new();
+    let [mut paid, mut calls] = [(); 2].map(|()| HashMap::<i64, u64>::new());
     for payment in ledger.all_payments()? {
         if let Some(share) = &payment.draw {
             *paid.entry(share.id).or_default() += payment.units_taken();
+            *calls.entry(share.id).or_default() +=
+                u64::from(!matches!(payment.stage, Stage::Closed));
         }
     }
     let mut in_channels = HashMap::<i64, u64>::new();
@@ -54,6 +58,7 @@ pub fn draws(session: &Session) -> Result<Vec<DrawSummary>> {
             intent: draw.intent,
             mint: draw.mint,
             paid: paid.get(&draw.id).copied().unwrap_or(0),
+            calls: calls.get(&draw.id).copied().unwrap_or(0),
             unpaid: draw.unspent + in_channels.get(&draw.id).unwrap_or(&0),
             url: draw.url,
             seller: Some(draw.price.pay_to),

@@ -13,7 +13,7 @@ use fuin_sdk::{
     token::symbol,
 };
 
-use super::{Details, Leg, Posting};
+use super::{Details, Leg, Posting, decisions::Filing};
 use crate::Kind;
 
 pub fn operation(entry: &history::Entry, leg: impl Fn(&Pubkey, u64) -> Leg) -> (Posting, Details) {
@@ -186,6 +186,12 @@ pub fn summary(vault: &VaultView, posting: &Posting, operation: Option<&Operatio
         }
         Operation::RequestRejected { request } => format!("rejected request {}", short(request)),
     }
+}
+
+/// The summary of a rejection whose request is known.
+pub fn rejection(vault: &VaultView, filing: &Filing) -> String {
+    let verb = if filing.was_approved { "took back its approval" } else { "rejected a request" };
+    format!("{verb} to {}", in_short(vault, &filing.ask))
 }
 
 /// A host is the agent's own text, so it is left out.

@@ -93,6 +93,15 @@ impl Posting {
             rent: 0,
         }
     }
+
+    /// As if it had sent only `units`, at the same price. `None` if that is nothing.
+    pub fn cut_to(&self, units: u64) -> Option<Self> {
+        let sent = self.sent.filter(|_| units > 0)?;
+        let share =
+            |usd: u64| u128::from(usd) * u128::from(units) / u128::from(sent.units.max(units));
+        let usd = self.usd.map(|usd| share(usd) as u64);
+        Some(Self { sent: Some(Leg { units, ..sent }), usd, ..self.clone() })
+    }
 }
 
 impl Leg {

@@ -1,6 +1,6 @@
 //! Fetching listed transactions, and posting their entries. Each batch is kept as soon as it is in.
 
-use std::fs::File;
+use std::{collections::HashMap, fs::File};
 
 use fuin_io::files;
 use fuin_sdk::{chain::Record, history, memo};
@@ -8,13 +8,14 @@ use fuin_session::Result;
 use rusqlite::{Transaction, TransactionBehavior};
 
 use super::{
-    Index, Intents, Position,
+    Escrows, Index, Intents, Position, describe,
     fixed_prices::FixedPrices,
     listing,
     posting::Poster,
     schema::{encode, encode_record},
     value::Valuer,
 };
+use crate::Kind;
 
 impl Index {
     /// The newest transactions before `before` whose entries are not in the index yet.
@@ -74,8 +75,17 @@ impl Index {
             return Ok(());
         }
         let records = self.records(&wanted)?;
-        let decoded =
+        let mut decoded =
             records.iter().map(|record| self.decode(record)).collect::<Result<Vec<_>>>()?;
+        let mut filings = HashMap::new();
+        for (position, entries) in wanted.iter().zip(&mut decoded) {
+            for number in 0..entries.len() {
+                if let Some(filing) = self.filing(*position, &entries[..=number])? {
+                    entries[number].intent = Some(filing.intent);
+                    filings.insert((position.id, number), filing);
+                }
+            }
+        }
         self.learn_intents(decoded.iter().flatten())?;
 
         let poster = Poster::new(self, &records, &decoded)?;
@@ -93,7 +103,14 @@ impl Index {
             if let count @ 1.. = memo::advances(&programs, &self.vault.address, record) {
                 sql.prepare_cached("INSERT INTO advances VALUES (?, ?)")?.execute((id, count))?;
             }
-            for (number, (mut posting, details)) in (0..).zip(postings) {
+            let owner = (&programs, &self.vault.address);
+            Escrows::note(&sql, Position { slot, id }, owner, record, &postings)?;
+            for (number, (mut posting, mut details)) in postings.into_iter().enumerate() {
+                if posting.kind == Kind::Reject
+                    && let Some(filing) = filings.get(&(id, number))
+                {
+                    details.summary = describe::rejection(&self.vault, filing);
+                }
                 posting.usd = valuer.worth(&posting, &record.signature, slot)?;
                 Intents::note_draw(&sql, &posting, slot)?;
                 sql.prepare_cached("INSERT INTO entries VALUES (?, ?, ?, ?)")?.execute((

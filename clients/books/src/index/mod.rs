@@ -3,8 +3,10 @@
 //! Listing signatures is cheap, so [`Index::refresh`] lists them all. Fetching is not, so a
 //! transaction is fetched when a reader first needs it, stored whole, and never fetched again.
 
+mod decisions;
 mod describe;
 mod entry;
+mod escrows;
 mod fetch;
 mod fixed_prices;
 mod intents;
@@ -17,6 +19,7 @@ mod value;
 use std::{ops::ControlFlow, path::PathBuf};
 
 pub use entry::{Details, Entry, Leg, Position, Posting};
+pub use escrows::Escrows;
 use fixed_prices::FixedPrices;
 use fuin_io::{files, sqlite};
 use fuin_sdk::{Signature, VaultView, chain::Record};

@@ -50,8 +50,13 @@ const FORMAT_2: Migration = Migration::Sql(
      ) WITHOUT ROWID;",
 );
 
-const FORMAT_3: Migration =
-    Migration::Sql("CREATE TABLE advances (id INTEGER PRIMARY KEY, count INTEGER NOT NULL);");
+const FORMAT_3: Migration = Migration::Sql(
+    "CREATE TABLE advances (id INTEGER PRIMARY KEY, count INTEGER NOT NULL);
+     CREATE TABLE escrow_steps (
+         slot INTEGER, id INTEGER, place INTEGER, basket BLOB NOT NULL, step BLOB NOT NULL,
+         PRIMARY KEY (slot, id, place)
+     ) WITHOUT ROWID;",
+);
 
 /// Drops entries that were made by other rules.
 pub fn require_current_rules(connection: &mut Connection) -> rusqlite::Result<()> {
@@ -63,7 +68,8 @@ pub fn require_current_rules(connection: &mut Connection) -> rusqlite::Result<()
     if sql.execute("UPDATE rules SET version = ?1 WHERE version != ?1", [POSTING_RULES])? > 0 {
         sql.execute_batch(
             "DELETE FROM entries; DELETE FROM details; DELETE FROM intents; DELETE FROM drawers;
-             DELETE FROM fixed_prices; DELETE FROM advances; UPDATE transactions SET posted = 0;",
+             DELETE FROM fixed_prices; DELETE FROM advances; DELETE FROM escrow_steps;
+             UPDATE transactions SET posted = 0;",
         )?;
     }
     sql.commit()

@@ -30,6 +30,8 @@ pub struct Draw {
     pub seller: Option<Pubkey>,
     paid: u64,
     unpaid: u64,
+    /// How many API calls it paid for, if it is this machine's.
+    calls: Option<u64>,
 }
 
 impl Draws {
@@ -50,7 +52,8 @@ impl Draws {
         made.returned_locally += leg.units.saturating_sub(paid).saturating_sub(unpaid);
         made.open.extend(local.is_none().then_some(made.draws.len()));
         let seller = entry.posting.counterparty.or_else(|| local?.seller.as_ref()?.parse().ok());
-        made.draws.push(Draw { entry: entry.clone(), seller, paid, unpaid });
+        let calls = local.map(|it| it.calls);
+        made.draws.push(Draw { entry: entry.clone(), seller, paid, unpaid, calls });
     }
 
     /// A return does not name its draw, so another machine's is taken from the intent's latest ones.
@@ -76,12 +79,12 @@ impl Draws {
 impl Draw {
     /// The draw, cut down to what its seller got. `None` if that is nothing.
     pub fn paid(&self) -> Option<Posting> {
-        let (posting, paid) = (&self.entry.posting, self.paid);
-        let drawn = posting.sent.filter(|_| paid > 0)?;
-        let share =
-            |usd: u64| u128::from(usd) * u128::from(paid) / u128::from(drawn.units.max(paid));
-        let usd = posting.usd.map(|usd| share(usd) as u64);
-        Some(Posting { sent: Some(Leg { units: paid, ..drawn }), usd, ..posting.clone() })
+        self.entry.posting.cut_to(self.paid)
+    }
+
+    /// The chain does not show calls, so another machine's draw counts as one.
+    pub fn calls(&self) -> u64 {
+        self.calls.unwrap_or(u64::from(self.paid > 0))
     }
 
     pub fn unpaid(&self) -> Option<Leg> {

@@ -18,7 +18,7 @@ use crate::units::whole;
 use crate::{
     Kind, calendar,
     history::Amount,
-    index::{Entry, Index, Leg, Posting},
+    index::{Entry, Escrows, Index, Leg, Posting},
     names::Names,
     refusals,
     subtree::Subtree,
@@ -36,6 +36,7 @@ pub struct Totals<'a> {
     costs: Lamports,
     lots: Lots,
     draws: Draws,
+    escrows: Escrows,
 }
 
 #[derive(Default)]
@@ -73,7 +74,8 @@ impl<'a> Totals<'a> {
     pub fn new(index: &'a Index, period: &'a Period) -> Result<Self> {
         let (agents, payees, days, costs, lots) = Default::default();
         let (today, draws) = ((Date::ZERO, 0..0), Draws::new(index)?);
-        Ok(Self { index, period, agents, payees, days, today, costs, lots, draws })
+        let escrows = index.escrows()?;
+        Ok(Self { index, period, agents, payees, days, today, costs, lots, draws, escrows })
     }
 
     pub fn add(&mut self, entry: &Entry) -> Result<()> {
@@ -86,7 +88,8 @@ impl<'a> Totals<'a> {
         if posting.time >= self.period.seconds.end {
             return Ok(());
         }
-        let profit = if posting.kind == Kind::Swap { self.lots.swap(posting) } else { 0 };
+        let settled = self.escrows.settled(entry);
+        let profit = settled.as_ref().map_or(0, |it| self.lots.add(it));
         if posting.time < self.period.seconds.start {
             return Ok(());
         }
@@ -103,6 +106,7 @@ impl<'a> Totals<'a> {
             agent.returned.add(posting.received);
             return Ok(());
         }
+        let Some(posting) = &settled else { return Ok(()) };
         agent.own.add(posting);
         agent.profit += profit;
         if posting.kind == Kind::Transfer {
@@ -127,9 +131,12 @@ impl<'a> Totals<'a> {
         let mut unpaid = Amounts::default();
         for draw in self.draws.all().filter(|it| it.entry.posting.time < period.seconds.end) {
             unpaid.add(draw.unpaid());
-            if let Some(paid) = draw.paid().filter(|it| it.time >= period.seconds.start) {
+            let (paid, calls) = (draw.paid(), draw.calls());
+            if draw.entry.posting.time >= period.seconds.start && (paid.is_some() || calls > 0) {
                 let (sum, declared) = self.payees.entry(draw.seller).or_default();
-                sum.add(&paid);
+                let mut part = Sum::default();
+                paid.iter().for_each(|paid| part.add(paid));
+                sum.merge(&Sum { actions: calls, unvalued: part.unvalued * calls.max(1), ..part });
                 declared.get_or_insert_with(|| draw.entry.clone());
             }
         }

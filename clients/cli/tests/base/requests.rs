@@ -1,3 +1,4 @@
+use fuin_tests::dashboard::Dashboard;
 use serde_json::json;
 
 use crate::{delegate, usdc};
@@ -51,6 +52,36 @@ fn a_rejected_or_lapsed_approval_lifts_nothing() {
 
     fuin.refused(PAY, "RequiresGuardianCosign");
     assert_eq!(usdc(&fuin, "shop"), "0");
+}
+
+#[test]
+fn decisions_are_in_the_askers_history_and_one_taken_back_says_so() {
+    let fuin = delegate("--budget 500USD --approve-above 50USD");
+    let [taken_back, rejected] = [(); 2].map(|()| fuin.field(&format!("{ASK} --again"), "address"));
+    fuin.json(&format!("request approve {taken_back}"));
+    fuin.json(&format!("request reject {taken_back}"));
+    fuin.json(&format!("request reject {rejected}"));
+    // The filings are older than anything that this has to read.
+    let _ = std::fs::remove_dir_all(fuin.home().join("index"));
+
+    let history = fuin.json("history --intent bot --limit 3");
+
+    let said = ["rejected a request", "took back its approval", "approved a request"];
+    for (place, verb) in said.into_iter().enumerate() {
+        let summary = history["entries"][place]["summary"].as_str().unwrap();
+        assert!(summary.starts_with(&format!("{verb} to send 60 USDC")), "{history}");
+    }
+    let listed = fuin.text("request list --all");
+    assert!(listed.contains(&format!("{taken_back} (taken back,")), "{listed}");
+    assert!(listed.contains(&format!("{rejected} (rejected,")), "{listed}");
+
+    let (page, intent) = (Dashboard::start(&fuin), fuin.field("delegate show bot", "address"));
+    let decided = &page.call("inbox", json!({}))["decided"];
+    assert_eq!([&decided[0]["status"], &decided[1]["status"]], ["Rejected", "Taken back"]);
+    let activity = page.call("activity", json!({"search": intent, "period": "all", "limit": 9}));
+    let approval = &activity["entries"][2];
+    assert!(approval["what"].as_str().unwrap().starts_with("Approved a request"), "{activity}");
+    assert_eq!(approval["lineage"], json!(["Guardian"]));
 }
 
 #[test]

@@ -1,5 +1,6 @@
 //! Baskets through the binary: `fuin dtf`, and the `dtf` toolset.
 
+mod books;
 mod commands;
 mod cycle;
 mod managing;

@@ -180,6 +180,7 @@ fn a_session_pays_many_calls_from_one_draw_and_the_rest_returns_to_the_vault() {
     assert_eq!(scene.fuin.json("x402 payer")["unfinished"][0]["amount"], "0.07");
     let books = statement(&scene);
     assert_eq!([&books["payees"][0]["usd"], &books["drawn_unpaid"][0]["amount"]], ["0.03", "0.07"]);
+    assert_eq!(books["payees"][0]["actions"], 3);
     grant.pause_by(scene.world.guardian).assert_ok();
     scene
         .fuin

@@ -90,6 +90,7 @@ fn a_statement_counts_only_what_the_seller_got_and_does_without_the_ledger() {
     draws_for(&mut mcp, &seller, 7);
     drop(mcp);
     assert_eq!(statement()["payees"][0]["usd"], "0.07");
+    assert_eq!(statement()["payees"][0]["actions"], 7);
     assert_eq!(statement()["drawn_unpaid"][0]["amount"], "0.04");
 
     scene.fuin.json("x402 recover");

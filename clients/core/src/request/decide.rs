@@ -78,7 +78,11 @@ fn is_rejected(session: &Operator, request: Pubkey) -> bool {
 
 pub fn reject(session: &Operator, args: RequestArgs) -> Result<Done> {
     let (vault, request) = read(session, &args.request)?;
-    let action = format!("reject the request to {}", in_words(&vault, &request.state.ask).1);
+    let verb = match request.state.status {
+        RequestStatus::Approved => "take back the approval",
+        _ => "reject the request",
+    };
+    let action = format!("{verb} to {}", in_words(&vault, &request.state.ask).1);
     session.as_guardian(action, request.address, &session.client()?.reject(&vault, &request))
 }
 

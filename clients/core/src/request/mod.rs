@@ -31,6 +31,8 @@ pub struct RequestInfo {
     pub address: String,
     /// pending, approved, rejected, used or expired.
     pub status: String,
+    /// Rejected after it had been approved.
+    pub taken_back: bool,
     /// transfer, payment, swap, basket or program.
     pub kind: String,
     /// What approving it allows, read from the chain.
@@ -169,6 +171,7 @@ fn info(
     Ok(RequestInfo {
         address: request.address.to_string(),
         status: status.into(),
+        taken_back: state.taken_back,
         kind: kind.into(),
         action,
         reason: Untrusted::line(&state.reason, MAX_REASON_LEN),
@@ -184,10 +187,17 @@ fn info(
     })
 }
 
+impl RequestInfo {
+    /// Its status, in the words for a person.
+    pub fn outcome(&self) -> &str {
+        if self.taken_back { "taken back" } else { &self.status }
+    }
+}
+
 impl fmt::Display for RequestInfo {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let name = self.intent_name.as_ref().map(|name| format!("{name} ")).unwrap_or_default();
-        writeln!(f, "Request {} ({}, digest {})", self.address, self.status, self.digest)?;
+        writeln!(f, "Request {} ({}, digest {})", self.address, self.outcome(), self.digest)?;
         writeln!(f, "  From:            {name}{}", self.intent)?;
         writeln!(f, "  Asks to:         {}", self.action)?;
         write!(f, "  The agent says:  {}", self.reason)
