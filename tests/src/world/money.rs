@@ -110,6 +110,16 @@ impl World {
         token
     }
 
+    /// A listed token at $1, which `delegate` can take from any holder.
+    pub fn token_with_permanent_delegate(&self, delegate: Pubkey) -> Token {
+        let token = self.extended_mint(ExtensionType::PermanentDelegate, |mint| {
+            instruction::initialize_permanent_delegate(&TOKEN_2022_PROGRAM, mint, &delegate)
+                .unwrap()
+        });
+        self.stock(token, usd(1));
+        token
+    }
+
     /// Turns the hook on, and returns the account that every transfer then needs.
     pub fn wake_hook(&self, token: Token) -> AccountMeta {
         self.deploy_hostile_exchange();

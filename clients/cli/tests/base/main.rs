@@ -2,6 +2,7 @@
 
 mod allowances;
 mod amounts;
+mod busy_vault;
 mod config;
 #[cfg(target_os = "linux")]
 mod crashes;

@@ -1,20 +1,13 @@
 //! A statement adds up to what the vault held, and says who spent it.
 
-use std::{collections::BTreeMap, sync::Arc};
+use std::collections::{BTreeMap, BTreeSet};
 
-use fuin_sdk::{
-    Client, Keypair, Plan, Pubkey, Signer, Token, amount::parse_units, program::state::Seller,
-};
+use fuin_books::Kind;
+use fuin_sdk::{Client, Pubkey, Signer, Token, amount::parse_units};
 use fuin_tests::{cli::Cli, dice::Dice};
 use serde_json::{Value, json};
 
-use crate::{Agent, delegate, root, sandbox, vault};
-
-const GRANT: &str = "--budget 1000000USD --expires 90d --can transfer,swap,pay,lp";
-
-fn client(fuin: &Cli) -> Client {
-    Client::new(Arc::new(sandbox(fuin)))
-}
+use crate::{busy_vault::World, delegate, root, sandbox};
 
 fn today(fuin: &Cli) -> String {
     fuin_session::text::timestamp(sandbox(fuin).now().unwrap())[..10].into()
@@ -31,122 +24,6 @@ fn holdings(client: &Client, vault: Pubkey) -> BTreeMap<String, (u64, u8)> {
     all.map(|it| (it.token.mint.to_string(), (it.units, it.token.decimals))).collect()
 }
 
-/// A vault on which anything can happen.
-struct World {
-    fuin: Cli,
-    client: Client,
-    vault: Pubkey,
-    basket: String,
-    /// An agent that pays for APIs, and so holds tokens of its own.
-    buyer: Keypair,
-    stranger: Keypair,
-}
-
-impl World {
-    fn new() -> Self {
-        let (fuin, buyer, stranger) = (vault(), Keypair::new(), Keypair::new());
-        fuin.json("sandbox fund shop 1000USDC");
-        fuin.json("sandbox fund shop 5SOL");
-        let basket = fuin.field("dtf launch BLUE ETH=50% JUP=50% --key shop", "address");
-        fuin.json(&format!("vault basket {basket}"));
-        for agent in ["bot".into(), buyer.pubkey().to_string()] {
-            fuin.json(&format!("intent sign --agent {agent} {GRANT}"));
-        }
-        fuin.json(&format!("sandbox fund {} 1SOL", buyer.pubkey()));
-        for amount in ["1000USDC", "100SOL"] {
-            fuin.json(&format!("sandbox fund {} {amount}", stranger.pubkey()));
-        }
-        let vault = fuin.field("vault show", "address").parse().unwrap();
-        Self { client: client(&fuin), fuin, vault, basket, buyer, stranger }
-    }
-
-    const ACTIONS: usize = 18;
-
-    fn act(&self, action: usize, dice: &mut Dice) {
-        let Self { fuin, client, vault, basket, buyer, stranger } = self;
-        let (n, run) = (dice.within(100_000..999_999), |line: String| drop(fuin.json(&line)));
-        let usdc = client.vault(*vault).unwrap().token("USDC").unwrap();
-        let plain_transfer = |from: &Keypair, units| {
-            let owner = from.pubkey();
-            let transfer = usdc.units(units).transfer(
-                &usdc.account_of(&owner),
-                &usdc.account_of(vault),
-                &owner,
-            );
-            client.execute(&Plan::new(owner, [transfer]), &[from]).unwrap();
-        };
-        let draw = || {
-            let seller = Seller { payee: stranger.pubkey(), host: "api.example.com".into() };
-            let context = client.select(buyer.pubkey()).unwrap();
-            client
-                .execute(
-                    &client.draw_payment_to(&context, usdc.units(n), &seller).unwrap().plan,
-                    &[buyer],
-                )
-                .unwrap();
-        };
-        let basket_tool = |name, args| Agent::start(fuin, "--tools dtf --key bot").ok(name, args);
-        match action {
-            0 => run(format!("send 1.{n}USDC --to {} --key bot", Keypair::new().pubkey())),
-            1 => run(format!("send 0.{n}SOL --to shop --key bot --reference r{n} --memo m")),
-            2 => run(format!("swap 3.{n}USDC --for SOL --key bot")),
-            3 => run(format!("swap 0.0{n}SOL --for USDC --key bot")),
-            4 => run(format!("vault withdraw 2.{n}USDC")),
-            5 => run(format!("vault withdraw 0.{n}SOL")),
-            6 => run(format!("sandbox fund {vault} 1.{n}{}", dice.pick(&["SOL", "USDC", "JUP"]))),
-            7 => plain_transfer(stranger, n),
-            8 => drop(
-                client
-                    .execute(
-                        &client.deposit(stranger.pubkey(), *vault, Token::SOL.units(n)),
-                        &[stranger],
-                    )
-                    .unwrap(),
-            ),
-            9 => draw(),
-            10 => {
-                draw();
-                plain_transfer(buyer, n / 2);
-            }
-            11 => drop(basket_tool(
-                "deposit",
-                json!({"vault": basket, "usdcAmount": format!("20.{n} USDC")}),
-            )),
-            12 => {
-                basket_tool(
-                    "deposit",
-                    json!({"vault": basket, "usdcAmount": format!("30.{n} USDC")}),
-                );
-                basket_tool("redeem", json!({"vault": basket, "shares": format!("9.{n} shares")}));
-            }
-            // A vault's rent changes with its lists.
-            13 => {
-                let program = Keypair::new().pubkey();
-                run(format!("vault program {program}"));
-                run(format!("vault program {program} --remove"));
-            }
-            14 => {
-                run(format!("intent derive --key bot --agent c{n} --budget 5USD"));
-                run(format!("send 1.{n}USDC --to shop --key c{n}"));
-                run(format!("intent revoke c{n}"));
-            }
-            15 => {
-                fuin.write(
-                    "rows.csv",
-                    format!("recipient,amount\nshop,1.{n} USDC\nshop,0.{n} SOL\n"),
-                );
-                run("send --csv rows.csv --key bot".into());
-            }
-            16 => run(format!("vault deposit 0.{n}SOL")),
-            // The index is a cache, and it is also filled from the newest end.
-            _ => {
-                let _ = std::fs::remove_dir_all(fuin.home().join("index"));
-                run("history --limit 3".into());
-            }
-        }
-    }
-}
-
 #[test]
 fn it_reconciles_to_the_base_unit_over_random_histories() {
     for seed in 0..2 {
@@ -155,12 +32,26 @@ fn it_reconciles_to_the_base_unit_over_random_histories() {
             (0..World::ACTIONS).chain((0..6).map(|_| dice.index(World::ACTIONS))).collect();
         (1..actions.len()).for_each(|last| actions.swap(last, dice.index(last + 1)));
         let mut days = Vec::new();
+        // So that no action's warp crosses a midnight.
+        let past_midnight = sandbox(&world.fuin).now().unwrap() % 86_400;
+        world.fuin.json(&format!("sandbox warp {}s", 86_400 - past_midnight));
         for day in actions.chunks(6) {
             world.fuin.json("sandbox warp 1d");
             let opening = holdings(&world.client, world.vault);
             day.iter().for_each(|&action| world.act(action, &mut dice));
             days.push((today(&world.fuin), opening, holdings(&world.client, world.vault)));
         }
+
+        let history = world.fuin.json("history --limit 1000");
+        let entries = history["entries"].as_array().unwrap().iter();
+        let seen: BTreeSet<Kind> =
+            entries.map(|it| it["kind"].as_str().unwrap().parse().unwrap()).collect();
+        let missing: Vec<_> = Kind::ALL.iter().filter(|it| !seen.contains(it)).collect();
+        // An upgrade needs a released vault, and the rest are only events of `watch`.
+        assert_eq!(
+            format!("{missing:?}"),
+            "[Upgrade, Refusal, RepeatedRefusals, BudgetLow, Expiring]"
+        );
 
         for (day, opening, closing) in days {
             let statement = world.fuin.json(&format!("statement --from {day} --to {day}"));
