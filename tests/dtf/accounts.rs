@@ -9,7 +9,7 @@ use fuin_sdk::{Instruction, Pubkey};
 use fuin_tests::world::*;
 
 use crate::fund::*;
-use crate::vault::{deposit, listed};
+use crate::vault::{cancel, deposit, listed};
 
 fn guarded(index: usize, expected: &str, scene: impl Fn(&World, Fund) -> Vec<Instruction>) {
     World::new().assert_guarded(index, expected, |world| {
@@ -43,7 +43,7 @@ fn open_deposit() {
         0,
         "ConstraintSeeds ok ConstraintSeeds ConstraintSeeds ConstraintSeeds InvalidProgramId
          Custom(4) WrongMint WrongCustody InvalidProgramId InvalidPrice InvalidPrice
-         InvalidPrice",
+         InvalidPrice WrongCustody WrongCustody WrongCustody",
         |world, fund| {
             let owner = world.key();
             world.fund(owner, usdc(10));
@@ -57,7 +57,8 @@ fn open_redeem() {
     guarded(
         0,
         "ConstraintSeeds ok ConstraintSeeds ConstraintSeeds ConstraintSeeds InvalidProgramId
-         Custom(3) WrongMint InvalidProgramId InvalidPrice InvalidPrice InvalidPrice",
+         Custom(3) WrongMint InvalidProgramId InvalidPrice InvalidPrice InvalidPrice
+         WrongCustody WrongCustody WrongCustody",
         |_, fund| {
             let owner = fund.holder(usdc(10));
             vec![fund.view().open_redeem(owner, 1_000_000, slipping(100))]
@@ -90,7 +91,7 @@ fn close_deposit() {
     guarded(
         0,
         "ConstraintHasOne ConstraintHasOne ConstraintSeeds ConstraintHasOne ConstraintHasOne
-         ConstraintTokenOwner InvalidProgramId",
+         ConstraintTokenOwner InvalidProgramId AccountNotSigner",
         |world, fund| {
             let owner = filled(&fund, fund.opened(usdc(10)));
             world.open(owner, fund.view().share());
@@ -103,7 +104,7 @@ fn close_deposit() {
 fn close_redeem_and_refund() {
     let expected =
         "ConstraintHasOne ConstraintHasOne ConstraintHasOne ConstraintAssociated WrongCustody
-         InvalidProgramId ConstraintTokenOwner";
+         InvalidProgramId ConstraintTokenOwner AccountNotSigner";
     guarded(0, expected, |_, fund| {
         let owner = fund.holder(usdc(10));
         fund.open_redeem(owner, 1_000_000).assert_ok();
@@ -201,7 +202,7 @@ fn a_vaults_deposit() {
         "AgentMismatch VaultMismatch VaultMismatch ConstraintMut BasketNotListed AssetNotListed
          ok ConstraintSeeds ConstraintSeeds InvalidAccount InvalidProgramId InvalidAccount
          InvalidProgramId WrongCustody BrokenAncestorChain InvalidPrice InvalidPrice
-         InvalidPrice",
+         InvalidPrice WrongCustody WrongCustody WrongCustody",
         |world, fund| {
             let agent = world.root(usd(100)).can(CAN_LP).sign().child(usd(50)).derive();
             vec![agent.builder(&[]).basket_deposit(&fund.view(), usdc(10).units, slipping(100))]
@@ -215,7 +216,8 @@ fn a_vaults_redemption() {
         0,
         "AgentMismatch VaultMismatch VaultMismatch ConstraintMut BasketNotListed AssetNotListed
          ok ConstraintSeeds ConstraintSeeds Custom(3) InvalidProgramId InvalidAccount
-         InvalidProgramId WrongMint InvalidPrice InvalidPrice InvalidPrice",
+         InvalidProgramId WrongMint InvalidPrice InvalidPrice InvalidPrice WrongCustody
+         WrongCustody WrongCustody",
         |world, fund| {
             let agent = world.root(usd(100)).can(CAN_LP).sign();
             deposit(&agent, &fund, usdc(10), 100).assert_ok();
@@ -234,14 +236,30 @@ fn a_vaults_redemption() {
 fn a_traders_closing() {
     guarded(
         0,
-        "VaultMismatch VaultMismatch ConstraintHasOne ConstraintSeeds ConstraintHasOne
-         ConstraintHasOne ConstraintTokenOwner InvalidProgramId InvalidAccount",
+        "VaultMismatch ZapOfAnotherIntent VaultMismatch ConstraintHasOne ConstraintSeeds
+         ConstraintHasOne ConstraintHasOne ConstraintTokenOwner InvalidProgramId InvalidAccount",
         |world, fund| {
             let agent = world.root(usd(100)).trading(usd(10)).can(CAN_LP | CAN_TRADE).sign();
             deposit(&agent, &fund, usdc(10), 100).assert_ok();
             let (basket, zap) = (fund.view(), fund.zap(filled(&fund, world.vault)));
             world.run([basket.share().create_account(&world.key(), &world.vault)]).assert_ok();
-            vec![world.programs().basket_close(&basket, &zap, agent.intent)]
+            vec![world.programs().basket_close(&basket, &zap)]
+        },
+    );
+}
+
+#[test]
+fn a_vaults_refund() {
+    guarded(
+        0,
+        "ok VaultMismatch VaultMismatch ConstraintHasOne ConstraintHasOne ConstraintAssociated
+         WrongCustody ConstraintTokenOwner InvalidProgramId InvalidAccount",
+        |world, fund| {
+            let agent = world.root(usd(100)).can(CAN_LP).sign();
+            deposit(&agent, &fund, usdc(10), 100).assert_ok();
+            cancel(&agent, &fund).assert_ok();
+            let (basket, zap) = (fund.view(), fund.zap(world.vault));
+            vec![world.programs().basket_refund(&basket, &zap, USDC, fund.cranker)]
         },
     );
 }

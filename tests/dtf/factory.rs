@@ -142,13 +142,47 @@ fn a_disabled_token_stays_redeemable_but_enters_no_new_basket() {
     let world = World::new();
     let (fund, admin) = (Fund::new(&world), take_over(&world));
     let owner = fund.holder(usdc(100));
-    let (mint, price, listing) = entry(&world, JUP);
-    let disabled = (mint, price, Listing { enabled: false, ..listing });
-    world.run([world.client.dtf().register_asset(admin, disabled)]).assert_ok();
+    disable(&world, admin, JUP);
 
     let launch = world.client.factory().unwrap().launch(admin, launching(&HALVES)).unwrap().1;
     world.run(launch).assert_refused(AssetNotRegistered);
     assert!(fund.leave(owner) > usdc("99.89").units);
+}
+
+fn disable(world: &World, admin: Pubkey, token: Token) {
+    let (mint, price, listing) = entry(world, token);
+    let disabled = (mint, price, Listing { enabled: false, ..listing });
+    world.run([world.client.dtf().register_asset(admin, disabled)]).assert_ok();
+}
+
+#[test]
+fn a_token_can_be_disabled_after_its_hook_is_turned_on_or_its_feed_is_gone() {
+    let world = World::new();
+    let (hooked, admin) = (world.token_with_dormant_hook(), take_over(&world));
+    world.wake_hook(hooked);
+    world.sandbox.set_account(&entry(&world, JUP).1, &Default::default()).unwrap();
+
+    for token in [hooked, JUP] {
+        disable(&world, admin, token);
+        assert!(!entry(&world, token).2.enabled);
+    }
+}
+
+#[test]
+fn a_disabled_token_is_reweighted_where_it_is_held_and_added_by_no_waiting_proposal() {
+    let world = World::new();
+    let (fund, admin) = (Fund::new(&world), take_over(&world));
+    disable(&world, admin, JUP);
+    fund.replace(&[(ETH, 6_000), (JUP, 4_000)]);
+    let holdings = fund.view().state.holdings;
+    assert_eq!(holdings[1].weight_bps, 4_000);
+
+    world.run([fund.view().propose_assets(fund.admin, targets(&[(SOL, 10_000)]))]).assert_ok();
+    disable(&world, admin, SOL);
+    world.warp(DAY);
+
+    world.run([fund.view().apply_assets()]).assert_refused(AssetNotRegistered);
+    assert_eq!((fund.view().apply_due_assets(), fund.view().state.holdings), (None, holdings));
 }
 
 #[test]

@@ -102,11 +102,18 @@ impl<'w> Fund<'w> {
     }
 
     pub fn open_deposit(&self, owner: Pubkey, amount: TokenAmount, params: ZapParams) -> Outcome {
+        self.inspect();
         self.world.run([self.view().open_deposit(owner, amount.units, params)])
     }
 
     pub fn open_redeem(&self, owner: Pubkey, shares: u64) -> Outcome {
+        self.inspect();
         self.world.run([self.view().open_redeem(owner, shares, slipping(100))])
+    }
+
+    /// What a large basket needs before a zap opens.
+    pub fn inspect(&self) {
+        self.view().inspections().into_iter().for_each(|it| _ = self.world.run([it]).assert_ok());
     }
 
     /// Redeems all of `owner`'s shares, and returns the USDC that they then have.

@@ -1,7 +1,9 @@
 //! Shares that an intent with `trade` bought, which it redeems at no further charge.
 
+use dtf::DtfError;
 use fuin::FuinError::*;
 use fuin::state::{CAN_LP, CAN_TRADE};
+use fuin_sdk::AccountMeta;
 use fuin_tests::world::*;
 
 use crate::fund::*;
@@ -55,25 +57,63 @@ fn the_vaults_other_shares_are_charged() {
 }
 
 #[test]
-fn a_cancelled_deposit_and_one_closed_behind_the_vaults_back_book_nothing() {
+fn a_cancelled_deposit_books_nothing() {
     let world = World::new();
     let fund = listed(&world);
     buy(&trader(&world, 100).sign(), &fund, 100);
-    let agent = trader(&world, 100).sign();
+    let agent = trader(&world, 50).sign();
 
     deposit(&agent, &fund, usdc(50), 100).assert_ok();
     fund.fill_at_floors(world.vault);
     cancel(&agent, &fund).assert_ok();
-    let close = world.programs().basket_close(&fund.view(), &fund.zap(world.vault), agent.intent);
-    assert_eq!(world.run([close]).name(), "ZapStopped");
-    fund.finish(world.vault);
-    deposit(&agent, &fund, usdc(50), 100).assert_ok();
-    fund.fill_at_floors(world.vault);
-    world.run([fund.view().close_deposit(&fund.zap(world.vault))]).assert_ok();
+    fund.close(world.vault).assert_refused(DtfError::ZapStopped);
     fund.finish(world.vault);
 
     assert_eq!(agent.state().share_positions().count(), 0);
     redeem(&agent, &fund, 10_000_000).assert_refused(IntentBudgetExceeded);
+}
+
+#[test]
+fn nobody_closes_a_vaults_deposit_in_the_basket_program() {
+    let world = World::new();
+    let fund = listed(&world);
+    let agent = trader(&world, 100).sign();
+    let before = buy(&agent, &fund, 50);
+    deposit(&agent, &fund, usdc(50), 100).assert_ok();
+    fund.fill_at_floors(world.vault);
+
+    let mut close = fund.view().close_deposit(&fund.zap(world.vault));
+    world.run([close.clone()]).assert_refused(DtfError::OwnerMustSign);
+    *close.accounts.last_mut().unwrap() = AccountMeta::new_readonly(fund.cranker, true);
+    world.run([close]).assert_refused(DtfError::OwnerMustSign);
+    assert_eq!(fund.shares(world.vault), before);
+
+    fund.finish(world.vault);
+    assert_eq!(agent.state().shares(&fund.address), fund.shares(world.vault));
+}
+
+#[test]
+fn a_deposit_closes_after_its_intent_is_gone() {
+    let world = World::new();
+    let fund = listed(&world);
+    let agent = trader(&world, 100).sign();
+    deposit(&agent, &fund, usdc(50), 100).assert_ok();
+    world.sandbox.set_account(&agent.intent, &Default::default()).unwrap();
+
+    fund.finish(world.vault);
+
+    assert_eq!(fund.shares(world.vault), 49_999_000);
+}
+
+#[test]
+fn a_trader_with_no_room_for_the_shares_opens_no_deposit() {
+    let world = World::new();
+    let agent = trader(&world, 100).sign();
+    (0..7).for_each(|_| _ = buy(&agent, &listed(&world), 10));
+
+    deposit(&agent, &listed(&world), usdc(10), 100).assert_refused(TooManyPositions);
+
+    assert_eq!((world.balance(world.vault, USDC), agent.remaining()), (usdc(9_930), usd(30)));
 }
 
 #[test]
@@ -85,7 +125,8 @@ fn shares_are_booked_only_to_the_intent_that_paid() {
     deposit(&agent, &fund, usdc(50), 100).assert_ok();
     fund.fill_at_floors(world.vault);
 
-    let close = world.programs().basket_close(&fund.view(), &fund.zap(world.vault), other.intent);
+    let mut close = world.programs().basket_close(&fund.view(), &fund.zap(world.vault));
+    close.accounts[1].pubkey = other.intent;
     world.run([close]).assert_refused(ZapOfAnotherIntent);
     assert_eq!(fund.shares(world.vault), before);
     fund.finish(world.vault);

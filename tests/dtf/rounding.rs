@@ -45,6 +45,19 @@ fn a_basket_with_many_shares_and_no_value_starts_again() {
 }
 
 #[test]
+fn a_basket_whose_shares_would_overflow_does_not_start_again() {
+    let world = World::new();
+    let (fund, owner) = (Fund::new(&world), world.key());
+    fund.leave(fund.holder(usdc(100)));
+    set_total_shares(&fund, 1_000_000_000_000);
+    world.fund(owner, usdc(20));
+
+    fund.open_deposit(owner, usdc(20), slipping(100)).assert_refused(BasketExhausted);
+
+    assert_eq!(world.balance(owner, USDC), usdc(20));
+}
+
+#[test]
 fn a_redemption_of_any_size_is_refused_or_pays_nearly_its_worth() {
     let world = World::new();
     let weights = [(ETH, 2_800), (JUP, 2_400), (SOL, 2_400), (USDC, 2_400)];

@@ -63,6 +63,7 @@ fn twenty_holdings_under_a_full_registry_need_no_lookup_table() {
 
     let owner = world.key();
     world.fund(owner, usdc(100));
+    fund.view().inspections().into_iter().for_each(|it| send(&world, Plan::new(owner, [it])));
     let open = fund.view().open_deposit(owner, usdc(100).units, slipping(100));
     send(&world, Plan::unique(owner, [open]));
     assert_eq!(fund.zap(owner).state.legs.len(), MAX_HOLDINGS);
@@ -80,6 +81,7 @@ fn a_vault_deposits_in_fifteen_assets_from_two_levels_without_a_lookup_table() {
     world.run([world.as_guardian().set_basket(fund.address, true)]).assert_ok();
     let agent = world.root(usd(100)).can(CAN_LP).sign().child(usd(100)).derive();
 
+    fund.inspect();
     let deposit =
         world.client.basket_deposit(&agent.context(), &fund.view(), 12_000_000, slipping(100));
     send(&world, deposit.unwrap().plan);

@@ -119,7 +119,7 @@ fn a_redemption_cannot_be_charged_less_than_it_is_worth() {
     deposit(&agent, &fund, usdc(100), 100).assert_ok();
     fund.finish(world.vault);
     let basket = fund.view();
-    let worth = basket.prices().unwrap().worth(&basket.state, 50_000_000).unwrap();
+    let worth = basket.prices().unwrap().ceiling_in_usdc(&basket.state, 50_000_000).unwrap();
     let declare =
         |worth| agent.builder(&[]).basket_redeem(&basket, 50_000_000, worth, slipping(100));
 
@@ -237,6 +237,44 @@ fn no_zap_opens_with_a_leg_in_an_asset_that_the_vault_has_disabled() {
     deposit(&agent, &fund, usdc(20), 100).assert_refused(AssetNotListed);
     redeem(&agent, &fund, 20_000_000).assert_refused(AssetNotListed);
     assert_eq!((world.balance(world.vault, USDC), fund.shares(world.vault)), (held, 99_999_000));
+}
+
+#[test]
+fn only_the_guardian_takes_the_refund_of_an_asset_that_the_vault_has_disabled() {
+    let world = World::new();
+    let fund = listed(&world);
+    let agent = world.root(usd(1_000)).can(CAN_LP).sign();
+    deposit(&agent, &fund, usdc(100), 100).assert_ok();
+    fund.finish(world.vault);
+    redeem(&agent, &fund, 20_000_000).assert_ok();
+    world.run([world.as_guardian().disable_asset(JUP.mint)]).assert_ok();
+    cancel(&agent, &fund).assert_ok();
+    world.open(world.vault, JUP);
+    let (basket, zap) = (fund.view(), fund.zap(world.vault));
+    let held = world.balance(world.vault, JUP);
+
+    fund.refund(world.vault, JUP).assert_refused(AssetNotListed);
+    world.run([basket.refund(&zap, JUP)]).assert_refused(DtfError::OwnerMustSign);
+    fund.refund(world.vault, ETH).assert_ok();
+    assert_eq!(world.balance(world.vault, JUP), held);
+
+    world.attempt(world.client.refund(&basket, &zap, JUP, world.guardian)).assert_ok();
+    assert_eq!(world.balance(world.vault, JUP).units, held.units + zap.state.legs[1].held);
+}
+
+#[test]
+fn a_vault_is_not_charged_for_a_zap_in_a_frozen_token() {
+    let world = World::new();
+    let fund = listed(&world);
+    let agent = world.root(usd(1_000)).can(CAN_LP).sign();
+    deposit(&agent, &fund, usdc(100), 100).assert_ok();
+    fund.finish(world.vault);
+    fund.set_frozen(JUP, true);
+
+    deposit(&agent, &fund, usdc(20), 100).assert_refused(DtfError::TokenImmobile);
+    redeem(&agent, &fund, 20_000_000).assert_refused(DtfError::TokenImmobile);
+
+    assert_eq!((agent.remaining(), fund.shares(world.vault)), (usd(900), 99_999_000));
 }
 
 #[test]

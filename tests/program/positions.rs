@@ -227,6 +227,21 @@ fn a_tree_that_counts_in_sol_trades_and_loses_in_sol() {
 }
 
 #[test]
+fn the_guardian_unwinds_a_position_in_a_disabled_asset() {
+    let world = World::new();
+    let bot = world.root(usd(100)).trading(usd(10)).sign();
+    bot.swap(usdc(100), JUP).assert_ok();
+    world.run([world.as_guardian().disable_asset(JUP.mint)]).assert_ok();
+
+    let sale = trade(bot.agent, bot.position(JUP), USDC).instruction();
+    world.run(bot.swap_around(bot.position(JUP), USDC, sale)).assert_refused(AssetNotListed);
+    bot.unwind(bot.position(JUP)).assert_ok();
+
+    assert_eq!([world.balance(world.vault, JUP), bot.position(JUP)], [tokens(0, JUP); 2]);
+    assert_eq!(world.balance(world.vault, USDC).units / 10_000, 999_990);
+}
+
+#[test]
 fn the_guardian_unwinds_a_revoked_intent_in_a_frozen_vault() {
     let world = World::new();
     let bot =

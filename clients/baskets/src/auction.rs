@@ -4,8 +4,8 @@ use std::fmt;
 
 use fuin_core::swap::Quantity;
 use fuin_sdk::{
-    Plan,
-    dtf::{BasketView, Dtf, DtfError, program, refusal},
+    Client, Plan,
+    dtf::{BasketView, Dtf, program, refusal},
 };
 use fuin_session::{Call, Code, Decimal, Error, Receipt, Result, Session, text::given};
 use schemars::JsonSchema;
@@ -39,7 +39,7 @@ pub struct BidArgs {
 pub struct Auction {
     /// All that the basket has of the token.
     pub lot: Quantity,
-    /// For the whole lot. It halves every three hours.
+    /// For the whole lot. It halves every three hours, down to the oracle's price if there is one.
     pub price: Quantity,
 }
 
@@ -55,19 +55,29 @@ pub struct Bought {
 /// Starts an auction in place of any other, or cancels it.
 pub fn auction(session: &Session, args: AuctionArgs) -> Result<Changed> {
     change_basket(session, "auction", &args, &args.basket, |admin, basket| {
-        let running = session.client()?.auction(&basket.address)?;
-        let cancel = running.as_ref().map(|auction| basket.cancel_auction(admin, auction));
+        let (client, now) = (session.client()?, basket.now());
+        let running = client.auction(&basket.address)?;
+        let cancel = running.as_ref().map(|it| basket.cancel_auction(admin, it)).transpose()?;
         let Some(asset) = given(args.asset.as_deref()) else {
             return Ok(Change::new("The basket has no auction now.", cancel));
         };
         let asset = basket.factory.find(asset)?;
+        let (has_feed, is_running) = client.judge_holding(basket, &asset.mint, |lot| {
+            let has_feed = lot.dead_feed(now).is_none();
+            let same = running.filter(|it| it.mint == asset.mint && !it.has_lapsed(lot, now));
+            (has_feed, same.is_some_and(|it| has_feed || it.feed_stayed_dead(lot)))
+        })?;
+        let end = match has_feed {
+            true => "and never less than the holding is worth by the oracle",
+            false => "one USDC on day 5.5, and nothing on day 8",
+        };
         let summary = format!(
             "The basket's {} is for sale. The price halves every three hours: about a million USDC \
-             on day 3, one USDC on day 5.5, and nothing on day 8.",
+             on day 3, {end}.",
             asset.listing.symbol
         );
         // Starting it again would put the price back.
-        if running.is_some_and(|it| it.mint == asset.mint && it.price(0, basket.now()).is_some()) {
+        if is_running {
             return Ok(Change::new(summary, None));
         }
         Ok(Change::new(summary, cancel.into_iter().chain([basket.start_auction(admin, asset)])))
@@ -83,8 +93,7 @@ pub fn buy_auction(session: &Session, args: BidArgs) -> Result<Receipt<Bought>> 
     let bought = session.once(call, || {
         let none = || Error::new(Code::NotFound, "This basket has nothing for sale.");
         let running = client.auction(&basket.address)?.ok_or_else(none)?;
-        let auction =
-            Auction::of(&basket, &running)?.ok_or_else(|| refusal(DtfError::AuctionOver.into()))?;
+        let auction = Auction::of(&client, &basket, &running)??;
         let (min_amount, nonce) = (basket.holding(&running.mint), Dtf::nonce());
         let bid = program::Bid { max_price, min_amount, nonce };
         let open = client.open_accounts(buyer, &[(basket.factory.usdc(), basket.address)])?;
@@ -99,11 +108,16 @@ pub fn buy_auction(session: &Session, args: BidArgs) -> Result<Receipt<Bought>> 
 }
 
 impl Auction {
-    /// `None` once it is over.
-    pub(crate) fn of(basket: &BasketView, auction: &program::Auction) -> Result<Option<Self>> {
+    /// The inner error says why nobody can buy now.
+    pub(crate) fn of(
+        client: &Client,
+        basket: &BasketView,
+        auction: &program::Auction,
+    ) -> Result<fuin_sdk::Result<Self>> {
         let factory = &basket.factory;
         let lot = factory.token(&auction.mint)?.units(basket.holding(&auction.mint));
-        Ok(auction.price(lot.units, basket.now()).map(|price| Self {
+        let ask = |evidence: &program::Evidence| auction.price(evidence, lot.units, basket.now());
+        Ok(client.judge_holding(basket, &auction.mint, ask)?.map_err(refusal).map(|price| Self {
             lot: quantity(factory, lot),
             price: quantity(factory, factory.usdc().units(price)),
         }))

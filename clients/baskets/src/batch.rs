@@ -56,6 +56,18 @@ fn send_batches(crank: &Crank, basket: &BasketView, zap: &ZapView, sent: &mut u3
     send(&closed.unwrap_or(plan), &trades)
 }
 
+/// The same steps in order, in as few transactions as they fit in.
+pub(super) fn packed(steps: impl IntoIterator<Item = Plan>) -> Vec<Plan> {
+    let mut plans: Vec<Plan> = Vec::new();
+    for step in steps {
+        match plans.last_mut().and_then(|last| Some((joined(last, &step)?, last))) {
+            Some((both, last)) => *last = both,
+            None => plans.push(step),
+        }
+    }
+    plans
+}
+
 /// Both plans in one transaction, if they fit.
 fn joined(first: &Plan, second: &Plan) -> Option<Plan> {
     let mut both = first.clone();

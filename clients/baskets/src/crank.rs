@@ -6,7 +6,6 @@ use std::collections::BTreeMap;
 use fuin_sdk::{
     IntentContext, Plan, Pubkey, Signature, TokenAmount,
     dtf::{BasketView, DtfError, Mode, Next, Trade, ZapView},
-    program::state::CAN_TRADE,
 };
 use fuin_session::{Code, Error, Result, Session};
 
@@ -24,7 +23,7 @@ pub(crate) struct Crank<'a> {
     pub session: &'a Session,
     /// Whether to pay for token accounts that the owner lacks. Their rent is then the owner's to take.
     pub pays_rent: bool,
-    /// The caller's intent. A zap that it opened then closes without a scan, which not every node serves.
+    /// The caller's intent, whose fee money tops the agent up.
     pub intent: Option<&'a IntentContext>,
 }
 
@@ -174,19 +173,7 @@ impl<'a> Crank<'a> {
     pub fn closing(&self, basket: &BasketView, zap: &ZapView) -> Result<Plan> {
         let paying = if zap.state.mode == Mode::Deposit { "Minting shares" } else { "Paying out" };
         self.report(zap, paying.into());
-        let (client, payer, state) = (self.session.client()?, self.payer()?, &zap.state);
-        let opener = self.intent.map(IntentContext::intent).filter(|it| {
-            (state.mode, state.owner, state.tag) == (Mode::Deposit, it.state.vault, it.state.serial)
-        });
-        let Some(opener) = opener else {
-            return self.affordable(client.close_zap(basket, zap, payer)?);
-        };
-        let close = match opener.state.limits.can(CAN_TRADE) {
-            true => client.programs().basket_close(basket, zap, opener.address),
-            false => basket.close_deposit(zap),
-        };
-        let open = client.open_accounts(payer, &[(basket.share(), state.owner)])?;
-        self.affordable(Plan::new(payer, open.into_iter().chain([close])))
+        self.affordable(self.session.client()?.close_zap(basket, zap, self.payer()?)?)
     }
 
     fn refund(&self, basket: &BasketView, zap: &ZapView, tokens: TokenAmount) -> Result<Signature> {

@@ -119,8 +119,9 @@ pub struct Rebalancer {
 
 pub fn get(session: &Session, args: BasketArgs) -> Result<Basket> {
     let view = super::basket(session, &args.address)?;
-    let auction = session.client()?.auction(&view.address)?;
-    let auction = auction.map(|auction| Auction::of(&view, &auction)).transpose()?.flatten();
+    let client = session.client()?;
+    let auction = client.auction(&view.address)?.map(|it| Auction::of(&client, &view, &it));
+    let auction = auction.transpose()?.and_then(|for_sale| for_sale.ok());
     Ok(Basket { auction, ..Basket::of(&view)? })
 }
 
@@ -242,7 +243,7 @@ impl fmt::Display for Basket {
             )?;
         }
         if let Some(Auction { lot, price }) = &self.auction {
-            writeln!(f, "Its {lot} is for sale, for {price}. The price halves every three hours.")?;
+            writeln!(f, "Its {lot} is for sale, for {price} now.")?;
         }
         if let Some(heir) = &self.pending_admin {
             writeln!(f, "It is offered to {heir}.")?;

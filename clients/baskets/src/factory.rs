@@ -130,7 +130,10 @@ pub fn register(session: &Session, args: RegisterArgs) -> Result<Changed> {
         let entry = entry(session, args)?;
         let (mint, _, Listing { symbol, enabled, .. }) = &entry;
         let may = if *enabled { "may" } else { "may no longer" };
-        let summary = format!("Baskets {may} add {symbol} ({mint}).{}", delay(&factory, &entry));
+        // A call that disables a token changes nothing else.
+        let disables = !enabled && factory.asset(mint).is_ok_and(|it| it.listing.enabled);
+        let delay = if disables { String::new() } else { delay(&factory, &entry) };
+        let summary = format!("Baskets {may} add {symbol} ({mint}).{delay}");
         Ok(Change::new(summary, [factory.dtf.register_asset(admin, entry)]))
     })
 }

@@ -15,7 +15,7 @@ use super::{
     crank::{Crank, Run},
     own_key, send,
 };
-use fuin_sdk::dtf::ZapView;
+use fuin_sdk::dtf::{BasketView, ZapView, program::Auction};
 use fuin_session::{Code, Result, Session};
 
 /// How many zaps are worked on at a time. Each spends most of its time waiting for a confirmation.
@@ -36,6 +36,8 @@ pub struct Round {
     pub finished: Vec<String>,
     /// Baskets whose proposed assets took effect.
     pub updated: Vec<String>,
+    /// Baskets whose auction it ended, since its time was up or the holding works again.
+    pub auctions_ended: Vec<String>,
     pub stuck: Vec<Stuck>,
 }
 
@@ -88,8 +90,26 @@ pub fn keep(session: &Session, args: &RoundArgs) -> Result<Round> {
             Err(error) => round.stuck.push(Stuck { address, reason: error.message }),
         }
     }
-    round.transactions += round.updated.len() as u32;
+    for auction in client.auctions()? {
+        let Some(basket) = by_address.get(&auction.basket) else { continue };
+        let address = basket.address.to_string();
+        match end_if_lapsed(session, basket, &auction) {
+            Ok(ended) => round.auctions_ended.extend(ended.then_some(address)),
+            Err(error) => round.stuck.push(Stuck { address, reason: error.message }),
+        }
+    }
+    round.transactions += (round.updated.len() + round.auctions_ended.len()) as u32;
     Ok(round)
+}
+
+fn end_if_lapsed(session: &Session, basket: &BasketView, auction: &Auction) -> Result<bool> {
+    let client = session.client()?;
+    let lapsed =
+        client.judge_holding(basket, &auction.mint, |lot| auction.has_lapsed(lot, basket.now()))?;
+    if lapsed {
+        send(session, [basket.cancel_auction(own_key(session)?, auction)?])?;
+    }
+    Ok(lapsed)
 }
 
 fn steps(run: &Result<Run>) -> u32 {
@@ -120,6 +140,9 @@ impl fmt::Display for Round {
         }
         for basket in &self.updated {
             writeln!(f, "Applied the new assets of basket {basket}.")?;
+        }
+        for basket in &self.auctions_ended {
+            writeln!(f, "Ended the auction of basket {basket}.")?;
         }
         for Stuck { address, reason } in &self.stuck {
             writeln!(f, "{address} is stuck. {reason}")?;

@@ -63,7 +63,7 @@ pub fn launch(session: &Session, args: LaunchArgs) -> Result<Receipt<Launched>> 
         let terms = program::LaunchArgs {
             name: args.name.trim().into(),
             symbol: symbol.clone(),
-            targets: targets(&factory, &args.assets)?,
+            targets: targets(&factory, &[], &args.assets)?,
             management_fee_bps: args.management_fee_bps,
             exit_fee_bps: args.exit_fee_bps,
             fees_mutable: args.fees_mutable,
@@ -94,7 +94,11 @@ pub fn launch(session: &Session, args: LaunchArgs) -> Result<Receipt<Launched>> 
 }
 
 /// Checked by the program's own rules.
-pub(super) fn targets(factory: &FactoryView, assets: &[Allocation]) -> Result<Vec<Target>> {
+pub(super) fn targets(
+    factory: &FactoryView,
+    held: &[program::Holding],
+    assets: &[Allocation],
+) -> Result<Vec<Target>> {
     let target = |asset: &Allocation| {
         let (mint, symbol) = (given(asset.mint.as_deref()), given(asset.symbol.as_deref()));
         let name =
@@ -113,7 +117,7 @@ pub(super) fn targets(factory: &FactoryView, assets: &[Allocation]) -> Result<Ve
         Ok(Target { mint: found.mint, weight_bps: asset.allocation_bps })
     };
     let targets = assets.iter().map(target).collect::<Result<Vec<_>>>()?;
-    program::rules::check_targets(&targets, &factory.state).map_err(refusal)?;
+    program::rules::check_targets(&targets, held, &factory.state).map_err(refusal)?;
     Ok(targets)
 }
 

@@ -143,7 +143,11 @@ pub fn collect_fees(session: &Session, args: Managed) -> Result<Changed> {
 }
 
 fn wanted(basket: &BasketView, args: &AssetsArgs) -> Result<Vec<Target>> {
-    if args.assets.is_empty() { Ok(Vec::new()) } else { targets(&basket.factory, &args.assets) }
+    if args.assets.is_empty() {
+        Ok(Vec::new())
+    } else {
+        targets(&basket.factory, &basket.state.holdings, &args.assets)
+    }
 }
 
 fn heir(session: &Session, args: &AdminArgs) -> Result<Option<Pubkey>> {

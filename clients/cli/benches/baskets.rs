@@ -113,6 +113,7 @@ fn costs(count: usize) -> Vec<Cost> {
     let meter = Meter { world, payer, basket };
     let mut costs = vec![meter.run("Launch", payer, launch.into())];
 
+    meter.view().inspections().into_iter().for_each(|it| _ = meter.run("", payer, vec![it]));
     // Only later deposits are measured, since the first has less to work out.
     meter.run("", payer, vec![meter.view().open_deposit(payer, 12_000_000, terms)]);
     meter.finish([""; 2]);

@@ -125,6 +125,14 @@ pub enum DtfError {
     AuctionOver,
     #[msg("The price is above the bid, or the lot is smaller than the bid expects")]
     BidTooLow,
+    #[msg("An issuer has stopped one of the zap's tokens from moving. Holders can redeem in kind")]
+    TokenImmobile,
+    #[msg("Pass the basket's custody accounts, or send inspect_custody within two minutes before")]
+    NotInspected,
+    #[msg("A vault's zap is closed with basket_close, and refunded with basket_refund")]
+    OwnerMustSign,
+    #[msg("The basket's shares are worth too little for it to start again. Launch a new one")]
+    BasketExhausted,
 }
 
 impl From<PriceError> for DtfError {

@@ -57,7 +57,8 @@ pub mod dtf {
     }
 
     /// Adds a token to the registry, or changes its entry. Its feed id never changes. A new price
-    /// account or maximum age is only proposed, and the same call applies it after 24 hours.
+    /// account or maximum age is only proposed, and the same call applies it after 24 hours. A call that
+    /// disables a token changes nothing else.
     pub fn register_asset(ctx: Context<RegisterAsset>, listing: Listing) -> Result<()> {
         ctx.accounts.run(listing)
     }
@@ -66,13 +67,20 @@ pub mod dtf {
         ctx.accounts.run(args, ctx.bumps.basket)
     }
 
-    /// Escrows USDC and pins a floor for each leg. Remaining accounts: the basket's prices.
+    /// Records which tokens can move, for a basket whose custody accounts do not fit beside the
+    /// instruction that opens a zap. Anyone may. Remaining accounts: one `part` of its custody.
+    pub fn inspect_custody(ctx: Context<InspectCustody>, part: u8) -> Result<()> {
+        ctx.accounts.run(part.into(), ctx.remaining_accounts)
+    }
+
+    /// Escrows USDC and pins a floor for each leg. Remaining accounts: the basket's prices, and then
+    /// its custody, unless that was inspected in the last two minutes.
     pub fn open_deposit(ctx: Context<OpenDeposit>, usdc: u64, envelope: Envelope) -> Result<()> {
         ctx.accounts.run(usdc, envelope, ctx.remaining_accounts)
     }
 
     /// Burns shares, escrows their part of the basket and pins a floor for each leg. Remaining
-    /// accounts: the basket's prices.
+    /// accounts: as for `open_deposit`.
     pub fn open_redeem(ctx: Context<OpenRedeem>, shares: u64, envelope: Envelope) -> Result<()> {
         ctx.accounts.for_usdc(shares, envelope, ctx.remaining_accounts)
     }
@@ -182,12 +190,13 @@ pub mod dtf {
         ctx.accounts.run()
     }
 
-    pub fn cancel_auction(_ctx: Context<CancelAuction>) -> Result<()> {
-        Ok(())
+    /// The admin may at any time, and anyone once its time is up or the holding works again.
+    pub fn cancel_auction(ctx: Context<CancelAuction>) -> Result<()> {
+        ctx.accounts.run()
     }
 
-    /// Pays the price in USDC, which takes over the holding's weight. The buyer gets a parked zap
-    /// that holds the tokens.
+    /// Pays the price in USDC, which takes over the holding's weight. It is at least the oracle's,
+    /// unless the feed is dead. The buyer gets a parked zap that holds the tokens.
     pub fn buy_auction(ctx: Context<BuyAuction>, bid: Bid) -> Result<()> {
         ctx.accounts.run(bid)
     }

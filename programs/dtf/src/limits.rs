@@ -31,6 +31,12 @@ pub const SLIPPAGE_BPS: RangeInclusive<u16> = 10..=1_000;
 pub const EXPIRY_SECONDS: RangeInclusive<u32> = 60..=1_800;
 /// How long a zap's opener alone may fill its legs after loosening it.
 pub const LOOSENED_TURN_SECONDS: i64 = 60;
+/// How long `inspect_custody` is good for.
+pub const MAX_INSPECTION_AGE_SECONDS: i64 = 120;
+/// Each token may take two accounts, and this many fit in a transaction that has no lookup table.
+pub const TOKENS_PER_INSPECTION: usize = 11;
+/// Enough for USDC and every holding.
+pub const INSPECTIONS: usize = 2;
 pub const MIN_FIRST_DEPOSIT: u64 = 10_000_000;
 pub const MIN_DEPOSIT: u64 = 1_000_000;
 
@@ -39,6 +45,8 @@ pub const MIN_DEPOSIT: u64 = 1_000_000;
 pub const LOCKED_SHARES: u64 = 1_000;
 /// Holdings that are worth less are rounding errors, whose mix is not worth copying.
 pub const SEEDED_VALUE: Usd = Usd(1_000_000);
+/// What a basket that starts again must be able to take in before its shares overflow.
+pub const MIN_CAPACITY: Usd = Usd(100_000_000_000_000);
 /// The most of a zap's value that may go to whole base units, and to legs too small to trade.
 pub const MAX_ROUNDING_BPS: u16 = 50;
 /// In USDC's base units. Below this an exchange's own rounding exceeds any slippage.

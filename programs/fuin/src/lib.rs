@@ -239,6 +239,12 @@ pub mod fuin {
         ctx.accounts.close(ctx.remaining_accounts)
     }
 
+    /// Returns one token of a stopped zap to the vault. Anyone may call it, but only the guardian for
+    /// a disabled asset. The remaining accounts are those of the basket program's `refund`.
+    pub fn basket_refund<'info>(ctx: Context<'info, BasketRefund<'info>>) -> Result<()> {
+        ctx.accounts.refund(ctx.remaining_accounts)
+    }
+
     /// Loosens a zap that the intent opened, as far as its slippage limit.
     pub fn basket_loosen<'info>(
         ctx: Context<'info, OwnZap<'info>>,

@@ -8,7 +8,7 @@ use fuin_tests::world::*;
 use super::market::{Market, Seen, TOKENS};
 use crate::factory::{entry, take_over};
 use crate::fund::*;
-use crate::stranded::stop_feed;
+use crate::stranded::{buy, stop_feed};
 
 const DAY_SECONDS: i64 = 86_400;
 const MIXES: [&[(Token, u16)]; 4] =
@@ -109,11 +109,33 @@ impl<'w> Manager<'w> {
         let start = basket.start_auction(fund.admin, basket.factory.asset(&token.mint).unwrap());
         let started = seen.landed("auction", world.run([start]), "NotStranded");
         assert_eq!(started, frozen || silence >= 7 * DAY);
-        if let Some(auction) = world.client.auction(&fund.address).unwrap() {
-            world.run([basket.cancel_auction(fund.admin, &auction)]).assert_ok();
+        if started {
+            self.bid(market, token, dice, seen);
         }
         fund.set_frozen(token, false);
         market.publish(world, token);
+    }
+
+    /// Lets the token work again while the price falls, and then bids a micro-dollar too little.
+    fn bid(&self, market: &Market, token: Token, dice: &mut Dice, seen: &mut Seen) {
+        let (fund, world) = (self.fund, self.fund.world);
+        fund.set_frozen(token, false);
+        market.publish(world, token);
+        world.warp(dice.pick(&[5 * DAY, 8 * DAY]));
+        let frozen_again = !dice.one_in(4);
+        fund.set_frozen(token, frozen_again);
+
+        let lot = token.units(fund.holding(token));
+        let offer = USDC.units(market.value(lot).saturating_sub(1));
+        world.fund(fund.admin, offer);
+        world.open(fund.address, USDC);
+        let bought = seen.landed("bid", buy(fund, fund.admin, offer, 0), "BidTooLow NotStranded");
+        assert!(!bought, "{lot} went for less than its price");
+
+        fund.set_frozen(token, false);
+        if let Some(auction) = world.client.auction(&fund.address).unwrap() {
+            world.run([fund.view().cancel_auction(fund.cranker, &auction).unwrap()]).assert_ok();
+        }
     }
 
     fn change_max_age(&mut self, dice: &mut Dice, seen: &mut Seen) {

@@ -28,7 +28,7 @@ const MUST_SEE: &str = "deposit:ok deposit:SlippageTooHigh deposit:IntentBudgetE
     loosen:SlippageTooHigh close:ok cancel:ok recall:ok expire:ok refund:ok rebalance:ok \
     rebalance:BelowFloor rebalance:TurnoverExceeded removal:ok removal:TurnoverExceeded \
     removal:NavLossExceeded apply:TimelockActive auction:ok auction:NotStranded \
-    age:InvalidMaxAge age:changed";
+    bid:BidTooLow age:InvalidMaxAge age:changed";
 
 #[test]
 fn hostile_parties_cost_a_vault_no_more_than_the_stated_bounds() {

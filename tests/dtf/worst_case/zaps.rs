@@ -89,7 +89,7 @@ impl<'w> Agents<'w> {
         let (kind, size, fee_bps, instruction) = if held > 0 && dice.one_in(2) {
             let shares = dice.pick(&[held, held / 3, held / 3, held.min(4_000)]).max(1);
             own = shares.min(self.own[by]);
-            let worth = basket.prices().unwrap().worth(&basket.state, shares).unwrap();
+            let worth = basket.prices().unwrap().ceiling_in_usdc(&basket.state, shares).unwrap();
             let declared = worth.saturating_sub(dice.pick(&[0, 0, 0, 1])).max(1);
             let redeem = agent.basket_redeem(&basket, shares, declared, params);
             ("redeem", opened.value_of(shares), basket.state.fees.exit_bps, redeem)

@@ -7,8 +7,7 @@ use fuin_sdk::{
 };
 
 use super::{ZapOptions, order::Order};
-use crate::amounts;
-use crate::owner::Owner;
+use crate::{amounts, batch, owner::Owner};
 use fuin_session::{Code, Error, Result, Session};
 
 /// Returns the amount too.
@@ -72,20 +71,22 @@ pub(super) fn plan(
     // With the owner's account open from the start, any keeper can close the zap at no cost.
     let usdc = basket.factory.usdc();
     let payout = if order.mode() == Mode::Deposit { basket.share() } else { usdc };
-    let setup =
+    let mut setup =
         client.open_accounts(payer, &[(usdc, basket.address), (payout, owner.address())])?;
+    setup.extend(basket.inspections());
     let whole = Plan { instructions: [&setup[..], &plan.instructions].concat(), ..plan.clone() };
     if whole.draft().is_ok() {
         return Ok((whole, amount));
-    }
-    if !setup.is_empty() {
-        session.as_agent(&Plan::new(payer, setup))?;
     }
     if let Some(addresses) = table::fit(&client, &mut plan)? {
         session.progress(0, None, "Opening a lookup table, so that the transaction fits");
         table::open(&client, &mut plan, &addresses, |creation| {
             session.as_agent(creation).map(drop)
         })?;
+    }
+    // Last, since an inspection is good for only two minutes.
+    for packed in batch::packed(setup.into_iter().map(|it| Plan::new(payer, [it]))) {
+        session.as_agent(&packed)?;
     }
     Ok((plan, amount))
 }
@@ -143,7 +144,7 @@ fn checked_amount(
     Ok(amount)
 }
 
-/// The program would open the zap, charge for it and trade its other legs before this one stalled.
+/// Refuses what the program would, but names the token.
 fn require_mobile(
     session: &Session,
     basket: &BasketView,
@@ -165,7 +166,7 @@ fn require_mobile(
                  traded. Nothing was sent. A holder can still redeem in kind.",
                 factory.symbol(&token.mint)
             );
-            return Err(Error::new(Code::named(DtfError::UnsupportedMint.name()), message));
+            return Err(Error::new(Code::named(DtfError::TokenImmobile.name()), message));
         }
     }
     Ok(())

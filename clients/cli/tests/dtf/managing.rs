@@ -112,3 +112,23 @@ fn a_frozen_holding_is_auctioned_and_its_buyer_collects_it_after_the_thaw() {
     fuin.json("dtf finish BLUE --key alice");
     assert!(market.balance("alice", "JUP").starts_with("99.94"));
 }
+
+#[test]
+fn a_frozen_holding_stays_at_its_price_and_a_keeper_ends_the_auction_after_the_thaw() {
+    let market = Market::new();
+    let (fuin, jup) = (&market.fuin, fuin_sdk::presets::JUP.mint);
+    fuin.json("dtf deposit BLUE 100USDC --key alice");
+    market.set_frozen(jup, true);
+    fuin.json("dtf auction BLUE JUP --key alice");
+    fuin.json("sandbox warp 8d");
+
+    assert!(fuin.text("dtf show BLUE").contains("for sale, for 49.9"));
+    fuin.refused("dtf bid BLUE 49USDC --key alice", "BidTooLow");
+    assert_eq!(fuin.json("dtf crank --once --key alice")["auctions_ended"], json!([]));
+
+    market.set_frozen(jup, false);
+    assert!(!fuin.text("dtf show BLUE").contains("for sale"));
+    assert_eq!(fuin.json("dtf crank --once --key alice")["auctions_ended"], json!([market.basket]));
+    fuin.refused("dtf bid BLUE 50USDC --key alice", "NotFound");
+    assert_eq!(market.balance("alice", "USDC"), "900");
+}

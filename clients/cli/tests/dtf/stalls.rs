@@ -142,8 +142,8 @@ fn a_frozen_holding_opens_no_zap_that_would_trade_it() {
     market.fuin.json("dtf deposit BLUE 100USDC --key alice");
     market.set_frozen(fuin_sdk::presets::ETH.mint, true);
 
-    market.fuin.refused("dtf deposit BLUE 20USDC --key alice", "UnsupportedMint");
-    market.fuin.refused("dtf redeem BLUE 10shares --key alice", "UnsupportedMint");
+    market.fuin.refused("dtf deposit BLUE 20USDC --key alice", "TokenImmobile");
+    market.fuin.refused("dtf redeem BLUE 10shares --key alice", "TokenImmobile");
     assert_eq!(
         (market.balance("alice", "USDC"), market.shares("alice")),
         ("900".into(), 99_999_000)

@@ -56,18 +56,6 @@ impl Client {
         Ok(intents)
     }
 
-    /// A serial number names one intent of a vault for good. `None` once that has been closed.
-    pub fn intent_by_serial(&self, vault: &Pubkey, serial: u64) -> Result<Option<IntentView>> {
-        let at = |field| Intent::DISCRIMINATOR.len() + field;
-        let filters = [
-            Filter::at(0, Intent::DISCRIMINATOR),
-            Filter::at(at(offset_of!(Intent, vault)), vault),
-            Filter::at(at(offset_of!(Intent, serial)), serial.to_le_bytes()),
-        ];
-        let found = self.chain.scan(&self.programs.fuin, &filters)?.pop();
-        found.map(|(at, it)| IntentView::read(&self.programs.fuin, at, Some(&it))).transpose()
-    }
-
     pub fn request(&self, address: Pubkey) -> Result<RequestView> {
         RequestView::read(&self.programs.fuin, address, self.snapshot([address])?.get(&address))
     }

@@ -56,7 +56,7 @@ impl IntentContext {
         let (intent, vault) = (&self.intent().state, &self.vault);
         let spend = match unwind {
             // A position outlasts the permission to trade.
-            true => Spend::as_trade(intent, action, &vault.state, self.now(), vault),
+            true => Spend::as_unwind(intent, action, &vault.state, self.now(), vault),
             false => self.value(action),
         };
         let floor = spend.and_then(|spend| spend.floor(&vault.state, vault));

@@ -39,7 +39,7 @@ impl ZapParams {
     pub(super) fn envelope(self) -> Envelope {
         let Self { slippage_bps, expiry_seconds, min_out, first_turn, nonce } = self;
         let nonce = nonce.unwrap_or_else(Dtf::nonce);
-        Envelope { slippage_bps, expiry_seconds, tag: 0, min_out, first_turn, nonce }
+        Envelope { slippage_bps, expiry_seconds, tag: 0, min_out, first_turn, nonce, intent: None }
     }
 
     pub fn validate(self) -> Result<()> {
@@ -85,7 +85,11 @@ impl Dtf {
         accounts: impl ToAccountMetas,
         args: impl InstructionData,
     ) -> Instruction {
-        let accounts = accounts.to_account_metas(None);
+        let mut accounts = accounts.to_account_metas(None);
+        // Anchor marks an absent optional account with the id that the program was compiled with.
+        for absent in accounts.iter_mut().filter(|meta| meta.pubkey == ::dtf::ID) {
+            absent.pubkey = self.program;
+        }
         Instruction { program_id: self.program, accounts, data: args.data() }
     }
 
@@ -114,7 +118,8 @@ impl Dtf {
 }
 
 impl BasketView {
-    /// From `owner`'s associated account. The basket's own for USDC must exist.
+    /// From `owner`'s associated account. The basket's own for USDC must exist, and any
+    /// [`inspections`](Self::inspections) come first.
     pub fn open_deposit(&self, owner: Pubkey, usdc: u64, params: ZapParams) -> Instruction {
         let token = self.factory.usdc();
         let accounts = accounts::OpenDeposit {
@@ -122,11 +127,11 @@ impl BasketView {
             source: token.account_of(&owner),
             usdc: self.custody(token),
         };
-        self.priced(accounts, args::OpenDeposit { usdc, envelope: params.envelope() })
+        self.opening(accounts, args::OpenDeposit { usdc, envelope: params.envelope() })
     }
 
     pub fn open_redeem(&self, owner: Pubkey, shares: u64, params: ZapParams) -> Instruction {
-        self.priced(self.redeemer(owner), args::OpenRedeem { shares, envelope: params.envelope() })
+        self.opening(self.redeemer(owner), args::OpenRedeem { shares, envelope: params.envelope() })
     }
 
     pub fn redeem_in_kind(&self, owner: Pubkey, shares: u64, nonce: u64) -> Instruction {
@@ -176,6 +181,7 @@ impl BasketView {
             share_mint: self.state.share_mint,
             destination: self.share().account_of(&zap.state.owner),
             token_program: TOKEN_PROGRAM,
+            owner: None,
         };
         let mut close = self.dtf().instruction(accounts, args::CloseDeposit {});
         close.accounts.extend(self.closing_prices(zap));
@@ -216,6 +222,12 @@ impl BasketView {
         instruction
     }
 
+    fn opening(&self, accounts: impl ToAccountMetas, args: impl InstructionData) -> Instruction {
+        let mut instruction = self.dtf().instruction(accounts, args);
+        instruction.accounts.extend(self.opening_accounts());
+        instruction
+    }
+
     pub(super) fn custody(&self, token: Token) -> accounts::Custody {
         let tokens = token.account_of(&self.address);
         accounts::Custody { mint: token.mint, tokens, token_program: token.program }
@@ -248,6 +260,7 @@ impl BasketView {
             rent_payer: zap.state.rent_payer,
             custody: self.custody(token),
             destination: token.account_of(&zap.state.owner),
+            owner: None,
         }
     }
 }

@@ -1,5 +1,6 @@
 //! Bare instructions for a basket's manager.
 
+use ::dtf::rules::check_targets;
 use ::dtf::{Guards, LaunchArgs, Target, accounts, instruction as args};
 use anchor_lang::{InstructionData, system_program};
 use fuin_common::introspection::INSTRUCTIONS_SYSVAR;
@@ -32,14 +33,16 @@ impl BasketView {
         self.manage(admin, args::ProposeAssets { targets })
     }
 
-    /// Adopts the proposal, if there is one and its timelock has run out.
+    /// Adopts the proposal, if there is one, its timelock has run out and it adds no disabled token.
     pub fn apply_due_assets(&self) -> Option<Instruction> {
-        let due = self.state.proposal.as_ref()?.effective_at <= self.now();
-        due.then(|| self.apply_assets())
+        let proposal = self.state.proposal.as_ref()?;
+        let allowed = check_targets(&proposal.targets, &self.state.holdings, &self.factory.state);
+        (proposal.effective_at <= self.now() && allowed.is_ok()).then(|| self.apply_assets())
     }
 
     pub fn apply_assets(&self) -> Instruction {
-        self.dtf().instruction(accounts::ApplyAssets { basket: self.address }, args::ApplyAssets {})
+        let (basket, factory) = (self.address, self.dtf().factory_address());
+        self.dtf().instruction(accounts::ApplyAssets { basket, factory }, args::ApplyAssets {})
     }
 
     pub fn update_management_fee(&self, admin: Pubkey, fee_bps: u16) -> Instruction {

@@ -8,6 +8,7 @@ mod auction;
 mod build;
 mod ending;
 mod factory;
+mod inspection;
 mod manage;
 mod read;
 mod steps;

@@ -104,7 +104,7 @@ impl Client {
         Ok(ZapView { address, state: self.decode(address, Some(account), "zap")? })
     }
 
-    fn decode<T: AccountDeserialize + Discriminator>(
+    pub(super) fn decode<T: AccountDeserialize + Discriminator>(
         &self,
         address: Pubkey,
         account: Option<&Account>,

@@ -124,10 +124,10 @@ impl Client {
     /// `trade` paid for become its position.
     pub fn close_zap(&self, basket: &BasketView, zap: &ZapView, payer: Pubkey) -> Result<Plan> {
         let (token, close) = match zap.state.mode {
-            Mode::Deposit => match self.trader_behind(zap)? {
-                Some(intent) => (basket.share(), self.programs().basket_close(basket, zap, intent)),
-                None => (basket.share(), basket.close_deposit(zap)),
-            },
+            Mode::Deposit if zap.state.is_supervised() => {
+                (basket.share(), self.programs().basket_close(basket, zap))
+            }
+            Mode::Deposit => (basket.share(), basket.close_deposit(zap)),
             Mode::Redeem => (basket.factory.usdc(), basket.close_redeem(zap)),
         };
         let open = self.open_accounts(payer, &[(token, zap.state.owner)])?;
@@ -143,6 +143,10 @@ impl Client {
         payer: Pubkey,
     ) -> Result<Plan> {
         let open = self.open_accounts(payer, &[(token, zap.state.owner)])?;
-        Ok(Plan::new(payer, open.into_iter().chain([basket.refund(zap, token)])))
+        let refund = match zap.state.is_supervised() {
+            true => self.programs().basket_refund(basket, zap, token, payer),
+            false => basket.refund(zap, token),
+        };
+        Ok(Plan::new(payer, open.into_iter().chain([refund])))
     }
 }

@@ -5,15 +5,15 @@ use ::dtf::rules::part;
 use anchor_lang::system_program;
 use fuin::instructions::ZapTerms;
 use fuin::policy::{Action, Purpose};
-use fuin::state::{Ask, CAN_TRADE, RequestStatus};
+use fuin::state::{Ask, RequestStatus};
 use fuin::{accounts, instruction as args};
 
 use super::{BasketView, ZapParams, ZapView, refusal};
 use crate::build::{Agent, Guardian};
 use crate::token::TOKEN_PROGRAM;
 use crate::{
-    AccountMeta, Client, Error, Instruction, IntentContext, Plan, Programs, Pubkey, Result,
-    Rounding, Spending, Token,
+    AccountMeta, Client, Instruction, IntentContext, Plan, Programs, Pubkey, Result, Rounding,
+    Spending, Token,
 };
 
 /// What a redemption is charged above its worth, for prices that move before it lands.
@@ -81,7 +81,7 @@ impl Agent {
     fn with_prices(&self, basket: &BasketView, terms: ZapParams) -> (ZapTerms, Vec<AccountMeta>) {
         let Envelope { slippage_bps, expiry_seconds, min_out, first_turn, nonce, .. } =
             terms.envelope();
-        let prices = basket.price_accounts();
+        let prices = basket.opening_accounts();
         let basket_prices = prices.len() as u8;
         let terms =
             ZapTerms { slippage_bps, expiry_seconds, min_out, first_turn, nonce, basket_prices };
@@ -97,10 +97,11 @@ impl Guardian {
 }
 
 impl Programs {
-    /// Closes a filled deposit, and books its shares to `intent`, which opened it. Nobody signs.
-    pub fn basket_close(&self, basket: &BasketView, zap: &ZapView, intent: Pubkey) -> Instruction {
+    /// Closes a filled deposit, and books its shares to the intent that opened it. Nobody signs.
+    pub fn basket_close(&self, basket: &BasketView, zap: &ZapView) -> Instruction {
         let accounts = accounts::BasketClose {
-            intent,
+            vault: zap.state.owner,
+            intent: zap.state.intent,
             zap: zap.address,
             basket: basket.address,
             factory: basket.dtf().factory_address(),
@@ -111,6 +112,29 @@ impl Programs {
             dtf_program: self.dtf,
         };
         self.instruction(accounts, args::BasketClose {}, basket.closing_prices(zap))
+    }
+
+    /// `authority` is anyone, or the guardian if the vault has disabled the token.
+    pub fn basket_refund(
+        &self,
+        basket: &BasketView,
+        zap: &ZapView,
+        token: Token,
+        authority: Pubkey,
+    ) -> Instruction {
+        let accounts = accounts::BasketRefund {
+            authority,
+            vault: zap.state.owner,
+            zap: zap.address,
+            basket: basket.address,
+            rent_payer: zap.state.rent_payer,
+            mint: token.mint,
+            custody: token.account_of(&basket.address),
+            destination: token.account_of(&zap.state.owner),
+            token_program: token.program,
+            dtf_program: self.dtf,
+        };
+        self.instruction(accounts, args::BasketRefund {}, [])
     }
 
     /// `authority` is the guardian or the freeze key, or anyone while the vault is frozen. It does
@@ -143,7 +167,7 @@ impl Client {
         shares: u64,
         terms: ZapParams,
     ) -> Result<Spending> {
-        let worth = basket.prices()?.worth(&basket.state, shares).map_err(refusal)?;
+        let worth = basket.prices()?.ceiling_in_usdc(&basket.state, shares).map_err(refusal)?;
         let mut charge = worth.saturating_add(part(worth, HEADROOM_BPS, Rounding::Up));
         let purpose = Purpose::Redeem { basket: &basket.address, shares, slippage_bps: 0 };
         let spend = context
@@ -169,18 +193,6 @@ impl Client {
             self.zap_spending(context, basket, zap.state.worth, None, slippage_bps, loosen)?.plan;
         // Unlike an opening, it holds no nonce.
         Ok(Plan { unique: false, ..plan })
-    }
-
-    /// The intent that opened a vault's zap, if it still exists and trades.
-    pub(super) fn trader_behind(&self, zap: &ZapView) -> Result<Option<Pubkey>> {
-        if zap.state.tag == 0 {
-            return Ok(None);
-        }
-        match self.intent_by_serial(&zap.state.owner, zap.state.tag) {
-            // A node that serves no scans must not keep a deposit from closing.
-            Err(Error::Chain(error)) if !error.is_retryable() => Ok(None),
-            found => Ok(found?.filter(|it| it.state.limits.can(CAN_TRADE)).map(|it| it.address)),
-        }
     }
 
     fn zap_spending(

@@ -9,7 +9,7 @@ use crate::custody::*;
 use crate::error::ensure;
 use crate::events::{AuctionStarted, AuctionWon};
 use crate::seeds::{AUCTION_SEED, FACTORY_SEED, PARKED_SEED};
-use crate::{Auction, Basket, DtfError, Factory, Layout, Leg, Mode, VERSION, Zap};
+use crate::{Auction, Basket, DtfError, Evidence, Factory, Layout, Leg, Mode, VERSION, Zap};
 
 /// The holding that is for sale, and the accounts which show that it is stranded.
 #[derive(Accounts)]
@@ -27,17 +27,24 @@ pub struct Lot<'info> {
 }
 
 impl Lot<'_> {
-    /// Where the basket lists the holding.
-    fn stranded(&self, now: i64) -> Result<usize> {
+    fn judge<T>(&self, judge: impl FnOnce(&Evidence) -> Result<T>) -> Result<T> {
         let (mint, tokens, price) = (&self.mint, &self.tokens, &self.price);
         let asset = self.factory.asset(mint.key)?;
         ensure(asset.mint != self.factory.usdc().mint, DtfError::WrongMint)?;
         ensure(*tokens.key == asset.custody(&self.basket.key()), DtfError::WrongCustody)?;
         ensure(*price.key == asset.price_account, DtfError::InvalidPrice)?;
-        let stranded = asset.feed_is_dead(price.owner, &price.try_borrow_data()?, now)
-            || asset.is_immobile(&mint.try_borrow_data()?, &tokens.try_borrow_data()?);
-        ensure(stranded, DtfError::NotStranded)?;
-        Ok(self.basket.position(mint.key).ok_or(DtfError::WrongMint)?)
+        judge(&Evidence {
+            asset,
+            mint: &mint.try_borrow_data()?,
+            custody: &tokens.try_borrow_data()?,
+            price_owner: price.owner,
+            price: &price.try_borrow_data()?,
+        })
+    }
+
+    /// Where the basket lists the holding.
+    fn position(&self) -> Result<usize> {
+        Ok(self.basket.position(self.mint.key).ok_or(DtfError::WrongMint)?)
     }
 }
 
@@ -61,9 +68,21 @@ impl StartAuction<'_> {
     pub(crate) fn run(&mut self) -> Result<()> {
         let (rent_payer, started_at) = (self.admin.key(), now()?);
         ensure(rent_payer == self.lot.basket.admin, DtfError::NotAdmin)?;
-        self.lot.stranded(started_at)?;
+        let dead_feed = self.lot.judge(|lot| {
+            let dead_feed = lot.dead_feed(started_at);
+            ensure(dead_feed.is_some() || lot.is_immobile(), DtfError::NotStranded)?;
+            Ok(dead_feed)
+        })?;
+        self.lot.position()?;
         let (basket, mint) = (self.lot.basket.key(), self.lot.mint.key());
-        self.auction.set_inner(Auction { version: VERSION, basket, mint, rent_payer, started_at });
+        self.auction.set_inner(Auction {
+            version: VERSION,
+            basket,
+            mint,
+            rent_payer,
+            started_at,
+            dead_feed,
+        });
         emit!(AuctionStarted { basket, mint });
         Ok(())
     }
@@ -71,14 +90,27 @@ impl StartAuction<'_> {
 
 #[derive(Accounts)]
 pub struct CancelAuction<'info> {
-    pub admin: Signer<'info>,
-    #[account(has_one = admin @ DtfError::NotAdmin)]
-    pub basket: Box<Account<'info, Basket>>,
-    #[account(mut, has_one = basket, has_one = rent_payer, close = rent_payer)]
+    pub authority: Signer<'info>,
+    pub lot: Lot<'info>,
+    #[account(
+        mut,
+        seeds = [AUCTION_SEED, lot.basket.key().as_ref()],
+        bump,
+        has_one = rent_payer,
+        close = rent_payer,
+    )]
     pub auction: Box<Account<'info, Auction>>,
     /// CHECK: only receives lamports.
     #[account(mut)]
     pub rent_payer: UncheckedAccount<'info>,
+}
+
+impl CancelAuction<'_> {
+    pub(crate) fn run(&self) -> Result<()> {
+        ensure(self.lot.mint.key() == self.auction.mint, DtfError::WrongMint)?;
+        let lapsed = self.lot.judge(|lot| Ok(self.auction.has_lapsed(lot, now()?)))?;
+        ensure(lapsed || self.authority.key() == self.lot.basket.admin, DtfError::NotAdmin)
+    }
 }
 
 #[derive(AnchorSerialize, AnchorDeserialize, Clone, Copy, Debug)]
@@ -128,14 +160,11 @@ impl BuyAuction<'_> {
         let (now, mint, usdc_mint) = (now()?, self.auction.mint, self.lot.factory.usdc().mint);
         let named = self.lot.mint.key() == mint && self.usdc.mint.key() == usdc_mint;
         ensure(named, DtfError::WrongMint)?;
-        // A token that has recovered is no longer for sale. The price falls while nobody can bid,
-        // so one update of the feed since the start ends the sale for good.
-        self.lot.stranded(self.auction.started_at)?;
-        let at = self.lot.stranded(now)?;
+        let at = self.lot.position()?;
         let (basket, owner) = (self.lot.basket.key(), self.buyer.key());
-        self.lot.basket.prepare(now)?;
+        self.lot.basket.begin_update(now)?;
         let held = self.lot.basket.holdings[at].amount;
-        let price = self.auction.price(held, now).ok_or(DtfError::AuctionOver)?;
+        let price = self.lot.judge(|lot| self.auction.price(lot, held, now))?;
         ensure(price <= bid.max_price && held >= bid.min_amount, DtfError::BidTooLow)?;
 
         let paid = self.usdc.take(&basket, self.source.to_account_info(), &self.buyer, price)?;

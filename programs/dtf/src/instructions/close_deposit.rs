@@ -25,13 +25,16 @@ pub struct CloseDeposit<'info> {
     #[account(mut, associated_token::mint = share_mint, associated_token::authority = zap.owner)]
     pub destination: Box<Account<'info, TokenAccount>>,
     pub token_program: Program<'info, Token>,
+    /// Only for a zap that names an intent.
+    pub owner: Option<Signer<'info>>,
 }
 
 impl CloseDeposit<'_> {
     pub(crate) fn run(&mut self, prices: &[AccountInfo]) -> Result<()> {
         let (zap, now) = (&mut self.zap, now()?);
         zap.require_ready_to_close(Mode::Deposit)?;
-        self.basket.prepare(now)?;
+        zap.require_supervisor(self.owner.as_ref())?;
+        self.basket.begin_update(now)?;
 
         let prices = (!zap.copies_mix && self.basket.total_shares > 0).then_some(prices);
         let prices = prices.map(|it| self.factory.prices(&self.basket, it, now)).transpose()?;

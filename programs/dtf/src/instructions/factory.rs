@@ -79,6 +79,13 @@ pub struct RegisterAsset<'info> {
 
 impl RegisterAsset<'_> {
     pub(crate) fn run(&mut self, listing: Listing) -> Result<()> {
+        // A token is disabled because something went wrong, so it need not qualify any more.
+        let mut assets = self.update.upgraded().assets.iter_mut();
+        let known = assets.find(|known| known.mint == self.asset.mint.key());
+        if let Some(known) = known.filter(|known| known.listing.enabled && !listing.enabled) {
+            known.listing.enabled = false;
+            return Ok(());
+        }
         let (asset, price, now) = (self.asset.admit(listing)?, &self.asset.price, now()?);
         // Moving a token to a dormant twin of its feed would let managers auction it as dead.
         let known = self.update.factory.asset(&asset.mint);

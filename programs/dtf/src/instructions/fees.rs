@@ -18,7 +18,7 @@ pub struct CollectFees<'info> {
 
 impl CollectFees<'_> {
     pub(crate) fn run(&mut self) -> Result<()> {
-        self.basket.prepare(now()?)?;
+        self.basket.begin_update(now()?)?;
         let shares = core::mem::take(&mut self.basket.fees.owed_shares);
         let (mint, to) = (self.share_mint.to_account_info(), self.destination.to_account_info());
         mint_shares(&self.basket, mint, to, shares)

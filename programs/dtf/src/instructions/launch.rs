@@ -26,7 +26,7 @@ impl LaunchArgs {
     pub fn validate(&self, factory: &Factory) -> Result<()> {
         check_name(&self.name)?;
         check_symbol(&self.symbol)?;
-        check_targets(&self.targets, factory)?;
+        check_targets(&self.targets, &[], factory)?;
         ensure(self.management_fee_bps <= MAX_MANAGEMENT_FEE_BPS, DtfError::FeeTooHigh)?;
         ensure(self.exit_fee_bps <= MAX_EXIT_FEE_BPS, DtfError::FeeTooHigh)?;
         ensure(self.max_creation_fee >= factory.terms.creation_fee, DtfError::CreationFeeChanged)

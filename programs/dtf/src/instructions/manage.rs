@@ -23,7 +23,7 @@ impl Manage<'_> {
             self.basket.proposal.take().ok_or(DtfError::NoProposal)?;
             return Ok(());
         }
-        check_targets(&targets, &self.factory)?;
+        check_targets(&targets, &self.basket.holdings, &self.factory)?;
         // Refuse now what could not be applied in a day.
         self.basket.retargeted(&targets)?;
         let effective_at = now()? + TIMELOCK_SECONDS;
@@ -36,7 +36,7 @@ impl Manage<'_> {
         ensure(self.basket.fees.mutable, DtfError::FeesImmutable)?;
         ensure(fee_bps <= MAX_MANAGEMENT_FEE_BPS, DtfError::FeeTooHigh)?;
         // Time that has passed is charged at the old rate.
-        self.basket.prepare(now()?)?;
+        self.basket.begin_update(now()?)?;
         self.basket.fees.management_bps = fee_bps;
         Ok(())
     }
@@ -44,7 +44,7 @@ impl Manage<'_> {
     pub(crate) fn init_rebalancer(&mut self, guards: Guards) -> Result<()> {
         ensure(guards.max_slippage_bps <= MAX_REBALANCE_SLIPPAGE_BPS, DtfError::GuardsTooWide)?;
         ensure(guards.max_loss_bps <= MAX_REBALANCE_LOSS_BPS, DtfError::GuardsTooWide)?;
-        self.basket.prepare(now()?)?;
+        self.basket.begin_update(now()?)?;
         self.basket.rebalancer.get_or_insert_default().guards = guards;
         Ok(())
     }
@@ -54,14 +54,18 @@ impl Manage<'_> {
 pub struct ApplyAssets<'info> {
     #[account(mut)]
     pub basket: Box<Account<'info, Basket>>,
+    #[account(seeds = [FACTORY_SEED], bump = factory.bump)]
+    pub factory: Box<Account<'info, Factory>>,
 }
 
 impl ApplyAssets<'_> {
     pub(crate) fn run(&mut self) -> Result<()> {
         let (basket, now) = (&mut self.basket, now()?);
-        basket.prepare(now)?;
+        basket.begin_update(now)?;
         let proposal = basket.proposal.take().ok_or(DtfError::NoProposal)?;
         ensure(now >= proposal.effective_at, DtfError::TimelockActive)?;
+        // A token may have been disabled while the proposal waited.
+        check_targets(&proposal.targets, &basket.holdings, &self.factory)?;
         basket.holdings = basket.retargeted(&proposal.targets)?;
         Ok(())
     }

@@ -7,7 +7,7 @@ use crate::custody::*;
 use crate::error::ensure;
 use crate::events::ZapOpened;
 use crate::limits::EXPIRY_SECONDS;
-use crate::rules::{plan_deposit, plan_redemption, withdraw};
+use crate::rules::{Prices, plan_deposit, plan_redemption, withdraw};
 use crate::seeds::{FACTORY_SEED, ZAP_SEED};
 use crate::{Basket, DtfError, Envelope, Factory, Leg, Mode, VERSION, Zap};
 
@@ -34,6 +34,16 @@ pub struct NewZap<'info> {
 }
 
 impl NewZap<'_> {
+    /// The basket's prices, and the accounts after them.
+    fn read<'a, 'info>(
+        &self,
+        rest: &'a [AccountInfo<'info>],
+        now: i64,
+    ) -> Result<(Prices, &'a [AccountInfo<'info>])> {
+        let (prices, custody) = rest.split_at(rest.len().min(1 + self.basket.holdings.len()));
+        Ok((self.factory.prices(&self.basket, prices, now)?, custody))
+    }
+
     fn start(&mut self, mode: Mode, amount: u64, legs: Vec<Leg>, envelope: Envelope, now: i64) {
         let (basket, owner) = (self.basket.key(), self.owner.key());
         let usdc_mint = self.factory.usdc().mint;
@@ -49,6 +59,7 @@ impl NewZap<'_> {
             usdc_mint,
             mode,
             tag: envelope.tag,
+            intent: envelope.intent.unwrap_or_default(),
             opened_at: now,
             expires_at: now + life,
             slippage_bps: envelope.slippage_bps,
@@ -79,18 +90,19 @@ impl OpenDeposit<'_> {
         &mut self,
         usdc: u64,
         envelope: Envelope,
-        prices: &[AccountInfo],
+        rest: &[AccountInfo],
     ) -> Result<()> {
         let (new, now) = (&mut self.new, now()?);
         envelope.validate()?;
         ensure(self.usdc.mint.key() == new.factory.usdc().mint, DtfError::WrongMint)?;
         ensure(self.source.amount >= usdc, DtfError::InsufficientBalance)?;
-        new.basket.prepare(now)?;
-        let prices = new.factory.prices(&new.basket, prices, now)?;
+        new.basket.begin_update(now)?;
+        let (prices, custody) = new.read(rest, now)?;
 
         let source = self.source.to_account_info();
         let arrived = self.usdc.take(&new.basket.key(), source, &new.owner, usdc)?;
         let (legs, quoted_shares) = plan_deposit(&new.basket, &prices, arrived)?;
+        new.factory.require_mobile(&new.basket, &legs, custody, now)?;
         new.start(Mode::Deposit, arrived, legs, envelope, now);
         (new.zap.worth, new.zap.quoted_shares) = (usdc, quoted_shares);
         new.zap.copies_mix = prices.is_seeded(&new.basket)?;
@@ -113,15 +125,16 @@ impl OpenRedeem<'_> {
         &mut self,
         shares: u64,
         envelope: Envelope,
-        prices: &[AccountInfo],
+        rest: &[AccountInfo],
     ) -> Result<()> {
         envelope.validate()?;
         let now = self.burn(shares)?;
         let new = &mut self.new;
-        let prices = new.factory.prices(&new.basket, prices, now)?;
-        let worth = prices.worth(&new.basket, shares)?;
+        let (prices, custody) = new.read(rest, now)?;
+        let worth = prices.ceiling_in_usdc(&new.basket, shares)?;
 
         let legs = plan_redemption(&mut new.basket, &prices, shares)?;
+        new.factory.require_mobile(&new.basket, &legs, custody, now)?;
         new.start(Mode::Redeem, shares, legs, envelope, now);
         new.zap.worth = worth;
         new.zap.apply_min_out()
@@ -144,7 +157,7 @@ impl OpenRedeem<'_> {
         ensure(shares > 0, DtfError::RedemptionTooSmall)?;
         ensure(self.source.amount >= shares, DtfError::InsufficientBalance)?;
         let now = now()?;
-        self.new.basket.prepare(now)?;
+        self.new.basket.begin_update(now)?;
         let accounts = Burn {
             mint: self.share_mint.to_account_info(),
             from: self.source.to_account_info(),

@@ -6,7 +6,7 @@ use crate::error::ensure;
 use crate::events::ZapClosed;
 use crate::{Basket, DtfError, Mode, Zap};
 
-/// Nobody signs: the destination can only be the owner's.
+/// Anyone may send it: the destination can only be the owner's.
 #[derive(Accounts)]
 pub struct PayOwner<'info> {
     #[account(mut, has_one = basket, has_one = rent_payer)]
@@ -23,6 +23,8 @@ pub struct PayOwner<'info> {
         associated_token::token_program = custody.token_program,
     )]
     pub destination: Box<InterfaceAccount<'info, TokenAccount>>,
+    /// Only to refund a zap that names an intent.
+    pub owner: Option<Signer<'info>>,
 }
 
 impl<'info> PayOwner<'info> {
@@ -37,6 +39,7 @@ impl<'info> PayOwner<'info> {
     /// One token at a time, so that one which its issuer has frozen holds up no other.
     pub(crate) fn refund(&mut self, hook_accounts: &[AccountInfo<'info>]) -> Result<()> {
         ensure(self.zap.stopped, DtfError::ZapNotStopped)?;
+        self.zap.require_supervisor(self.owner.as_ref())?;
         self.pay(hook_accounts)
     }
 

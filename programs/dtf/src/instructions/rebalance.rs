@@ -28,7 +28,7 @@ pub struct MarkNav<'info> {
 impl MarkNav<'_> {
     pub(crate) fn run(&mut self, prices: &[AccountInfo]) -> Result<()> {
         let (basket, at) = (&mut self.basket, now()?);
-        basket.prepare(at)?;
+        basket.begin_update(at)?;
         let prices = self.factory.prices(basket, prices, at)?;
         ensure(prices.is_seeded(basket)?, DtfError::NotSeeded)?;
         let nav = prices.nav(basket, Rounding::Down)?.0;
@@ -61,7 +61,7 @@ pub struct BeginRebalance<'info> {
 impl BeginRebalance<'_> {
     pub(crate) fn run(&mut self, amount: u64) -> Result<()> {
         let (basket, now) = (&mut self.basket, now()?);
-        basket.prepare(now)?;
+        basket.begin_update(now)?;
         let input = self.factory.asset(&self.input.mint.key())?.read(&self.input_price, now)?;
         let output = self.factory.asset(&self.proceeds.mint)?.read(&self.output_price, now)?;
         let loan = plan_rebalance(basket, &input, &output, amount, now)?;

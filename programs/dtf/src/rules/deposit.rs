@@ -14,6 +14,7 @@ pub fn plan_deposit(basket: &Basket, prices: &Prices, usdc: u64) -> Result<(Vec<
     let seeded = prices.is_seeded(basket)?;
     ensure(seeded || usdc >= MIN_FIRST_DEPOSIT, DtfError::FirstDepositTooSmall)?;
     ensure(usdc >= MIN_DEPOSIT, DtfError::DepositTooSmall)?;
+    ensure(seeded || has_room_to_restart(basket, prices, usdc)?, DtfError::BasketExhausted)?;
 
     let mut slices = Vec::with_capacity(basket.holdings.len());
     for (holding, asset) in basket.holdings.iter().zip(&prices.holdings) {
@@ -45,6 +46,14 @@ pub fn plan_deposit(basket: &Basket, prices: &Prices, usdc: u64) -> Result<(Vec<
     let given = prices.usdc.value(usdc, Rounding::Up)?;
     ensure(survives_rounding(given, quoted), DtfError::DepositTooSmall)?;
     Ok((legs, quoted_shares))
+}
+
+/// Old shares cannot be merged, so a basket starts again at whatever they are worth. If that is next
+/// to nothing, deposits would soon mint more shares than can be counted.
+fn has_room_to_restart(basket: &Basket, prices: &Prices, usdc: u64) -> Result<bool> {
+    let left = prices.nav(basket, Rounding::Up)?.0.max(1);
+    let room = usdc.saturating_add(MIN_CAPACITY.0);
+    Ok(mul_div(room, basket.total_shares, left, Rounding::Up).is_some())
 }
 
 struct Slice<'a> {

@@ -65,7 +65,7 @@ impl Prices {
     }
 
     /// What `shares` are worth in USDC, at the top of each confidence interval and rounded up.
-    pub fn worth(&self, basket: &Basket, shares: u64) -> Result<u64> {
+    pub fn ceiling_in_usdc(&self, basket: &Basket, shares: u64) -> Result<u64> {
         let nav = self.total(basket, Price::charge)?;
         let usdc = mul_div(nav.0, shares, basket.total_shares, Rounding::Up)
             .and_then(|usd| self.usdc.price.tokens(Usd(usd), self.usdc.decimals, Rounding::Up));

@@ -1,10 +1,14 @@
 use anchor_lang::prelude::*;
+use fuin_common::pyth::ACCOUNT_LEN;
 
 use super::layout::{Layout, versioned_account};
+use crate::error::{OrOverflow, ensure};
 use crate::limits::{AUCTION_HALVING_SECONDS, AUCTION_SECONDS};
+use crate::{Asset, DtfError};
 
 /// A Dutch auction of all that a basket has of a token which it can no longer price or move. The
-/// price starts above any holding's worth, so it needs no oracle. Seeds: `["auction", basket]`.
+/// price starts above any holding's worth, and falls no lower than the oracle's if there is one.
+/// Seeds: `["auction", basket]`.
 #[derive(AnchorSerialize, AnchorDeserialize, Clone, Debug, InitSpace)]
 pub struct Auction {
     pub version: u8,
@@ -12,14 +16,66 @@ pub struct Auction {
     pub mint: Pubkey,
     pub rent_payer: Pubkey,
     pub started_at: i64,
+    /// The price account's data at the start, if the feed was dead. Any update changes it for good.
+    #[max_len(ACCOUNT_LEN)]
+    pub dead_feed: Option<Vec<u8>>,
+}
+
+/// What the chain shows of a holding: the data of its mint, custody and price accounts.
+#[derive(Clone, Copy, Debug)]
+pub struct Evidence<'a> {
+    pub asset: &'a Asset,
+    pub mint: &'a [u8],
+    pub custody: &'a [u8],
+    pub price_owner: &'a Pubkey,
+    pub price: &'a [u8],
+}
+
+impl Evidence<'_> {
+    /// What an auction that starts `now` records as [`Auction::dead_feed`].
+    pub fn dead_feed(&self, now: i64) -> Option<Vec<u8>> {
+        self.asset.feed_is_dead(self.price_owner, self.price, now).then(|| self.update().to_vec())
+    }
+
+    pub fn is_immobile(&self) -> bool {
+        self.asset.is_immobile(self.mint, self.custody)
+    }
+
+    fn update(&self) -> &[u8] {
+        &self.price[..self.price.len().min(ACCOUNT_LEN)]
+    }
 }
 
 versioned_account!(Auction, [218, 94, 247, 242, 126, 233, 131, 81]);
 impl Layout for Auction {}
 
 impl Auction {
-    /// In USDC's base units, for a holding of `amount`. `None` once the auction is over.
-    pub fn price(&self, amount: u64, now: i64) -> Option<u64> {
+    /// In USDC's base units, for a holding of `amount`.
+    ///
+    /// Time passes while a token moves again, and the program cannot see that it did. So only a
+    /// feed that has stayed dead since the start lets the price fall under the oracle's.
+    pub fn price(&self, lot: &Evidence, amount: u64, now: i64) -> Result<u64> {
+        let asked = self.asked(amount, now).ok_or(DtfError::AuctionOver)?;
+        if self.feed_stayed_dead(lot) {
+            return Ok(asked);
+        }
+        ensure(lot.is_immobile(), DtfError::NotStranded)?;
+        let oracle = lot.asset.parse_price(lot.price_owner, lot.price, now)?;
+        // USDC counts at face value, so its base unit is a micro-dollar.
+        Ok(asked.max(oracle.price.charge(oracle.tokens(amount)).or_overflow()?.0))
+    }
+
+    /// Whether its time is up, or the holding works again.
+    pub fn has_lapsed(&self, lot: &Evidence, now: i64) -> bool {
+        self.asked(0, now).is_none() || !(self.feed_stayed_dead(lot) || lot.is_immobile())
+    }
+
+    pub fn feed_stayed_dead(&self, lot: &Evidence) -> bool {
+        self.dead_feed.as_deref() == Some(lot.update())
+    }
+
+    /// The falling price. `None` once the auction is over.
+    fn asked(&self, amount: u64, now: i64) -> Option<u64> {
         let elapsed = now.saturating_sub(self.started_at).max(0).unsigned_abs();
         let (halvings, since) =
             (elapsed / AUCTION_HALVING_SECONDS, elapsed % AUCTION_HALVING_SECONDS);
@@ -39,9 +95,15 @@ mod tests {
     #[test]
     fn the_price_never_rises_and_is_zero_for_the_last_day() {
         let key = Pubkey::default();
-        let auction =
-            Auction { version: 2, basket: key, mint: key, rent_payer: key, started_at: 0 };
-        let prices: Vec<_> = (0..).map_while(|minute| auction.price(1, minute * 60)).collect();
+        let auction = Auction {
+            version: 2,
+            basket: key,
+            mint: key,
+            rent_payer: key,
+            started_at: 0,
+            dead_feed: None,
+        };
+        let prices: Vec<_> = (0..).map_while(|minute| auction.asked(1, minute * 60)).collect();
 
         assert!(prices.is_sorted_by(|earlier, later| earlier >= later));
         assert_eq!(prices.len(), 9 * 1_440);

@@ -5,7 +5,7 @@ use super::layout::{Layout, VERSION, versioned_account};
 use crate::error::{OrOverflow, ensure};
 use crate::limits::*;
 use crate::seeds::BASKET_SEED;
-use crate::{DtfError, Rebalancer};
+use crate::{DtfError, Inspection, Rebalancer};
 
 /// Seeds: `["basket", creator, symbol]`.
 #[derive(AnchorSerialize, AnchorDeserialize, Clone, Debug, Default, InitSpace)]
@@ -28,11 +28,13 @@ pub struct Basket {
     pub holdings: Vec<Holding>,
     pub proposal: Option<Proposal>,
     pub rebalancer: Option<Rebalancer>,
+    pub inspections: [Inspection; INSPECTIONS],
 }
 
 versioned_account!(Basket, [219, 79, 107, 135, 231, 243, 218, 248]);
 
-/// Version 1 has zeros where the rebalancer's turnover is, so it needs no conversion.
+/// Version 1 has zeros where the rebalancer's turnover is, and unused bytes where the inspections
+/// are, so it needs no conversion.
 impl Layout for Basket {}
 
 #[derive(AnchorSerialize, AnchorDeserialize, Clone, Copy, Debug, Default, InitSpace)]
@@ -91,8 +93,9 @@ impl Basket {
         self.total_shares += shares;
     }
 
-    /// Call before anything that reads or changes the holdings or the number of shares.
-    pub(crate) fn prepare(&mut self, now: i64) -> Result<()> {
+    /// Refuses during a rebalance's loan, moves the account to the present layout, and accrues the
+    /// fee. Call it before anything that reads or changes the holdings or the number of shares.
+    pub(crate) fn begin_update(&mut self, now: i64) -> Result<()> {
         let lent = self.rebalancer.as_ref().is_some_and(|rebalancer| rebalancer.loan.is_some());
         ensure(!lent, DtfError::LoanOutstanding)?;
         self.version = VERSION;

@@ -79,7 +79,11 @@ impl Factory {
     }
 
     pub fn asset(&self, mint: &Pubkey) -> Result<&Asset> {
-        let found = self.assets.iter().find(|asset| fuin_common::same(&asset.mint, mint));
+        Ok(&self.assets[self.row(mint)?])
+    }
+
+    pub(super) fn row(&self, mint: &Pubkey) -> Result<usize> {
+        let found = self.assets.iter().position(|asset| fuin_common::same(&asset.mint, mint));
         found.ok_or_else(|| DtfError::AssetNotRegistered.into())
     }
 

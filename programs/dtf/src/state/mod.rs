@@ -1,6 +1,7 @@
 mod auction;
 mod basket;
 mod factory;
+mod inspection;
 mod layout;
 mod rebalancer;
 mod zap;
@@ -8,6 +9,7 @@ mod zap;
 pub use auction::*;
 pub use basket::*;
 pub use factory::*;
+pub use inspection::*;
 pub use layout::{Layout, VERSION};
 pub use rebalancer::*;
 pub use zap::*;

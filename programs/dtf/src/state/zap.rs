@@ -26,6 +26,8 @@ pub struct Zap {
     pub open_to_all_at: i64,
     /// A deposit that opened in a seeded basket. Any other needs prices to close.
     pub copies_mix: bool,
+    /// See [`Envelope::intent`]. All zeros for none.
+    pub intent: Pubkey,
     pub rent_payer: Pubkey,
     pub usdc_mint: Pubkey,
     pub mode: Mode,
@@ -51,8 +53,8 @@ pub struct Zap {
 
 versioned_account!(Zap, [78, 29, 25, 246, 174, 104, 113, 250]);
 
-/// The bytes from `nonce` to `copies_mix`, which version 1 lacks.
-const ADDED_IN_V2: Range<usize> = 65..90;
+/// The bytes from `nonce` to `intent`, which version 1 lacks.
+const ADDED_IN_V2: Range<usize> = 65..122;
 
 /// A zap of version 1 may have no room to grow, so it keeps its layout until it closes.
 impl Layout for Zap {
@@ -114,6 +116,9 @@ pub struct Envelope {
     /// Keeps the legs for the owner and the rent payer during the first half of the zap's life.
     pub first_turn: bool,
     pub nonce: u64,
+    /// For an owner that is a program's account: the account in which that program books the zap.
+    /// `close_deposit` and `refund` then take the owner's signature, so nothing passes it unseen.
+    pub intent: Option<Pubkey>,
 }
 
 impl Envelope {
@@ -161,6 +166,11 @@ impl Zap {
         room.map_or(BPS, |bps| bps as u16).min(*SLIPPAGE_BPS.end())
     }
 
+    /// Whether shares and refunds reach the owner only through its own program.
+    pub fn is_supervised(&self) -> bool {
+        self.intent != Pubkey::default()
+    }
+
     pub fn is_opener(&self, key: &Pubkey) -> bool {
         *key == self.rent_payer || *key == self.owner
     }
@@ -199,6 +209,11 @@ impl Zap {
         ensure(reachable, DtfError::BelowMinimumOut)?;
         self.slippage_bps = self.slippage_bps.min(self.max_slippage_bps());
         Ok(())
+    }
+
+    pub(crate) fn require_supervisor(&self, owner: Option<&Signer>) -> Result<()> {
+        let signed = owner.is_some_and(|owner| *owner.key == self.owner);
+        ensure(signed || !self.is_supervised(), DtfError::OwnerMustSign)
     }
 
     pub(crate) fn require_running(&self) -> Result<()> {

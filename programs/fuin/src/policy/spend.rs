@@ -64,7 +64,16 @@ impl<'a> Spend<'a> {
     #[inline(always)]
     pub(super) fn unvalued(action: Action<'a>, vault: &VaultAccount, now: i64) -> Checked<Self> {
         ensure(action.amount > 0, ZeroAmount)?;
-        let row = enabled_row(vault, action.mint)?;
+        Self::from_row(enabled_row(vault, action.mint)?, action, vault, now)
+    }
+
+    #[inline(always)]
+    pub(super) fn from_row(
+        row: u8,
+        action: Action<'a>,
+        vault: &VaultAccount,
+        now: i64,
+    ) -> Checked<Self> {
         let mut output = row;
         if let Purpose::Swap { output_mint, .. } = action.purpose {
             output = enabled_row(vault, output_mint)?;

@@ -6,8 +6,8 @@ use fuin_common::{BPS, Rounding, mul_div, swap_floor};
 
 use super::spend::charge;
 use super::{Action, Prices, Purpose, Spend};
-use crate::error::Checked;
 use crate::error::FuinError::*;
+use crate::error::{Checked, ensure};
 use crate::state::*;
 
 /// What a [`Spend`] means for its intent's positions. Values are in the tree's unit.
@@ -34,7 +34,31 @@ impl<'a> Spend<'a> {
         now: i64,
         prices: &dyn Prices,
     ) -> Checked<Self> {
-        let mut spend = Self::unvalued(action, vault, now)?;
+        Self::trading(Self::unvalued(action, vault, now)?, intent, vault, prices)
+    }
+
+    /// The guardian's sale of a position. Disabling an asset stops agents, and not this.
+    #[inline(never)]
+    pub fn as_unwind(
+        intent: &IntentAccount,
+        action: Action<'a>,
+        vault: &VaultAccount,
+        now: i64,
+        prices: &dyn Prices,
+    ) -> Checked<Self> {
+        ensure(action.amount > 0, ZeroAmount)?;
+        let row = vault.row_of(action.mint).ok_or(AssetNotListed)?;
+        Self::trading(Self::from_row(row, action, vault, now)?, intent, vault, prices)
+    }
+
+    #[inline(always)]
+    fn trading(
+        mut spend: Self,
+        intent: &IntentAccount,
+        vault: &VaultAccount,
+        prices: &dyn Prices,
+    ) -> Checked<Self> {
+        let action = spend.action;
         let extras = intent.extras().ok_or(PermissionDenied)?;
         let Purpose::Swap { output_mint, slippage_bps, .. } = action.purpose else {
             return Err(ActionUnsupported);

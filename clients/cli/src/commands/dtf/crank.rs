@@ -6,14 +6,12 @@ use super::KeyFlag;
 use crate::{context::Context, output::Outage};
 
 #[derive(clap::Args)]
-#[command(
-    after_help = "It trades legs, closes filled escrows, cancels and refunds expired ones, and \
-applies proposals\nthat are due. It keeps nothing, and is safe to stop at any time.
+#[command(after_help = "It trades legs, closes filled escrows, cancels and refunds expired ones, \
+applies proposals\nthat are due, and ends lapsed auctions. It keeps nothing, and is safe to stop at any time.
 
 Examples:
   fuin dtf crank --key keeper
-  fuin dtf crank BLUE --once --key keeper"
-)]
+  fuin dtf crank BLUE --once --key keeper")]
 pub struct Args {
     /// Only this basket
     basket: Option<String>,

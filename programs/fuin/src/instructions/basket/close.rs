@@ -6,13 +6,14 @@ use super::read_zap;
 use crate::error::FuinError::*;
 use crate::error::ensure;
 use crate::gate::Borrowed;
-use crate::state::Intent;
+use crate::state::{CAN_TRADE, Intent, Vault};
 
 /// Nobody signs: the shares can go only to the vault, and be booked only to the intent that paid.
 /// The basket program checks each of its accounts.
 #[derive(Accounts)]
 pub struct BasketClose<'info> {
-    /// CHECK: the intent that opened the zap.
+    pub vault: AccountLoader<'info, Vault>,
+    /// CHECK: the address of the intent that opened the zap, which may have been closed since.
     #[account(mut)]
     pub intent: UncheckedAccount<'info>,
     /// CHECK: a deposit whose legs are all filled.
@@ -40,15 +41,12 @@ pub struct BasketClose<'info> {
 }
 
 impl<'info> BasketClose<'info> {
-    /// Books the shares that arrive, so a deposit that is cancelled, or closed without this
-    /// instruction, books none.
+    /// Books the shares that arrive, so a deposit that is cancelled books none.
     pub fn close(&self, prices: &[AccountInfo<'info>]) -> Result<()> {
-        let Zap { owner, tag, basket, .. } = read_zap(&self.zap)?;
-        {
-            let intent = self.intent.as_ref().state::<Intent>()?;
-            ensure(owner == intent.vault, VaultMismatch)?;
-            ensure(tag == intent.serial, ZapOfAnotherIntent)?;
-        }
+        let Zap { owner, intent, tag, basket, .. } = read_zap(&self.zap)?;
+        ensure(owner == self.vault.key(), VaultMismatch)?;
+        ensure(intent == self.intent.key(), ZapOfAnotherIntent)?;
+        let signer = self.vault.as_ref().header::<Vault>()?.signer_of_any_version();
         let held = || self.destination.as_ref().with_tokens(|tokens| tokens.amount());
         let before = held()?;
         let accounts = CloseDeposit {
@@ -59,11 +57,19 @@ impl<'info> BasketClose<'info> {
             share_mint: self.share_mint.to_account_info(),
             destination: self.destination.to_account_info(),
             token_program: self.token_program.to_account_info(),
+            owner: Some(self.vault.to_account_info()),
         };
-        let call = CpiContext::new(dtf::ID, accounts);
+        let seeds: &[&[&[u8]]] = &[&signer.seeds()];
+        let call = CpiContext::new_with_signer(dtf::ID, accounts, seeds);
         dtf::cpi::close_deposit(call.with_remaining_accounts(prices.to_vec()))?;
         let minted = held()?.saturating_sub(before);
-        self.intent.as_ref().state::<Intent>()?.add_shares(&basket, minted);
+        // The shares are the vault's whatever has become of the intent.
+        if let Ok(mut intent) = self.intent.as_ref().state::<Intent>()
+            && intent.serial == tag
+            && intent.limits.can(CAN_TRADE)
+        {
+            intent.add_shares(&basket, minted);
+        }
         Ok(())
     }
 }

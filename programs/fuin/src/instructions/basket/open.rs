@@ -8,7 +8,7 @@ use crate::error::ensure;
 use crate::gate::{self, Borrowed, lineage};
 use crate::instructions::spending::*;
 use crate::policy::{Action, Purpose, Rule, Spend, Verdict};
-use crate::state::{FLAG_ASSET, Intent, Vault, VaultSigner};
+use crate::state::{CAN_TRADE, FLAG_ASSET, Intent, Vault, VaultSigner};
 
 #[derive(AnchorSerialize, AnchorDeserialize, Clone, Copy, Debug, PartialEq, Eq)]
 pub struct ZapTerms {
@@ -18,7 +18,7 @@ pub struct ZapTerms {
     pub min_out: Option<u64>,
     pub first_turn: bool,
     pub nonce: u64,
-    /// How many of the remaining accounts, counted from the end, are the basket's prices.
+    /// How many of the remaining accounts, counted from the end, are the basket's prices and custody.
     pub basket_prices: u8,
 }
 
@@ -74,6 +74,9 @@ impl<'info> BasketDeposit<'info> {
         {
             let vault = shared.spender.vault.as_ref().state::<Vault>()?;
             gate::require_holding(&*shared.source, vault.asset(spend.row), usdc)?;
+            let intent = shared.spender.intent.as_ref().state::<Intent>()?;
+            let has_room = intent.shares(shared.basket.key) > 0 || intent.free_slot().is_some();
+            ensure(has_room || !intent.limits.can(CAN_TRADE), TooManyPositions)?;
         }
         let accounts = theirs::OpenDeposit {
             new: shared.new_zap(),
@@ -135,11 +138,10 @@ impl<'info> VaultZap<'info> {
         let (vault, spend) = gate::spend(&self.spender.with(rest), action)?;
         // Only the intent that paid for a zap may loosen it, or a small budget could spoil a large one.
         let tag = self.spender.intent.as_ref().state::<Intent>()?.serial;
-        Ok((
-            vault.signer(),
-            Envelope { slippage_bps, expiry_seconds, tag, min_out, first_turn, nonce },
-            spend,
-        ))
+        let intent = Some(self.spender.intent.key());
+        let envelope =
+            Envelope { slippage_bps, expiry_seconds, tag, min_out, first_turn, nonce, intent };
+        Ok((vault.signer(), envelope, spend))
     }
 
     fn new_zap(&self) -> theirs::NewZap<'info> {

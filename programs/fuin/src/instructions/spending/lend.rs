@@ -80,7 +80,7 @@ fn sell_position<'a>(spender: &Spender<AccountView>, action: Action<'a>) -> Chec
     ensure(action.amount <= intent.position(action.mint), NotAPosition)?;
 
     let now = gate::now()?;
-    let spend = Spend::as_trade(&intent, action, &vault, now, &spender.prices(now))?;
+    let spend = Spend::as_unwind(&intent, action, &vault, now, &spender.prices(now))?;
     ensure(spend.trade.is_some_and(|trade| trade.unwinds), NotAPosition)?;
     spend.debit_position(&mut intent, &vault)?;
     Ok(spend)
