@@ -31,11 +31,15 @@ pub(super) fn finish(crank: &Crank, basket: &BasketView, zap: &ZapView) -> Resul
 fn send_batches(crank: &Crank, basket: &BasketView, zap: &ZapView, sent: &mut u32) -> Result<()> {
     let Next::Trade(legs) = zap.next(basket)? else { return Ok(()) };
     let mut send = |plan: &Plan, trades: &[Trade]| -> Result<()> {
-        if let [first, others @ ..] = trades {
+        let [first, others @ ..] = trades else { return Ok(()) };
+        // A simulation guards against a stranger's route, and saves fees. The sandbox has neither.
+        if crank.session.capabilities().play_money {
+            crank.session.as_agent_unsimulated(plan)?;
+        } else {
             let rehearsed = trade::rehearse(crank.session, basket, plan, first, others)?;
             crank.session.as_agent_simulated(plan, &rehearsed.simulation)?;
-            *sent += 1;
         }
+        *sent += 1;
         Ok(())
     };
 

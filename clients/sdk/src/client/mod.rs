@@ -92,6 +92,15 @@ impl Client {
         budgeted(plan, simulation, price?, recent?)
     }
 
+    /// With all the compute that a transaction may have, and no priority fee.
+    pub fn prepare_unsimulated(&self, plan: &Plan) -> Result<Prepared> {
+        let recent = self.chain.recent_blockhash()?;
+        Ok(Prepared {
+            transaction: plan.compile(MAX_COMPUTE_UNITS, None, recent.blockhash)?,
+            recent,
+        })
+    }
+
     /// Prepares and signs. To send exactly once, store the result before submitting it.
     pub fn sign(&self, plan: &Plan, signers: &[&dyn Signer]) -> Result<Signed> {
         self.prepare(plan)?.sign(signers)

@@ -10,13 +10,19 @@ use fuin_sdk::{
 
 use crate::{Error, Result, Session, Writes, relay::Relayer};
 
+enum Simulating<'a> {
+    Now,
+    Done(&'a Simulation),
+    Never,
+}
+
 impl Session {
     /// Simulates `plan` and signs it with the agent key. A refusal comes back from here.
     pub fn sign_as_agent(&self, plan: &Plan) -> Result<Signed> {
-        self.sign_after(plan, None)
+        self.sign_after(plan, Simulating::Now)
     }
 
-    fn sign_after(&self, plan: &Plan, simulation: Option<&Simulation>) -> Result<Signed> {
+    fn sign_after(&self, plan: &Plan, simulation: Simulating) -> Result<Signed> {
         self.require_writes(Writes::Vault)?;
         if self.unsigned {
             return Err(Error::invalid(
@@ -26,10 +32,13 @@ impl Session {
         let (client, signers) = (self.client()?, [self.agent()?.signer()]);
         let signed = match (self.relayer()?, simulation) {
             (Some(relayer), _) => relayer.sign(&client, plan, &signers),
-            (None, Some(simulation)) => (client.prepare_simulated(plan, simulation))
+            (None, Simulating::Done(simulation)) => (client.prepare_simulated(plan, simulation))
                 .and_then(|prepared| prepared.sign(&signers))
                 .map_err(Error::from),
-            (None, None) => client.sign(plan, &signers).map_err(Error::from),
+            (None, Simulating::Never) => (client.prepare_unsimulated(plan))
+                .and_then(|prepared| prepared.sign(&signers))
+                .map_err(Error::from),
+            (None, Simulating::Now) => client.sign(plan, &signers).map_err(Error::from),
         };
         signed.inspect_err(|error| self.note_refusal(error, intent_of(&client, plan)))
     }
@@ -47,7 +56,12 @@ impl Session {
 
     /// As [`as_agent`](Self::as_agent), for a plan that has just passed `simulation`.
     pub fn as_agent_simulated(&self, plan: &Plan, simulation: &Simulation) -> Result<Signature> {
-        Ok(self.client()?.submit(&self.sign_after(plan, Some(simulation))?)?)
+        Ok(self.client()?.submit(&self.sign_after(plan, Simulating::Done(simulation))?)?)
+    }
+
+    /// As [`as_agent`](Self::as_agent), for play money, where a transaction that fails costs nothing.
+    pub fn as_agent_unsimulated(&self, plan: &Plan) -> Result<Signature> {
+        Ok(self.client()?.submit(&self.sign_after(plan, Simulating::Never)?)?)
     }
 }
 
