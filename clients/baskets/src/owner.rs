@@ -63,6 +63,11 @@ impl Owner {
         if let Self::Vault(context) = self { Some(context.intent().address) } else { None }
     }
 
+    /// A charge to the intent's budget, with its unit.
+    pub fn show_charge(&self, value: u64) -> Option<String> {
+        if let Self::Vault(context) = self { Some(context.show(value)) } else { None }
+    }
+
     /// Takes this owner's zaps to their end.
     pub fn crank<'a>(&'a self, session: &'a Session) -> Crank<'a> {
         let intent = if let Self::Vault(context) = self { Some(&**context) } else { None };

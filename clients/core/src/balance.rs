@@ -72,7 +72,11 @@ pub fn of(session: &Session, args: Args) -> Result<Balances> {
         }
         (Some(token), None) => vec![Balance::unpriced(one(session, address, token)?)],
         (None, Some(vault)) => in_vault(session, Holdings::of(session, vault)?),
-        (None, None) => in_wallet(session, address)?.into_iter().map(Balance::unpriced).collect(),
+        (None, None) => {
+            let (shares, tokens) = holdings::wallet_with_shares(&session.client()?, address)?;
+            let tokens = bounded(session, tokens).map(Balance::unpriced);
+            tokens.chain(shares.iter().map(Balance::of_shares)).collect()
+        }
     };
     Ok(Balances {
         address: address.to_string(),
@@ -127,9 +131,9 @@ impl Balance {
         }
     }
 
-    /// Anyone can give a basket any symbol, so "shares" keeps one from passing for a token.
-    pub fn of_shares(Shares { basket, symbol, holding }: &Shares) -> Self {
-        let (asset, basket) = (format!("{symbol} shares"), Some(basket.to_string()));
+    pub fn of_shares(shares: &Shares) -> Self {
+        let Shares { basket, holding, .. } = shares;
+        let (asset, basket) = (shares.name(), Some(basket.to_string()));
         Self { asset, basket, ..Self::new(holding) }
     }
 

@@ -41,24 +41,8 @@ impl Holdings {
             || others.iter().any(|it| presets::by_mint(&it.token.mint).is_none());
         let escrowed = if may_have_escrows { escrowed(&client, vault)? } else { Vec::new() };
         let others = merged(others);
-        let may_be_shares = others.iter().any(|it| presets::by_mint(&it.token.mint).is_none());
-        let baskets = match may_be_shares.then(|| client.baskets()) {
-            None | Some(Err(fuin_sdk::Error::NotFound(_))) => Vec::new(),
-            Some(baskets) => baskets?,
-        };
-        let mut holdings =
-            Self { assets: vault.holdings(), shares: Vec::new(), escrowed, unlisted: Vec::new() };
-        for tokens in others {
-            match baskets.iter().find(|basket| basket.state.share_mint == tokens.token.mint) {
-                Some(basket) => holdings.shares.push(Shares {
-                    basket: basket.address,
-                    symbol: basket.state.symbol.clone(),
-                    holding: Holding { tokens, usd: basket.value(tokens.units) },
-                }),
-                None => holdings.unlisted.push(tokens),
-            }
-        }
-        Ok(holdings)
+        let (shares, unlisted) = split_shares(&client, others)?;
+        Ok(Self { assets: vault.holdings(), shares, escrowed, unlisted })
     }
 
     /// The assets, the shares, and then what is in escrow.
@@ -70,6 +54,46 @@ impl Holdings {
     pub fn total(&self) -> Dollars {
         total(self.counted())
     }
+}
+
+impl Shares {
+    /// Anyone can give a basket any symbol, so "shares" keeps one from passing for a token.
+    pub fn name(&self) -> String {
+        format!("{} shares", self.symbol)
+    }
+}
+
+/// Those of `held` that are a basket's shares, and the rest.
+pub fn split_shares(
+    client: &Client,
+    held: Vec<TokenAmount>,
+) -> Result<(Vec<Shares>, Vec<TokenAmount>)> {
+    let may_be_shares = held.iter().any(|it| presets::by_mint(&it.token.mint).is_none());
+    let baskets = match may_be_shares.then(|| client.baskets()) {
+        None | Some(Err(fuin_sdk::Error::NotFound(_))) => Vec::new(),
+        Some(baskets) => baskets?,
+    };
+    let (mut shares, mut others) = (Vec::new(), Vec::new());
+    for tokens in held {
+        match baskets.iter().find(|basket| basket.state.share_mint == tokens.token.mint) {
+            Some(basket) => shares.push(Shares {
+                basket: basket.address,
+                symbol: basket.state.symbol.clone(),
+                holding: Holding { tokens, usd: basket.value(tokens.units) },
+            }),
+            None => others.push(tokens),
+        }
+    }
+    Ok((shares, others))
+}
+
+/// A wallet's shares and its other tokens. An endpoint that serves no scans leaves shares unnamed.
+pub fn wallet_with_shares(
+    client: &Client,
+    owner: Pubkey,
+) -> Result<(Vec<Shares>, Vec<TokenAmount>)> {
+    let held = in_wallet(client, owner)?;
+    Ok(split_shares(client, held.clone()).unwrap_or((Vec::new(), held)))
 }
 
 /// At the vault's own prices, or else at the basket program's.

@@ -91,7 +91,9 @@ fn drive(
                 return Err(error);
             }
         };
-    let blank = Zapped::new(basket, owner.address(), order.mode(), opened.details.amount);
+    let Opening { amount, charged, .. } = opened.details;
+    let charged = charged.and_then(|value| owner.show_charge(value));
+    let blank = Zapped { charged, ..Zapped::new(basket, owner.address(), order.mode(), amount) };
     let outcome = see_through(session, &ticket, basket, &owner, blank, opened, options.open_only);
     end(ticket, key.is_some(), outcome)
 }
@@ -119,9 +121,8 @@ fn open(
     }
     let opened = session.once(ticket.step("open"), || {
         session.progress(0, None, "Opening the escrow");
-        let nonce = Dtf::nonce();
-        let (plan, amount) = open::plan(session, basket, owner, order, options, nonce)?;
-        let draft = Draft::new(plan, Opening { amount, nonce });
+        let (plan, opening) = open::plan(session, basket, owner, order, options, Dtf::nonce())?;
+        let draft = Draft::new(plan, opening);
         Ok(match owner.intent() {
             Some(intent) => draft.under(intent),
             None => draft,

@@ -2,15 +2,17 @@
 
 use fuin_markets::trade::table;
 use fuin_sdk::{
-    Plan, Pubkey,
+    Plan, Pubkey, Spending,
     dtf::{BasketView, DtfError, Mode, ZapParams, program::rules::plan_deposit, refusal},
 };
 
-use super::{ZapOptions, order::Order};
+use super::{
+    ZapOptions,
+    order::{Opening, Order},
+};
 use crate::{amounts, batch, owner::Owner};
 use fuin_session::{Code, Error, Result, Session};
 
-/// Returns the amount too.
 pub(super) fn plan(
     session: &Session,
     basket: &BasketView,
@@ -18,7 +20,7 @@ pub(super) fn plan(
     order: Order,
     options: &ZapOptions,
     nonce: u64,
-) -> Result<(Plan, u64)> {
+) -> Result<(Plan, Opening)> {
     let (client, payer, usual) =
         (session.client()?, session.agent()?.address(), ZapParams::default());
     let read = if order.mode() == Mode::Deposit { amounts::shares } else { amounts::usdc };
@@ -36,6 +38,11 @@ pub(super) fn plan(
     params.validate()?;
     let amount = checked_amount(session, basket, owner, order)?;
 
+    let mut opening = Opening { amount, nonce, charged: None };
+    let mut charging = |spending: Spending| {
+        opening.charged = spending.value;
+        spending.plan
+    };
     let mut plan = match (owner, order) {
         (Owner::Wallet(_), Order::Redeem { in_kind: true, .. }) => {
             if params.min_out.is_some() {
@@ -45,7 +52,7 @@ pub(super) fn plan(
             }
             return Ok((
                 Plan::unique(payer, [basket.redeem_in_kind(payer, amount, nonce)]),
-                amount,
+                opening,
             ));
         }
         (Owner::Vault(_), Order::Redeem { in_kind: true, .. }) => {
@@ -61,10 +68,10 @@ pub(super) fn plan(
             Plan::unique(payer, [basket.open_redeem(payer, amount, params)])
         }
         (Owner::Vault(context), Order::Deposit { .. }) => {
-            client.basket_deposit(context, basket, amount, params)?.plan
+            charging(client.basket_deposit(context, basket, amount, params)?)
         }
         (Owner::Vault(context), Order::Redeem { .. }) => {
-            client.basket_redeem(context, basket, amount, params)?.plan
+            charging(client.basket_redeem(context, basket, amount, params)?)
         }
     };
 
@@ -76,7 +83,7 @@ pub(super) fn plan(
     setup.extend(basket.inspections());
     let whole = Plan { instructions: [&setup[..], &plan.instructions].concat(), ..plan.clone() };
     if whole.draft().is_ok() {
-        return Ok((whole, amount));
+        return Ok((whole, opening));
     }
     if let Some(addresses) = table::fit(&client, &mut plan)? {
         session.progress(0, None, "Opening a lookup table, so that the transaction fits");
@@ -88,7 +95,7 @@ pub(super) fn plan(
     for packed in batch::packed(setup.into_iter().map(|it| Plan::new(payer, [it]))) {
         session.as_agent(&packed)?;
     }
-    Ok((plan, amount))
+    Ok((plan, opening))
 }
 
 /// Refuses what the program would, but with the figures, which show a slip of units.

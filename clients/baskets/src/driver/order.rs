@@ -75,6 +75,9 @@ pub(super) struct Opening {
     /// Zero for a zap of version 1, as on chain.
     #[serde(default)]
     pub nonce: u64,
+    /// To an intent's budget, in its tree's unit.
+    #[serde(default)]
+    pub charged: Option<u64>,
 }
 
 impl Opening {

@@ -30,6 +30,8 @@ pub struct Zapped {
     pub shares_out: Option<String>,
     /// For a completed redemption, in base units, after the exit fee.
     pub usdc_out: Option<String>,
+    /// What opening it took from the intent's budget. Null for a wallet, and from `zap_finish`.
+    pub charged: Option<String>,
     /// What this call sent to the owner in kind, such as the surplus of a leg that filled well.
     pub returned: Vec<Quantity>,
     /// An earlier call opened the escrow, and this one carried it on.
@@ -53,6 +55,7 @@ impl Zapped {
             amount_in: amount.to_string(),
             shares_out: None,
             usdc_out: None,
+            charged: None,
             returned: Vec::new(),
             resumed: false,
             duplicate: false,
@@ -109,6 +112,9 @@ impl fmt::Display for Zapped {
             (_, Some(usdc)) => write!(f, "paid {} USDC to {user}.", whole(usdc))?,
             _ if self.completed => write!(f, "is complete.")?,
             _ => write!(f, "is open, in escrow {escrow_pda}.")?,
+        }
+        if let Some(charged) = &self.charged {
+            write!(f, " The intent was charged {charged}.")?;
         }
         if !self.returned.is_empty() {
             write!(f, "\nSent in kind: {}.", listed(&self.returned))?;

@@ -1,5 +1,6 @@
 //! An agent with the `lp` permission.
 
+use fuin_tests::agent::Agent;
 use serde_json::json;
 
 use crate::Market;
@@ -65,7 +66,7 @@ fn a_trader_leaves_with_its_own_shares_at_no_charge_whoever_closed_its_deposit()
     fuin.json("dtf crank --once --key alice");
     let bought = fuin_sdk::amount::format_units(market.shares(&vault) - savers, 6);
     let held = || fuin.json("delegate show bot")["basket_shares"].clone();
-    assert_eq!(held(), json!([{"basket": basket, "amount": bought}]));
+    assert_eq!(held(), json!([{"basket": basket, "symbol": "BLUE", "amount": bought}]));
 
     let redeem = format!("dtf redeem {basket} all --key bot");
     assert_eq!(fuin.json(&redeem)["completed"], true);
@@ -77,6 +78,32 @@ fn a_trader_leaves_with_its_own_shares_at_no_charge_whoever_closed_its_deposit()
     let spent = &fuin.json("statement")["agents"][0];
     assert_eq!(spent["unvalued"], 0);
     assert!(spent["usd"].as_str().unwrap().starts_with("200.0"), "{spent}");
+}
+
+#[test]
+fn a_zap_says_what_the_intent_was_charged_and_shares_go_by_their_baskets_symbol() {
+    let market = Market::new();
+    let fuin = &market.fuin;
+    grant(&market, "--can lp,trade --max-loss 10USD");
+    list(&market);
+    let mut tools = Agent::start(fuin, "--tools dtf,markets --key bot");
+
+    let said = fuin.text("dtf deposit BLUE 40USDC --key bot");
+    assert!(said.contains("The intent was charged $40.00."), "{said}");
+    assert_eq!(fuin.json("dtf deposit BLUE 40USDC --key bot")["charged"], "$40.00");
+    assert_eq!(fuin.json("dtf deposit BLUE 12USDC --key alice")["charged"], json!(null));
+
+    let alice = market.address("alice").to_string();
+    for shown in [
+        fuin.text("delegate show bot"),
+        fuin.text("balance alice"),
+        tools.ok("solana_list_balances", json!({})).to_string(),
+        tools.ok("solana_list_balances", json!({"address": alice})).to_string(),
+    ] {
+        assert!(shown.contains("BLUE shares"), "{shown}");
+    }
+    let redeemed = tools.ok("redeem", json!({"vault": market.basket, "shares": "all"}));
+    assert_eq!(redeemed["charged"], "$0.00");
 }
 
 #[test]

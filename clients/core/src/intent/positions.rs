@@ -3,7 +3,7 @@
 use std::fmt;
 
 use fuin_sdk::{
-    IntentContext, PositionView, amount::format_units, dtf::program::limits::DECIMALS,
+    Client, IntentContext, PositionView, amount::format_units, dtf::program::limits::DECIMALS,
     program::state::Position,
 };
 use fuin_session::Money;
@@ -42,10 +42,22 @@ pub struct PositionInfo {
 #[derive(Clone, Debug, Serialize, JsonSchema)]
 pub struct SharesInfo {
     pub basket: String,
+    /// The basket's, as its creator chose it. Null if the basket could not be read.
+    pub symbol: Option<String>,
     pub amount: String,
 }
 
 impl Trading {
+    /// As [`Trading::of`], with the symbols of its baskets, which each take a read.
+    pub fn named(client: &Client, context: &IntentContext) -> Self {
+        let mut trading = Self::of(context);
+        let held = context.intent().state.share_positions();
+        for (shares, position) in trading.basket_shares.iter_mut().zip(held) {
+            shares.symbol = client.basket(position.asset).ok().map(|it| it.state.symbol);
+        }
+        trading
+    }
+
     pub fn of(context: &IntentContext) -> Self {
         let (vault, intent) = (&context.vault, context.intent());
         let unit = Unit::of(vault, intent);
@@ -55,6 +67,7 @@ impl Trading {
         };
         let shares = |it: &Position| SharesInfo {
             basket: it.asset.to_string(),
+            symbol: None,
             amount: format_units(it.shares, DECIMALS),
         };
         let extras = intent.state.extras();
@@ -89,8 +102,9 @@ impl fmt::Display for Trading {
             let value = value.map_or("with no usable price".into(), |it| format!("worth {it}"));
             write!(f, "\nIt holds {amount} {asset}, {value}.")?;
         }
-        for SharesInfo { basket, amount } in &self.basket_shares {
-            write!(f, "\nIt holds {amount} shares of basket {basket}.")?;
+        for SharesInfo { basket, symbol, amount } in &self.basket_shares {
+            let symbol = symbol.as_ref().map_or(String::new(), |symbol| format!(" {symbol}"));
+            write!(f, "\nIt holds {amount}{symbol} shares, of basket {basket}.")?;
         }
         for held in &self.short {
             write!(f, "\nThe vault holds only {held}, so it can sell no more of its position.")?;

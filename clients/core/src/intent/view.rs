@@ -171,7 +171,7 @@ fn detail(session: &Session, context: IntentContext) -> Result<Detail> {
         rules: rules(&context),
         binding: Binding::of(&context),
         without_approval: super::binding::without_approval(&context),
-        trading: Trading::of(&context),
+        trading: Trading::named(&session.client()?, &context),
         ancestors: above.collect(),
         requests: request::of_intent(session, &context)?,
     })

@@ -34,7 +34,7 @@ pub struct Balances {
 pub struct Balance {
     #[serde(flatten)]
     pub quantity: Quantity,
-    /// For a vault's listed assets, at its own prices, and for its basket shares.
+    /// For a vault's listed assets, at its own prices, and for basket shares.
     pub usd: Option<String>,
 }
 
@@ -46,25 +46,31 @@ pub fn balances(session: &Session, args: BalancesArgs) -> Result<Balances> {
     };
     let client = session.client()?;
     let unpriced = |tokens| Holding { tokens, usd: None };
-    let mut held: Vec<_> = match client.vault(address) {
+    let (shares, mut held): (_, Vec<_>) = match client.vault(address) {
         Err(fuin_sdk::Error::NotFound(_)) => {
-            holdings::in_wallet(&client, address)?.into_iter().map(unpriced).collect()
+            let (shares, tokens) = holdings::wallet_with_shares(&client, address)?;
+            (shares, tokens.into_iter().map(unpriced).collect())
         }
         vault => {
             let Holdings { assets, shares, escrowed: _, unlisted } =
                 Holdings::of(session, &vault?)?;
-            let shares = shares.into_iter().map(|shares| shares.holding);
-            assets.into_iter().chain(shares).chain(unlisted.into_iter().map(unpriced)).collect()
+            (shares, assets.into_iter().chain(unlisted.into_iter().map(unpriced)).collect())
         }
     };
+    held.extend(shares.iter().map(|shares| shares.holding));
     held.retain(|Holding { tokens, .. }| tokens.units > 0 || tokens.token.is_sol());
     held.sort_by_cached_key(|Holding { tokens, .. }| {
         let preset = presets::by_mint(&tokens.token.mint);
         let rank = presets::ALL.iter().position(|it| Some(it) == preset);
         (rank.unwrap_or(usize::MAX), tokens.token.mint)
     });
-    let balance =
-        |it: &Holding| Balance { quantity: it.tokens.into(), usd: it.usd.map(format_usd) };
+    let balance = |it: &Holding| {
+        let mut quantity = Quantity::from(it.tokens);
+        if let Some(shares) = shares.iter().find(|shares| shares.holding.tokens == it.tokens) {
+            quantity.symbol = shares.name();
+        }
+        Balance { quantity, usd: it.usd.map(format_usd) }
+    };
     Ok(Balances {
         address: address.to_string(),
         balances: held.iter().take(limit).map(balance).collect(),
