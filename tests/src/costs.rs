@@ -171,6 +171,8 @@ pub fn management() -> Vec<Cost> {
     meter.run("rotate_intent", key, rotation.instructions);
     meter.run("set_banned", key, [guardian.set_banned(world.key(), true)]);
 
+    meter.run("advance_sequence", root.agent, [root.builder(&[]).advance_sequence(0, 1)]);
+
     let ask = Ask::Payment { mint: USDC.mint, amount: 1 };
     let (request, file) = root.builder(&[]).file_request(0, ask.clone(), "An API call".into());
     meter.run("file_request", root.agent, [file]);

@@ -14,10 +14,12 @@ use super::{
     pack::{self, Batch},
 };
 
-/// How many readings in a row may pay nothing. Their pauses come to about half a minute.
+/// How many readings in a row may pay nothing. On a cluster their pauses come to about half a minute.
 const READINGS: u32 = 14;
 const FIRST_PAUSE: Duration = Duration::from_millis(50);
 const LONGEST_PAUSE: Duration = Duration::from_secs(4);
+/// The sandbox's history never lags, and its transactions take milliseconds.
+const LONGEST_SANDBOX_PAUSE: Duration = Duration::from_millis(200);
 
 /// Pays whichever of `payments` nobody has paid. `ready` hears of each round's transactions once all
 /// have passed their checks, and says whether to send them.
@@ -29,6 +31,8 @@ pub fn pay(
     mut ready: impl FnMut(&[Batch], &[Payment]) -> Result<bool>,
 ) -> Result<()> {
     let paid_here = |all: &[Payment]| all.iter().filter(|it| !it.is_due() && !it.was_paid).count();
+    let longest_pause =
+        if session.capabilities().simulated { LONGEST_SANDBOX_PAUSE } else { LONGEST_PAUSE };
     let mut fruitless = 0;
     loop {
         let before = paid_here(payments);
@@ -58,12 +62,13 @@ pub fn pay(
             let due = payments.iter().filter(|it| it.is_due()).count();
             let message = format!(
                 "Another payer keeps paying references from this vault, or this endpoint's history is \
-                 behind. Payments not made: {due} of {}. Repeat this call; it cannot pay twice.",
+                 behind. Payments not made: {due} of {}. Repeat this call; it cannot pay twice. If this \
+                 lasts, an endpoint has left a transaction out: delete the folder index in Fuin's home.",
                 payments.len()
             );
             return Err(Error { message, ..error });
         }
-        sleep((FIRST_PAUSE * (1 << (fruitless - 1))).min(LONGEST_PAUSE));
+        sleep((FIRST_PAUSE * (1 << (fruitless - 1))).min(longest_pause));
         context = session.client()?.context(context.intent().address)?;
     }
 }
