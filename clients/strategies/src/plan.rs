@@ -34,7 +34,7 @@ impl Decision {
 
     /// For a strategy that plans afresh each turn. A DCA that bought a part would buy it again.
     fn in_steps(self, context: &IntentContext) -> Self {
-        let Steps { legs, is_partial } = steps::within_caps(context, &self.legs);
+        let Steps { legs, is_partial } = steps::within(steps::CAPS, context, &self.legs);
         let rest = " The intent's caps leave the rest for later turns.";
         Self { legs, reason: self.reason + if is_partial { rest } else { "" } }
     }

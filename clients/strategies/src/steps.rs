@@ -13,8 +13,10 @@ use super::{leg::Leg, weights::SMALLEST_SWAP};
 /// The most swaps of one turn, or of one position's sale. The rest waits for the next.
 const MAX_STEPS: usize = 32;
 /// The rules that a smaller swap gets past. The budget is not one, since it never fills again.
-const CAPS: [FuinError; 4] =
-    [PerTxLimitExceeded, DailyLimitExceeded, AssetDailyCapExceeded, RequiresGuardianCosign];
+pub const CAPS: &[FuinError] = &[PerTxLimitExceeded, DailyLimitExceeded, AssetDailyCapExceeded];
+/// A guardian wants to be asked about a large trade, but a sale at the loss limit cannot wait.
+pub const CAPS_AND_APPROVAL: &[FuinError] =
+    &[PerTxLimitExceeded, DailyLimitExceeded, AssetDailyCapExceeded, RequiresGuardianCosign];
 
 pub struct Steps {
     pub legs: Vec<Leg>,
@@ -23,13 +25,13 @@ pub struct Steps {
 }
 
 /// If the caps allow nothing at all, the one step is a swap whose refusal says why.
-pub fn within_caps(context: &IntentContext, wanted: &[Leg]) -> Steps {
+pub fn within(rules: &[FuinError], context: &IntentContext, wanted: &[Leg]) -> Steps {
     let mut steps = Steps { legs: Vec::new(), is_partial: false };
     let mut charged = context.clone();
     for leg in wanted {
         let (mut left, mut last) = (*leg, 0);
         loop {
-            let step = largest(&charged, left, &CAPS);
+            let step = largest(&charged, left, rules);
             // A step much smaller than the last would only use up the end of a period's cap.
             let is_worth_a_fee = |it: &Leg| *it == left || it.sell.units >= last / 2;
             let Some(step) = step.filter(is_worth_a_fee).filter(|_| steps.legs.len() < MAX_STEPS)

@@ -101,7 +101,7 @@ impl Stopped {
         for position in to_sell(&context) {
             let pool = pool_for(strategies, &context, [position.token, home]);
             let whole = Leg { sell: position, buy: home, effect: Effect::None };
-            for step in steps::within_caps(&context, &[whole]).legs {
+            for step in steps::within(steps::CAPS_AND_APPROVAL, &context, &[whole]).legs {
                 let sale = self.swap(step.sell, home, pool, dry_run);
                 let failed = sale.is_err();
                 sales.push(sale);

@@ -64,6 +64,16 @@ fn a_rebalance_over_the_per_action_cap_moves_in_steps() {
 }
 
 #[test]
+fn a_rebalance_is_not_split_to_avoid_an_approval() {
+    let desk = Desk::with_budget("50000USD");
+    desk.fuin.json("intent update bot --approve-above 1000USD");
+    let id = desk.create(r#"rebalance targetWeights={"SOL":3750,"USDC":6250}"#);
+
+    desk.fuin.refused(&format!("strategy run {id}"), "RequiresGuardianCosign");
+    assert_eq!(desk.holds("SOL"), "100");
+}
+
+#[test]
 fn a_rebalance_over_the_daily_cap_goes_on_at_its_next_turns() {
     let desk = Desk::with_budget("50000USD");
     desk.fuin.json("intent update bot --per-day 1000USD");
