@@ -2,8 +2,11 @@
 
 use std::collections::{HashMap, HashSet};
 
-use fuin_sdk::{Pubkey, Signature};
+use fuin_core::holdings::shares_name;
+use fuin_sdk::{Pubkey, Signature, presets};
 use fuin_session::{Result, Session, notes::Notes};
+
+use crate::index::Index;
 
 pub struct Names {
     known: HashMap<Pubkey, String>,
@@ -44,6 +47,27 @@ impl Names {
 /// A basket's symbol, which is its maker's own text.
 pub fn basket(session: &Session, address: Pubkey) -> Option<String> {
     Some(session.client().ok()?.basket(address).ok()?.state.symbol)
+}
+
+/// The names of basket shares, by their mints. Each mint is looked up once.
+#[derive(Default)]
+pub struct ShareNames(HashMap<Pubkey, Option<String>>);
+
+impl ShareNames {
+    /// Renames `asset`, if `mint` is a basket's. A lookup that fails leaves it as it is.
+    pub fn apply(&mut self, index: &Index, mint: &str, asset: &mut String) {
+        let Ok(mint) = mint.parse() else { return };
+        if presets::by_mint(&mint).is_some() || index.vault.asset(&mint).is_some() {
+            return;
+        }
+        let name = self.0.entry(mint).or_insert_with(|| {
+            let basket = index.session.client().ok()?.basket_of_shares(mint).ok()??;
+            Some(shares_name(&basket.state.symbol))
+        });
+        if let Some(name) = name {
+            asset.clone_from(name);
+        }
+    }
 }
 
 /// An intent's name, or its shortened address if it has none.

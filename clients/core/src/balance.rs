@@ -131,9 +131,8 @@ impl Balance {
         }
     }
 
-    pub fn of_shares(shares: &Shares) -> Self {
-        let Shares { basket, holding, .. } = shares;
-        let (asset, basket) = (shares.name(), Some(basket.to_string()));
+    pub fn of_shares(Shares { basket, symbol, holding }: &Shares) -> Self {
+        let (asset, basket) = (holdings::shares_name(symbol), Some(basket.to_string()));
         Self { asset, basket, ..Self::new(holding) }
     }
 

@@ -56,11 +56,9 @@ impl Holdings {
     }
 }
 
-impl Shares {
-    /// Anyone can give a basket any symbol, so "shares" keeps one from passing for a token.
-    pub fn name(&self) -> String {
-        format!("{} shares", self.symbol)
-    }
+/// Anyone can give a basket any symbol, so "shares" keeps one from passing for a token.
+pub fn shares_name(symbol: &str) -> String {
+    format!("{symbol} shares")
 }
 
 /// Those of `held` that are a basket's shares, and the rest.

@@ -18,7 +18,7 @@ use super::changes;
 use crate::{
     Kind,
     index::{Entry, Index, Leg},
-    names::{self, Names},
+    names::{self, Names, ShareNames},
 };
 
 const MAX_URL_CHARS: usize = 300;
@@ -79,17 +79,24 @@ pub(crate) struct Rows {
     /// This machine's draws by their signatures, read when the first one is shown.
     draws: Option<HashMap<String, DrawSummary>>,
     baskets: HashMap<Pubkey, Option<String>>,
+    shares: ShareNames,
 }
 
 impl Rows {
     pub fn new(session: &Session) -> Result<Self> {
-        Ok(Self { names: Names::load(session)?, draws: None, baskets: HashMap::new() })
+        let (baskets, shares) = Default::default();
+        Ok(Self { names: Names::load(session)?, draws: None, baskets, shares })
     }
 
     pub fn row(&mut self, index: &Index, entry: &Entry) -> Result<Row> {
         let (posting, slot) = (&entry.posting, entry.position.slot);
-        let (details, signature) = (index.details(entry)?, index.signature(entry.position)?);
-        let moved = posting.sent.or(posting.received).or(details.asked).map(Amount::from);
+        let (mut details, signature) = (index.details(entry)?, index.signature(entry.position)?);
+        let mut moved = posting.sent.or(posting.received).or(details.asked).map(Amount::from);
+        if let Some(Amount { amount, asset, mint }) = &mut moved {
+            let unnamed = format!("{amount} {asset}");
+            self.shares.apply(index, mint, asset);
+            details.summary = details.summary.replacen(&unnamed, &format!("{amount} {asset}"), 1);
+        }
         let intent = posting.intent.and_then(|it| index.intents.at(&it, slot));
         let unit = match posting.intent.and_then(|it| index.intents.unit(&it, slot)) {
             Some(unit) => Some(Unit::numbered(&index.vault, unit)),

@@ -18,6 +18,7 @@ use serde::Deserialize;
 use crate::{
     calendar,
     index::{Index, Order, Position},
+    names::ShareNames,
     subtree::Subtree,
 };
 
@@ -67,12 +68,29 @@ pub fn make(session: &Session, args: Args) -> Result<Statement> {
         let lasts = difference.is_empty() || differences.last() == Some(&difference);
         if lasts || differences.len() == balances::MAX_READINGS {
             let earlier = if lasts || !index.is_whole()? { difference } else { Default::default() };
-            return totals.statement(balances.lines(&earlier), args.intent, subtree.as_ref());
+            let assets = balances.lines(&earlier);
+            let statement = totals.statement(assets, args.intent, subtree.as_ref())?;
+            return Ok(with_shares_named(&index, statement));
         }
         differences.push(difference);
         index.vault = session.client()?.vault(index.vault.address)?;
         index.refresh()?;
     }
+}
+
+fn with_shares_named(index: &Index, mut statement: Statement) -> Statement {
+    let (Statement { assets, agents, payees, days, .. }, mut names) =
+        (&mut statement, ShareNames::default());
+    assets.iter_mut().for_each(|it| names.apply(index, &it.mint, &mut it.asset));
+    assets.sort_by(|a, b| a.asset.cmp(&b.asset));
+    let spendings = (agents.iter_mut().flat_map(|it| [&mut it.own, &mut it.subtree]))
+        .chain(payees.iter_mut().map(|it| &mut it.paid))
+        .chain(days.iter_mut().map(|it| &mut it.spent));
+    for Spending { amounts, .. } in spendings {
+        amounts.iter_mut().for_each(|it| names.apply(index, &it.mint, &mut it.asset));
+        amounts.sort_by(|a, b| a.asset.cmp(&b.asset));
+    }
+    statement
 }
 
 impl Period {

@@ -80,3 +80,18 @@ fn profit_is_realised_on_shares_that_are_redeemed_for_usdc() {
         assert_eq!(micros(profit.as_str().unwrap()), gained);
     }
 }
+
+#[test]
+fn history_and_the_statement_name_shares_by_their_basket() {
+    let (market, _) = market();
+    let fuin = &market.fuin;
+    fuin.json("dtf deposit BLUE 40USDC --key bot");
+    fuin.json("dtf redeem BLUE 10shares --key bot");
+    fuin.json(&format!("vault basket {} --remove", market.basket));
+
+    let (history, statement) = (fuin.text("history"), fuin.text("statement --from 2020-01-01"));
+
+    assert!(history.contains("received 39.999 BLUE shares from a basket"), "{history}");
+    assert_eq!(statement.matches("10 BLUE shares, 40 USDC").count(), 2, "{statement}");
+    assert!(statement.contains("\nBLUE shares "), "{statement}");
+}

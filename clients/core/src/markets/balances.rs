@@ -67,7 +67,7 @@ pub fn balances(session: &Session, args: BalancesArgs) -> Result<Balances> {
     let balance = |it: &Holding| {
         let mut quantity = Quantity::from(it.tokens);
         if let Some(shares) = shares.iter().find(|shares| shares.holding.tokens == it.tokens) {
-            quantity.symbol = shares.name();
+            quantity.symbol = holdings::shares_name(&shares.symbol);
         }
         Balance { quantity, usd: it.usd.map(format_usd) }
     };

@@ -10,6 +10,8 @@ use crate::{Client, Error, Pubkey, Result};
 
 /// Where a zap's account names its owner: after the discriminator, the version and the basket.
 const ZAP_OWNER: usize = 8 + 1 + 32;
+/// Where a mint names its authority: after the tag that says whether it has one.
+const MINT_AUTHORITY: usize = 4;
 
 impl Client {
     pub fn dtf(&self) -> Dtf {
@@ -23,6 +25,15 @@ impl Client {
     pub fn basket(&self, address: Pubkey) -> Result<BasketView> {
         let factory = self.factory_with(Some(address))?;
         self.view(address, factory.accounts.get(&address), &factory)
+    }
+
+    /// The basket whose shares `mint` is, if any. It needs no scan: a basket is its mint's authority.
+    pub fn basket_of_shares(&self, mint: Pubkey) -> Result<Option<BasketView>> {
+        let account = self.chain().accounts(&[mint])?.pop().flatten();
+        let authority =
+            account.and_then(|it| it.data.get(MINT_AUTHORITY..)?.first_chunk().copied());
+        let basket = authority.map(Pubkey::from).filter(|it| self.dtf().share_mint(it) == mint);
+        basket.map(|basket| self.basket(basket)).transpose()
     }
 
     /// Every basket on the cluster, in the order of their symbols.
