@@ -91,6 +91,11 @@ impl Config {
     }
 }
 
+/// Fails if `[mcp]` has an unknown key, or a value of the wrong form.
+pub fn check_config(session: &Session) -> Result<(), Error> {
+    Config::of(session).map(drop)
+}
+
 impl Default for Config {
     fn default() -> Self {
         Self {

@@ -47,6 +47,7 @@ mod toolsets;
 pub mod users;
 
 pub use client::Client;
+pub use config::check_config;
 pub use content::{Attachment, Resource};
 pub use http::{Admission, HttpServer};
 pub use mount::serve_bridge;

@@ -51,7 +51,7 @@ pub use recovery::resume_recovery;
 pub use reply::PayReply;
 pub use saved::{AnswerPart, Exported, ReadAnswerArgs, export_answer, read_answer, read_bytes};
 pub use search::{Found, SearchArgs, search};
-pub use settings::ceilings_note;
+pub use settings::{ceilings_note, check_settings};
 
 const DAY: i64 = 86_400;
 

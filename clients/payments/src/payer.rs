@@ -158,7 +158,7 @@ impl fmt::Display for PayerInfo {
             Some(agent) => {
                 writeln!(f, "Solana: {agent} pays from its vault, if its intent can pay.")?
             }
-            None => writeln!(f, "Solana: no agent key is set.")?,
+            None => writeln!(f, "Solana: no agent key is set, so no agent's payments are shown.")?,
         }
         write!(f, "Base: {} pays when the write mode is all.", self.base.address)?;
         if let (Some(usdc), Some(network)) = (&self.base.usdc, &self.base.network) {
@@ -166,7 +166,11 @@ impl fmt::Display for PayerInfo {
         }
         let Self { max_per_call_usd: call, max_per_day_usd: day, spent_today_usd: spent, .. } =
             self;
-        write!(f, "\nCeilings in USD: {call} a call and {day} a day, of which {spent} is spent.")?;
+        write!(f, "\nCeilings in USD: {call} a call and {day} a day")?;
+        match self.agent {
+            Some(_) => write!(f, ", of which {spent} is spent.")?,
+            None => write!(f, " for each agent. Payments on Base have used {spent}.")?,
+        }
         self.unfinished.iter().try_for_each(|payment| write!(f, "\n{}", unfinished(payment)))
     }
 }

@@ -154,6 +154,11 @@ fn invalid(setting: &str, variable: &str, form: &str) -> Error {
     Error::new(Code::InvalidConfig, format!("{setting} under [x402], or {variable}, takes {form}."))
 }
 
+/// Fails as a payment would, if `[x402]` or one of its variables is faulty.
+pub fn check_settings(session: &Session) -> Result<()> {
+    Settings::load(session).map(drop)
+}
+
 /// The ceilings, for a guardian who is granting the right to pay. They bind beside the grant's limits.
 pub fn ceilings_note(session: &Session) -> Result<String> {
     let Settings { per_call, per_day, .. } = Settings::load(session)?;

@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use fuin_session::Error;
 use schemars::JsonSchema;
 use serde::Serialize;
 
@@ -12,7 +13,7 @@ pub struct Report {
 
 #[derive(Debug, Serialize, JsonSchema)]
 pub struct Check {
-    /// files, cluster, program, bytecode, features, keys, relay, fees, vault or price.
+    /// files, config, cluster, program, bytecode, features, keys, relay, fees, vault or price.
     pub topic: &'static str,
     pub health: Health,
     pub finding: String,
@@ -32,6 +33,13 @@ pub enum Health {
 impl Report {
     pub fn problems(&self) -> impl Iterator<Item = &Check> {
         self.checks.iter().filter(|check| check.health == Health::Problem)
+    }
+
+    /// Adds the faults that features found in their own sections of the config.
+    pub fn add_config_faults(&mut self, faults: impl IntoIterator<Item = Error>) {
+        for fault in faults {
+            self.problem("config", fault.message, "Correct that setting, or remove it.");
+        }
     }
 
     pub(super) fn ok(&mut self, topic: &'static str, finding: String) {

@@ -1,5 +1,6 @@
 use std::path::PathBuf;
 
+use fuin_books::links::Location;
 use fuin_session::{Code, Error, Result};
 use fuin_setup::deploy::Build;
 use serde_json::json;
@@ -21,7 +22,13 @@ pub struct Args {
 impl Args {
     pub fn run(self, cx: &Context) -> Result<()> {
         let build = self.from.map_or(Build::Embedded, Build::Folder);
-        let report = fuin_setup::doctor(&cx.session, self.key.as_deref(), &build);
+        let mut report = fuin_setup::doctor(&cx.session, self.key.as_deref(), &build);
+        let faults = [
+            fuin_payments::check_settings(&cx.session).err(),
+            fuin_mcp::check_config(&cx.session).err(),
+            Location::chosen(&cx.session, None, None).err(),
+        ];
+        report.add_config_faults(faults.into_iter().flatten());
         let Some(first) = report.problems().next() else { return cx.print(&report) };
         // Returning the error would print a second JSON value after the report.
         let error = Error::new(Code::Unhealthy, &first.finding);

@@ -92,7 +92,7 @@ fn a_grant_that_could_never_spend_is_refused() {
         ("--budget 9USD --uses 0", "no uses"),
         ("--budget 9USD --opens-in 2d", "time window"),
         ("--budget 9USD --to none", "recipients is empty"),
-        ("--budget 9USD --can pay --to shop", "rules out x402"),
+        ("--budget 9USD --can pay --to shop", "unless it may also transfer"),
         ("--budget 9SOL --assets USDC", "leave out the token"),
         ("--budget 9USD --can swap --assets SOL", "two assets"),
         ("--budget 9USD --can trade --max-loss 0USD", "loss limit is zero"),

@@ -80,6 +80,34 @@ fn a_hand_off_carries_the_ceilings_of_the_file_and_of_the_environment() {
 }
 
 #[test]
+fn the_doctor_names_a_faulty_setting_in_any_section() {
+    let fuin = delegate("--budget 100USD");
+    for (fault, named) in [
+        ("[x402]\nmax_per_dya = \"1USD\"", "max_per_dya"),
+        ("[x402]\nmax_per_day = \"10\"", "dollars with a unit"),
+        ("[mcp]\nrequest_per_minute = 5", "request_per_minute"),
+        ("[dashboard]\nprot = 7421", "prot"),
+        ("[rpc]\nmax_fee = 1", "max_fee"),
+    ] {
+        let config = fuin.write("fuin/config.toml", fault);
+        let message = fuin.refused("doctor", "Unhealthy");
+        assert!(message.contains(named), "{message}");
+        fs::remove_file(config).unwrap();
+    }
+    fuin.json("doctor");
+}
+
+#[test]
+fn the_days_total_is_given_as_an_agents_only_with_its_key() {
+    let fuin = delegate("--budget 100USD --can pay");
+    assert!(fuin.text("x402 payer --key bot").contains("10 a day, of which 0 is spent."));
+
+    let keyless = fuin.text("x402 payer");
+    assert!(keyless.contains("no agent's payments are shown"), "{keyless}");
+    assert!(keyless.contains("10 a day for each agent. Payments on Base have used 0."));
+}
+
+#[test]
 fn the_doctor_names_any_database_that_is_damaged_or_emptied() {
     let fuin = delegate("--budget 100USD");
     fuin.json("send 1USDC --to shop --key bot");

@@ -81,7 +81,7 @@ fn obstacle(vault: &VaultView, unit: u8, terms: &Terms) -> Option<String> {
     let paying = first([
         (
             goal.has(FLAG_RECIPIENT | FLAG_PARENT_RECIPIENTS),
-            "a list of recipients rules out x402 payments, which take a list of sellers",
+            "a list of recipients rules out x402 payments unless it may also transfer",
         ),
         (goal.has(FLAG_SELLER) && sellers.is_empty(), "its list of sellers is empty"),
     ]);
