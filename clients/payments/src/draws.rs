@@ -57,9 +57,9 @@ pub fn draws(session: &Session) -> Result<Vec<DrawSummary>> {
             vault: draw.vault,
             intent: draw.intent,
             mint: draw.mint,
-            paid: paid.get(&draw.id).copied().unwrap_or(0),
-            calls: calls.get(&draw.id).copied().unwrap_or(0),
-            unpaid: draw.unspent + in_channels.get(&draw.id).unwrap_or(&0),
+            paid: paid.get(&draw.row.id).copied().unwrap_or(0),
+            calls: calls.get(&draw.row.id).copied().unwrap_or(0),
+            unpaid: draw.unspent + in_channels.get(&draw.row.id).unwrap_or(&0),
             url: draw.url,
             seller: Some(draw.price.pay_to),
         });

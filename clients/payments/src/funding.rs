@@ -67,7 +67,7 @@ impl Payer {
         for (draw, recent) in self.usable_draws(price, vault)? {
             let mut entry = Entry::new(price.clone(), agent, sign(recent)?);
             entry.draw = Some(draw.share(true));
-            let taken = ledger.atomically(|| match ledger.take(draw.id, price.units)? {
+            let taken = ledger.atomically(|| match ledger.take(draw.row.id, price.units)? {
                 true => self.add(call, &mut entry).map(|()| true),
                 false => Ok(false),
             });
@@ -127,9 +127,7 @@ impl Payer {
             ahead: false,
             stage: DrawStage::Sending(signed.clone().into()),
             unspent: 0,
-            id: 0,
-            revision: 0,
-            touched_at: 0,
+            row: Default::default(),
         };
         Ok((draw, signed))
     }

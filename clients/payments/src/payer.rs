@@ -123,7 +123,8 @@ pub fn recover(session: &Session) -> Result<Recovered> {
             recovered.pending.extend(channel.view());
         }
         // Every key sees the payments on Base.
-        for mut entry in payer.ledger.unfinished()?.into_iter().filter(|it| seen.insert(it.id)) {
+        for mut entry in payer.ledger.unfinished()?.into_iter().filter(|it| seen.insert(it.row.id))
+        {
             failures.extend(payer.refresh(&mut entry).err());
             match entry.view() {
                 view if view.status == PaymentStatus::Settled => recovered.settled.push(view),

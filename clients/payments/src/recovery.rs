@@ -66,7 +66,8 @@ impl Payer {
     pub fn tidy(&self) -> Result<()> {
         let now = self.ledger.now()?;
         for mut entry in self.ledger.some_unfinished()? {
-            if !matches!(entry.stage, Stage::Drawing) || entry.touched_at < now - ABANDONED_SECONDS
+            if !matches!(entry.stage, Stage::Drawing)
+                || entry.row.touched_at < now - ABANDONED_SECONDS
             {
                 in_passing(self.refresh(&mut entry));
             }
@@ -74,7 +75,7 @@ impl Payer {
         for mut channel in self.ledger.some_idle_channels()? {
             in_passing(self.close_channel(&mut channel));
         }
-        let is_idle = |draw: &Draw| draw.touched_at < now - IDLE_SECONDS;
+        let is_idle = |draw: &Draw| draw.row.touched_at < now - IDLE_SECONDS;
         for mut draw in self.ledger.open_draws()?.into_iter().filter(is_idle).take(3) {
             in_passing(self.give_back(&mut draw));
         }

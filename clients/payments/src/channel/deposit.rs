@@ -48,7 +48,7 @@ impl Payer {
         let take = |draw: &Draw| {
             let units = needed.min(draw.unspent);
             needed -= units;
-            (draw.id, units)
+            (draw.row.id, units)
         };
         Ok(ChannelEntry {
             sources: sources.iter().map(take).collect(),
@@ -63,9 +63,7 @@ impl Payer {
             delivered: 0,
             idle_secs: quote.offer.timeout_secs.clamp(IDLE_SECONDS, 3_600) as i64,
             stage: ChannelStage::Opening,
-            id: 0,
-            revision: 0,
-            touched_at: 0,
+            row: Default::default(),
         })
     }
 

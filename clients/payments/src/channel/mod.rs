@@ -66,8 +66,8 @@ impl Payer {
             if is_new {
                 self.record_channel(&mut channel)?;
             }
-            entry.channel = Some((channel.id, channel.channel.address().to_string()));
-            let promise = |it: &mut ChannelEntry| (it.promised, it.touched_at) = (total, now);
+            entry.channel = Some((channel.row.id, channel.channel.address().to_string()));
+            let promise = |it: &mut ChannelEntry| (it.promised, it.row.touched_at) = (total, now);
             if !self.ledger.try_change_channel(&mut channel, promise)? {
                 return Err(closed());
             }
@@ -126,7 +126,7 @@ impl Payer {
             (it.intent, it.channel.mint, &it.host) == wanted
                 && it.stage == ChannelStage::Active
                 && it.delivered == it.promised
-                && it.touched_at > since
+                && it.row.touched_at > since
                 && it.channel.deposit - it.promised >= units
                 && bill.fits(&it.channel)
         };
@@ -134,7 +134,7 @@ impl Payer {
         let Some(found) = found.filter(|_| still_allowed(vault, units, true)) else {
             return Ok(None);
         };
-        if found.touched_at + FRESH_SECONDS > self.ledger.now()? {
+        if found.row.touched_at + FRESH_SECONDS > self.ledger.now()? {
             return Ok(Some(found));
         }
         let state = found.channel.stored_state(&*self.ledger.session.chain()?)?;

@@ -6,10 +6,10 @@ use fuin_x402::{
     Payment,
     channel::{Channel, Opening},
 };
-use rusqlite::{Row, params};
+use rusqlite::params;
 use serde::{Deserialize, Serialize};
 
-use super::{Ledger, PaymentStatus, PaymentView, Price, Share, from_json, to_json};
+use super::{Ledger, PaymentStatus, PaymentView, Price, Row, Share, row::Record};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct ChannelEntry {
@@ -34,12 +34,7 @@ pub struct ChannelEntry {
     pub idle_secs: i64,
     pub stage: ChannelStage,
     #[serde(skip)]
-    pub id: i64,
-    #[serde(skip)]
-    pub revision: i64,
-    /// By the cluster's clock.
-    #[serde(skip)]
-    pub touched_at: i64,
+    pub row: Row,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -96,35 +91,27 @@ impl ChannelEntry {
 
 impl Ledger {
     pub fn add_channel(&self, entry: &mut ChannelEntry) -> Result<()> {
-        entry.touched_at = self.now()?;
-        self.connection.execute(
-            "INSERT INTO channels (revision, owner, touched_at, channel) VALUES (0, ?1, ?2, ?3)",
-            params![self.owner, entry.touched_at, to_json(entry)?],
-        )?;
-        entry.id = self.connection.last_insert_rowid();
-        Ok(())
+        self.insert(entry, &[("owner", &self.owner)])
     }
 
     pub fn channel(&self, id: i64) -> Result<ChannelEntry> {
-        self.connection.query_row_and_then("SELECT * FROM channels WHERE id = ?1", [id], read)
+        self.by_id(id)
     }
 
     /// The owner's channels that hold money or rent. Oldest first.
     pub fn open_channels(&self) -> Result<Vec<ChannelEntry>> {
-        let open = "SELECT * FROM channels WHERE owner = ?1 AND stage != 'closed' ORDER BY id";
-        self.connection.prepare(open)?.query_and_then([&self.owner], read)?.collect()
+        self.select("owner = ?1 AND stage != 'closed' ORDER BY id", [&self.owner])
     }
 
     /// A few of those that have lain idle, at random so that one in a long grace period starves no other.
     pub fn some_idle_channels(&self) -> Result<Vec<ChannelEntry>> {
-        let idle = "SELECT * FROM channels WHERE owner = ?1 AND stage != 'closed'
+        let idle = "owner = ?1 AND stage != 'closed'
             AND touched_at + (channel ->> '$.idle_secs') < ?2 ORDER BY random() LIMIT 3";
-        let values = params![self.owner, self.now()?];
-        self.connection.prepare(idle)?.query_and_then(values, read)?.collect()
+        self.select(idle, params![self.owner, self.now()?])
     }
 
     pub fn all_channels(&self) -> Result<Vec<ChannelEntry>> {
-        self.connection.prepare("SELECT * FROM channels")?.query_and_then([], read)?.collect()
+        self.select("TRUE", [])
     }
 
     /// If someone else has changed it since it was read, this reads it again and returns false.
@@ -135,22 +122,15 @@ impl Ledger {
     ) -> Result<bool> {
         let mut next = entry.clone();
         change(&mut next);
-        next.revision += 1;
-        let changed = self.connection.execute(
-            "UPDATE channels SET revision = ?2 + 1, touched_at = ?3, channel = ?4
-             WHERE id = ?1 AND revision = ?2",
-            params![entry.id, entry.revision, next.touched_at, to_json(&next)?],
-        )?;
-        *entry = if changed == 1 { next } else { self.channel(entry.id)? };
-        Ok(changed == 1)
+        self.try_replace(entry, next, &[])
     }
 }
 
-fn read(row: &Row) -> Result<ChannelEntry> {
-    Ok(ChannelEntry {
-        id: row.get("id")?,
-        revision: row.get("revision")?,
-        touched_at: row.get("touched_at")?,
-        ..from_json(row.get("channel")?)?
-    })
+impl Record for ChannelEntry {
+    const TABLE: &str = "channels";
+    const JSON: &str = "channel";
+
+    fn row(&mut self) -> &mut Row {
+        &mut self.row
+    }
 }

@@ -2,10 +2,10 @@
 
 use fuin_sdk::{Pubkey, Signed, VersionedTransaction, chain::RecentBlockhash};
 use fuin_session::Result;
-use rusqlite::{Params, Row, params};
+use rusqlite::params;
 use serde::{Deserialize, Serialize};
 
-use super::{Ledger, PaymentStatus, PaymentView, Price, Share, from_json, to_json};
+use super::{Ledger, PaymentStatus, PaymentView, Price, Row, Share, row::Record};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Draw {
@@ -25,12 +25,7 @@ pub struct Draw {
     #[serde(skip)]
     pub unspent: u64,
     #[serde(skip)]
-    pub id: i64,
-    #[serde(skip)]
-    pub revision: i64,
-    /// By the cluster's clock.
-    #[serde(skip)]
-    pub touched_at: i64,
+    pub row: Row,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -70,7 +65,7 @@ impl InFlight {
 
 impl Draw {
     pub fn share(&self, reused: bool) -> Share {
-        Share { id: self.id, signature: self.signature.clone(), reused }
+        Share { id: self.row.id, signature: self.signature.clone(), reused }
     }
 
     /// Whether it was drawn for one call of this price, and so brings its own use and approval.
@@ -95,41 +90,29 @@ impl Draw {
 
 impl Ledger {
     pub fn add_draw(&self, draw: &mut Draw) -> Result<()> {
-        draw.touched_at = self.now()?;
-        self.connection.execute(
-            "INSERT INTO draws (revision, owner, unspent, touched_at, draw)
-             VALUES (0, ?1, ?2, ?3, ?4)",
-            params![self.owner, draw.unspent, draw.touched_at, to_json(draw)?],
-        )?;
-        draw.id = self.connection.last_insert_rowid();
-        Ok(())
+        let unspent = draw.unspent;
+        self.insert(draw, &[("owner", &self.owner), ("unspent", &unspent)])
     }
 
     pub fn draw(&self, id: i64) -> Result<Draw> {
-        self.connection.query_row_and_then("SELECT * FROM draws WHERE id = ?1", [id], read)
+        self.by_id(id)
     }
 
     /// The owner's draws that are on their way, or hold money. Oldest first.
     pub fn open_draws(&self) -> Result<Vec<Draw>> {
         let open = "stage = 'sending' OR stage = 'returning' OR (stage = 'held' AND unspent > 0)";
-        self.select_draws(&format!("owner = ?1 AND ({open}) ORDER BY id"), [&self.owner])
+        self.select(&format!("owner = ?1 AND ({open}) ORDER BY id"), [&self.owner])
     }
 
     pub fn all_draws(&self) -> Result<Vec<Draw>> {
-        self.select_draws("true ORDER BY id", [])
+        self.select("true ORDER BY id", [])
     }
 
     /// Returns false, changing nothing, if the draw has changed since it was read.
     pub fn try_save_draw(&self, draw: &mut Draw, stage: DrawStage, unspent: u64) -> Result<bool> {
-        let (revision, touched_at) = (draw.revision + 1, self.now()?);
-        let next = Draw { stage, unspent, revision, touched_at, ..draw.clone() };
-        let changed = self.connection.execute(
-            "UPDATE draws SET revision = ?2 + 1, unspent = ?3, touched_at = ?4, draw = ?5
-             WHERE id = ?1 AND revision = ?2",
-            params![draw.id, draw.revision, unspent, touched_at, to_json(&next)?],
-        )?;
-        *draw = if changed == 1 { next } else { self.draw(draw.id)? };
-        Ok(changed == 1)
+        let mut next = Draw { stage, unspent, ..draw.clone() };
+        next.row.touched_at = self.now()?;
+        self.try_replace(draw, next, &[("unspent", &unspent)])
     }
 
     /// Sets money aside for a payment. Returns false if the draw no longer holds that much.
@@ -151,19 +134,18 @@ impl Ledger {
         )?;
         Ok(())
     }
-
-    fn select_draws(&self, condition: &str, values: impl Params) -> Result<Vec<Draw>> {
-        let query = format!("SELECT * FROM draws WHERE {condition}");
-        self.connection.prepare(&query)?.query_and_then(values, read)?.collect()
-    }
 }
 
-fn read(row: &Row) -> Result<Draw> {
-    Ok(Draw {
-        id: row.get("id")?,
-        revision: row.get("revision")?,
-        unspent: row.get("unspent")?,
-        touched_at: row.get("touched_at")?,
-        ..from_json(row.get("draw")?)?
-    })
+impl Record for Draw {
+    const TABLE: &str = "draws";
+    const JSON: &str = "draw";
+
+    fn row(&mut self) -> &mut Row {
+        &mut self.row
+    }
+
+    fn read_columns(&mut self, row: &rusqlite::Row) -> Result<()> {
+        self.unspent = row.get("unspent")?;
+        Ok(())
+    }
 }

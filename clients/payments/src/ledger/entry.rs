@@ -7,6 +7,8 @@ use fuin_x402::{Network, Offer, Payment, evm, solana};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::Row;
+
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Entry {
     pub price: Price,
@@ -22,13 +24,7 @@ pub struct Entry {
     #[serde(default)]
     pub answered: bool,
     #[serde(skip)]
-    pub id: i64,
-    /// How often the row has changed, so that a stale copy cannot overwrite it.
-    #[serde(skip)]
-    pub revision: i64,
-    /// By the cluster's clock.
-    #[serde(skip)]
-    pub touched_at: i64,
+    pub row: Row,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -123,9 +119,7 @@ impl Entry {
             charged: None,
             stage,
             answered: false,
-            id: 0,
-            revision: 0,
-            touched_at: 0,
+            row: Row::default(),
         }
     }
 

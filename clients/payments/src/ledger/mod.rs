@@ -9,6 +9,7 @@ mod draws;
 mod entry;
 mod loss;
 mod payments;
+mod row;
 mod schema;
 #[cfg(test)]
 mod tests;
@@ -24,6 +25,7 @@ pub use self::{
     draws::{Draw, DrawStage},
     entry::{Entry, PaymentStatus, PaymentView, Price, Share, Stage, Trace},
     loss::{check_ledger, reset_ledger},
+    row::Row,
 };
 
 const FILE: &str = "x402.db";

@@ -2,9 +2,12 @@
 
 use fuin_sdk::{Usd, amount::format_usd, text::moment};
 use fuin_session::{Code, Error, Result};
-use rusqlite::{Params, Row, params};
+use rusqlite::params;
 
-use super::{CallId, Entry, Ledger, Stage, from_json, to_json};
+use super::{
+    CallId, Entry, Ledger, Row, Stage,
+    row::{Column, Record},
+};
 use crate::{DAY, wall_clock};
 
 impl Ledger {
@@ -74,20 +77,20 @@ impl Ledger {
     /// that the ceiling holds across processes.
     pub fn add(&self, call: &CallId, entry: &mut Entry, ceiling: Usd) -> Result<()> {
         self.require_room(entry.price.usd(), ceiling)?;
-        entry.touched_at = self.now()?;
         let (owner, agent, added_at) = match entry.is_on_solana() {
-            true => (&*self.owner, &*self.agent, entry.touched_at),
+            true => (&*self.owner, &*self.agent, self.now()?),
             false => ("", "", wall_clock()),
         };
-        let (micro_usd, json) = (entry.price.micro_usd, to_json(entry)?);
-        self.connection.execute(
-            "INSERT INTO payments
-                 (revision, name, call, owner, agent, added_at, micro_usd, touched_at, entry)
-             VALUES (0, ?1, x'', ?2, ?3, ?4, ?5, ?6, ?7)",
-            params![call, owner, agent, added_at, micro_usd, entry.touched_at, json],
-        )?;
-        entry.id = self.connection.last_insert_rowid();
-        Ok(())
+        let micro_usd = entry.price.micro_usd;
+        let columns: [Column; 6] = [
+            ("name", call),
+            ("call", &[0u8; 0]),
+            ("owner", &owner),
+            ("agent", &agent),
+            ("added_at", &added_at),
+            ("micro_usd", &micro_usd),
+        ];
+        self.insert(entry, &columns)
     }
 
     /// Changes a payment, and hands whatever it no longer needs back to its draw. If someone else has
@@ -95,40 +98,31 @@ impl Ledger {
     pub fn try_change(&self, entry: &mut Entry, change: impl FnOnce(&mut Entry)) -> Result<bool> {
         let mut next = entry.clone();
         change(&mut next);
-        (next.revision, next.touched_at) = (entry.revision + 1, self.now()?);
+        next.row.touched_at = self.now()?;
         if let (Stage::Settled { payment, .. }, true) = (&mut next.stage, next.answered) {
             *payment = None;
         }
-        let saved = self.atomically(|| {
-            let (micro_usd, json) = (next.cost().micro_usd, to_json(&next)?);
-            let changed = self.connection.execute(
-                "UPDATE payments SET revision = ?2 + 1, touched_at = ?3, micro_usd = ?4, entry = ?5
-                 WHERE id = ?1 AND revision = ?2",
-                params![entry.id, entry.revision, next.touched_at, micro_usd, json],
-            )?;
-            let freed = entry.units_taken().saturating_sub(next.units_taken());
-            if let Some(draw) = entry.draw.as_ref().filter(|_| changed == 1 && freed > 0) {
+        let (micro_usd, freed) =
+            (next.cost().micro_usd, entry.units_taken().saturating_sub(next.units_taken()));
+        // A copy, so that `entry` stays as it is if the transaction fails.
+        let mut current = entry.clone();
+        let is_saved = self.atomically(|| {
+            let is_saved = self.try_replace(&mut current, next, &[("micro_usd", &micro_usd)])?;
+            if let Some(draw) = entry.draw.as_ref().filter(|_| is_saved && freed > 0) {
                 self.put_back(draw.id, freed)?;
             }
-            Ok(changed == 1)
+            Ok(is_saved)
         })?;
-        let current = if saved { Some(next) } else { self.select("id = ?1", [entry.id])?.pop() };
-        *entry = current.ok_or_else(|| Error::internal("A payment has left the ledger."))?;
-        Ok(saved)
-    }
-
-    pub(super) fn select(&self, condition: &str, values: impl Params) -> Result<Vec<Entry>> {
-        let query =
-            format!("SELECT id, revision, touched_at, entry FROM payments WHERE {condition}");
-        self.connection.prepare(&query)?.query_and_then(values, read)?.collect()
+        *entry = current;
+        Ok(is_saved)
     }
 }
 
-fn read(row: &Row) -> Result<Entry> {
-    Ok(Entry {
-        id: row.get("id")?,
-        revision: row.get("revision")?,
-        touched_at: row.get("touched_at")?,
-        ..from_json(row.get("entry")?)?
-    })
+impl Record for Entry {
+    const TABLE: &str = "payments";
+    const JSON: &str = "entry";
+
+    fn row(&mut self) -> &mut Row {
+        &mut self.row
+    }
 }

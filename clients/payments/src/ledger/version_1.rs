@@ -25,7 +25,7 @@ impl Ledger {
         let latest = "SELECT id, call FROM payments WHERE name = ?1 ORDER BY id DESC LIMIT 1";
         let found = self.connection.query_row(latest, [name], |row| row.try_into()).optional()?;
         let Some((id, made_by)): Option<(i64, [u8; 32])> = found else { return Ok(None) };
-        let entry = self.select("id = ?1 AND stage != 'closed'", [id])?.pop();
+        let entry = self.select::<Entry>("id = ?1 AND stage != 'closed'", [id])?.pop();
         // Version 1 kept no record of delivery, so an answered call counts as delivered.
         let Some(entry) = entry.filter(|entry| key.is_some() || !entry.answered) else {
             return Ok(None);
@@ -40,7 +40,7 @@ impl Ledger {
     /// Gives an unanswered payment of version 1 the name that the journal has for its call.
     pub fn rename(&self, entry: &Entry, call: &CallId) -> Result<()> {
         let rename = "UPDATE payments SET name = ?2 WHERE id = ?1";
-        Ok(self.connection.execute(rename, params![entry.id, call]).map(drop)?)
+        Ok(self.connection.execute(rename, params![entry.row.id, call]).map(drop)?)
     }
 
     pub(super) fn encrypt_plain_answers(&self) -> Result<()> {
