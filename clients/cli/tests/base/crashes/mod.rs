@@ -3,7 +3,7 @@
 
 mod harness;
 
-use std::time::Duration;
+use std::{cell::Cell, time::Duration};
 
 use fuin_demo::shop::Serving;
 use fuin_sdk::Pubkey;
@@ -41,6 +41,35 @@ fn intents(fuin: &Cli) -> impl Fn() -> i64 + use<> {
     move || operator.client().unwrap().tree(&operator.vault().unwrap()).unwrap().nodes.len() as i64
 }
 
+/// Gives 1, 2, 3 and so on.
+fn counter() -> impl Fn() -> u32 {
+    let last = Cell::new(0);
+    move || {
+        last.set(last.get() + 1);
+        last.get()
+    }
+}
+
+#[test]
+fn send_with_a_reference() {
+    let (fuin, number) = (home(), counter());
+    let line = || format!("send 1USDC --to shop --reference INV-{} --key bot", number());
+    Crashes::new(&fuin).check_each(line, USDC, units(&fuin, "shop", "USDC"));
+}
+
+#[test]
+fn send_a_sheet() {
+    let (fuin, number) = (home(), counter());
+    let line = || {
+        let number = number();
+        let rows = format!(
+            "recipient,amount,asset,reference\nshop,1,USDC,A{number}\nshop,2,USDC,B{number}\n"
+        );
+        format!("send --csv {} --key bot", fuin.write("rows.csv", rows).display())
+    };
+    Crashes::new(&fuin).check_each(line, 3 * USDC, units(&fuin, "shop", "USDC"));
+}
+
 #[test]
 fn send() {
     let fuin = home();
@@ -57,6 +86,20 @@ fn send_again() {
 fn swap() {
     let (fuin, line) = (home(), "swap 1USDC --for SOL --key bot");
     Crashes::new(&fuin).check(line, -USDC, units(&fuin, "vault", "USDC"));
+}
+
+#[test]
+fn unwind() {
+    let fuin = crate::vault();
+    fuin.json("intent sign --agent bot --budget 500USD --expires 3000d --can trade");
+    fuin.json("sandbox fund bot 100SOL");
+    let buy = || {
+        fuin.json("swap 2USDC --for SOL --key bot --again");
+        "intent unwind bot".into()
+    };
+    let held = units(&fuin, "vault", "SOL");
+    let start = held();
+    Crashes::new(&fuin).check_each(buy, -1, || (held() - start).signum());
 }
 
 #[test]
@@ -123,6 +166,20 @@ fn x402_pay_from(fuin: Cli, scheme: &str, cost: i64) {
     });
 }
 
+/// Each round leaves a channel open, with the unused part of its deposit to come back.
+#[test]
+fn x402_recover() {
+    let fuin = home();
+    let shop = Serving::start(&operator(&fuin), 0, Default::default()).unwrap();
+    let pay = || {
+        fuin.json(&format!("x402 pay {}/weather?scheme=session --key bot", shop.url));
+        fuin.json("x402 recover --key bot");
+        shop.collect();
+        "x402 recover --key bot".into()
+    };
+    Crashes::new(&fuin).check_each(pay, 9 * USDC / 100, units(&fuin, "vault", "USDC"));
+}
+
 #[test]
 fn x402_exact() {
     x402_pay("exact", USDC / 100);
@@ -176,6 +233,49 @@ fn basket_redeem() {
     fuin.json("dtf deposit BLUE 3000USDC --key bot");
     let line = "dtf redeem BLUE 1shares --key bot";
     Crashes::new(&fuin).check(line, -1_000_000, units(&fuin, "vault", &shares));
+}
+
+#[test]
+fn basket_redeem_in_kind_from_a_wallet() {
+    let fuin = home();
+    let shares = list_basket(&fuin);
+    fuin.json("sandbox fund shop 3000USDC");
+    fuin.json("dtf deposit BLUE 3000USDC --key shop");
+    let line = "dtf redeem BLUE 1shares --in-kind --key shop";
+    Crashes::new(&fuin).check(line, -1_000_000, units(&fuin, "shop", &shares));
+}
+
+#[test]
+fn basket_cancel() {
+    let fuin = home();
+    list_basket(&fuin);
+    fuin.json("dtf deposit BLUE 10USDC --key bot");
+    let open = || {
+        fuin.json("dtf deposit BLUE 2USDC --open-only --key bot --again");
+        "dtf cancel BLUE --key bot".into()
+    };
+    Crashes::new(&fuin).check_each(open, 2 * USDC, units(&fuin, "vault", "USDC"));
+}
+
+#[test]
+fn basket_launch() {
+    let (fuin, number) = (home(), counter());
+    fuin.json("sandbox fund shop 100SOL");
+    let line = || format!("dtf launch B{} ETH=100% --key shop", number());
+    let operator = operator(&fuin);
+    let launched = || operator.client().unwrap().baskets().unwrap().len() as i64;
+    Crashes::new(&fuin).check_each(line, 1, launched);
+}
+
+#[test]
+fn basket_rebalance() {
+    let fuin = home();
+    list_basket(&fuin);
+    fuin.json("dtf deposit BLUE 3000USDC --key bot");
+    fuin.json("dtf init-rebalancer BLUE --key shop");
+    let held = units(&fuin, &fuin.field("dtf show BLUE", "address"), "JUP");
+    let line = "dtf rebalance BLUE 1JUP --for ETH --key shop";
+    Crashes::new(&fuin).check(line, -1_000_000, held);
 }
 
 #[test]
