@@ -22,11 +22,11 @@
 
 mod arguments;
 mod auth;
+mod cancellation;
 mod client;
 mod config;
 mod confirm;
 mod content;
-mod delivery;
 mod http;
 mod lane;
 mod message;

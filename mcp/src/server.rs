@@ -6,7 +6,9 @@ use std::{
     time::Instant,
 };
 
-use fuin_session::{Code, Delivery, Error, Progress, Untrusted, Writes};
+use fuin_delivery::Fate;
+use fuin_session::{Code, Error, Progress, Untrusted, Writes};
+use futures::future::join_all;
 use rmcp::{
     ErrorData, RoleServer, ServerHandler,
     model::{
@@ -24,7 +26,6 @@ use tokio_util::sync::{CancellationToken, DropGuard};
 use crate::{
     Toolbox,
     confirm::{Confirmations, Consent},
-    delivery::Hooks,
     lane::Lane,
     outcome, revision,
     toolbox::Caller,
@@ -46,12 +47,14 @@ pub(crate) struct Shared {
 }
 
 impl Shared {
-    /// Waits until no call is running.
+    /// Waits until no call is running, and the journal knows what became of their replies.
     pub async fn idle(&self) {
         self.running.closed().await;
+        let lanes = self.lanes.lock().unwrap_or_else(PoisonError::into_inner).clone();
+        join_all(lanes.values().map(|lane| lane.records.settled())).await;
     }
 
-    fn lane(&self, caller: &Caller) -> Arc<Lane> {
+    pub fn lane(&self, caller: &Caller) -> Arc<Lane> {
         let mut lanes = self.lanes.lock().unwrap_or_else(PoisonError::into_inner);
         lanes.entry(caller.name.clone()).or_default().clone()
     }
@@ -108,8 +111,9 @@ impl Server {
         }
         let lane = self.shared.lane(caller);
         let waiting = async {
-            if tool.writes > Writes::None {
-                lane.after_deliveries().await;
+            // A mounted tool may charge even if it only reads.
+            if tool.writes > Writes::None || tool.is_foreign {
+                lane.records.settled().await;
             }
             lane.turn().await
         };
@@ -132,25 +136,14 @@ impl Server {
             result
         };
         let result = tokio::join!(run, relay_progress(reports, context)).0?;
-        if result.is_error != Some(true)
-            && !delivery.is_empty()
-            && let Some(hooks) = revision::extension::<Hooks>(context)
+        // A mounted tool's error may be what was paid for. Fuin's own have left by now.
+        if !delivery.is_empty()
+            && let Some(reply) = revision::extension::<Fate>(context)
         {
-            let guards = (lane.begin_delivery(), self.shared.running.subscribe());
-            hooks.add(Box::new(move || record_delivery(delivery, guards)));
+            lane.records.follow(reply, delivery);
         }
         Ok(result.into())
     }
-}
-
-/// `guards` hold back the caller's next call, and the server's exit, until it is on record.
-fn record_delivery(delivery: Delivery, guards: impl Send + 'static) {
-    tokio::task::spawn_blocking(move || {
-        if let Err(error) = delivery.confirm() {
-            tracing::warn!(%error, "the next identical call will be taken for a retry");
-        }
-        drop(guards);
-    });
 }
 
 /// Passes on each step up to the `None` that ends them, so that all precede the result.

@@ -33,7 +33,7 @@ pub struct Tool {
     tier: Option<Tier>,
     tags: &'static [&'static str],
     hints: ToolAnnotations,
-    is_foreign: bool,
+    pub(crate) is_foreign: bool,
     described: Described,
     ignores_override: bool,
     /// Schemas are made on first use, so a server pays only for the tools that it lists.

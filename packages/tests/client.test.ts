@@ -88,6 +88,26 @@ test("giving up stops the wait, but does not drop a reply that has arrived", asy
   assert.equal((await paying).amount, "5");
 });
 
+test("an answer that is aborted unread is given to the retry, and a read one is not", async () => {
+  await using sandbox = await Sandbox.create();
+  const bot = await sandbox.agent("bot", { budget: "5USD" });
+  const url = `${await sandbox.shop()}/weather`;
+  const [unread, read] = [new AbortController(), new AbortController()];
+
+  const first = await bot.fetch(url, { signal: unread.signal });
+  unread.abort();
+  await assert.rejects(first.json(), { name: "AbortError" });
+  const retry = await bot.fetch(url, { signal: read.signal });
+  await retry.json();
+  read.abort();
+  const next = await bot.fetch(url);
+  await next.json();
+
+  const duplicates = [retry, next].map((it) => it.headers.has("fuin-duplicate"));
+  assert.deepEqual(duplicates, [true, false]);
+  assert.equal((await bot.getDelegateInfo({})).spent, "0.02");
+});
+
 test("a reply may hold Unicode's line separators", async () => {
   await using sandbox = await Sandbox.create();
   const bot = await sandbox.agent("bot", { budget: "5USD" });

@@ -82,6 +82,39 @@ def test_a_call_that_was_given_up_is_paid_once_by_its_retry(sandbox: Sandbox, bo
     assert sandbox.balance("alice", "USDC") == "5"
 
 
+def test_a_call_that_is_given_up_after_its_reply_is_paid_once(sandbox: Sandbox, bot: Fuin) -> None:
+    url = f"{sandbox.shop()}/weather"
+
+    async def thrice() -> list[bool]:
+        async with AsyncFuin(**bot.options) as agent:
+            first = asyncio.create_task(agent.pay_x402(url=url))
+            await asyncio.sleep(0)
+            # This keeps the loop from waking the task, whose reply arrives meanwhile.
+            while agent._connection._waiting:
+                bot.get_delegate_info()
+            first.cancel()
+            await asyncio.wait([first])
+            return [(await agent.pay_x402(url=url))["duplicate"] for _ in range(2)]
+
+    assert asyncio.run(thrice()) == [True, False]
+    assert bot.get_delegate_info()["spent"] == "0.02"
+
+
+def test_httpx_gets_an_answer_again_only_if_it_gave_up(sandbox: Sandbox, bot: Fuin) -> None:
+    url = f"{sandbox.shop()}/weather"
+
+    async def thrice() -> list[bool]:
+        transport = fuin.httpx.AsyncPayingTransport(**bot.options)
+        async with httpx.AsyncClient(transport=transport, timeout=60) as client:
+            with pytest.raises(TimeoutError):
+                async with client.stream("GET", url) as response, asyncio.timeout(0):
+                    await response.aread()
+            return ["fuin-duplicate" in (await client.get(url)).headers for _ in range(2)]
+
+    assert asyncio.run(thrice()) == [True, False]
+    assert bot.get_delegate_info()["spent"] == "0.02"
+
+
 def test_httpx_buys_an_api_call_and_raises_a_refusal(sandbox: Sandbox, bot: Fuin) -> None:
     transport = fuin.httpx.PayingTransport(**bot.options)
     with httpx.Client(transport=transport, base_url=sandbox.shop(), timeout=60) as client:

@@ -8,11 +8,11 @@ use axum::{
     middleware::Next,
     response::{IntoResponse, Response},
 };
+use fuin_delivery::Peer;
 use fuin_session::Code;
 
 use super::{
     Host,
-    connection::Peer,
     refusal::{Refusal, Refused},
 };
 use crate::{auth::Denied, server::blocking, toolbox::Caller};

@@ -1,7 +1,6 @@
 //! The hosted server: streamable HTTP behind authentication.
 
 mod accept;
-mod connection;
 mod gate;
 mod post;
 mod rate;
@@ -19,6 +18,7 @@ use std::{
     time::Duration,
 };
 
+use fuin_delivery::{Connections, Peer};
 use fuin_session::{Code, Error};
 use rmcp::transport::{
     StreamableHttpServerConfig, StreamableHttpService,
@@ -28,12 +28,7 @@ use tokio::{sync::Semaphore, time::timeout};
 use tokio_util::sync::CancellationToken;
 use url::Url;
 
-use self::{
-    connection::{Connections, Peer},
-    rate::Rate,
-    sessions::Sessions,
-    site::Site,
-};
+use self::{rate::Rate, sessions::Sessions, site::Site};
 use crate::{
     Toolbox,
     auth::{Authenticator, Denied, Oidc},
@@ -69,6 +64,8 @@ pub struct HttpServer {
 struct Host {
     toolbox: Arc<Toolbox>,
     site: Site,
+    /// No reverse proxy stands between it and its clients.
+    is_direct: bool,
     authenticator: Option<Authenticator>,
     users: Rate<String>,
     strangers: Rate<IpAddr>,
@@ -152,6 +149,7 @@ impl HttpServer {
             strangers: Rate::per_minute(STRANGER_REQUESTS_PER_MINUTE),
             sessions: Sessions::default(),
             memory: Mutex::default(),
+            is_direct: config.public_url.is_none(),
             toolbox,
             site,
             authenticator,
@@ -201,7 +199,7 @@ async fn answer(
     tracing::info!(address = %listener.local_addr()?, url = %host.site.resource, "listening");
     let app = routes::router(host.clone()).into_make_service_with_connect_info::<Peer>();
     let stop_accepting = CancellationToken::new();
-    let serving = axum::serve(Connections(listener), app)
+    let serving = axum::serve(Connections::new(listener, host.is_direct), app)
         .with_graceful_shutdown(stop_accepting.clone().cancelled_owned());
     let mut serving = tokio::spawn(serving.into_future());
 
@@ -214,6 +212,7 @@ async fn answer(
         host.close_streams.cancel();
         let _ = timeout(TIME_TO_FLUSH, serving).await;
     }
+    let _ = timeout(TIME_TO_FLUSH, host.shared.idle()).await;
     Ok(())
 }
 

@@ -16,6 +16,7 @@ use axum::{
         sse::{Event, KeepAlive},
     },
 };
+use fuin_delivery::{Peer, Unwritten};
 use futures::{
     StreamExt,
     future::{join_all, ready},
@@ -32,13 +33,14 @@ use tokio::{
 use super::{
     Host,
     accept::{Accept, EVENTS, JSON},
-    connection::Peer,
     refusal,
+    routes::session_id,
 };
 use crate::{
-    delivery::{self, PendingHooks},
+    cancellation::{Cancellation, name_of},
     message::{self, Incoming, MAX_BYTES, MAX_PENDING_WEIGHT, Outline, Rejection},
     revision::NoStream,
+    toolbox::Caller,
 };
 
 /// A user has at most 256 requests open. Listening for changes to the tool list is one.
@@ -54,7 +56,7 @@ type Reservation = Arc<OwnedSemaphorePermit>;
 struct Outgoing {
     text: String,
     /// Present on a reply, and absent on progress or a question.
-    hooks: Option<PendingHooks>,
+    unwritten: Option<Unwritten>,
 }
 
 pub(super) async fn answer(
@@ -70,6 +72,7 @@ pub(super) async fn answer(
             Ok(read) => read,
             Err(response) => return *response,
         };
+    peer.notice_resets();
     parts.headers.remove(header::CONTENT_LENGTH);
     parts.extensions.insert::<Reservation>(reservation.clone());
     if accept == Accept::Json {
@@ -95,7 +98,7 @@ pub(super) async fn answer(
         if let Err(error) = message::typed(&message) {
             return rejected(&Rejection::new(&message, error));
         }
-        let (mut response, hooks) = dispatch(host, parts, &message).await;
+        let (mut response, unwritten) = dispatch(host, parts, &message).await;
         if response.status() != StatusCode::OK {
             return response;
         }
@@ -104,34 +107,33 @@ pub(super) async fn answer(
         } else if accept == Accept::Either && !is_stream(&response) {
             accept = Accept::Json;
         }
-        let outgoing = outgoing(&mut response, hooks);
+        let outgoing = outgoing(&mut response, unwritten);
         (response, outgoing)
     };
 
-    let hand_over = move |mut hooks: PendingHooks| {
+    let hand_over = move |reply: Unwritten| {
         let reservation = reservation.clone();
-        peer.on_flush.add(Box::new(move || {
-            hooks.run();
-            drop(reservation);
-        }));
+        reply.fate().on_written(move || drop(reservation));
+        peer.send(reply);
     };
     let (content_type, body) = if accept == Accept::Json || is_batch && accept == Accept::Either {
-        let replies = outgoing.filter_map(|it| ready(it.hooks.map(|hooks| (it.text, hooks))));
-        let (replies, hooks): (Vec<_>, Vec<_>) = replies.unzip().await;
+        let replies =
+            outgoing.filter_map(|it| ready(it.unwritten.map(|unwritten| (it.text, unwritten))));
+        let (replies, unwritten): (Vec<_>, Vec<_>) = replies.unzip().await;
         if replies.is_empty() {
             return StatusCode::ACCEPTED.into_response();
         }
         let text = if is_batch { format!("[{}]", replies.join(",")) } else { replies.concat() };
         response.headers_mut().insert(header::CONTENT_LENGTH, text.len().into());
         let whole = stream::once(async move {
-            hooks.into_iter().for_each(hand_over);
+            unwritten.into_iter().for_each(hand_over);
             Ok::<_, Infallible>(text)
         });
         (JSON, Body::from_stream(whole))
     } else {
         // Events carry no id, so a client whose stream breaks calls again instead of resuming.
-        let events = outgoing.map(move |Outgoing { text, hooks }| {
-            hooks.into_iter().for_each(&hand_over);
+        let events = outgoing.map(move |Outgoing { text, unwritten }| {
+            unwritten.into_iter().for_each(&hand_over);
             Ok::<_, Infallible>(Event::default().data(text))
         });
         (EVENTS, Sse::new(events).keep_alive(KeepAlive::default()).into_response().into_body())
@@ -185,17 +187,32 @@ async fn read(
     Ok((incoming, Arc::new(reserved)))
 }
 
-async fn dispatch(host: &Host, mut parts: Parts, message: &Value) -> (Response, PendingHooks) {
+async fn dispatch(host: &Host, mut parts: Parts, message: &Value) -> (Response, Unwritten) {
     let is_stateless =
         message["params"]["_meta"]["io.modelcontextprotocol/protocolVersion"].is_string();
     if is_initialize(message) && !is_stateless {
         // The body alone negotiates the revision. Some clients also send their newest as a header.
         parts.headers.remove("mcp-protocol-version");
     }
-    let (hooks, pending) = delivery::hooks();
-    parts.extensions.insert(hooks);
+    let pending = follow(host, &parts, message);
+    parts.extensions.insert(pending.fate());
     let request = axum::http::Request::from_parts(parts, Body::from(message.to_string()));
     (host.transport.handle(request).await.into_response(), pending)
+}
+
+/// Lets a cancellation find the reply to a request, even after that has been written.
+fn follow(host: &Host, parts: &Parts, message: &Value) -> Unwritten {
+    let reply = Unwritten::default();
+    let Some(caller) = parts.extensions.get::<Caller>() else { return reply };
+    let (lane, session) = (host.shared.lane(caller), session_id(&parts.headers));
+    if message["method"] == "tools/call" {
+        lane.replies.add((&session, name_of(message)), reply.fate());
+    } else if let Some(cancellation) = Cancellation::of(message)
+        && let Some(fate) = lane.replies.find((&session, cancellation.request))
+    {
+        cancellation.apply(&fate);
+    }
+    reply
 }
 
 /// One member's failure is its own reply, since the others may have run.
@@ -211,20 +228,21 @@ async fn batch_member(
             Rejection::new(&message, error)
         }
         Ok(message) => {
-            let (mut response, hooks) = dispatch(host, parts.clone(), &message).await;
+            let (mut response, unwritten) = dispatch(host, parts.clone(), &message).await;
             if response.status() == StatusCode::OK {
-                return outgoing(&mut response, hooks);
+                return outgoing(&mut response, unwritten);
             }
             let cause = text_of(response.into_body()).await;
             Rejection::new(&message, ErrorData::invalid_request(cause, None))
         }
     };
-    let reply = Outgoing { text: rejection.reply().to_string(), hooks: Some(delivery::hooks().1) };
+    let reply =
+        Outgoing { text: rejection.reply().to_string(), unwritten: Some(Unwritten::default()) };
     stream::iter(rejection.wants_reply.then_some(reply)).boxed()
 }
 
 /// The messages in rmcp's response to one request.
-fn outgoing(response: &mut Response, hooks: PendingHooks) -> BoxStream<'static, Outgoing> {
+fn outgoing(response: &mut Response, unwritten: Unwritten) -> BoxStream<'static, Outgoing> {
     let body = std::mem::take(response.body_mut());
     let texts = if is_stream(response) {
         let data =
@@ -233,10 +251,15 @@ fn outgoing(response: &mut Response, hooks: PendingHooks) -> BoxStream<'static, 
     } else {
         stream::once(text_of(body)).boxed()
     };
-    let mut hooks = Some(hooks);
-    let messages = texts.filter(|text| ready(!text.is_empty())).map(move |text| {
-        let is_reply = Outline::of(text.as_bytes()).envelope().get("method").is_none();
-        Outgoing { hooks: hooks.take_if(|_| is_reply), text }
+    let texts = texts.filter(|text| ready(!text.is_empty()));
+    // It ends with the reply, so that the two leave in one write and no client stops in between.
+    let messages = stream::unfold(Some((texts, unwritten)), |open| async {
+        let (mut texts, unwritten) = open?;
+        let text = texts.next().await?;
+        Some(match Outline::of(text.as_bytes()).envelope().get("method") {
+            None => (Outgoing { text, unwritten: Some(unwritten) }, None),
+            Some(_) => (Outgoing { text, unwritten: None }, Some((texts, unwritten))),
+        })
     });
     messages.boxed()
 }

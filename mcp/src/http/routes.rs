@@ -1,6 +1,5 @@
 //! The server's endpoints.
 
-use fuin_session::Code;
 use std::sync::Arc;
 
 use axum::{
@@ -11,11 +10,13 @@ use axum::{
     response::{IntoResponse, Response},
     routing::{any, get, post},
 };
+use fuin_delivery::Peer;
+use fuin_session::Code;
 use rmcp::transport::streamable_http_server::session::SessionManager;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::{Host, accept::Accept, connection::Peer, gate, refusal::Refusal};
+use super::{Host, accept::Accept, gate, refusal::Refusal};
 use crate::{
     auth::{Authenticator, Denied},
     server::blocking,
@@ -92,7 +93,7 @@ async fn mcp(
     response
 }
 
-fn session_id(headers: &HeaderMap) -> Option<String> {
+pub(super) fn session_id(headers: &HeaderMap) -> Option<String> {
     headers.get("mcp-session-id").map(|id| String::from_utf8_lossy(id.as_bytes()).into_owned())
 }
 

@@ -1,7 +1,8 @@
 //! A stdio server that hands every call to a hosted one.
 
-use std::time::Duration;
+use std::{sync::Arc, time::Duration};
 
+use fuin_delivery::Fate;
 use fuin_session::Error;
 use rmcp::{
     ErrorData, RoleServer, ServerHandler,
@@ -36,12 +37,16 @@ pub fn serve_bridge(url: &str, token: Option<String>, toolsets: Option<&str>) ->
         url.query_pairs_mut().append_pair("tools", toolsets);
     }
     let label = format!("The server at {}", fuin_io::http::host(&url));
-    let bridge =
-        Bridge(Upstream::new(label, Endpoint::Http { url, token }, TIMEOUT, MAX_REPLY_BYTES));
-    stdio::run(stdio::answer(bridge))
+    let endpoint = Endpoint::Http { url, token };
+    let upstream = Arc::new(Upstream::new(label, endpoint, TIMEOUT, MAX_REPLY_BYTES));
+    stdio::run(async {
+        let served = stdio::answer(Bridge(upstream.clone())).await;
+        upstream.cancellations_sent().await;
+        served
+    })
 }
 
-struct Bridge(Upstream);
+struct Bridge(Arc<Upstream>);
 
 impl Bridge {
     async fn forward(
@@ -64,7 +69,8 @@ impl Bridge {
                 let _ = peer.notify_progress(step).await;
             }
         };
-        let response = self.0.call(call, meta, relay, &context.ct).await;
+        let reply = revision::extension::<Fate>(context);
+        let response = self.0.call(call, meta, relay, &context.ct, reply).await;
         match response {
             Ok(CallToolResponse::Complete(mut result)) => {
                 revision::adapt(&mut result, context);

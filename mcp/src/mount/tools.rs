@@ -121,7 +121,7 @@ impl Mounted {
         };
         // A call that may have been paid for is always waited out.
         let never = CancellationToken::new();
-        match RUNTIME.block_on(self.upstream.call(call.clone(), meta, report, &never))? {
+        match RUNTIME.block_on(self.upstream.call(call.clone(), meta, report, &never, None))? {
             CallToolResponse::Complete(result) => Ok(result),
             _ => Err(Error::new(
                 Code::UpstreamFailed,

@@ -2,14 +2,15 @@
 
 use std::{collections::BTreeMap, ffi::OsString, fmt::Display, time::Duration};
 
-use fuin_io::http::{self, root_cause};
-use fuin_session::{Code, Error, Untrusted};
+use fuin_delivery::Fate;
+use fuin_io::http::{self, Http, Method, root_cause};
+use fuin_session::{Code, Error, Untrusted, journal::fresh_key};
 use rmcp::{
     ClientHandler, Peer, RoleClient, ServiceError,
     model::{
         CallToolRequest, CallToolRequestParams, CallToolResponse, CancelledNotificationParam,
         ClientRequest, ProgressNotificationParam, ProtocolVersion, ReadResourceRequestParams,
-        ReadResourceResult, RequestMetaObject, ServerResult, Tool,
+        ReadResourceResult, RequestId, RequestMetaObject, ServerResult, Tool,
     },
     service::{
         ClientCacheConfig, ClientInitializeError, ClientLifecycleMode, ClientServiceExt,
@@ -20,19 +21,25 @@ use rmcp::{
         streamable_http_client::StreamableHttpClientTransportConfig,
     },
 };
+use serde_json::json;
 use tokio::{
     process::Command,
-    sync::{Mutex, Semaphore, broadcast},
+    runtime::Handle,
+    sync::{Mutex, Semaphore, broadcast, watch},
+    task::spawn_blocking,
     time::timeout,
 };
 use tokio_util::sync::CancellationToken;
 use url::Url;
+
+use crate::cancellation::{NAME, UNREAD};
 
 const MAX_PAGES: usize = 20;
 const MAX_ERROR_CHARS: usize = 500;
 /// A server that hangs can tie up no more of our threads than this.
 const MAX_CALLS: usize = 128;
 
+#[derive(Clone)]
 pub(crate) enum Endpoint {
     /// `env` is the whole of the command's environment.
     Stdio {
@@ -46,6 +53,24 @@ pub(crate) enum Endpoint {
     },
 }
 
+impl Endpoint {
+    /// Without a session, rmcp cancels only by closing a request's stream, which may have ended.
+    fn report_unread(&self, name: &str) {
+        let Self::Http { url, token } = self else { return };
+        let (method, params) =
+            ("notifications/cancelled", json!({"requestId": name, "_meta": {UNREAD: true}}));
+        let sent = Http::default().send(Method::POST, url, |request| {
+            (token.iter().fold(request, |request, token| request.bearer_auth(token)))
+                .header("mcp-protocol-version", ProtocolVersion::V_2026_07_28.as_str())
+                .header("mcp-method", method)
+                .json(&json!({"jsonrpc": "2.0", "method": method, "params": params}))
+        });
+        if sent.is_err() {
+            tracing::warn!("the server could not be told that a reply was lost");
+        }
+    }
+}
+
 pub(crate) struct Upstream {
     /// What errors call this server.
     label: String,
@@ -55,6 +80,8 @@ pub(crate) struct Upstream {
     max_reply_bytes: usize,
     connection: Mutex<Option<Connection>>,
     calls: Semaphore,
+    /// Each that is being sent holds a receiver.
+    cancellations: watch::Sender<()>,
     progress: broadcast::Sender<ProgressNotificationParam>,
 }
 
@@ -86,6 +113,7 @@ impl Upstream {
             time_limit,
             max_reply_bytes,
             connection: Mutex::new(None),
+            cancellations: watch::Sender::default(),
             calls: Semaphore::new(MAX_CALLS),
             progress: broadcast::Sender::new(64),
         }
@@ -101,7 +129,8 @@ impl Upstream {
                 Err(_) => Err(self.failed("it did not list its tools in time")),
             };
         if listed.is_err() {
-            self.close().await;
+            // A new connection may do better, but a running call may have been paid for.
+            self.close_if(|| self.calls.available_permits() == MAX_CALLS).await;
         }
         listed
     }
@@ -120,15 +149,21 @@ impl Upstream {
     pub async fn call<Reported: Future<Output = ()>>(
         &self,
         call: CallToolRequestParams,
-        meta: RequestMetaObject,
+        mut meta: RequestMetaObject,
         report: impl Fn(ProgressNotificationParam) -> Reported,
         cancelled: &CancellationToken,
+        reply: Option<&Fate>,
     ) -> Result<CallToolResponse, Error> {
         let _call = self
             .calls
             .try_acquire()
             .map_err(|_| self.failed("too many calls are waiting on it"))?;
+        self.cancellations_sent().await;
         let mut steps = self.progress.subscribe();
+        let name = reply.map(|_| fresh_key());
+        if let Some(name) = &name {
+            meta.insert(NAME.into(), name.as_str().into());
+        }
         let mut options = PeerRequestOptions::default();
         (options.timeout, options.meta) = (Some(self.time_limit), Some(meta));
         let request = ClientRequest::CallToolRequest(CallToolRequest::new(call));
@@ -139,6 +174,9 @@ impl Upstream {
             .await
             .map_err(|error| self.failed(root_cause(&error)))?;
         let (token, id, peer) = (sent.progress_token.clone(), sent.id.clone(), sent.peer.clone());
+        if let Some((reply, name)) = reply.zip(name) {
+            self.cancel_if_lost(reply, peer, id, name);
+        }
         let mut response = std::pin::pin!(sent.await_response());
         let response = loop {
             tokio::select! {
@@ -146,9 +184,7 @@ impl Upstream {
                 step = steps.recv() => if let Ok(step) = step && step.progress_token == token {
                     report(step).await;
                 },
-                // The server must not count an answer that no one will read as delivered.
                 () = cancelled.cancelled() => {
-                    let _ = peer.notify_cancelled(CancelledNotificationParam::new(Some(id), None)).await;
                     return Err(self.failed("the call was cancelled, and may have run"));
                 }
                 response = &mut response => break response,
@@ -172,8 +208,32 @@ impl Upstream {
         }
     }
 
+    /// The server must not count an answer that no one will read as delivered.
+    fn cancel_if_lost(&self, reply: &Fate, peer: Peer<RoleClient>, id: RequestId, name: String) {
+        let (endpoint, sending) = (self.endpoint.clone(), self.cancellations.clone());
+        let runtime = Handle::current();
+        reply.on_lost(move || {
+            let sending = sending.subscribe();
+            runtime.spawn(async move {
+                let _ =
+                    peer.notify_cancelled(CancelledNotificationParam::new(Some(id), None)).await;
+                let _ = spawn_blocking(move || endpoint.report_unread(&name)).await;
+                drop(sending);
+            });
+        });
+    }
+
+    /// A retry must not overtake the cancellation that makes it one.
+    pub async fn cancellations_sent(&self) {
+        let _ = timeout(self.time_limit, self.cancellations.closed()).await;
+    }
+
     pub async fn close(&self) {
-        if let Some(connection) = self.connection.lock().await.take() {
+        self.close_if(|| true).await;
+    }
+
+    async fn close_if(&self, may_close: impl FnOnce() -> bool) {
+        if let Some(connection) = self.connection.lock().await.take_if(|_| may_close()) {
             // However the connection ends, it is over.
             let _ = connection.cancel().await;
         }

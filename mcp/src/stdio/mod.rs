@@ -2,6 +2,7 @@
 
 mod output;
 mod transport;
+mod unread;
 
 use std::{pin::pin, sync::Arc, thread, time::Duration};
 
@@ -65,6 +66,7 @@ pub(crate) fn run(serving: impl Future<Output = Result<(), Error>>) -> Result<()
 pub(crate) async fn answer(handler: impl ServerHandler) -> Result<(), Error> {
     let (stdin, stdout) = stdio_pipes();
     let (output, writing) = Output::to(stdout);
+    let unread = output.unread.clone();
     let serving = async {
         match handler.serve(Lines::new(stdin, output)).await {
             Ok(running) => running.waiting().await.map(drop).map_err(broken),
@@ -73,12 +75,13 @@ pub(crate) async fn answer(handler: impl ServerHandler) -> Result<(), Error> {
         }
     };
     let mut writing = pin!(writing);
-    let served = tokio::select! {
+    let ended = tokio::select! {
         biased;
-        served = serving => served,
-        written = &mut writing => return written.map_err(broken),
+        served = serving => served.and(writing.await.map_err(broken)),
+        written = &mut writing => written.map_err(broken),
     };
-    served.and(writing.await.map_err(broken))
+    unread.lose_if_abandoned();
+    ended
 }
 
 fn broken(error: impl std::fmt::Display) -> Error {

@@ -5,13 +5,15 @@ use std::{
     sync::{Mutex, PoisonError},
 };
 
+use fuin_delivery::Unwritten;
 use serde::Serialize;
 use tokio::{
     io::{AsyncWrite, AsyncWriteExt},
     sync::{mpsc, watch},
 };
 
-use crate::{delivery::PendingHooks, message::MAX_PENDING_WEIGHT};
+use super::unread::Unread;
+use crate::message::MAX_PENDING_WEIGHT;
 
 const MAX_UNWRITTEN_BYTES: usize = 16 << 20;
 
@@ -23,7 +25,7 @@ struct Load {
 
 struct Line {
     text: Vec<u8>,
-    hooks: Vec<PendingHooks>,
+    replies: Vec<Unwritten>,
 }
 
 /// The queue of lines for stdout.
@@ -31,6 +33,7 @@ struct Line {
 pub(super) struct Output {
     lines: mpsc::UnboundedSender<Line>,
     load: watch::Sender<Load>,
+    pub unread: Unread,
 }
 
 impl Output {
@@ -38,12 +41,14 @@ impl Output {
     pub fn to(mut stdout: impl AsyncWrite + Unpin) -> (Self, impl Future<Output = io::Result<()>>) {
         let (lines, mut queue) = mpsc::unbounded_channel::<Line>();
         let load = watch::Sender::<Load>::default();
-        let output = Self { lines, load: load.clone() };
+        let unread = Unread::default();
+        let output = Self { lines, load: load.clone(), unread: unread.clone() };
         let writing = async move {
-            while let Some(Line { text, mut hooks }) = queue.recv().await {
+            while let Some(Line { text, replies }) = queue.recv().await {
+                unread.forget_read();
                 stdout.write_all(&text).await?;
                 stdout.flush().await?;
-                hooks.iter_mut().for_each(PendingHooks::run);
+                unread.wrote(text.len(), replies.into_iter().map(Unwritten::written));
                 load.send_modify(|load| load.unwritten_bytes -= text.len());
             }
             Ok(())
@@ -71,11 +76,11 @@ impl Output {
         Reply { output: self.clone(), is_batch, weight, parts: Mutex::default() }
     }
 
-    fn send_line(&self, mut text: Vec<u8>, hooks: Vec<PendingHooks>) {
+    fn send_line(&self, mut text: Vec<u8>, replies: Vec<Unwritten>) {
         text.push(b'\n');
         self.load.send_modify(|load| load.unwritten_bytes += text.len());
         // This fails only after a write has, which stops the server.
-        let _ = self.lines.send(Line { text, hooks });
+        let _ = self.lines.send(Line { text, replies });
     }
 }
 
@@ -85,25 +90,25 @@ pub(super) struct Reply {
     output: Output,
     is_batch: bool,
     weight: usize,
-    parts: Mutex<(Vec<String>, Vec<PendingHooks>)>,
+    parts: Mutex<(Vec<String>, Vec<Unwritten>)>,
 }
 
 impl Reply {
-    pub fn add(&self, message: String, hooks: Option<PendingHooks>) {
+    pub fn add(&self, message: String, reply: Option<Unwritten>) {
         let mut parts = self.parts.lock().unwrap_or_else(PoisonError::into_inner);
         parts.0.push(message);
-        parts.1.extend(hooks);
+        parts.1.extend(reply);
     }
 }
 
 impl Drop for Reply {
     fn drop(&mut self) {
-        let (messages, hooks) =
+        let (messages, replies) =
             std::mem::take(self.parts.get_mut().unwrap_or_else(PoisonError::into_inner));
         if !messages.is_empty() {
             let text = messages.join(",");
             let text = if self.is_batch { format!("[{text}]") } else { text };
-            self.output.send_line(text.into_bytes(), hooks);
+            self.output.send_line(text.into_bytes(), replies);
         }
         self.output.load.send_modify(|load| load.unanswered_weight -= self.weight);
     }

@@ -7,6 +7,7 @@ use std::{
     sync::Arc,
 };
 
+use fuin_delivery::{Recent, Unwritten};
 use rmcp::{
     ErrorData, RoleServer,
     model::{
@@ -19,7 +20,7 @@ use tokio::io::{AsyncBufReadExt, AsyncRead, BufReader};
 
 use super::output::{Output, Reply};
 use crate::{
-    delivery::{self, PendingHooks},
+    cancellation::Cancellation,
     message::{self, Incoming, MAX_BYTES, MAX_PENDING_WEIGHT, Outline, Rejection},
 };
 
@@ -33,7 +34,8 @@ pub(super) struct Lines<Input> {
     line: Vec<u8>,
     outline: Outline,
     received: VecDeque<ClientJsonRpcMessage>,
-    unanswered: HashMap<RequestId, (Arc<Reply>, PendingHooks)>,
+    unanswered: HashMap<RequestId, (Arc<Reply>, Unwritten)>,
+    recent: Recent,
     has_sent_request: bool,
 }
 
@@ -46,6 +48,7 @@ impl<Input: AsyncRead + Unpin> Lines<Input> {
             outline: Outline::default(),
             received: VecDeque::new(),
             unanswered: HashMap::new(),
+            recent: Recent::default(),
             has_sent_request: false,
         }
     }
@@ -92,17 +95,25 @@ impl<Input: AsyncRead + Unpin> Lines<Input> {
         }
     }
 
-    fn accept(&mut self, message: &Value, reply: &Arc<Reply>) -> Result<(), ErrorData> {
-        let mut message = message::typed(message)?;
+    fn accept(&mut self, json: &Value, reply: &Arc<Reply>) -> Result<(), ErrorData> {
+        let mut message = message::typed(json)?;
+        self.output.unread.client_spoke();
+        if let Some(cancellation) = Cancellation::of(json)
+            && let Some(fate) = self.recent.find(cancellation.request)
+        {
+            if self.output.unread.holds(&fate) { fate.lose() } else { cancellation.apply(&fate) }
+        }
         match &message {
             JsonRpcMessage::Request(request) if self.unanswered.contains_key(&request.id) => {
                 let cause = "A request with this id is still running.";
                 return Err(ErrorData::invalid_request(cause, None));
             }
             JsonRpcMessage::Request(request) => {
-                let (hooks, pending) = delivery::hooks();
-                self.unanswered.insert(request.id.clone(), (reply.clone(), pending));
-                message.insert_extension(hooks);
+                let unwritten = Unwritten::default();
+                let fate = unwritten.fate();
+                self.recent.add(&json["id"], fate.clone());
+                self.unanswered.insert(request.id.clone(), (reply.clone(), unwritten));
+                message.insert_extension(fate);
             }
             JsonRpcMessage::Notification(notice) => {
                 if let ClientNotification::CancelledNotification(cancelled) = &notice.notification
@@ -127,8 +138,8 @@ impl<Input: AsyncRead + Unpin> Lines<Input> {
             _ => None,
         };
         let Some(id) = id else { return self.output.send(message) };
-        if let Some((reply, hooks)) = self.unanswered.remove(id) {
-            reply.add(serde_json::to_string(message)?, Some(hooks));
+        if let Some((reply, unwritten)) = self.unanswered.remove(id) {
+            reply.add(serde_json::to_string(message)?, Some(unwritten));
         }
         Ok(())
     }
@@ -164,12 +175,12 @@ impl<Input: AsyncRead + Unpin + Send> Transport<RoleServer> for Lines<Input> {
 mod tests {
     use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 
+    use fuin_delivery::Fate;
     use futures::FutureExt;
     use rmcp::model::{EmptyResult, GetExtensions, ServerResult};
     use tokio::io::duplex;
 
     use super::*;
-    use crate::delivery::Hooks;
 
     const PING: &str = "{\"jsonrpc\":\"2.0\",\"id\":1,\"method\":\"ping\"}\n";
     const CANCEL: &str =
@@ -185,8 +196,8 @@ mod tests {
         while lines.receive().await.is_some() {}
 
         let delivered = Arc::new(AtomicBool::new(false));
-        let (flag, hooks) = (delivered.clone(), ping.request.extensions().get::<Hooks>().unwrap());
-        hooks.add(Box::new(move || flag.store(true, SeqCst)));
+        let (flag, fate) = (delivered.clone(), ping.request.extensions().get::<Fate>().unwrap());
+        fate.on_written(move || flag.store(true, SeqCst));
         let pong = JsonRpcMessage::response(ServerResult::EmptyResult(EmptyResult {}), ping.id);
         lines.send(pong).await.unwrap();
         assert!(!delivered.load(SeqCst), "the reply is only queued so far");

@@ -47,13 +47,14 @@ export class Connection {
     const id = ++this.#lastId;
     this.#send({ id, method, params });
     const cancel = async () => {
-      // A reply that is in the pipe counts as delivered, so dropping it would let a retry pay again.
-      // Two turns of the event loop have a read between them.
+      // A reply that is in the pipe is still returned: two turns of the event loop have a read
+      // between them.
       await setImmediate();
       await setImmediate();
       if (!this.#waiting.has(id)) return;
       // The server then knows that the outcome was not delivered, and keeps it for a retry.
-      this.#send({ method: "notifications/cancelled", params: { requestId: id } });
+      const params = { requestId: id, _meta: { "fuin/unread": true } };
+      this.#send({ method: "notifications/cancelled", params });
       this.#waiting.get(id)?.reject(signal?.reason);
     };
     signal?.addEventListener("abort", cancel);
@@ -78,6 +79,8 @@ export class Connection {
 
   #receive({ id, method, result, error }: Message): void {
     const waiting = id && !method ? this.#waiting.get(id) : undefined;
+    // From here on its caller gets this reply, so it is too late to cancel.
+    if (id && waiting) this.#waiting.delete(id);
     if (!error) {
       waiting?.resolve(result);
       return;

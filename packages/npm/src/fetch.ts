@@ -1,4 +1,4 @@
-import { randomBytes } from "node:crypto";
+import { randomBytes, randomUUID } from "node:crypto";
 import { type Failure, FuinError } from "./error.ts";
 import { flags, type Options } from "./options.ts";
 import { Server } from "./process.ts";
@@ -40,6 +40,14 @@ export class Proxied {
     const { method, headers, signal, url } = request;
     const body = request.body && (await request.arrayBuffer());
     const [{ baseUrl }, proxy] = await this.#server.running();
+    const name = randomUUID();
+    headers.set("fuin-request", name);
+    // The proxy may have sent all of the answer. It must hear of the loss before any retry.
+    const giveUp = async (error: unknown): Promise<never> => {
+      const notice = { method: "POST", headers: { "fuin-unread": name } };
+      await Proxied.#fetch.call(globalThis, baseUrl, notice).catch(() => {});
+      throw error;
+    };
     // The proxy follows redirects itself, and checks where each leads.
     const redirect = "manual";
     const sent = { method, headers, body, signal, redirect } as const;
@@ -47,7 +55,7 @@ export class Proxied {
       .call(globalThis, `${baseUrl}/${url}`, sent)
       .catch(async (error) => {
         if (!signal.aborted) await proxy.throwIfStopped();
-        throw error;
+        return giveUp(error);
       });
     if (response.headers.has("fuin-error")) {
       throw new FuinError(await failureOf(response));
@@ -57,8 +65,33 @@ export class Proxied {
     // A server may send a status above those that the constructor takes.
     const head = { status: Math.min(status, 599), statusText, headers: response.headers };
     const own = { url: { value: url }, status: { value: status } };
-    return Object.defineProperties(new Response(response.body, head), own);
+    const answer = response.body && watched(response.body, signal, giveUp);
+    return Object.defineProperties(new Response(answer, head), own);
   }
+}
+
+/** The same bytes. Nothing is read ahead, so `onError` runs only for an error that a reader meets. */
+function watched(
+  body: ReadableStream<Uint8Array>,
+  signal: AbortSignal,
+  onError: (error: unknown) => Promise<never>,
+): ReadableStream<Uint8Array> {
+  const reader = body.getReader();
+  const next = async () => {
+    signal.throwIfAborted();
+    return reader.read();
+  };
+  return new ReadableStream<Uint8Array>(
+    {
+      async pull(controller) {
+        const piece = await next().catch(onError);
+        if (piece.done) controller.close();
+        else controller.enqueue(piece.value);
+      },
+      cancel: (reason) => reader.cancel(reason),
+    },
+    { highWaterMark: 0 },
+  );
 }
 
 async function failureOf(response: Response): Promise<Failure> {

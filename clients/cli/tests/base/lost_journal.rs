@@ -8,12 +8,17 @@ const PAY: &str = "send 5USDC --to shop --key bot --idempotency-key";
 
 #[test]
 fn every_kind_of_loss_is_noticed_and_a_reset_carries_on() {
-    let losses: [fn(&Path); 5] = [
+    let losses: [fn(&Path); 6] = [
         |home| fs::write(home.join("journal.db"), "").unwrap(),
         |home| fs::write(home.join("journal.db"), [7; 8192]).unwrap(),
         |home| fs::remove_file(home.join("journal.db")).unwrap(),
         |home| fs::rename(home.join("older"), home.join("journal.db")).unwrap(),
         |home| fs::remove_file(home.join("idempotency.key")).unwrap(),
+        |home| {
+            for name in ["journal.db", "idempotency.key", "idempotency.lock"] {
+                fs::remove_file(home.join(name)).unwrap();
+            }
+        },
     ];
     for lose in losses {
         let fuin = delegate("--budget 100USD");
@@ -38,12 +43,17 @@ fn every_kind_of_loss_is_noticed_and_a_reset_carries_on() {
 #[test]
 fn a_journal_that_is_put_back_still_knows_its_keys() {
     let fuin = delegate("--budget 100USD");
-    let (journal, aside) = (fuin.home().join("journal.db"), fuin.folder().join("aside"));
+    let (home, aside) = (fuin.home(), fuin.folder());
+    let shift = |names: &[&str], from: &Path, to: &Path| {
+        names.iter().for_each(|name| fs::rename(from.join(name), to.join(name)).unwrap());
+    };
     fuin.json(&format!("{PAY} a"));
-    fs::rename(&journal, &aside).unwrap();
-    fuin.refused(&format!("{PAY} a"), "JournalLost");
+    for names in [&["journal.db"][..], &["journal.db", "idempotency.key"]] {
+        shift(names, &home, aside);
+        fuin.refused(&format!("{PAY} a"), "JournalLost");
+        shift(names, aside, &home);
+    }
 
-    fs::rename(&aside, &journal).unwrap();
     assert_eq!(fuin.json(&format!("{PAY} a"))["duplicate"], true);
 }
 

@@ -1,6 +1,6 @@
 use std::sync::{
     Arc,
-    atomic::{AtomicBool, Ordering::SeqCst},
+    atomic::{AtomicBool, AtomicUsize, Ordering::SeqCst},
 };
 
 use fuin_demo::shop::Facilitator;
@@ -145,6 +145,26 @@ fn a_failing_mount_takes_down_only_its_own_tools_and_comes_back() {
 }
 
 #[test]
+fn a_listing_that_fails_leaves_a_running_call_alone() {
+    let (fuin, is_up) = (fuin_tests::cli!(), AtomicBool::new(true));
+    let failed_listings = AtomicUsize::new(0);
+    let feed = upstream(move |params| {
+        if params["name"].is_string() {
+            is_up.store(false, SeqCst);
+            eventually("a second listing fails", || failed_listings.load(SeqCst) > 1);
+        } else if !is_up.load(SeqCst) {
+            failed_listings.fetch_add(1, SeqCst);
+            return None;
+        }
+        echo(params)
+    });
+    configure(&fuin, &format!("[mcp]\nrefresh = '1s'\n[mcp.mounts.feed]\nurl = '{}'", feed.url()));
+    let mut client = agent(&fuin, "--tools feed");
+
+    crate::done(&mut client, "feed_web_search", json!({}));
+}
+
+#[test]
 fn a_stateless_client_that_listens_hears_of_a_change() {
     let (fuin, is_up) = (fuin_tests::cli!(), Arc::new(AtomicBool::new(false)));
     let switch = is_up.clone();
@@ -187,7 +207,7 @@ fn a_mounted_tool_is_paid_under_the_callers_limits() {
                 json!({"isError": true, "content": [], "structuredContent": till.terms("mcp://tool/web.search", "", price)})
             }
             payment => {
-                json!({"content": [{"type": "text", "text": "found"}], "_meta": {"x402/payment-response": till.settle(payment, price)}})
+                json!({"isError": price == 100_000, "content": [{"type": "text", "text": "found"}], "_meta": {"x402/payment-response": till.settle(payment, price)}})
             }
         })
     });
@@ -213,7 +233,11 @@ fn a_mounted_tool_is_paid_under_the_callers_limits() {
         guest.call("feed_web_search", json!({"micro_usd": 1}))["error"]["code"],
         "WritesDisabled"
     );
-    assert_eq!(usdc(&fuin, "shop"), "1.4");
+    // An error that was charged for is an answer like any other, so the next call is a new one.
+    for _ in 0..2 {
+        assert_eq!(search(100_000)["duplicate"], false);
+    }
+    assert_eq!(usdc(&fuin, "shop"), "1.6");
 }
 
 #[test]

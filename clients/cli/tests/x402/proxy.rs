@@ -1,4 +1,5 @@
-use std::io::Read;
+use std::io::{Read, Write};
+use std::net::TcpStream;
 use std::time::Duration;
 
 use fuin_io::http::{Http, Method, Response};
@@ -145,4 +146,61 @@ fn only_an_answer_that_is_given_again_is_marked_as_a_duplicate() {
     let [first, again] = [(); 2].map(|()| post(&url, ("idempotency-key", "k")));
 
     assert_eq!([&first, &again].map(|it| it.header("fuin-duplicate")), [None, Some("true")]);
+}
+
+/// Sends a request, and waits until its answer has arrived. Nothing is read.
+fn ask_raw(proxy: &Proxy, method: &str) -> (TcpStream, String) {
+    let mut client = TcpStream::connect(proxy.url.trim_start_matches("http://")).unwrap();
+    let request = format!("{method} /{}/a HTTP/1.1\r\nhost: localhost\r\n\r\n", proxy.token());
+    client.write_all(request.as_bytes()).unwrap();
+    let mut bytes = [0; 8192];
+    let count = client.peek(&mut bytes).unwrap();
+    (client, String::from_utf8_lossy(&bytes[..count]).into())
+}
+
+#[test]
+fn an_answer_is_given_again_only_to_a_client_that_left_it_unread() {
+    let scene = Scene::new();
+    let seller = Seller::honest(&scene);
+    let proxy = start(&scene, Some(seller.url("")));
+
+    let duplicates = [
+        ("GET", false),
+        ("GET", false),
+        ("GET", true),
+        ("GET", true),
+        ("HEAD", true),
+        ("HEAD", true),
+    ]
+    .map(|(method, reads)| {
+        let (mut client, answer) = ask_raw(&proxy, method);
+        assert_eq!(answer.ends_with("goods\r\n0\r\n\r\n"), method == "GET", "{answer}");
+        if reads {
+            client.read_exact(&mut vec![0; answer.len()]).unwrap();
+        }
+        answer.contains("fuin-duplicate")
+    });
+
+    assert_eq!(duplicates, [false, true, true, false, false, false]);
+    scene.assert_money("0.04", "0", "0.04");
+}
+
+#[test]
+fn a_client_can_say_that_an_answer_never_reached_its_caller() {
+    let scene = Scene::new();
+    let seller = Seller::honest(&scene);
+    let proxy = start(&scene, Some(seller.url("")));
+    let url = format!("{}/{}/a", proxy.url, proxy.token());
+    let is_duplicate = |name| post(&url, ("fuin-request", name)).header("fuin-duplicate").is_some();
+    let give_up = |name| assert_eq!(post(&url, ("fuin-unread", name)).status, 204);
+
+    assert!(!is_duplicate("1"));
+    give_up("1");
+    assert!(is_duplicate("2"));
+    give_up("1");
+    give_up("unknown");
+    assert!(!is_duplicate("3"));
+
+    assert!(seller.server.requests().iter().all(|it| it.header("fuin-request").is_none()));
+    scene.assert_money("0.02", "0", "0.02");
 }

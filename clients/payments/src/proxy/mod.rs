@@ -3,6 +3,7 @@
 //! A request for `/TOKEN/https://api.example.com/v1/chat` is passed on to that URL, paid for if it
 //! asks, and answered as the answer arrives. The limits and the ledger are those of [`pay`](crate::pay).
 
+mod client;
 mod relay;
 mod route;
 
@@ -16,7 +17,8 @@ use std::{
     time::Duration,
 };
 
-use axum::{Router, extract::State, serve::ListenerExt};
+use axum::Router;
+use fuin_delivery::{Connections, Peer, Recent, Records};
 use fuin_io::{files, http::Url};
 use fuin_sdk::Usd;
 use fuin_session::{Code, Decimal, Error, Result, Session};
@@ -59,6 +61,8 @@ struct Shared {
     intent: Option<String>,
     max: Usd,
     holds_ledger: AtomicBool,
+    replies: Recent,
+    records: Records,
 }
 
 impl Shared {
@@ -90,6 +94,8 @@ impl Proxy {
             intent,
             max: max_usd(max.as_ref())?,
             holds_ledger: AtomicBool::new(false),
+            replies: Recent::default(),
+            records: Records::default(),
         });
         let failed = |cause| {
             Error::new(Code::Io, format!("The proxy cannot listen on port {port}: {cause}"))
@@ -98,11 +104,9 @@ impl Proxy {
         let listener =
             runtime.block_on(TcpListener::bind((Ipv4Addr::LOCALHOST, port))).map_err(failed)?;
         let url = format!("http://{}", listener.local_addr().map_err(failed)?);
-        let answer = |State(settings), request| relay::answer(settings, request);
-        let router = Router::new().fallback(answer).with_state(settings.clone());
-        // An answer leaves in several writes, and each would wait 40 ms for a delayed acknowledgement.
-        let listener = listener.tap_io(|stream| drop(stream.set_nodelay(true)));
-        runtime.spawn(async { axum::serve(listener, router).await });
+        let router = Router::new().fallback(relay::answer).with_state(settings.clone());
+        let service = router.into_make_service_with_connect_info::<Peer>();
+        runtime.spawn(async { axum::serve(Connections::new(listener, true), service).await });
         resume_recovery(session);
         Ok(Self { url, settings, runtime: Some(runtime) })
     }
@@ -122,6 +126,7 @@ impl Proxy {
 impl Drop for Proxy {
     fn drop(&mut self) {
         self.runtime.take().into_iter().for_each(Runtime::shutdown_background);
+        self.settings.records.finish();
     }
 }
 

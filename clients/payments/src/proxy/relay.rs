@@ -1,55 +1,60 @@
 //! One request: paid for on a blocking thread, which streams the answer back.
 
-use std::{io, sync::Arc};
+use std::sync::Arc;
 
 use axum::{
     Json,
-    body::{Body, Bytes, to_bytes},
-    extract::Request,
+    body::to_bytes,
+    extract::{ConnectInfo, Request, State},
     http::{StatusCode, request::Parts},
     response::{IntoResponse, Response},
 };
+use fuin_delivery::{Fate, Peer, Unwritten};
 use fuin_session::{Acting, Code, Error, Result};
 use fuin_x402::MAX_REQUEST_BYTES;
 use serde_json::json;
-use tokio::sync::{mpsc, oneshot};
 
-use super::{Shared, route::asks_to_pay_again};
-use crate::{
-    answer::{Head, Sink},
-    fetch::Order,
-    purchase::Purchase,
-    recovery::in_passing,
+use super::{
+    Shared,
+    client::Client,
+    route::{NAME, UNREAD, asks_to_pay_again},
 };
+use crate::{fetch::Order, purchase::Purchase, recovery::in_passing};
 
 /// Marks a refusal of Fuin's own. A seller cannot send it.
-const REFUSED: &str = "fuin-error";
-/// Marks the answer to an earlier request, for which nothing was paid now. Nor can a seller send this.
-const DUPLICATE: &str = "fuin-duplicate";
+pub const REFUSED: &str = "fuin-error";
 
-/// The client's end of an answer.
-struct Client {
-    head: Option<oneshot::Sender<Response>>,
-    body: Option<mpsc::Sender<io::Result<Bytes>>>,
-    is_duplicate: bool,
-}
-
-pub async fn answer(settings: Arc<Shared>, request: Request) -> Response {
+pub async fn answer(
+    State(settings): State<Arc<Shared>>,
+    ConnectInfo(peer): ConnectInfo<Peer>,
+    request: Request,
+) -> Response {
     let (parts, body) = request.into_parts();
     let Some(target) = settings.admit(&parts).map(str::to_owned) else {
         let message = "Put the proxy's token first in the path, or send it as a bearer token.";
         return refusal(StatusCode::UNAUTHORIZED, &Error::new(Code::Unauthorized, message));
     };
+    if let Some(name) = parts.headers.get(UNREAD) {
+        settings.replies.find(name).iter().for_each(Fate::lose);
+        settings.records.settled().await;
+        return StatusCode::NO_CONTENT.into_response();
+    }
+    let reply = Unwritten::default();
+    if let Some(name) = parts.headers.get(NAME) {
+        settings.replies.add(name, reply.fate());
+    }
     let Ok(body) = to_bytes(body, MAX_REQUEST_BYTES).await else {
         let message = "The request's body is over 32 MiB, or was cut short.";
         return refusal(StatusCode::PAYLOAD_TOO_LARGE, &Error::new(Code::InvalidRequest, message));
     };
-    let (head, response) = oneshot::channel();
+    peer.notice_resets();
+    settings.records.settled().await;
+    let (mut client, response) = Client::new(peer, &parts.method);
     tokio::task::spawn_blocking(move || {
         settings.hold_ledger();
-        let mut client = Client { head: Some(head), body: None, is_duplicate: false };
-        if let Err(error) = pass_on(&settings, &parts, &target, &body, &mut client) {
-            client.fail(&error);
+        match pass_on(&settings, &parts, &target, &body, &mut client, &reply.fate()) {
+            Ok(()) => client.end(reply),
+            Err(error) => client.fail(error.clone(), refusal(status_of(&error), &error)),
         }
     });
     response.await.unwrap_or_else(|_| StatusCode::INTERNAL_SERVER_ERROR.into_response())
@@ -61,6 +66,7 @@ fn pass_on(
     target: &str,
     body: &[u8],
     client: &mut Client,
+    reply: &Fate,
 ) -> Result<()> {
     let (request, identity) = settings.request(parts, target, body)?;
     let key = parts.headers.get("idempotency-key").and_then(|key| key.to_str().ok());
@@ -72,8 +78,11 @@ fn pass_on(
     }
     let order = Order { request, identity, acting, max: settings.max, fail_on_http_error: false };
     order.place(&session, Some(client)).map_err(|error| with_way_on(error, key.is_some()))?;
-    // The body ends when `client` is dropped, so the client's next request finds this recorded.
-    in_passing(delivery.confirm());
+    if !delivery.is_empty() && !reply.is_lost() {
+        settings.records.retract_if_lost(reply, delivery.clone());
+        // The answer's end is still held back, so the client's next request finds this recorded.
+        in_passing(delivery.confirm());
+    }
     Ok(())
 }
 
@@ -87,54 +96,6 @@ fn with_way_on(mut error: Error, has_key: bool) -> Error {
         }
     }
     error
-}
-
-impl Client {
-    fn fail(self, error: &Error) {
-        match (self.head, self.body) {
-            (Some(head), _) => drop(head.send(refusal(status_of(error), error))),
-            // Breaking the connection is how HTTP says that a body is not whole.
-            (_, Some(body)) => drop(body.blocking_send(Err(io::Error::other(error.clone())))),
-            _ => {}
-        }
-    }
-}
-
-impl Sink for Client {
-    fn mark_duplicate(&mut self) {
-        self.is_duplicate = true;
-    }
-
-    fn begin(&mut self, head: &Head) -> Result<bool> {
-        let (sender, mut chunks) = mpsc::channel(4);
-        // With no length, the client cannot take the body for ended before it is known to be delivered.
-        let dropped = ["content-length", REFUSED, DUPLICATE];
-        let response = (head.headers.iter())
-            .map(|(name, value)| (name.as_str(), value.as_str()))
-            .filter(|(name, _)| !dropped.contains(name))
-            .chain(self.is_duplicate.then_some((DUPLICATE, "true")))
-            .fold(Response::builder().status(head.status), |it, (name, value)| {
-                it.header(name, value)
-            })
-            .body(Body::from_stream(futures::stream::poll_fn(move |cx| chunks.poll_recv(cx))))
-            .map_err(Error::internal)?;
-        self.body = Some(sender);
-        let sent = self.head.take().and_then(|head| head.send(response).ok());
-        sent.map(|()| true).ok_or_else(gone)
-    }
-
-    fn write(&mut self, bytes: &[u8]) -> Result<()> {
-        let body = self.body.as_ref().ok_or_else(gone)?;
-        body.blocking_send(Ok(Bytes::copy_from_slice(bytes))).map_err(|_| gone())
-    }
-
-    fn finish(&mut self) -> Result<()> {
-        Ok(())
-    }
-}
-
-fn gone() -> Error {
-    Error::new(Code::Io, "The client has gone.")
 }
 
 /// Clients retry a 5xx by themselves, which is safe, and give up on a 4xx.

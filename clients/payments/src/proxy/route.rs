@@ -11,13 +11,18 @@ use super::Shared;
 
 /// Says that a request is a new purchase, whatever became of the last one like it.
 const AGAIN: &str = "fuin-again";
+/// The client's own name for a request.
+pub const NAME: &str = "fuin-request";
+/// Says that the answer to the request of this name never reached whoever asked for it.
+pub const UNREAD: &str = "fuin-unread";
 /// These concern the connection to the proxy, and not the API.
-const NOT_PASSED_ON: [&str; 13] = [
+const NOT_PASSED_ON: [&str; 14] = [
     "accept-encoding",
     "connection",
     "content-length",
     "expect",
     AGAIN,
+    NAME,
     "host",
     "keep-alive",
     "proxy-authorization",

@@ -84,6 +84,7 @@ impl Table {
         entry: &Entry,
         rival: impl FnOnce(&Connection) -> Result<Option<Entry>>,
     ) -> Result<Option<Entry>> {
+        self.leave_mark()?;
         let mut connection = self.connection();
         let db = connection.transaction_with_behavior(Immediate)?;
         if let Some(rival) = rival(&db)? {
@@ -130,8 +131,21 @@ impl Table {
     }
 
     pub(crate) fn mark_delivered(&self, id: &Id, now: i64) -> Result<()> {
-        let sql = "UPDATE calls SET delivered = TRUE, at = ?2 WHERE id = ?1 AND NOT delivered";
+        let sql = "UPDATE calls SET delivered = delivered + 1, at = iif(delivered, at, ?2)
+                   WHERE id = ?1";
         self.connection().execute(sql, params![id, now])?;
+        Ok(())
+    }
+
+    /// Takes back one delivery. That is too late once the signer has made the call anew: if that was
+    /// the retry, this outcome would answer a third call that never asked for it.
+    pub(crate) fn unmark_delivered(&self, id: &Id) -> Result<()> {
+        let sql = "UPDATE calls SET delivered = delivered - 1
+            WHERE id = ?1 AND key ISNULL AND delivered AND NOT EXISTS (
+                SELECT 1 FROM calls AS later
+                WHERE later.call = calls.call AND later.number > calls.number
+                  AND later.signer IS calls.signer AND later.key ISNULL)";
+        self.connection().execute(sql, [id])?;
         Ok(())
     }
 

@@ -40,6 +40,7 @@ const FORMAT_2: &str = "
         -- A ticket has neither. The receipt is sealed.
         signature BLOB,
         receipt BLOB,
+        -- How many replies with its outcome have reached a caller.
         delivered INTEGER NOT NULL DEFAULT FALSE,
         -- When it was made, then when it landed, then when it was delivered.
         at INTEGER NOT NULL

@@ -15,6 +15,9 @@ use super::{schema::SCHEMA, witness::Witness};
 use crate::{Code, Error, Result};
 
 const FILE: &str = "journal.db";
+/// An empty file, made before the first entry. It tells a folder that has lost both the database and
+/// its witness from a new one, so its name is like neither's.
+const MARK: &str = "has-paid";
 
 pub struct Table {
     pub(crate) folder: PathBuf,
@@ -49,7 +52,13 @@ impl Table {
                 return Err(lost(&self.folder, &format!("lacks {missing} of its {all} entries")));
             }
             Some(witness) if id.is_none_or(|id| id == witness.id) => witness,
+            None if id.is_none() && count == 0 && self.folder.join(MARK).exists() => {
+                return Err(lost(&self.folder, "is gone, with its idempotency.key"));
+            }
             None if id.is_none() => {
+                if count > 0 {
+                    self.leave_mark()?;
+                }
                 let witness = Witness::new(count);
                 witness.save(&self.folder)?;
                 witness
@@ -58,6 +67,14 @@ impl Table {
         };
         self.adopt(&witness)?;
         Ok(witness)
+    }
+
+    pub(super) fn leave_mark(&self) -> Result<()> {
+        let mark = self.folder.join(MARK);
+        if !mark.exists() {
+            files::touch(&mark)?;
+        }
+        Ok(())
     }
 
     fn adopt(&self, witness: &Witness) -> Result<()> {
@@ -79,7 +96,8 @@ impl Table {
 
 /// Refuses with `JournalLost` unless the journal in `folder` is whole. It reads every page.
 pub fn check(folder: &Path) -> Result<()> {
-    let is_unused = !folder.join(FILE).exists() && Witness::read(folder)?.is_none();
+    let is_unused = ![FILE, MARK].iter().any(|name| folder.join(name).exists())
+        && Witness::read(folder)?.is_none();
     if is_unused { Ok(()) } else { open_undamaged(folder)?.verify().map(drop) }
 }
 

@@ -1,10 +1,10 @@
 import asyncio
 import weakref
-from collections.abc import Mapping
-from concurrent.futures import Future
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from typing import Any, Self, Unpack
 
-from fuin._connection import Connection
+from fuin._connection import Connection, Reply
 from fuin._error import error_from
 from fuin._options import Options, mcp_server
 from fuin._tools import TOOLSETS, AsyncTools, Tools
@@ -23,12 +23,9 @@ class Fuin(Tools):
 
     def call(self, name: str, arguments: Mapping[str, object] | None = None) -> Any:
         """Calls a tool by its name, such as one that a mount or a catalogue adds."""
-        reply = _request(self._connection, name, arguments)
-        try:
-            return _data(reply.result())
-        finally:
-            # This does nothing unless the wait was interrupted.
-            reply.cancel()
+        with _request(self._connection, name, arguments) as reply:
+            result = reply.result()
+        return _data(result)
 
     def close(self) -> None:
         """Waits for the calls that have begun, and stops the binary."""
@@ -50,7 +47,9 @@ class AsyncFuin(AsyncTools):
 
     async def call(self, name: str, arguments: Mapping[str, object] | None = None) -> Any:
         """Calls a tool by its name, such as one that a mount or a catalogue adds."""
-        return _data(await asyncio.wrap_future(_request(self._connection, name, arguments)))
+        with _request(self._connection, name, arguments) as reply:
+            result = await asyncio.wrap_future(reply)
+        return _data(result)
 
     async def close(self) -> None:
         """Waits for the calls that have begun, and stops the binary."""
@@ -72,11 +71,17 @@ def _connect(client: object, options: Options) -> Connection:
     return connection
 
 
+@contextmanager
 def _request(
     connection: Connection, name: str, arguments: Mapping[str, object] | None
-) -> Future[Any]:
+) -> Iterator[Reply]:
     given = {key: value for key, value in (arguments or {}).items() if value is not None}
-    return connection.request("tools/call", {"name": name, "arguments": given})
+    reply = connection.request("tools/call", {"name": name, "arguments": given})
+    try:
+        yield reply
+    except BaseException:
+        connection.give_up(reply)
+        raise
 
 
 def _data(result: dict[str, Any]) -> Any:

@@ -18,6 +18,14 @@ from fuin.errors import InvalidRequest, McpConnection, UnknownTool
 _UNKNOWN_TOOL = -32602
 
 
+class Reply(Future[Any]):
+    """The reply to the request with this number."""
+
+    def __init__(self, number: int) -> None:
+        super().__init__()
+        self.number = number
+
+
 class Connection:
     """JSON-RPC with `fuin mcp`. Any number of threads and tasks may share it."""
 
@@ -34,23 +42,27 @@ class Connection:
         self._reader = threading.Thread(target=self._read, name="fuin", daemon=True)
         self._reader.start()
 
-    def request(self, method: str, params: Mapping[str, object]) -> Future[Any]:
+    def request(self, method: str, params: Mapping[str, object]) -> Reply:
         # Its reply would go to the parent, which could take it for the reply to a call of its own.
         if self._process.is_inherited:
             raise McpConnection("This client was made before a fork. Make one in each process.")
-        reply: Future[Any] = Future()
         with self._lock:
             if self._ended:
                 raise copy.copy(self._ended)
-            number = next(self._ids)
-            self._waiting[number] = reply
-        reply.add_done_callback(lambda _: self._forget(number, reply))
+            reply = Reply(next(self._ids))
+            self._waiting[reply.number] = reply
+        reply.add_done_callback(lambda _: self._forget(reply))
         try:
-            self._send(id=number, method=method, params=params)
+            self._send(id=reply.number, method=method, params=params)
         except BaseException:
             reply.cancel()
             raise
         return reply
+
+    def give_up(self, reply: Reply) -> None:
+        """For a reply that its caller will not get, even if it has arrived."""
+        if not reply.cancel():
+            self._cancel(reply)
 
     def close(self) -> None:
         with self._lock:
@@ -62,12 +74,16 @@ class Connection:
         """Stops the binary without waiting for it."""
         self._process.end_input()
 
-    def _forget(self, number: int, reply: Future[Any]) -> None:
+    def _forget(self, reply: Reply) -> None:
         with self._lock:
-            del self._waiting[number]
-        # The server then knows that the outcome was not delivered, and keeps it for a retry.
+            del self._waiting[reply.number]
         if reply.cancelled():
-            self._send(method="notifications/cancelled", params={"requestId": number})
+            self._cancel(reply)
+
+    def _cancel(self, reply: Reply) -> None:
+        # The server then knows that the outcome was not delivered, and keeps it for a retry.
+        params = {"requestId": reply.number, "_meta": {"fuin/unread": True}}
+        self._send(method="notifications/cancelled", params=params)
 
     def _send(self, **message: object) -> None:
         self._process.write(

@@ -4,6 +4,9 @@ import asyncio
 import json
 import os
 import secrets
+from collections.abc import AsyncIterator, Iterator
+from contextlib import closing, contextmanager, suppress
+from http.client import HTTPConnection, HTTPException
 from typing import Any, Unpack
 
 from fuin._error import FuinError, error_from
@@ -11,9 +14,40 @@ from fuin._options import Options, flags
 from fuin._process import Server
 
 _REFUSED = "fuin-error"
+_NAME = "fuin-request"
+
+
+class Body:
+    """A response's stream. It goes before the library's two byte streams among a class's bases."""
+
+    def __init__(self, stream: Any, request: Any) -> None:
+        self._stream, self._request = stream, request
+
+    def __iter__(self) -> Iterator[bytes]:
+        with _reporting_loss(self._request):
+            yield from self._stream
+
+    async def __aiter__(self) -> AsyncIterator[bytes]:
+        pieces = aiter(self._stream)
+        while True:
+            with _reporting_loss(self._request):
+                piece = await anext(pieces, None)
+            if piece is None:
+                return
+            yield piece
+
+    def close(self) -> None:
+        self._stream.close()
+
+    async def aclose(self) -> None:
+        # Reading a whole body ends with this, so a cancellation here loses it too.
+        with _reporting_loss(self._request):
+            await self._stream.aclose()
 
 
 class _Proxied:
+    _body: type[Body]
+
     def __init__(
         self,
         *,
@@ -39,7 +73,7 @@ class _Proxied:
         return type(request)(
             request.method,
             f"{self._proxy.address()['baseUrl']}/{request.url.copy_with(username='', password='')}",
-            headers=request.headers,
+            headers=[*request.headers.raw, (_NAME.encode(), secrets.token_hex(16).encode())],
             stream=request.stream,
             extensions=request.extensions,
         )
@@ -51,12 +85,14 @@ class Paying(_Proxied):
     def handle_request(self, request: Any) -> Any:
         rerouted = self._rerouted(request)
         try:
-            response = super().handle_request(rerouted)  # type: ignore[misc]
+            with _reporting_loss(rerouted):
+                response = super().handle_request(rerouted)  # type: ignore[misc]
         except Exception:
             self._proxy.raise_if_stopped()
             raise
         if _REFUSED in response.headers:
             raise _refusal(response.headers[_REFUSED], response.read())
+        response.stream = self._body(response.stream, rerouted)
         return response
 
     def close(self) -> None:
@@ -73,12 +109,14 @@ class AsyncPaying(_Proxied):
     async def handle_async_request(self, request: Any) -> Any:
         rerouted = await asyncio.to_thread(self._rerouted, request)
         try:
-            response = await super().handle_async_request(rerouted)  # type: ignore[misc]
+            with _reporting_loss(rerouted):
+                response = await super().handle_async_request(rerouted)  # type: ignore[misc]
         except Exception:
             await asyncio.to_thread(self._proxy.raise_if_stopped)
             raise
         if _REFUSED in response.headers:
             raise _refusal(response.headers[_REFUSED], await response.aread())
+        response.stream = self._body(response.stream, rerouted)
         return response
 
     async def aclose(self) -> None:
@@ -87,6 +125,24 @@ class AsyncPaying(_Proxied):
 
     async def __aexit__(self, *_: Any, **__: Any) -> None:
         await self.aclose()
+
+
+@contextmanager
+def _reporting_loss(request: Any) -> Iterator[None]:
+    """The proxy may have sent all of an answer that its caller never gets, and must hear of that
+    before any retry. This blocks, since a task that is cancelled cannot await."""
+    try:
+        yield
+    except GeneratorExit:
+        # The caller has read all that it wants.
+        raise
+    except BaseException:
+        url, notice = request.url, {"fuin-unread": request.headers[_NAME]}
+        proxy = HTTPConnection(url.host, url.port, timeout=10)
+        with closing(proxy), suppress(OSError, HTTPException):
+            proxy.request("POST", f"/{url.path.split('/')[1]}", headers=notice)
+            proxy.getresponse()
+        raise
 
 
 def _refusal(code: str, body: bytes) -> FuinError:

@@ -91,7 +91,9 @@ fn swap() {
 #[test]
 fn unwind() {
     let fuin = crate::vault();
-    fuin.json("intent sign --agent bot --budget 500USD --expires 3000d --can trade");
+    fuin.json(
+        "intent sign --agent bot --budget 500USD --expires 3000d --can trade --max-loss 400USD",
+    );
     fuin.json("sandbox fund bot 100SOL");
     let buy = || {
         fuin.json("swap 2USDC --for SOL --key bot --again");
@@ -171,11 +173,13 @@ fn x402_pay_from(fuin: Cli, scheme: &str, cost: i64) {
 fn x402_recover() {
     let fuin = home();
     let shop = Serving::start(&operator(&fuin), 0, Default::default()).unwrap();
-    let pay = || {
+    let pay = || loop {
         fuin.json(&format!("x402 pay {}/weather?scheme=session --key bot", shop.url));
-        fuin.json("x402 recover --key bot");
-        shop.collect();
-        "x402 recover --key bot".into()
+        // This asks the seller to close it. A seller that is quick leaves nothing to recover.
+        if fuin.json("x402 recover --key bot")["pending"][0].is_object() {
+            shop.collect();
+            return "x402 recover --key bot".into();
+        }
     };
     Crashes::new(&fuin).check_each(pay, 9 * USDC / 100, units(&fuin, "vault", "USDC"));
 }

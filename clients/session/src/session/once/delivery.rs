@@ -1,6 +1,9 @@
 //! Whether the caller ever heard the outcome.
 
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::{
+    mem::take,
+    sync::{Arc, Mutex, MutexGuard, PoisonError},
+};
 
 use crate::{
     Result, Session,
@@ -11,9 +14,16 @@ use crate::{
 ///
 /// Call [`confirm`](Self::confirm) once the reply of a request that succeeded has been written. After
 /// an error, a cancellation or a failed write, drop it: the next identical call then gets the same
-/// outcome, however much later.
+/// outcome, however much later. If the reply then turns out unread, [`retract`](Self::retract) it.
 #[derive(Clone, Default)]
-pub struct Delivery(Arc<Mutex<Vec<Outcome>>>);
+pub struct Delivery(Arc<Mutex<State>>);
+
+#[derive(Default)]
+struct State {
+    outcomes: Vec<Outcome>,
+    confirmed: Vec<(Arc<Table>, Id)>,
+    is_retracted: bool,
+}
 
 struct Outcome {
     /// For its clock. It has no delivery of its own, which would be a cycle.
@@ -26,15 +36,30 @@ struct Outcome {
 impl Delivery {
     /// Whether there is nothing to confirm, as after a request that only read.
     pub fn is_empty(&self) -> bool {
-        self.outcomes().is_empty()
+        self.state().outcomes.is_empty()
     }
 
     /// Blocks on the disk. If it fails, the next identical call is taken for a repeat, and says so.
     pub fn confirm(&self) -> Result<()> {
-        std::mem::take(&mut *self.outcomes()).iter().try_for_each(Outcome::confirm)
+        let mut state = self.state();
+        for outcome in take(&mut state.outcomes) {
+            if !state.is_retracted {
+                outcome.confirm()?;
+                state.confirmed.push((outcome.table, outcome.id));
+            }
+        }
+        Ok(())
     }
 
-    fn outcomes(&self) -> MutexGuard<'_, Vec<Outcome>> {
+    /// Undoes [`confirm`](Self::confirm), whether that has run or is still to. Blocks on the disk.
+    pub fn retract(&self) -> Result<()> {
+        let mut state = self.state();
+        state.is_retracted = true;
+        state.outcomes.clear();
+        take(&mut state.confirmed).iter().try_for_each(|(table, id)| table.unmark_delivered(id))
+    }
+
+    fn state(&self) -> MutexGuard<'_, State> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
@@ -57,7 +82,7 @@ impl Session {
         let outcome =
             Outcome { session: self.delivering_to(None), table: table.clone(), id, _lease };
         if let Some(delivery) = self.delivery() {
-            delivery.outcomes().push(outcome);
+            delivery.state().outcomes.push(outcome);
         } else if let Err(cause) = outcome.confirm() {
             tracing::warn!("The journal could not record a delivery: {cause}");
         }

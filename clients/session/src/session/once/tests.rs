@@ -143,6 +143,47 @@ fn the_minute_starts_only_when_the_outcome_is_delivered() {
 }
 
 #[test]
+fn a_delivery_is_taken_back_only_if_no_other_reply_or_call_has_settled_it() {
+    let payer = Payer::new();
+    let pay = || {
+        let (session, delivery) = payer.session.with_delivery();
+        let is_duplicate = payer.pay_in(&session, call(None)).unwrap().duplicate;
+        delivery.confirm().unwrap();
+        (is_duplicate, delivery)
+    };
+    let pay_later = || {
+        payer.warp(3600);
+        pay()
+    };
+
+    pay().1.retract().unwrap();
+    let (is_duplicate, retry) = pay_later();
+    assert!(is_duplicate);
+    // The same outcome reaches its caller in another reply.
+    assert!(pay().0);
+    retry.retract().unwrap();
+    let (is_duplicate, second) = pay_later();
+    assert!(!is_duplicate);
+    // The caller moves on to a new call.
+    assert!(!pay_later().0);
+    second.retract().unwrap();
+    assert!(!pay_later().0);
+    assert_eq!(payer.paid(), 4);
+}
+
+#[test]
+fn a_retraction_may_overtake_its_confirmation() {
+    let payer = Payer::new();
+    let (session, delivery) = payer.session.with_delivery();
+    delivery.retract().unwrap();
+    payer.pay_in(&session, call(None)).unwrap();
+    delivery.confirm().unwrap();
+    payer.warp(3600);
+
+    assert!(payer.pay(None).unwrap().duplicate);
+}
+
+#[test]
 fn a_deliberate_repeat_takes_over_only_one_that_was_abandoned() {
     let payer = Payer::new();
     let again = || payer.pay_in(&payer.session.again(), call(None)).unwrap();

@@ -87,7 +87,7 @@ impl Ticket<'_> {
     /// The call succeeded. It is over once its reply is delivered.
     pub fn finish(self) {
         let Found { entry, lease, .. } = self.found;
-        if !entry.delivered {
+        if entry.key.is_none() || !entry.delivered {
             let lease = lease.filter(|_| entry.again);
             self.lookup.session.await_delivery(&self.lookup.table, entry.id, lease);
         }

@@ -232,7 +232,7 @@ impl Lookup<'_> {
         let signature = Signature::from(sent(&entry)?.signature);
         let receipt = Receipt::new(signature, is_repeat, self.details(&entry)?);
         // A key finds its entry whether or not that was delivered, so it needs no further write.
-        if entry.key.is_none() && !entry.delivered {
+        if entry.key.is_none() {
             self.session.await_delivery(&self.table, entry.id, lease);
         }
         Ok(receipt)
