@@ -121,10 +121,7 @@ impl Quantity {
             (Count::Whole(_), Some(preset)) => {
                 format!("{} units of {asset}", self.scaled(preset.decimals)?)
             }
-            (Count::Whole(number), None) if number.contains('.') => {
-                format!("{} {asset}", number.trim_end_matches('0').trim_end_matches('.'))
-            }
-            (Count::Whole(number), None) => format!("{number} {asset}"),
+            (Count::Whole(number), None) => format!("{} {asset}", shortest(number)),
         })
     }
 
@@ -150,6 +147,14 @@ impl Quantity {
         };
         Ok(Self { count, asset: names.first().copied().unwrap_or_default().into() })
     }
+}
+
+/// A number that has been read, with no grouping and no zeros that add nothing.
+fn shortest(number: &str) -> String {
+    let digits = number.replace([',', '_'], "");
+    let (whole, fraction) = digits.split_once('.').unwrap_or((&digits, ""));
+    let (whole, fraction) = (whole.trim_start_matches('0'), fraction.trim_end_matches('0'));
+    format!("{whole:0>1}.{fraction}").trim_end_matches('.').into()
 }
 
 fn usual<'a>(names: &[&'a str]) -> &'a str {
@@ -182,6 +187,20 @@ mod tests {
         assert_eq!(lamports("0.000000001sol", true), Ok(1));
         for other in ["250 USDC", "$250", "unlimited", "2.5"] {
             assert_eq!(lamports(other, true).unwrap_err().code, Code::InvalidAmount, "{other}");
+        }
+    }
+
+    #[test]
+    fn an_amount_of_an_unknown_token_has_one_spelling() {
+        let spelling = |number| Quantity::named(&format!("{number} Mint")).unwrap().spelling();
+        for (plain, others) in [
+            ("1000", ["01000", "1_000", "1,000.00"]),
+            ("0.5", [".5", "00.5", "0.50"]),
+            ("0", ["00", ".0", "0."]),
+        ] {
+            for number in others.into_iter().chain([plain]) {
+                assert_eq!(spelling(number), Ok(format!("{plain} Mint")), "{number}");
+            }
         }
     }
 
