@@ -71,16 +71,16 @@ pub fn read<const N: usize>(
     for (at, record) in records(text, delimiter).enumerate() {
         let record =
             record.map_err(|cause| Error::invalid(format!("The file is not CSV: {cause}.")))?;
+        // The reader's position is before any blank lines that it skipped.
+        let (start, line) = record.position().map_or((0, 1), |at| (at.byte() as usize, at.line()));
+        let rest = text[start..].trim_start_matches('\n');
+        let number = line + (text.len() - start - rest.len()) as u64 - breaks_in_cells;
+        let breaks = record.as_slice().matches('\n').count();
+        breaks_in_cells += breaks as u64;
+
         let cells: Vec<_> = record.iter().map(str::trim).collect();
         let Some(last) = cells.iter().rposition(|cell| !cell.is_empty()) else { continue };
         let secret = cells.iter().find_map(|cell| fuin_session::secrets::refuse(cell).err());
-        // The reader's position is before any blank lines that it skipped.
-        let skipped = |at: &csv::Position| {
-            text[at.byte() as usize..].bytes().take_while(|&it| it == b'\n').count()
-        };
-        let number =
-            record.position().map_or(0, |at| at.line() + skipped(at) as u64) - breaks_in_cells;
-        breaks_in_cells += record.as_slice().matches('\n').count() as u64;
         if at < header_at && is_data(&cells, &places[..required]) {
             return Err(Error::invalid(format!(
                 "Row {number} is above the header, and reads like a row of the table. Move it \
@@ -114,8 +114,7 @@ pub fn read<const N: usize>(
         let cell = |place: Option<usize>| {
             place.and_then(|it| cells.get(it)).copied().unwrap_or_default().into()
         };
-        let raw =
-            record.position().and_then(|at| text[at.byte() as usize..].trim_start().lines().next());
+        let is_written = |joined: &str| rest.lines().take(1 + breaks).any(|it| it.contains(joined));
         let split = |place: Option<usize>| {
             let (cell, next) = (cells.get(place?)?, cells.get(place? + 1)?);
             let digits = |text: &str| text.bytes().take_while(u8::is_ascii_digit).count();
@@ -123,7 +122,7 @@ pub fn read<const N: usize>(
             let groups =
                 (1..=3).contains(&cell.len()) && digits(cell) == cell.len() && digits(next) == 3;
             let ends = next.get(3..).is_some_and(|rest| !rest.starts_with(['-', '/', '_']));
-            (groups && ends && raw?.contains(&joined)).then_some(joined)
+            (groups && ends && is_written(&joined)).then_some(joined)
         };
         lines.push(Line {
             split_numbers: places.map(split),
@@ -248,6 +247,17 @@ mod tests {
             let lines: Vec<_> = lines.iter().map(|it| (it.number, it.cells.join(" "))).collect();
             assert_eq!(lines, [(number, "shop 1".into())], "{file}");
         }
+    }
+
+    #[test]
+    fn a_line_break_in_a_cell_moves_no_row_and_hides_no_split_number() {
+        let file = "note,recipient,amount,memo\n\"\n\",,,\n\"two\nlines\",shop,1,500\n,shop,2,x\n";
+
+        let lines = read(file.as_bytes(), COLUMNS, 2).unwrap();
+
+        let lines: Vec<_> =
+            lines.iter().map(|it| (it.number, it.split_numbers[1].as_deref())).collect();
+        assert_eq!(lines, [(3, Some("1,500")), (4, None)]);
     }
 
     #[test]
