@@ -261,7 +261,11 @@ fn shares(offer: &Offer) -> Result<Vec<(Pubkey, u16)>, Error> {
         let bps = bps.ok_or_else(|| unpayable("`shareBps` is not 0 to 10,000"))?;
         Ok((address("distributionSplits.recipient", share["recipient"].as_str())?, bps as u16))
     };
-    listed.iter().map(read).collect()
+    let shares = listed.iter().map(read).collect::<Result<Vec<_>, Error>>()?;
+    if shares.iter().map(|(_, bps)| u32::from(*bps)).sum::<u32>() > WHOLE_BPS.into() {
+        return Err(unpayable("the splits add up to more than the whole"));
+    }
+    Ok(shares)
 }
 
 fn unpayable(why: impl Into<String>) -> Error {

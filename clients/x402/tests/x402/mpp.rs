@@ -88,3 +88,17 @@ fn with_no_sponsor_the_agent_pays_the_fee_and_no_rent() {
         assert!(refusal.to_string().contains(fault), "{refusal}");
     }
 }
+
+#[test]
+fn a_sessions_splits_add_up_to_the_whole_at_most() {
+    let bill = |second: u16| {
+        let share = |byte, bps| json!({"recipient": address(byte).to_string(), "shareBps": bps});
+        let splits = [share(4, 6_000), share(5, second)];
+        let request = request(json!({"gracePeriodSeconds": 900, "distributionSplits": splits}));
+        let header = header("solana", &request).replace(r#""charge""#, r#""session""#);
+        fuin_x402::channel::Bill::read(&read(&header, &json!({})).unwrap().offers[0], &address(9))
+    };
+
+    assert_eq!(bill(4_000).unwrap().unwrap().payees().count(), 3);
+    assert!(bill(4_001).unwrap_err().to_string().contains("add up to more than the whole"));
+}
