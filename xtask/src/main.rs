@@ -4,6 +4,7 @@ mod anchor;
 mod bench;
 mod dist;
 mod docs;
+mod fuzz;
 mod idl;
 mod interop;
 mod packages;
@@ -25,6 +26,8 @@ enum Verb {
     Interop(interop::Args),
     /// Measure compute units, and time each feature through each interface
     Bench(bench::Args),
+    /// Fuzz the parsers with libFuzzer
+    Fuzz(fuzz::Args),
     /// Build the archive, the npm packages and the wheel for this platform
     Dist(dist::Args),
 }
@@ -36,6 +39,7 @@ fn main() -> anyhow::Result<()> {
         Verb::Docs => docs::run(),
         Verb::Interop(args) => interop::run(&args),
         Verb::Bench(args) => bench::run(&args),
+        Verb::Fuzz(args) => fuzz::run(&args),
         Verb::Dist(args) => dist::run(&args),
     }
 }

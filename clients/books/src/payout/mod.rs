@@ -20,6 +20,8 @@ use fuin_sdk::{Pubkey, Signature, TokenAmount};
 use fuin_session::{Acting, Code, Error, Result, Session};
 use serde::Serialize;
 use sha2::{Digest, Sha256};
+#[doc(hidden)] // For the fuzzer.
+pub use sheet::read as read_sheet;
 pub use single::{Noted, send, sol, spl};
 
 use crate::history::Amount;
