@@ -83,6 +83,18 @@ fn a_deposits_minimum_tightens_its_floors_and_cannot_be_loosened_away() {
 }
 
 #[test]
+fn a_first_deposit_may_insist_on_all_but_the_locked_shares() {
+    let world = World::new();
+    let (fund, owner) = (Fund::new(&world), wallet(&world));
+
+    fund.open_deposit(owner, usdc(100), at_least(99_999_001)).assert_refused(BelowMinimumOut);
+    assert_eq!(world.balance(owner, USDC), usdc(100));
+    fund.open_deposit(owner, usdc(100), at_least(99_999_000)).assert_ok();
+    fund.finish(owner);
+    assert_eq!(fund.shares(owner), 99_999_000);
+}
+
+#[test]
 fn a_redemptions_minimum_holds_whatever_the_oracle_says() {
     let world = World::new();
     let fund = Fund::new(&world);

@@ -101,6 +101,16 @@ impl<'w> Fund<'w> {
         owner
     }
 
+    /// As [`Fund::holder`], where the legs bring exactly these tokens.
+    pub fn holder_paying(&self, amount: TokenAmount, legs: &[TokenAmount]) -> Pubkey {
+        let owner = self.opened(amount);
+        for (leg, tokens) in (0..).zip(legs) {
+            self.world.run(self.leg_paying(owner, leg, tokens.units)).assert_ok();
+        }
+        self.finish(owner);
+        owner
+    }
+
     pub fn open_deposit(&self, owner: Pubkey, amount: TokenAmount, params: ZapParams) -> Outcome {
         self.inspect();
         self.world.run([self.view().open_deposit(owner, amount.units, params)])

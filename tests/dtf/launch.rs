@@ -1,3 +1,5 @@
+use anchor_lang::InstructionData;
+use dtf::seeds::BASKET_SEED;
 use dtf::{DtfError::*, LaunchArgs};
 use fuin_sdk::token::Mint;
 use fuin_sdk::{Pubkey, Token};
@@ -43,6 +45,27 @@ fn each_bad_launch_has_its_error() {
     }
     let lower_case = factory.launch(creator, LaunchArgs { symbol: "low".into(), ..good() });
     assert_eq!(lower_case.unwrap_err().code(), "InvalidSymbol");
+}
+
+#[test]
+fn the_program_refuses_a_symbol_that_the_sdk_would_not_send() {
+    let world = World::new();
+    let (creator, dtf) = (world.key(), world.client.dtf());
+    let (usual, [launch, _]) =
+        world.client.factory().unwrap().launch(creator, launching(&HALVES)).unwrap();
+
+    for symbol in ["", "low", "USD\u{421}", "ELEVENCHARS"] {
+        let seeds = [BASKET_SEED, creator.as_ref(), symbol.as_bytes()];
+        let (basket, mut launch) =
+            (Pubkey::find_program_address(&seeds, &dtf::ID).0, launch.clone());
+        for (old, new) in [(usual, basket), (dtf.share_mint(&usual), dtf.share_mint(&basket))] {
+            launch.accounts.iter_mut().find(|meta| meta.pubkey == old).unwrap().pubkey = new;
+        }
+        let args = LaunchArgs { symbol: symbol.into(), ..launching(&HALVES) };
+        launch.data = dtf::instruction::Launch { args }.data();
+        world.run([launch]).assert_refused(InvalidSymbol);
+    }
+    assert_eq!(world.balance(creator, SOL), sol(10));
 }
 
 #[test]

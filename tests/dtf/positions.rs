@@ -148,6 +148,19 @@ fn the_per_action_cap_binds_a_redemption_that_is_charged_nothing() {
 }
 
 #[test]
+fn redeeming_no_shares_is_refused_as_too_small() {
+    let world = World::new();
+    let fund = listed(&world);
+    let agent = trader(&world, 100).sign();
+    let shares = buy(&agent, &fund, 50);
+
+    let nothing = agent.builder(&[]).basket_redeem(&fund.view(), 0, 1, slipping(100));
+    world.run([nothing]).assert_refused(dtf::DtfError::RedemptionTooSmall);
+
+    assert_eq!((fund.shares(world.vault), agent.remaining()), (shares, usd(50)));
+}
+
+#[test]
 fn without_trade_both_ways_are_charged() {
     let world = World::new();
     let fund = listed(&world);

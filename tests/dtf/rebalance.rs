@@ -8,10 +8,7 @@ use crate::fund::*;
 /// Exactly 0.25 ETH and 1,000 JUP, which is $1,000, under the widest guards.
 fn guarded(world: &World) -> Fund<'_> {
     let fund = Fund::new(world);
-    let owner = fund.opened(usdc(1_000));
-    world.run(fund.leg_paying(owner, 0, tokens("0.25", ETH).units)).assert_ok();
-    world.run(fund.leg_paying(owner, 1, tokens(1_000, JUP).units)).assert_ok();
-    fund.finish(owner);
+    fund.holder_paying(usdc(1_000), &[tokens("0.25", ETH), tokens(1_000, JUP)]);
     world.run([fund.view().mark_nav(fund.admin)]).assert_refused(NotRebalancer);
     fund.guard(300, 200).assert_ok();
     fund
@@ -47,6 +44,20 @@ fn guards_have_a_ceiling_and_each_trade_a_floor() {
 
     let short = tokens("0.02425", ETH).units - 1;
     world.run(fund.rebalancing(tokens(100, JUP), ETH, Some(short))).assert_refused(BelowFloor);
+}
+
+#[test]
+fn only_a_trade_for_under_10_000_base_units_may_round_two_of_them_away() {
+    let world = World::new();
+    let fund = guarded(&world);
+
+    // Worth 10,000 and 9,999 units of ETH. The floors are 97% of 10,000 and of 9,997.
+    for (input, floor) in [("0.4", 9_700), ("0.39996", 9_698)] {
+        let paying = |units| world.run(fund.rebalancing(tokens(input, JUP), ETH, Some(units)));
+        paying(floor - 1).assert_refused(BelowFloor);
+        paying(floor).assert_ok();
+    }
+    assert_eq!(fund.holding(ETH), tokens("0.25", ETH).units + 9_700 + 9_698);
 }
 
 #[test]
@@ -96,6 +107,38 @@ fn a_rebalance_cannot_stand_in_for_the_timelock() {
 }
 
 #[test]
+fn each_side_of_a_trade_has_a_band_of_its_own() {
+    let world = World::new();
+    let fund = Fund::launch(&world, launching(&[(JUP, 4_000), (ETH, 3_000), (SOL, 3_000)]));
+    fund.holder(usdc(1_000));
+    fund.guard(300, 200).assert_ok();
+    let attempt = |input, output| world.run(fund.rebalancing(input, output, None));
+    attempt(tokens(180, JUP), ETH).assert_ok();
+    let held = [JUP, ETH, SOL].map(|token| fund.holding(token));
+
+    // JUP is at 31% and ETH at 39%. Each trade moves 2%, for which SOL has room either way.
+    attempt(tokens(40, JUP), SOL).assert_refused(OutsideBand);
+    attempt(sol("0.2"), ETH).assert_refused(OutsideBand);
+
+    assert_eq!([JUP, ETH, SOL].map(|token| fund.holding(token)), held);
+}
+
+#[test]
+fn a_basket_that_was_emptied_since_its_mark_is_not_rebalanced() {
+    let world = World::new();
+    let fund = Fund::new(&world);
+    let owner = fund.holder(usdc(100));
+    fund.guard(300, 200).assert_ok();
+    let trade = fund.rebalancing(JUP.units(100), ETH, Some(0));
+    fund.leave(owner);
+    let crumb = fund.holding(JUP);
+
+    world.run(trade).assert_refused(NotSeeded);
+
+    assert_eq!(fund.holding(JUP), crumb);
+}
+
+#[test]
 fn a_rebalance_needs_a_fresh_mark_and_its_settlement() {
     let world = World::new();
     let fund = guarded(&world);
@@ -126,7 +169,10 @@ fn only_the_last_crumb_of_a_removed_asset_goes_for_nothing() {
     let for_nothing = |input| world.run(fund.rebalancing(input, ETH, Some(0)));
 
     for_nothing(tokens("0.01", JUP)).assert_refused(BelowFloor);
-    world.run(fund.rebalancing(tokens("999.99", JUP), ETH, None)).assert_ok();
+    world.run(fund.rebalancing(tokens("999.98", JUP), ETH, None)).assert_ok();
+    // A whole cent is no crumb.
+    for_nothing(tokens("0.02", JUP)).assert_refused(BelowFloor);
+    world.run(fund.rebalancing(tokens("0.01", JUP), ETH, Some(250))).assert_ok();
     for_nothing(tokens("0.01", JUP)).assert_ok();
     assert_eq!(fund.view().state.holdings.len(), 1);
 }

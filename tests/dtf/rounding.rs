@@ -9,8 +9,12 @@ use crate::fund::*;
 
 /// Sets what a run of redemptions and surpluses could have left.
 fn set_total_shares(fund: &Fund, total_shares: u64) {
+    rewrite(fund, |basket| basket.total_shares = total_shares);
+}
+
+fn rewrite(fund: &Fund, change: impl FnOnce(&mut dtf::Basket)) {
     let (mut state, mut account) = (fund.view().state, fund.world.account(fund.address).unwrap());
-    state.total_shares = total_shares;
+    change(&mut state);
     state.try_serialize(&mut &mut account.data[..]).unwrap();
     fund.world.sandbox.set_account(&fund.address, &account).unwrap();
 }
@@ -80,4 +84,31 @@ fn a_redemption_of_any_size_is_refused_or_pays_nearly_its_worth() {
         paid_out += 1;
     }
     assert!(paid_out >= 5, "only {paid_out} were accepted");
+}
+
+#[test]
+fn a_leg_under_a_tenth_of_a_cent_stays_with_the_other_holders() {
+    let world = World::new();
+    let fund = Fund::launch(&world, launching(&[(JUP, 9_999), (USDC, 1)]));
+    let owner = fund.holder(usdc(1_000));
+    assert_eq!(fund.holding(USDC), 100_000);
+
+    // The first has a claim on 1,000 base units of USDC, and the second on 999.
+    for shares in [10_000_000, 9_990_000] {
+        fund.open_redeem(owner, shares).assert_ok();
+        fund.finish(owner);
+        assert_eq!(fund.holding(USDC), 99_000);
+    }
+}
+
+#[test]
+fn shares_of_a_basket_that_holds_nothing_are_not_burnt_for_nothing() {
+    let world = World::new();
+    let fund = Fund::new(&world);
+    let owner = fund.holder(usdc(100));
+    rewrite(&fund, |basket| basket.holdings.iter_mut().for_each(|holding| holding.amount = 0));
+
+    fund.open_redeem(owner, 99_999_000).assert_refused(RedemptionTooSmall);
+
+    assert_eq!(fund.shares(owner), 99_999_000);
 }

@@ -26,19 +26,27 @@ fn a_later_deposit_buys_the_baskets_present_mix_at_its_present_price() {
 fn the_scarcest_leg_sets_the_shares_and_the_surplus_goes_back() {
     let world = World::new();
     let fund = Fund::new(&world);
-    let first = fund.opened(usdc(1_000));
-    world.run(fund.leg_paying(first, 0, tokens("0.25", ETH).units)).assert_ok();
-    world.run(fund.leg_paying(first, 1, tokens(1_000, JUP).units)).assert_ok();
-    fund.finish(first);
+    fund.holder_paying(usdc(1_000), &[tokens("0.25", ETH), tokens(1_000, JUP)]);
 
-    let owner = fund.opened(usdc(100));
-    world.run(fund.leg_paying(owner, 0, tokens("0.025", ETH).units)).assert_ok();
-    world.run(fund.leg_paying(owner, 1, tokens(5_000, JUP).units)).assert_ok();
-    fund.finish(owner);
+    let owner = fund.holder_paying(usdc(100), &[tokens("0.025", ETH), tokens(5_000, JUP)]);
 
     assert_eq!(fund.shares(owner), 100_000_000);
     assert_eq!(world.balance(owner, JUP), tokens(4_900, JUP));
     assert_eq!(fund.holding(JUP), tokens(1_100, JUP).units);
+}
+
+#[test]
+fn a_surplus_goes_back_from_ten_cents_up() {
+    for (paid, returned) in [("100.199998", "0"), ("100.2", "0.2")] {
+        let world = World::new();
+        let fund = Fund::new(&world);
+        fund.holder_paying(usdc(1_000), &[tokens("0.25", ETH), tokens(1_000, JUP)]);
+
+        let owner = fund.holder_paying(usdc(100), &[tokens("0.025", ETH), tokens(paid, JUP)]);
+
+        assert_eq!(fund.shares(owner), 100_000_000);
+        assert_eq!(world.balance(owner, JUP), tokens(returned, JUP));
+    }
 }
 
 #[test]
@@ -101,6 +109,36 @@ fn an_emptied_basket_starts_again_from_its_targets() {
 }
 
 #[test]
+fn starting_again_quotes_no_shares_and_buys_none_of_a_removed_asset() {
+    let world = World::new();
+    let fund = Fund::new(&world);
+    fund.leave(fund.holder(usdc(100)));
+    fund.replace(&[(ETH, 10_000)]);
+    assert!(fund.holding(JUP) > 0);
+
+    let zap = fund.zap(fund.opened(usdc(100))).state;
+
+    let legs: Vec<_> = zap.legs.iter().map(|leg| (leg.mint, leg.amount_in)).collect();
+    assert_eq!((legs, zap.quoted_out()), (vec![(ETH.mint, usdc(100).units)], None));
+}
+
+#[test]
+fn an_asset_that_is_removed_while_a_basket_starts_again_goes_back_to_who_bought_it() {
+    let world = World::new();
+    let fund = Fund::new(&world);
+    fund.leave(fund.holder(usdc(100)));
+    world.run([fund.view().propose_assets(fund.admin, targets(&[(ETH, 10_000)]))]).assert_ok();
+    world.warp(DAY);
+    let (owner, crumb) = (fund.opened(usdc(100)), fund.holding(JUP));
+    world.run(fund.leg_paying(owner, 1, tokens(100, JUP).units)).assert_ok();
+
+    world.run([fund.view().apply_assets()]).assert_ok();
+    fund.finish(owner);
+
+    assert_eq!((world.balance(owner, JUP), fund.holding(JUP)), (tokens(100, JUP), crumb));
+}
+
+#[test]
 fn a_sliver_of_a_dear_token_neither_stalls_a_deposit_nor_shrinks_it() {
     let world = World::new();
     world.sandbox.add_sample_tokens().unwrap();
@@ -108,7 +146,11 @@ fn a_sliver_of_a_dear_token_neither_stalls_a_deposit_nor_shrinks_it() {
     let fund = Fund::launch(&world, launching(&[(JUP, 9_999), (btc, 1)]));
     fund.holder(usdc(1_000));
 
-    let owner = fund.holder(usdc(12));
+    let owner = fund.opened(usdc(12));
+    let (zap, basket) = (fund.zap(owner).state, fund.view().state);
+    let needed = (fund.holding(btc) * zap.quoted_shares).div_ceil(basket.total_shares);
+    assert!(zap.legs[1].quote > needed, "the sliver has no base unit to spare");
+    fund.finish(owner);
     assert!(fund.shares(owner) > 11_990_000);
     assert!(fund.leave(owner) > 11_975_000);
 }

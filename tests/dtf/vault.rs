@@ -3,6 +3,7 @@
 use dtf::{DtfError, LaunchArgs};
 use fuin::FuinError::*;
 use fuin::state::{Ask, CAN_LP, CAN_TRANSFER};
+use fuin_sdk::build::{Agent, Guardian};
 use fuin_sdk::history::Operation;
 use fuin_sdk::{Rounding, TokenAmount};
 use fuin_tests::dice::Dice;
@@ -151,6 +152,38 @@ fn an_approval_covers_one_redemption_of_up_to_its_amount() {
     redeem(&agent, &fund, 40_000_000).assert_ok();
     fund.finish(world.vault);
     redeem(&agent, &fund, 40_000_000).assert_refused(RequiresGuardianCosign);
+}
+
+#[test]
+fn an_approval_from_the_first_layout_serves_a_redemption_of_its_own_basket_and_amount() {
+    let world = World::new();
+    let (fund, other) = (listed(&world), listed(&world));
+    let agent = world.root(usd(1_000)).can(CAN_LP).sign();
+    deposit(&agent, &fund, usdc(100), 100).assert_ok();
+    fund.finish(world.vault);
+    agent.update(|grant| grant.approve_above = Some(usd(10))).assert_ok();
+    let approved = |basket, amount: TokenAmount| {
+        let request = agent.ask(Ask::Basket { mint: USDC.mint, amount: amount.units, basket });
+        world.approve(request).assert_ok();
+        request
+    };
+    let upgraded = |request| {
+        world.downgrade(request);
+        let Guardian { programs, guardian, vault, .. } = world.as_guardian();
+        world.run([programs.upgrade_accounts(guardian, vault, guardian, [request])]).assert_ok();
+        request
+    };
+    let redeem_with = |request| {
+        let builder = Agent { approval: Some(request), ..agent.builder(&[]) };
+        world.run([builder.basket_redeem(&fund.view(), 40_000_000, usdc(45).units, slipping(100))])
+    };
+
+    redeem_with(approved(fund.address, usdc(45))).assert_refused(RequestMismatch);
+    redeem_with(upgraded(approved(fund.address, usdc(44)))).assert_refused(RequestMismatch);
+    redeem_with(upgraded(approved(other.address, usdc(45)))).assert_refused(RequestMismatch);
+    assert_eq!(fund.shares(world.vault), 99_999_000);
+    redeem_with(upgraded(approved(fund.address, usdc(45)))).assert_ok();
+    assert_eq!(fund.shares(world.vault), 59_999_000);
 }
 
 #[test]

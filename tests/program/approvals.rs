@@ -1,8 +1,9 @@
 //! Requests, and what an approval does and does not lift.
 
 use fuin::FuinError::*;
-use fuin::state::{Ask, CAN_SWAP};
+use fuin::state::{Ask, CAN_PAY, CAN_SWAP};
 use fuin_sdk::build::Agent;
+use fuin_sdk::chain::Account;
 use fuin_sdk::{Pubkey, TokenAmount};
 use fuin_tests::world::*;
 
@@ -43,6 +44,52 @@ fn an_approval_pays_for_one_exact_action_once() {
     world.approve(request).assert_refused(RequestAlreadyDecided);
 
     assert_eq!(world.balance(world.vault, USDC), usdc(9_940));
+}
+
+#[test]
+fn an_approved_draw_is_for_its_own_token_and_amount() {
+    let world = World::new();
+    let agent = world.root(usd(1_000)).can(CAN_PAY).approve_above(usd(1)).sign();
+    let request = agent.ask(Ask::Payment { mint: USDC.mint, amount: usdc(5).units });
+    world.approve(request).assert_ok();
+    world.fund(world.vault, tokens(5, JUP));
+    let builder = Agent { approval: Some(request), ..agent.builder(&[JUP]) };
+
+    for other in [usdc(500), JUP.units(usdc(5).units)] {
+        world.open(agent.agent, other.token);
+        world.run([builder.draw_payment(other)]).assert_refused(RequestMismatch);
+    }
+    agent.draw(usdc(5)).assert_ok();
+
+    assert_eq!((world.balance(agent.agent, USDC), agent.remaining()), (usdc(5), usd(995)));
+}
+
+#[test]
+fn another_programs_copy_of_an_approval_approves_nothing() {
+    let world = World::new();
+    let (agent, copy) = (cautious(&world), Pubkey::new_unique());
+    let request = agent.ask(to_shop(&world, usdc(60)));
+    world.approve(request).assert_ok();
+    let forged = Account { owner: hostile_exchange::ID, ..world.account(request).unwrap() };
+    world.sandbox.set_account(&copy, &forged).unwrap();
+
+    pay_with(&world, &agent, copy, usdc(60), world.shop()).assert_refused(InvalidAccount);
+
+    assert_eq!(world.balance(world.vault, USDC), usdc(10_000));
+}
+
+#[test]
+fn a_payment_that_needs_no_approval_uses_none_up() {
+    let world = World::new();
+    let agent = cautious(&world);
+    world.approve(agent.ask(to_shop(&world, usdc(50)))).assert_ok();
+
+    agent.send(usdc(50), world.shop()).assert_ok();
+    agent.update(|grant| grant.approve_above = Some(usd(49))).assert_ok();
+    agent.send(usdc(50), world.shop()).assert_ok();
+    agent.send(usdc(50), world.shop()).assert_refused(RequiresGuardianCosign);
+
+    assert_eq!(world.balance(world.shop(), USDC), usdc(100));
 }
 
 #[test]

@@ -4,6 +4,7 @@ mod approvals;
 mod calendar;
 mod caps;
 mod costs;
+mod findings;
 mod formats;
 mod garbage;
 mod guards;

@@ -1,7 +1,8 @@
 //! `CAN_TRADE`: positions, and the loss limit.
 
 use fuin::FuinError::*;
-use fuin_sdk::{Permissions, Token, TokenAmount};
+use fuin_sdk::chain::{Account, Cluster};
+use fuin_sdk::{Listing, Permissions, Pubkey, Token, TokenAmount};
 use fuin_tests::world::*;
 
 const DOLLAR: i128 = 1_000_000;
@@ -19,6 +20,23 @@ fn worth(world: &World) -> u64 {
 fn skim(world: &World, bot: &Holder, input: TokenAmount, output: Token) -> Outcome {
     let traded = input.token.units(input.units / 1_000 * 991);
     world.run(bot.swap_around(input, output, trade(bot.agent, traded, output).instruction()))
+}
+
+/// A bot whose home is USDC, and eight more tokens. It holds all but the last, and has no more room.
+fn full_of_positions(world: &World) -> (Holder<'_>, [Token; 8]) {
+    world.sandbox.add_sample_tokens().unwrap();
+    let others = {
+        use fuin_sdk::presets::*;
+        [SOL, USDT, BTC, ETH, JUP, BONK, RAY, WIF].map(|preset| {
+            world.list(Listing::preset(&preset, Cluster::Sandbox).unwrap()).assert_ok();
+            world.view().token(preset.symbol).unwrap()
+        })
+    };
+    let bot = world.root(usd(1_000)).trading(usd(50)).sign();
+    for token in &others[..7] {
+        bot.swap(usdc(10), *token).assert_ok();
+    }
+    (bot, others)
 }
 
 #[test]
@@ -69,6 +87,7 @@ fn a_hostile_bot_leaks_no_more_than_its_limit_and_two_slippages() {
     skim(&world, &bot, usdc(1_000), SOL).assert_ok();
     let message = loop {
         skim(&world, &bot, bot.position(SOL), USDC).assert_ok();
+        assert!(start - worth(&world) <= usdc(50 + 2 * 10).units, "the limit has not stopped it");
         let bought = skim(&world, &bot, bot.position(USDC), SOL);
         if bought.result.is_err() {
             break bought.assert_refused(LossLimitReached);
@@ -242,6 +261,19 @@ fn the_guardian_unwinds_a_position_in_a_disabled_asset() {
 }
 
 #[test]
+fn a_position_in_the_trees_own_unit_is_valued_without_a_price() {
+    let world = World::new();
+    let bot = world.root(sol(5)).trading(sol(1)).sign();
+    bot.swap(sol(5), USDC).assert_ok();
+    bot.swap(bot.position(USDC), SOL).assert_ok();
+
+    let feed = world.view().asset(&SOL.mint).unwrap().price_account;
+    world.sandbox.set_account(&feed, &Account::default()).unwrap();
+
+    assert_eq!(profit(&world, &bot), i128::from(bot.position(SOL).units) - 5_000_000_000);
+}
+
+#[test]
 fn the_guardian_unwinds_a_revoked_intent_in_a_frozen_vault() {
     let world = World::new();
     let bot =
@@ -264,6 +296,22 @@ fn the_guardian_unwinds_a_revoked_intent_in_a_frozen_vault() {
 }
 
 #[test]
+fn the_guardian_cannot_unwind_nothing() {
+    let world = World::new();
+    let bot = world.root(usd(100)).trading(usd(10)).sign();
+    bot.swap(usdc(100), JUP).assert_ok();
+    let (held, nothing) = (bot.position(JUP), tokens(0, JUP));
+    world.open(world.guardian, JUP);
+    world.open(world.guardian, USDC);
+    let builder = fuin_sdk::build::Agent { agent: world.guardian, ..bot.builder(&[JUP, USDC]) };
+
+    let route = trade(world.guardian, nothing, USDC).instruction();
+    world.run(builder.unwind(nothing, USDC, 100, vec![route])).assert_refused(ZeroAmount);
+
+    assert_eq!([world.balance(world.vault, JUP), bot.position(JUP)], [held; 2]);
+}
+
+#[test]
 fn a_child_that_the_guardian_unwound_returns_none_of_its_loss_limit() {
     let world = World::new();
     let root = world.root(usd(1_000)).trading(usd(50)).sign();
@@ -279,22 +327,7 @@ fn a_child_that_the_guardian_unwound_returns_none_of_its_loss_limit() {
 #[test]
 fn a_sale_into_the_home_asset_has_room_when_no_other_position_does() {
     let world = World::new();
-    world.sandbox.add_sample_tokens().unwrap();
-    let others = {
-        use fuin_sdk::presets::*;
-        [SOL, USDT, BTC, ETH, JUP, BONK, RAY, WIF].map(|preset| {
-            world
-                .list(
-                    fuin_sdk::Listing::preset(&preset, fuin_sdk::chain::Cluster::Sandbox).unwrap(),
-                )
-                .assert_ok();
-            world.view().token(preset.symbol).unwrap()
-        })
-    };
-    let bot = world.root(usd(1_000)).trading(usd(50)).sign();
-    for token in &others[..7] {
-        bot.swap(usdc(10), *token).assert_ok();
-    }
+    let (bot, others) = full_of_positions(&world);
 
     let eighth = |input| {
         world.run(bot.swap_around(
@@ -304,9 +337,28 @@ fn a_sale_into_the_home_asset_has_room_when_no_other_position_does() {
         ))
     };
     eighth(usdc(10)).assert_refused(TooManyPositions);
+    bot.swap(usdc(10), others[0]).assert_ok();
     bot.swap(others[0].units(bot.position(others[0]).units / 2), USDC).assert_ok();
     eighth(bot.position(USDC)).assert_refused(TooManyPositions);
     bot.swap(bot.position(others[0]), others[7]).assert_ok();
+}
+
+#[test]
+fn a_swap_with_no_room_for_what_it_buys_is_refused_before_the_exchange_runs() {
+    let world = World::new();
+    let (bot, others @ [.., unheld]) = full_of_positions(&world);
+    let (input, output) = (tokens(1, unheld), Token { mint: Pubkey::new_unique(), ..JUP });
+    world.fund(world.vault, input);
+    world.stock(output, usd(1));
+    world.open(bot.agent, unheld);
+    world.open(bot.agent, output);
+    let builder = bot.builder(&[&others[..], &[output]].concat());
+
+    // The exchange would fail, since it is asked to trade more than the loan.
+    let route = trade(bot.agent, tokens(2, unheld), output).instruction();
+    world.run(builder.swap(input, output, 100, vec![route])).assert_refused(TooManyPositions);
+
+    assert_eq!((world.balance(world.vault, unheld), bot.remaining()), (input, usd(930)));
 }
 
 #[test]

@@ -123,6 +123,8 @@ fn an_asset_list_binds_both_sides_of_a_swap() {
         refuses(world, ActionExceedsScope, || leaf.send(sol("0.01"), world.shop()));
         refuses(world, ActionExceedsScope, || leaf.swap(sol("0.01"), USDC));
         refuses(world, ActionExceedsScope, || leaf.swap(usdc(1), ETH));
+        world.fund(world.vault, tokens(1, ETH));
+        refuses(world, ActionExceedsScope, || leaf.swap(tokens("0.001", ETH), USDC));
         leaf.swap(usdc(1), JUP).assert_ok();
     });
 }

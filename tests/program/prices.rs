@@ -88,6 +88,18 @@ fn an_unsound_price_stops_spending() {
 }
 
 #[test]
+fn a_frozen_vault_says_so_even_while_a_price_is_stale() {
+    let world = World::new();
+    let agent = world.root(usd(100)).sign();
+    spoil_sol_price(&world, published(10_000, 0, 121));
+    world.freeze().assert_ok();
+
+    agent.send(sol("0.1"), world.shop()).assert_refused(VaultFrozen);
+
+    assert_eq!(world.balance(world.shop(), SOL), sol(10));
+}
+
+#[test]
 fn spending_is_charged_at_the_top_of_the_confidence_interval() {
     let world = World::new();
     let agent = world.root(usd(1_000)).sign();
@@ -172,6 +184,29 @@ fn a_swap_is_refused_while_confidence_is_wider_than_its_slippage() {
 
     assert!(message.contains("slippage of 1%"), "{message}");
     assert_eq!(bot.remaining(), usd(90));
+}
+
+#[test]
+fn confidence_is_judged_exactly_in_a_feed_with_many_digits() {
+    let world = World::new();
+    let bot = world.root(usd(100)).can(fuin_sdk::Permissions::SWAP).sign();
+    // About $46. In basis points it needs more than 64 bits.
+    let mid = 1 << 62;
+    let swap = |confidence| {
+        let update =
+            Update { price: Price { mid, confidence, exponent: -17 }, published_at: START };
+        spoil_sol_price(&world, |it| {
+            it.data = update.to_account_data(&presets::SOL.feed_id).into()
+        });
+        let route = trade(bot.agent, sol("0.1"), USDC).instruction();
+        world.run(bot.swap_around(sol("0.1"), USDC, route))
+    };
+
+    swap(mid / 100 + 1).assert_refused(UncertainPrice);
+    swap(mid / 100).assert_ok();
+    swap(1 << 16).assert_ok();
+
+    assert_eq!(world.view().balance(SOL), sol("99.8"));
 }
 
 #[test]

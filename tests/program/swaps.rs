@@ -195,6 +195,17 @@ fn a_hostile_exchange_gets_no_hold_on_the_vaults_accounts() {
 }
 
 #[test]
+fn a_token_is_not_swapped_for_itself() {
+    let world = World::new();
+    let agent = trader(&world);
+
+    let route = paying(&world, &agent, usdc(100));
+    world.run(agent.swap_around(usdc(100), USDC, route)).assert_refused(ActionUnsupported);
+
+    assert_untouched(&world, &agent);
+}
+
+#[test]
 fn sol_swaps_both_ways_leave_the_agents_own_wrapped_sol_alone() {
     let world = World::new();
     let agent = trader(&world);

@@ -74,6 +74,19 @@ fn only_someone_above_updates_a_child_and_never_past_its_parent() {
 }
 
 #[test]
+fn a_child_that_is_updated_keeps_the_levels_that_its_parent_has_since_lost() {
+    let world = World::new();
+    let root = world.root(usd(100)).sign();
+    let child = root.child(usd(10)).with(|it| it.levels_below = Some(3)).derive();
+    root.update(|it| it.levels_below = Some(1)).assert_ok();
+
+    child.update_by(root.agent, |it| it.top_up = Some(usd(5))).assert_ok();
+    child.update_by(root.agent, |it| it.levels_below = Some(4)).assert_refused(DepthLimitExceeded);
+
+    assert_eq!((child.remaining(), child.state().limits.levels_below), (usd(15), 3));
+}
+
+#[test]
 fn a_stopped_agent_updates_nothing_and_the_guardian_still_can() {
     let world = World::new();
     let root = world.root(usd(100)).sign();

@@ -1,6 +1,7 @@
 //! Accounts of layout 1 under today's program.
 
 use fuin::FuinError::*;
+use fuin_sdk::chain::Account;
 use fuin_sdk::{Permissions, Plan, Pubkey, Signer};
 use fuin_tests::world::*;
 
@@ -85,6 +86,21 @@ fn any_plan_that_needs_an_upgrade_gets_one_and_a_second_upgrade_changes_nothing(
 
     root.send(usdc(5), world.shop()).assert_ok();
     assert_eq!(root.remaining(), usd(94));
+}
+
+#[test]
+fn a_guardian_with_an_empty_wallet_still_gets_the_rent_that_an_upgrade_frees() {
+    let world = World::new();
+    let held = world.balance(world.vault, SOL);
+    world.downgrade(world.vault);
+    let freed = world.balance(world.vault, SOL).units - held.units;
+    world.sandbox.set_account(&world.guardian, &Account::default()).unwrap();
+
+    let upgrade = world.programs().upgrade_accounts(world.key(), world.vault, world.guardian, []);
+    world.run([upgrade]).assert_ok();
+
+    assert_eq!(world.balance(world.guardian, SOL).units, freed);
+    assert_eq!(world.balance(world.vault, SOL), held);
 }
 
 #[test]

@@ -1,13 +1,15 @@
 //! The guardian's hold on the vault.
 
 use anchor_spl::token_2022::spl_token_2022::extension::{
-    ExtensionType, interest_bearing_mint, scaled_ui_amount, transfer_hook,
+    ExtensionType, interest_bearing_mint, memo_transfer, scaled_ui_amount, transfer_hook,
 };
+use anchor_spl::token_2022::spl_token_2022::instruction::reallocate;
 use fuin::FuinError::*;
 use fuin::instructions::{AssetSettings, RootGrant};
-use fuin::state::{NO_LIMIT, UNIT_USD};
+use fuin::state::{NO_LIMIT, UNIT_USD, Vault, WORD};
 use fuin_common::token::TOKEN_2022_PROGRAM;
 use fuin_sdk::build::{Guardian, IntentPath};
+use fuin_sdk::chain::Account;
 use fuin_sdk::{Amount, Control, Instruction, Listing};
 use fuin_tests::world::*;
 use hostile_exchange::Trick;
@@ -81,6 +83,75 @@ fn the_vault_keeps_its_rent_and_the_refusal_says_how_much_can_go() {
     withdraw(sol(40)).assert_ok();
     agent.send(SOL.units(1), world.shop()).assert_refused(InsufficientFunds);
     assert_eq!(world.balance(world.shop(), SOL), sol(110));
+}
+
+#[test]
+fn when_rent_falls_the_vault_keeps_only_what_it_now_needs() {
+    let world = World::new();
+    let agent = world.root(Amount::Unlimited).sign();
+    let (mut vault, at) =
+        (world.account(world.vault).unwrap(), WORD + std::mem::offset_of!(Vault, known_rent));
+    vault.data[at..at + WORD].copy_from_slice(&sol(1).units.to_le_bytes());
+    world.sandbox.set_account(&world.vault, &vault).unwrap();
+
+    agent.send(sol("100.000000001"), world.shop()).assert_refused(InsufficientFunds);
+    agent.send(sol(100), world.shop()).assert_ok();
+
+    assert_eq!(world.balance(world.shop(), SOL), sol(110));
+}
+
+#[test]
+fn a_guardian_with_an_empty_wallet_can_still_disallow_an_exchange() {
+    let world = World::new();
+    let held = world.balance(world.vault, SOL);
+    world.sandbox.set_account(&world.guardian, &Account::default()).unwrap();
+
+    // The rent that this frees is too little to open a wallet with, so the vault keeps it.
+    world.run([world.as_guardian().set_program(mock_amm::ID, false)]).assert_ok();
+
+    assert!(world.view().state.programs().is_empty());
+    assert_eq!(world.balance(world.vault, SOL), held);
+}
+
+#[test]
+fn a_vault_that_is_short_of_a_token_says_so() {
+    let world = World::new();
+    let agent = world.root(Amount::Unlimited).sign();
+
+    for short in [usdc("10000.000001"), tokens(1, JUP)] {
+        agent.send(short, world.shop()).assert_refused(InsufficientFunds);
+        agent.send_verified(short, world.shop()).assert_refused(InsufficientFunds);
+    }
+    agent.send(usdc(10_000), world.shop()).assert_ok();
+
+    assert_eq!(world.balance(world.shop(), USDC), usdc(10_000));
+}
+
+#[test]
+fn an_account_that_requires_a_memo_is_paid() {
+    let world = World::new();
+    let (token, shop) = (world.token_with_fee(0), world.shop());
+    let (account, memos) = (world.open(shop, token), [ExtensionType::MemoTransfer]);
+    let grow = reallocate(&token.program, &account, &shop, &shop, &[], &memos);
+    let require = memo_transfer::instruction::enable_required_transfer_memos;
+    world.run([grow.unwrap(), require(&token.program, &account, &shop, &[]).unwrap()]).assert_ok();
+
+    world.root(usd(100)).sign().send(tokens(5, token), shop).assert_ok();
+
+    assert_eq!(world.balance(shop, token), tokens(5, token));
+}
+
+#[test]
+fn only_the_classic_token_program_is_asked_to_unwrap_sol() {
+    let world = World::new();
+    world.fund(world.open(world.vault, SOL), sol(1));
+    let mut unwrap = world.programs().unwrap_sol(world.vault);
+    let held = world.balance(world.vault, SOL);
+    unwrap.accounts[2].pubkey = TOKEN_2022_PROGRAM;
+
+    world.run([unwrap]).assert_refused(InvalidAccount);
+
+    assert_eq!(world.balance(world.vault, SOL), held);
 }
 
 #[test]
