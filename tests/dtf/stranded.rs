@@ -131,7 +131,7 @@ fn a_feed_that_comes_back_puts_a_floor_under_a_token_that_is_then_frozen() {
 }
 
 #[test]
-fn a_feed_that_breaks_twice_was_not_dead_in_between() {
+fn a_price_of_zero_is_no_dead_feed_until_a_week_has_passed() {
     let world = World::new();
     let fund = Fund::new(&world);
     let (buyer, lot) = (fund.holder(usdc(100)), fund.holding(JUP));
@@ -142,6 +142,8 @@ fn a_feed_that_breaks_twice_was_not_dead_in_between() {
         world.sandbox.set_account(&address, &account).unwrap();
     };
     publish_zero();
+    start(&fund, fund.admin, JUP).assert_refused(NotStranded);
+    world.warp(7 * DAY);
     start(&fund, fund.admin, JUP).assert_ok();
     world.set_price(JUP, usd("0.5"));
     world.warp(8 * DAY);
@@ -152,7 +154,7 @@ fn a_feed_that_breaks_twice_was_not_dead_in_between() {
 }
 
 #[test]
-fn a_frozen_token_is_sold_as_a_claim_only_while_frozen_and_never_under_the_oracle() {
+fn a_frozen_token_is_sold_as_a_claim_only_while_frozen_and_time_alone_lowers_no_floor() {
     let world = World::new();
     let fund = Fund::launch(&world, launching(&[(ETH, 5_000), (USDC, 5_000)]));
     let (buyer, lot) = (fund.holder(usdc(100)), fund.holding(ETH));
@@ -178,6 +180,48 @@ fn a_frozen_token_is_sold_as_a_claim_only_while_frozen_and_never_under_the_oracl
     fund.set_frozen(ETH, false);
     claim(&fund, buyer, ETH).assert_ok();
     assert_eq!(world.balance(buyer, ETH).units, lot);
+}
+
+#[test]
+fn a_token_that_is_seen_frozen_each_hour_loses_its_floor_in_a_week() {
+    let world = World::new();
+    let fund = Fund::new(&world);
+    let (buyer, lot, hour) = (fund.holder(usdc(100)), fund.holding(JUP), 3_600 * SECOND);
+    world.fund(buyer, usdc(10));
+    fund.set_frozen(JUP, true);
+    start(&fund, fund.admin, JUP).assert_ok();
+    let auction = world.client.auction(&fund.address).unwrap().unwrap();
+    let witness = |mint| {
+        let auction = dtf::Auction { mint, ..auction.clone() };
+        world.run([fund.view().witness_auction(&auction).unwrap()])
+    };
+    let watch = |hours| {
+        for _ in 0..hours {
+            world.warp(hour);
+            witness(JUP.mint).assert_ok();
+        }
+    };
+
+    world.warp(hour - SECOND);
+    witness(JUP.mint).assert_refused(SightingNotDue);
+    world.warp(SECOND);
+    fund.set_frozen(JUP, false);
+    witness(JUP.mint).assert_refused(NotStranded);
+    fund.set_frozen(ETH, true);
+    witness(ETH.mint).assert_refused(WrongMint);
+    fund.set_frozen(ETH, false);
+    fund.set_frozen(JUP, true);
+
+    // An eighth of just under $50 is left.
+    watch(147);
+    witness(JUP.mint).assert_refused(SightingNotDue);
+    buy(&fund, buyer, USDC.units(6_240_000), lot).assert_refused(BidTooLow);
+    assert_eq!((fund.holding(JUP), world.balance(buyer, USDC)), (lot, usdc(10)));
+    watch(21);
+    world.warp(DAY);
+    witness(JUP.mint).assert_refused(SightingNotDue);
+    buy(&fund, buyer, usdc(0), lot).assert_ok();
+    assert!(fund.leave(fund.holder(usdc(10))) > 9_900_000);
 }
 
 #[test]

@@ -76,6 +76,10 @@ fn only_a_live_agent_that_may_transfer_advances_it() {
     root.pause_by(world.guardian).assert_ok();
     advance(&child).assert_refused(DelegateInactive);
     root.resume_by(world.guardian).assert_ok();
+    let mut terms = root.state().terms();
+    terms.predicate.flags |= fuin::state::FLAG_READ_ONLY;
+    world.run([root.set_terms(terms)]).assert_ok();
+    advance(&child).assert_refused(ReadOnlyViolation);
     world.freeze().assert_ok();
     advance(&child).assert_refused(VaultFrozen);
 

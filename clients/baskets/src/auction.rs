@@ -39,7 +39,7 @@ pub struct BidArgs {
 pub struct Auction {
     /// All that the basket has of the token.
     pub lot: Quantity,
-    /// For the whole lot. It halves every three hours, down to the oracle's price if there is one.
+    /// For the whole lot. It halves every three hours, down to a floor if the token has a feed.
     pub price: Quantity,
 }
 
@@ -68,7 +68,10 @@ pub fn auction(session: &Session, args: AuctionArgs) -> Result<Changed> {
             (has_feed, same.is_some_and(|it| has_feed || it.feed_stayed_dead(lot)))
         })?;
         let end = match has_feed {
-            true => "and never less than the holding is worth by the oracle",
+            true => {
+                "down to its worth by the oracle. While a keeper runs and the token cannot move, \
+                 that floor falls to nothing over a week"
+            }
             false => "one USDC on day 5.5, and nothing on day 8",
         };
         let summary = format!(

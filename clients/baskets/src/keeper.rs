@@ -93,8 +93,10 @@ pub fn keep(session: &Session, args: &RoundArgs) -> Result<Round> {
     for auction in client.auctions()? {
         let Some(basket) = by_address.get(&auction.basket) else { continue };
         let address = basket.address.to_string();
-        match end_if_lapsed(session, basket, &auction) {
-            Ok(ended) => round.auctions_ended.extend(ended.then_some(address)),
+        match attend(session, basket, &auction) {
+            Ok(Some(Attended::Ended)) => round.auctions_ended.push(address),
+            Ok(Some(Attended::Witnessed)) => round.transactions += 1,
+            Ok(None) => {}
             Err(error) => round.stuck.push(Stuck { address, reason: error.message }),
         }
     }
@@ -102,14 +104,25 @@ pub fn keep(session: &Session, args: &RoundArgs) -> Result<Round> {
     Ok(round)
 }
 
-fn end_if_lapsed(session: &Session, basket: &BasketView, auction: &Auction) -> Result<bool> {
-    let client = session.client()?;
-    let lapsed =
-        client.judge_holding(basket, &auction.mint, |lot| auction.has_lapsed(lot, basket.now()))?;
-    if lapsed {
-        send(session, [basket.cancel_auction(own_key(session)?, auction)?])?;
-    }
-    Ok(lapsed)
+enum Attended {
+    Ended,
+    Witnessed,
+}
+
+fn attend(session: &Session, basket: &BasketView, auction: &Auction) -> Result<Option<Attended>> {
+    let (has_lapsed, awaits_sighting) =
+        session.client()?.judge_holding(basket, &auction.mint, |lot| {
+            (auction.has_lapsed(lot, basket.now()), auction.awaits_sighting(lot, basket.now()))
+        })?;
+    let (instruction, done) = if has_lapsed {
+        (basket.cancel_auction(own_key(session)?, auction)?, Attended::Ended)
+    } else if awaits_sighting {
+        (basket.witness_auction(auction)?, Attended::Witnessed)
+    } else {
+        return Ok(None);
+    };
+    send(session, [instruction])?;
+    Ok(Some(done))
 }
 
 fn steps(run: &Result<Run>) -> u32 {

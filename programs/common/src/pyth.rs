@@ -97,6 +97,11 @@ impl Update {
     }
 }
 
+/// When a price account was last written, even if with a price that [`Update::parse`] refuses.
+pub fn last_published(data: &[u8]) -> Option<i64> {
+    data.first_chunk::<ACCOUNT_LEN>().map(|data| u64_at(data, PUBLISH_TIME) as i64)
+}
+
 /// The sponsored push account of a feed under one of [`PUSH_ORACLES`].
 pub fn push_account(oracle: &Pubkey, feed_id: &[u8; 32]) -> Pubkey {
     const SPONSORED_SHARD: u16 = 0;

@@ -133,6 +133,8 @@ pub enum DtfError {
     OwnerMustSign,
     #[msg("The basket's shares are worth too little for it to start again. Launch a new one")]
     BasketExhausted,
+    #[msg("An auction takes one sighting an hour, and 168 in all")]
+    SightingNotDue,
 }
 
 impl From<PriceError> for DtfError {

@@ -190,13 +190,18 @@ pub mod dtf {
         ctx.accounts.run()
     }
 
+    /// Records that the holding still cannot move, which lowers its floor. Anyone may, once an hour.
+    pub fn witness_auction(ctx: Context<WitnessAuction>) -> Result<()> {
+        ctx.accounts.run()
+    }
+
     /// The admin may at any time, and anyone once its time is up or the holding works again.
     pub fn cancel_auction(ctx: Context<CancelAuction>) -> Result<()> {
         ctx.accounts.run()
     }
 
-    /// Pays the price in USDC, which takes over the holding's weight. It is at least the oracle's,
-    /// unless the feed is dead. The buyer gets a parked zap that holds the tokens.
+    /// Pays the price in USDC, which takes over the holding's weight. The buyer gets a parked zap
+    /// that holds the tokens.
     pub fn buy_auction(ctx: Context<BuyAuction>, bid: Bid) -> Result<()> {
         ctx.accounts.run(bid)
     }

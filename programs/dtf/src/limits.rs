@@ -75,3 +75,6 @@ pub const DEAD_FEED_SECONDS: i64 = 7 * DAY;
 pub const AUCTION_HALVING_SECONDS: u64 = 3 * 60 * 60;
 /// The price reaches zero after eight days.
 pub const AUCTION_SECONDS: u64 = 9 * DAY as u64;
+/// A holding that cannot move loses its floor in this many equal steps, one for each sighting.
+pub const AUCTION_SIGHTINGS: u8 = 7 * 24;
+pub const SECONDS_BETWEEN_SIGHTINGS: i64 = 60 * 60;

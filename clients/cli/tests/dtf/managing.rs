@@ -114,7 +114,7 @@ fn a_frozen_holding_is_auctioned_and_its_buyer_collects_it_after_the_thaw() {
 }
 
 #[test]
-fn a_frozen_holding_stays_at_its_price_and_a_keeper_ends_the_auction_after_the_thaw() {
+fn a_keeper_lowers_a_frozen_holdings_floor_and_ends_the_auction_after_the_thaw() {
     let market = Market::new();
     let (fuin, jup) = (&market.fuin, fuin_sdk::presets::JUP.mint);
     fuin.json("dtf deposit BLUE 100USDC --key alice");
@@ -124,7 +124,9 @@ fn a_frozen_holding_stays_at_its_price_and_a_keeper_ends_the_auction_after_the_t
 
     assert!(fuin.text("dtf show BLUE").contains("for sale, for 49.9"));
     fuin.refused("dtf bid BLUE 49USDC --key alice", "BidTooLow");
-    assert_eq!(fuin.json("dtf crank --once --key alice")["auctions_ended"], json!([]));
+    assert_eq!(fuin.json("dtf crank --once --key alice")["transactions"], 1);
+    assert_eq!(fuin.json("dtf crank --once --key alice")["transactions"], 0);
+    assert!(fuin.text("dtf show BLUE").contains("for sale, for 49.6"));
 
     market.set_frozen(jup, false);
     assert!(!fuin.text("dtf show BLUE").contains("for sale"));

@@ -56,6 +56,14 @@ impl BasketView {
         self.dtf().instruction(accounts, args::StartAuction {})
     }
 
+    pub fn witness_auction(&self, auction: &Auction) -> Result<Instruction> {
+        let accounts = accounts::WitnessAuction {
+            lot: self.lot(self.factory.asset(&auction.mint)?),
+            auction: self.dtf().auction_address(&self.address),
+        };
+        Ok(self.dtf().instruction(accounts, args::WitnessAuction {}))
+    }
+
     /// `authority` is the admin, or anyone once the auction has lapsed.
     pub fn cancel_auction(&self, authority: Pubkey, auction: &Auction) -> Result<Instruction> {
         let accounts = accounts::CancelAuction {

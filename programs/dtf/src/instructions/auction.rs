@@ -81,9 +81,32 @@ impl StartAuction<'_> {
             mint,
             rent_payer,
             started_at,
+            sightings: 0,
+            seen_at: started_at,
             dead_feed,
         });
         emit!(AuctionStarted { basket, mint });
+        Ok(())
+    }
+}
+
+#[derive(Accounts)]
+pub struct WitnessAuction<'info> {
+    pub lot: Lot<'info>,
+    #[account(mut, seeds = [AUCTION_SEED, lot.basket.key().as_ref()], bump)]
+    pub auction: Box<Account<'info, Auction>>,
+}
+
+impl WitnessAuction<'_> {
+    pub(crate) fn run(&mut self) -> Result<()> {
+        ensure(self.lot.mint.key() == self.auction.mint, DtfError::WrongMint)?;
+        let now = now()?;
+        self.lot.judge(|lot| {
+            ensure(lot.is_immobile(), DtfError::NotStranded)?;
+            ensure(self.auction.awaits_sighting(lot, now), DtfError::SightingNotDue)
+        })?;
+        self.auction.sightings += 1;
+        self.auction.seen_at = now;
         Ok(())
     }
 }

@@ -1,13 +1,16 @@
 use anchor_lang::prelude::*;
-use fuin_common::pyth::ACCOUNT_LEN;
+use fuin_common::pyth::{ACCOUNT_LEN, last_published};
 
 use super::layout::{Layout, versioned_account};
 use crate::error::{OrOverflow, ensure};
-use crate::limits::{AUCTION_HALVING_SECONDS, AUCTION_SECONDS};
+use crate::limits::{
+    AUCTION_HALVING_SECONDS, AUCTION_SECONDS, AUCTION_SIGHTINGS, DEAD_FEED_SECONDS,
+    SECONDS_BETWEEN_SIGHTINGS,
+};
 use crate::{Asset, DtfError};
 
 /// A Dutch auction of all that a basket has of a token which it can no longer price or move. The
-/// price starts above any holding's worth, and falls no lower than the oracle's if there is one.
+/// price starts above any holding's worth, and falls only for as long as the token is shown to be stranded.
 /// Seeds: `["auction", basket]`.
 #[derive(AnchorSerialize, AnchorDeserialize, Clone, Debug, InitSpace)]
 pub struct Auction {
@@ -16,6 +19,9 @@ pub struct Auction {
     pub mint: Pubkey,
     pub rent_payer: Pubkey,
     pub started_at: i64,
+    /// How often the holding has been seen unable to move since the start, and when it last was.
+    pub sightings: u8,
+    pub seen_at: i64,
     /// The price account's data at the start, if the feed was dead. Any update changes it for good.
     #[max_len(ACCOUNT_LEN)]
     pub dead_feed: Option<Vec<u8>>,
@@ -32,9 +38,11 @@ pub struct Evidence<'a> {
 }
 
 impl Evidence<'_> {
-    /// What an auction that starts `now` records as [`Auction::dead_feed`].
+    /// What an auction that starts `now` records as [`Auction::dead_feed`]. A feed is dead once
+    /// its account is gone, or has had no update for a week.
     pub fn dead_feed(&self, now: i64) -> Option<Vec<u8>> {
-        self.asset.feed_is_dead(self.price_owner, self.price, now).then(|| self.update().to_vec())
+        let is_dead = last_published(self.price).is_none_or(|at| at <= now - DEAD_FEED_SECONDS);
+        is_dead.then(|| self.update().to_vec())
     }
 
     pub fn is_immobile(&self) -> bool {
@@ -52,8 +60,8 @@ impl Layout for Auction {}
 impl Auction {
     /// In USDC's base units, for a holding of `amount`.
     ///
-    /// Time passes while a token moves again, and the program cannot see that it did. So only a
-    /// feed that has stayed dead since the start lets the price fall under the oracle's.
+    /// Time passes while a token moves again, and the program cannot see that it did. So unless
+    /// the feed has stayed dead since the start, only sightings take the price under the oracle's.
     pub fn price(&self, lot: &Evidence, amount: u64, now: i64) -> Result<u64> {
         let asked = self.asked(amount, now).ok_or(DtfError::AuctionOver)?;
         if self.feed_stayed_dead(lot) {
@@ -62,7 +70,16 @@ impl Auction {
         ensure(lot.is_immobile(), DtfError::NotStranded)?;
         let oracle = lot.asset.parse_price(lot.price_owner, lot.price, now)?;
         // USDC counts at face value, so its base unit is a micro-dollar.
-        Ok(asked.max(oracle.price.charge(oracle.tokens(amount)).or_overflow()?.0))
+        let worth = oracle.price.charge(oracle.tokens(amount)).or_overflow()?.0;
+        let steps_left = u128::from(AUCTION_SIGHTINGS - self.sightings);
+        let floor = (u128::from(worth) * steps_left).div_ceil(AUCTION_SIGHTINGS.into());
+        Ok(asked.max(floor as u64))
+    }
+
+    /// Whether a sighting would lower the floor.
+    pub fn awaits_sighting(&self, lot: &Evidence, now: i64) -> bool {
+        let is_due = now >= self.seen_at.saturating_add(SECONDS_BETWEEN_SIGHTINGS);
+        is_due && self.sightings < AUCTION_SIGHTINGS && lot.is_immobile()
     }
 
     /// Whether its time is up, or the holding works again.
@@ -101,6 +118,8 @@ mod tests {
             mint: key,
             rent_payer: key,
             started_at: 0,
+            sightings: 0,
+            seen_at: 0,
             dead_feed: None,
         };
         let prices: Vec<_> = (0..).map_while(|minute| auction.asked(1, minute * 60)).collect();

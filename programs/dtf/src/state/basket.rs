@@ -34,7 +34,8 @@ pub struct Basket {
 versioned_account!(Basket, [219, 79, 107, 135, 231, 243, 218, 248]);
 
 /// Version 1 has zeros where the rebalancer's turnover is, and unused bytes where the inspections
-/// are, so it needs no conversion.
+/// are, so it needs no conversion. One with every field at its longest must drop its proposal or
+/// its offer of the admin's role to have room for a rebalance.
 impl Layout for Basket {}
 
 #[derive(AnchorSerialize, AnchorDeserialize, Clone, Copy, Debug, Default, InitSpace)]

@@ -150,12 +150,6 @@ impl Asset {
         get_associated_token_address_with_program_id(basket, &self.mint, &self.token_program)
     }
 
-    /// Whether [`Asset::price_account`] holds no price, or none from the last week.
-    pub fn feed_is_dead(&self, owner: &Pubkey, data: &[u8], now: i64) -> bool {
-        let update = Update::parse(owner, data, &self.listing.feed_id);
-        !update.is_ok_and(|update| update.published_at > now - DEAD_FEED_SECONDS)
-    }
-
     /// Whether the issuer has frozen a basket's token account, paused the token or turned on a transfer hook.
     pub fn is_immobile(&self, mint: &[u8], custody: &[u8]) -> bool {
         TokenAccount::parse(&self.token_program, custody).is_some_and(TokenAccount::is_frozen)

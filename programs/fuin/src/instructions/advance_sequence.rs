@@ -1,7 +1,8 @@
 use anchor_lang::prelude::*;
 
-use crate::error::{Checked, FuinError, ensure};
+use crate::error::Checked;
 use crate::gate::{self, Borrowed, lineage};
+use crate::policy::{Rule, Verdict};
 use crate::state::*;
 
 /// The remaining accounts are the intent's ancestors.
@@ -20,8 +21,13 @@ impl AdvanceSequence<'_> {
         let mut intent = self.intent.as_ref().state::<Intent>()?;
         lineage::authenticate::<AccountInfo>(&self.agent, &intent, &self.vault.key())?;
         lineage::require_live(&vault, &mut intent, ancestors, 0, gate::now()?)?;
-        ensure(!intent.limits.has(FLAG_READ_ONLY), FuinError::ReadOnlyViolation)?;
-        ensure(intent.limits.can(CAN_TRANSFER), FuinError::PermissionDenied)?;
+        let may_transfer = |link: &mut IntentAccount, _| {
+            let mut verdict = Verdict::ALLOWED;
+            verdict.require(!link.limits.has(FLAG_READ_ONLY), Rule::ReadOnlyViolation);
+            verdict.require(link.limits.can(CAN_TRANSFER), Rule::PermissionDenied);
+            verdict
+        };
+        lineage::walk(&mut intent, ancestors, may_transfer).into_result()?;
         vault.sequence.advance(seen, intent.serial, run)
     }
 }
