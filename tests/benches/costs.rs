@@ -2,16 +2,16 @@
 
 use fuin::state::{Asset, Header, Intent, Vault};
 use fuin_sdk::Token;
+use fuin_tests::bench::table;
 use fuin_tests::costs;
 use fuin_tests::world::World;
 
 fn main() {
     for (title, costs) in [("Spend", costs::spending()), ("Instruction", costs::management())] {
-        println!("| {title} | Compute units | Bytes |\n|---|--:|--:|");
+        table(format!("{title} | Compute units | Bytes"));
         for cost in costs {
             println!("| {} | {} | {} |", cost.name, cost.units, cost.bytes);
         }
-        println!();
     }
 
     let rent = World::new().view().accounts.rent;
@@ -21,7 +21,7 @@ fn main() {
         ("The vault program", include_bytes!("../../clients/sandbox/programs/fuin.so").len()),
         ("The basket program", include_bytes!("../../clients/sandbox/programs/dtf.so").len()),
     ];
-    println!("| Account | Bytes | Rent in the sandbox |\n|---|--:|--:|");
+    table("Account | Bytes | Rent in the sandbox");
     for (name, bytes) in sizes {
         println!("| {name} | {bytes} | {} |", Token::SOL.units(rent.minimum_balance(bytes)));
     }

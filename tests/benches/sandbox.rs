@@ -2,11 +2,12 @@
 
 use std::error::Error;
 use std::sync::Arc;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use fuin_sandbox::{SOL, Sandbox};
 use fuin_sdk::chain::{Chain, Cluster, Page};
 use fuin_sdk::{Amount, Client, Grant, Keypair, Listing, Plan, Pubkey, Signer, Token, presets};
+use fuin_tests::bench::{median_time, row, table};
 
 type Result<T = ()> = std::result::Result<T, Box<dyn Error>>;
 
@@ -46,27 +47,19 @@ fn main() -> Result {
             (0..9).try_for_each(|_| send(&payment, &agent).map(drop))?;
         }
         reached = intents;
-        println!("\n| {intents} intents, {} transactions | Median of 21 |", intents * 10);
-        println!("|---|---:|");
-        time("open, and read an account", || Ok(Sandbox::open(&path)?.accounts(&[vault])?))?;
-        time("sign and send a payment", || send(&payment, &agent))?;
-        time("find one agent's intents", || Ok(client.intents_of(&agent.pubkey())?))?;
-        time("read the whole tree", || Ok(client.tree(&view)?))?;
-        time("newest 50 transactions", || Ok(sandbox.transactions(&vault, &Page::newest(50))?))?;
+        table(format!("{intents} intents, {} transactions | Median of 21", intents * 10));
+        time("open, and read an account", || Ok(Sandbox::open(&path)?.accounts(&[vault])?));
+        time("sign and send a payment", || send(&payment, &agent));
+        time("find one agent's intents", || Ok(client.intents_of(&agent.pubkey())?));
+        time("read the whole tree", || Ok(client.tree(&view)?));
+        time("newest 50 transactions", || Ok(sandbox.transactions(&vault, &Page::newest(50))?));
         let last_page = Page { before: Some(oldest), ..Page::newest(50) };
-        time("oldest page", || Ok(sandbox.transactions(&vault, &last_page)?))?;
+        time("oldest page", || Ok(sandbox.transactions(&vault, &last_page)?));
         println!("| size of the file | {} kB |", path.metadata()?.len() / 1_000);
     }
     Ok(())
 }
 
-fn time<T>(what: &str, work: impl Fn() -> Result<T>) -> Result {
-    let once = |_| {
-        let start = Instant::now();
-        work().map(|_| start.elapsed())
-    };
-    let mut times = (0..21).map(once).collect::<Result<Vec<_>>>()?;
-    times.sort();
-    println!("| {what} | {} µs |", times[10].as_micros());
-    Ok(())
+fn time<T>(what: &str, work: impl Fn() -> Result<T>) {
+    row(what, [median_time(21, || work().unwrap())]);
 }

@@ -1,6 +1,7 @@
 //! End-to-end suites on real bytecode, and the harness that they share.
 
 pub mod agent;
+pub mod bench;
 pub mod cli;
 pub mod costs;
 pub mod dashboard;

@@ -18,8 +18,11 @@ const STEPS: &[(&str, Step)] = &[
     ("sandbox", |_| target("sandbox", "release")),
     ("baskets", |_| target("baskets", "release")),
     ("search", |_| target("search", "release")),
+    ("strategies", |_| target("strategies", "release")),
+    ("shielding", |_| target("shielding", "release")),
     ("x402", |_| target("x402", "release")),
-    ("books", books),
+    ("books", |_| target("books", "release")),
+    ("validator", validator),
     ("mcp", mcp),
     ("clients", clients),
 ];
@@ -35,18 +38,15 @@ pub fn run(args: &Args) -> Result<()> {
     let tools = Tools::default();
     let chosen = |name: &str| args.names.is_empty() || args.names.iter().any(|it| it == name);
     for (name, step) in STEPS.iter().filter(|(name, _)| chosen(name)) {
-        println!("## {name}\n");
+        println!("## {name}");
         step(&tools)?;
         println!();
     }
     Ok(())
 }
 
-/// On the sandbox, and then on a validator.
-fn books(tools: &Tools) -> Result<()> {
-    target("books", "release")?;
-    let mut bench = command("books", "release");
-    shell::run(bench.args(["--", "cluster"]).env("FUIN_TEST_SURFPOOL", tools.surfpool()?))
+fn validator(tools: &Tools) -> Result<()> {
+    shell::run(command("validator", "release").env("FUIN_TEST_SURFPOOL", tools.surfpool()?))
 }
 
 /// Measures the MCP server beside a minimal one on the official TypeScript SDK.
@@ -64,7 +64,7 @@ fn clients(tools: &Tools) -> Result<()> {
         None => Project::install(&dist::release_binary()?)?,
     };
     println!(
-        "| Client | Call | On a bare pipe | Through the client | Added |\n|---|---|--:|--:|--:|"
+        "\n| Client | Call | On a bare pipe | Through the client | Added |\n|---|---|--:|--:|--:|"
     );
     shell::run(project.command("node")?.arg("benches/overhead.ts"))?;
     shell::run(project.command("python")?.arg("benches/overhead.py"))

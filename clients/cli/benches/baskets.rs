@@ -1,13 +1,13 @@
 //! What a basket's cycle costs on chain, and how long it takes from the CLI.
 
 use std::sync::Arc;
-use std::time::Instant;
 
 use fuin_sdk::chain::Chain;
 use fuin_sdk::dtf::program::{Guards, LaunchArgs};
 use fuin_sdk::dtf::{BasketView, Next, Target, ZapParams};
 use fuin_sdk::program::state::CAN_LP;
 use fuin_sdk::{Instruction, Plan, Pubkey};
+use fuin_tests::bench::{median_time, row, table, time};
 use fuin_tests::cli::Cli;
 use fuin_tests::world::{World, trade, usd, usdc};
 
@@ -18,10 +18,9 @@ const SAMPLES: usize = 5;
 
 fn main() {
     let [few, many] = ASSETS.map(costs);
-    println!("| Transaction | Units, 2 assets | Bytes | Units, 15 assets | Bytes |");
-    println!("|---|--:|--:|--:|--:|");
+    table("Transaction | Units, 2 assets | Bytes | Units, 15 assets | Bytes");
     for ((name, units, bytes), (_, more_units, more_bytes)) in few.into_iter().zip(many) {
-        println!("| {name} | {units} | {bytes} | {more_units} | {more_bytes} |");
+        row(name, [units, bytes as u64, more_units, more_bytes as u64]);
     }
 
     let fuin = fuin_tests::cli!();
@@ -30,17 +29,16 @@ fn main() {
     {
         fuin.json(line);
     }
-    println!("\n| CLI | Deposit | Redeem |\n|---|--:|--:|");
+    let median = |line: &str| median_time(SAMPLES, || fuin.json(line));
+    table("CLI | Deposit | Redeem");
     for count in ASSETS {
         let basket = launch(&fuin, &format!("OF{count}"), count);
-        let deposit =
-            time(&fuin, SAMPLES, &format!("dtf deposit {basket} 12USDC --key alice --again"));
-        let redeem =
-            time(&fuin, SAMPLES, &format!("dtf redeem {basket} 5shares --key alice --again"));
-        println!("| {count} assets | {deposit} | {redeem} |");
+        let deposit = median(&format!("dtf deposit {basket} 12USDC --key alice --again"));
+        let redeem = median(&format!("dtf redeem {basket} 5shares --key alice --again"));
+        row(format!("{count} assets"), [deposit, redeem]);
     }
 
-    println!("\n| CLI | List | Portfolio | A keeper's round |\n|---|--:|--:|--:|");
+    table("CLI | List | Portfolio | A keeper's round");
     fuin.json("sandbox fund alice 100SOL");
     let mut baskets = Vec::new();
     for count in BASKETS {
@@ -51,10 +49,9 @@ fn main() {
                 "dtf deposit {basket} 12USDC --open-only --expires 30m --key alice --again"
             ));
         }
-        let round = time(&fuin, 1, "dtf crank --once --key alice");
-        let [list, held] =
-            ["dtf list", "dtf portfolio --key alice"].map(|line| time(&fuin, SAMPLES, line));
-        println!("| {count} baskets and escrows | {list} | {held} | {round} |");
+        let round = time(|| fuin.json("dtf crank --once --key alice"));
+        let [list, held] = ["dtf list", "dtf portfolio --key alice"].map(median);
+        row(format!("{count} baskets and escrows"), [list, held, round]);
     }
 }
 
@@ -72,18 +69,6 @@ fn launch(fuin: &Cli, symbol: &str, count: usize) -> String {
     let assets: String =
         targets.iter().map(|it| format!("{}={}bps ", it.mint, it.weight_bps)).collect();
     fuin.field(&format!("dtf launch {symbol} {assets} --key alice"), "address")
-}
-
-/// The median.
-fn time(fuin: &Cli, samples: usize, line: &str) -> String {
-    let run = |_| {
-        let began = Instant::now();
-        fuin.json(line);
-        began.elapsed()
-    };
-    let mut times: Vec<_> = (0..samples).map(run).collect();
-    times.sort();
-    format!("{} ms", times[samples / 2].as_millis())
 }
 
 /// A name, compute units and bytes, with room for a priority fee. Token accounts exist already.

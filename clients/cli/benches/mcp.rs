@@ -2,15 +2,10 @@
 //!
 //! `cargo xtask bench mcp` sets `MCP_PEER` to a minimal server on the official TypeScript SDK.
 
-use std::{
-    env, fs,
-    process::Command,
-    sync::Barrier,
-    thread,
-    time::{Duration, Instant},
-};
+use std::{env, process::Command, sync::Barrier, thread, time::Instant};
 
 use fuin_mcp::Client;
+use fuin_tests::bench::{Took, median, peak_memory, table};
 use fuin_tests::{cli::Cli, hosted::Hosted};
 use serde_json::json;
 
@@ -20,10 +15,10 @@ const USERS: usize = 10;
 
 fn main() {
     start_up();
-    println!(
-        "\n| {CLIENTS} clients at once | Calls | Paid | Refused at the cap | Errors | p50 | p99 | Calls a second | Peak memory |"
-    );
-    println!("|---|--:|--:|--:|--:|--:|--:|--:|--:|");
+    table(format!(
+        "{CLIENTS} clients at once | Calls | Paid | Refused at the cap | Errors | p50 | p99 \
+         | Calls a second | Peak memory"
+    ));
     for calls_each in [4, 40] {
         crowd("get-balance", calls_each);
         crowd("transfer-spl", calls_each);
@@ -40,9 +35,7 @@ fn sandbox() -> Cli {
 
 fn start_up() {
     let fuin = sandbox();
-    println!(
-        "| Server on stdio | Tools | To the first tool list | Peak memory |\n|---|--:|--:|--:|"
-    );
+    table("Server on stdio | Tools | To the first tool list | Peak memory");
     first_list("Fuin, default toolsets", || fuin.command("mcp --key bot"));
     first_list("Fuin, every toolset", || fuin.command("mcp --key bot --tools all --writes all"));
     if let (Some(node), Some(script)) = (env::var_os("MCP_PEER_NODE"), env::var_os("MCP_PEER")) {
@@ -60,12 +53,10 @@ fn first_list(name: &str, command: impl Fn() -> Command) {
         let began = Instant::now();
         let mut client = Client::spawn(&mut command()).unwrap();
         let tools = client.tools().unwrap().len();
-        (began.elapsed(), tools, peak_memory(client.pid()))
+        (Took(began.elapsed()), tools, peak_memory(client.pid()))
     };
-    let mut starts: Vec<_> = (0..STARTS).map(start).collect();
-    starts.sort();
-    let (time, tools, memory) = &starts[STARTS / 2];
-    println!("| {name} | {tools} | {time:.1?} | {memory} |");
+    let (time, tools, memory) = median((0..STARTS).map(start));
+    println!("| {name} | {tools} | {time} | {memory} |");
 }
 
 /// Each user's budget covers half of the $1 payments that their clients try.
@@ -82,7 +73,7 @@ fn crowd(tool: &str, calls_each: usize) {
     let (server, all_ready, pays) =
         (Hosted::start(&fuin, ""), Barrier::new(CLIENTS + 1), tool == "transfer-spl");
 
-    let client = |number: usize| -> Vec<(Duration, Option<String>)> {
+    let client = |number: usize| -> Vec<(Took, Option<String>)> {
         let visitor = server.visitor(&tokens[number % USERS]);
         visitor.get("/mcp/health");
         all_ready.wait();
@@ -91,7 +82,7 @@ fn crowd(tool: &str, calls_each: usize) {
             let payment = json!({"mint": "USDC", "destination": shop, "amount_ui": "1", "idempotency_key": key});
             let began = Instant::now();
             let reply = visitor.call(tool, if pays { payment } else { json!({}) });
-            (began.elapsed(), reply["error"]["code"].as_str().map(String::from))
+            (Took(began.elapsed()), reply["error"]["code"].as_str().map(String::from))
         };
         (0..calls_each).map(call).collect()
     };
@@ -115,18 +106,9 @@ fn crowd(tool: &str, calls_each: usize) {
         (answers[calls / 2].0, answers[calls * 99 / 100].0, calls as f64 / took.as_secs_f64());
     let memory = peak_memory(server.process.id());
     println!(
-        "| `{tool}` | {calls} | {paid} | {refused} | {errors} | {p50:.0?} | {p99:.0?} | {rate:.0} | {memory} |"
+        "| `{tool}` | {calls} | {paid} | {refused} | {errors} | {p50} | {p99} | {rate:.0} | {memory} |"
     );
 
     assert_eq!((errors, paid), (0, if pays { allowed } else { 0 }));
     assert_eq!(fuin.field(&format!("balance {shop} --asset USDC"), "amount"), paid.to_string());
-}
-
-/// The most that the process has had resident. Only Linux tells.
-fn peak_memory(pid: u32) -> String {
-    let status = fs::read_to_string(format!("/proc/{pid}/status")).unwrap_or_default();
-    let field = status.lines().find_map(|line| line.strip_prefix("VmHWM:")?.strip_suffix("kB"));
-    let kilobytes = field.and_then(|field| field.trim().parse::<u32>().ok());
-    kilobytes
-        .map_or("unknown".into(), |kilobytes| format!("{:.1} MB", f64::from(kilobytes) / 1024.0))
 }

@@ -1,11 +1,13 @@
 //! Times the vault's operations through each interface, on one sandbox that grows tenfold.
 
 use std::sync::Arc;
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use fuin_sandbox::Sandbox;
 use fuin_sdk::chain::Page;
 use fuin_sdk::{Client, Grant, Keypair, Plan, Pubkey, Signer};
+use fuin_tests::agent::Agent;
+use fuin_tests::bench::{Took, digits, median_time, row, table, time};
 use fuin_tests::cli::Cli;
 use fuin_tests::dashboard::Dashboard;
 use fuin_tests::hosted::Hosted;
@@ -36,12 +38,9 @@ fn main() {
         (grown.1 - grown.0..entries - intents).for_each(|_| sdk.pay());
         grown = (intents, entries);
 
-        println!("| {intents} intents, {entries} entries | SDK | CLI | MCP, stdio | MCP, HTTP |");
-        println!("|---|--:|--:|--:|--:|");
+        table(format!("{intents} intents, {entries} entries | SDK | CLI | MCP, stdio | MCP, HTTP"));
         measure(&fuin, &sdk, user["token"].as_str().unwrap());
-        println!();
         measure_dashboard(&fuin, &sdk);
-        println!();
     }
 }
 
@@ -76,29 +75,27 @@ fn rows(shop: String) -> [Row; 8] {
 }
 
 fn measure(fuin: &Cli, sdk: &Sdk, token: &str) {
-    let mut stdio = fuin_mcp::Client::spawn(&mut fuin.command("mcp --key bot")).unwrap();
+    let mut stdio = Agent::start(fuin, "--key bot");
     let hosted = Hosted::start(fuin, "");
     let visitor = hosted.visitor(token);
 
     for (name, call, line, tool) in rows(sdk.shop.to_string()) {
-        let mut times =
-            vec![median(|_| call(sdk)), median(|n| drop(fuin.text(&line.replace('#', n))))];
+        let mut times = vec![
+            median_time(SAMPLES, || call(sdk)),
+            median_time(SAMPLES, || fuin.text(&line.replace('#', &digits()))),
+        ];
         if let Some((tool, arguments)) = tool {
-            let arguments = |n: &str| arguments.to_string().replace('#', n).parse().unwrap();
-            times.push(median(|n| {
-                let outcome = stdio.call(tool, arguments(n)).unwrap();
-                assert!(!outcome.is_error, "{}", outcome.text);
-            }));
-            times.push(median(|n| {
-                assert_eq!(visitor.call(tool, arguments(n))["error"], Value::Null)
+            let arguments = || arguments.to_string().replace('#', &digits()).parse().unwrap();
+            times.push(median_time(SAMPLES, || stdio.ok(tool, arguments())));
+            times.push(median_time(SAMPLES, || {
+                assert_eq!(visitor.call(tool, arguments())["error"], Value::Null);
             }));
         }
-        times.resize(4, String::new());
-        println!("| {name} | {} |", times.join(" | "));
+        row(name, (0..4).map(|at| times.get(at).map(Took::to_string).unwrap_or_default()));
     }
-    let began = Instant::now();
-    let rows = fuin.text("history --csv").lines().count() - 1;
-    println!("| History, all {rows} as CSV | | {} | | |", shown(began.elapsed()));
+    let mut rows = 0;
+    let took = time(|| rows = fuin.text("history --csv").lines().count() - 1);
+    println!("| History, all {rows} as CSV | | {took} | | |");
 }
 
 /// The page polls, so each call is timed on a quiet vault, and just after a payment.
@@ -111,42 +108,25 @@ fn measure_dashboard(fuin: &Cli, sdk: &Sdk) {
     };
     let activity = json!({"period": "all", "limit": 50});
     let began = Instant::now();
-    call("activity", &activity);
-    let first = began.elapsed();
+    let first = time(|| call("activity", &activity));
     while call("activity", &activity)["note"].as_str().unwrap().starts_with("Still reading") {}
 
-    println!("| Dashboard | Nothing new | A payment, then the call |\n|---|--:|--:|");
-    println!("| Activity, first opened | {} | |", shown(first));
-    println!("| Activity, reading all of it | {} | |", shown(began.elapsed()));
-    for (row, name, args) in [
+    table("Dashboard | Nothing new | A payment, then the call");
+    println!("| Activity, first opened | {first} | |");
+    println!("| Activity, reading all of it | {} | |", Took(began.elapsed()));
+    for (title, name, args) in [
         ("Activity", "activity", activity),
         ("Vault", "overview", json!({})),
         ("Tree", "tree", json!({})),
         ("Tree, searched", "tree", json!({"search": "worker"})),
     ] {
-        let quiet = median(|_| drop(call(name, &args)));
-        let busy = median(|_| {
+        let quiet = median_time(SAMPLES, || call(name, &args));
+        let busy = median_time(SAMPLES, || {
             sdk.pay();
-            call(name, &args);
+            call(name, &args)
         });
-        println!("| {row} | {quiet} | {busy} |");
+        row(title, [quiet, busy]);
     }
-}
-
-fn median(mut call: impl FnMut(&str)) -> String {
-    let mut times = [(); SAMPLES].map(|()| {
-        let number =
-            (u32::from_le_bytes(fuin_sdk::build::random()) % 900_000 + 100_000).to_string();
-        let began = Instant::now();
-        call(&number);
-        began.elapsed()
-    });
-    times.sort();
-    shown(times[SAMPLES / 2])
-}
-
-fn shown(time: Duration) -> String {
-    format!("{:.1} ms", time.as_secs_f64() * 1000.0)
 }
 
 struct Sdk {

@@ -2,11 +2,12 @@
 
 use std::{
     io::{BufRead, BufReader},
+    ops::Range,
     process::Stdio,
-    time::Instant,
 };
 
-use fuin_mcp::Client;
+use fuin_tests::agent::Agent;
+use fuin_tests::bench::{median, row, table, time};
 use serde_json::{Value, json};
 
 const SAMPLES: usize = 50;
@@ -24,35 +25,26 @@ fn main() {
     let opened: Value = serde_json::from_str(&opened).unwrap();
     let url = format!("{}/weather", opened["url"].as_str().unwrap());
 
-    let mut agent = Client::spawn(&mut fuin.command("mcp --key bot")).unwrap();
-    let mut median =
-        |tool: &str, arguments: &dyn Fn(usize) -> Value, calls: std::ops::Range<usize>| {
-            let timed = calls.map(|call| {
-                let started = Instant::now();
-                let outcome = agent.call(tool, arguments(call)).unwrap();
-                assert!(!outcome.is_error, "{}", outcome.text);
-                started.elapsed()
-            });
-            let mut times: Vec<_> = timed.collect();
-            times.drain(..times.len() - SAMPLES);
-            times.sort();
-            format!("{:.1?}", times[SAMPLES / 2])
-        };
+    let mut agent = Agent::start(&fuin, "--key bot");
+    // The median of the last calls.
+    let mut measure = |tool: &str, arguments: &dyn Fn(usize) -> Value, calls: Range<usize>| {
+        let times: Vec<_> = calls.map(|call| time(|| agent.ok(tool, arguments(call)))).collect();
+        median(times.into_iter().rev().take(SAMPLES))
+    };
     let pay = |call| json!({"url": url, "idempotency_key": format!("{call}")});
     let spend = |_| json!({"recipient": "guardian", "amount": "1", "asset": "USDC"});
 
-    println!(
-        "| Payments today | `pay_x402` | Its duplicate | `discover_payment_challenge` | `evaluate_spend` |"
+    table(
+        "Payments today | `pay_x402` | Its duplicate | `discover_payment_challenge` | `evaluate_spend`",
     );
-    println!("|--:|--:|--:|--:|--:|");
     for (before, after) in [(0, 200), (200, 2_000)] {
         let times = [
-            median("pay_x402", &pay, before..after),
-            median("pay_x402", &pay, 0..SAMPLES),
-            median("discover_payment_challenge", &|_| json!({"url": url}), 0..SAMPLES),
-            median("evaluate_spend", &spend, 0..SAMPLES),
+            measure("pay_x402", &pay, before..after),
+            measure("pay_x402", &pay, 0..SAMPLES),
+            measure("discover_payment_challenge", &|_| json!({"url": url}), 0..SAMPLES),
+            measure("evaluate_spend", &spend, 0..SAMPLES),
         ];
-        println!("| {after} | {} |", times.join(" | "));
+        row(after, times);
     }
     shop.kill().and_then(|()| shop.wait()).unwrap();
 }
