@@ -46,7 +46,7 @@ impl Client {
     }
 
     pub fn tree(&self, vault: &VaultView) -> Result<Tree> {
-        Ok(Tree::new(&self.intents_by(offset_of!(Intent, vault), &vault.address)?, vault.now()))
+        Ok(Tree::new(self.intents_by(offset_of!(Intent, vault), &vault.address)?, vault.now()))
     }
 
     /// Every intent that a key holds, in any vault, oldest first.
@@ -135,9 +135,9 @@ impl Client {
     fn intents_by(&self, field: usize, key: &Pubkey) -> Result<Vec<IntentView>> {
         let found = self.scan::<Intent>(field, key)?;
         found
-            .iter()
+            .into_iter()
             .map(|(address, account)| {
-                IntentView::read(&self.programs.fuin, *address, Some(account))
+                IntentView::read(&self.programs.fuin, address, Some(&account))
             })
             .collect()
     }

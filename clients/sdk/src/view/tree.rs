@@ -1,9 +1,7 @@
-use std::collections::HashMap;
-
 use fuin_common::Usd;
 
 use super::{IntentView, Status, VaultView};
-use crate::Limit;
+use crate::{Limit, Pubkey};
 
 /// All the intents of one vault.
 #[derive(Clone, Debug)]
@@ -26,24 +24,20 @@ pub struct Node {
 }
 
 impl Tree {
-    pub fn new(intents: &[IntentView], now: i64) -> Self {
-        let mut intents: Vec<_> = intents.iter().collect();
-        // Newest first, since the stack below reverses them.
-        intents.sort_unstable_by_key(|intent| std::cmp::Reverse(intent.state.serial));
-        let by_address: HashMap<_, _> =
-            intents.iter().map(|&intent| (intent.address, intent)).collect();
-        let mut children = HashMap::<_, Vec<_>>::new();
-        let mut stack = Vec::new();
-        for &intent in &intents {
-            match by_address.get(&intent.state.parent).filter(|parent| parent.is_parent_of(intent))
-            {
-                Some(parent) => children.entry(parent.address).or_default().push(intent),
-                None => stack.push((intent, None::<usize>)),
+    pub fn new(intents: Vec<IntentView>, now: i64) -> Self {
+        let (mut children, mut stack) = (vec![Vec::new(); intents.len()], Vec::new());
+        // Newest first, since the stack reverses them.
+        for (place, parent) in parents(&intents).rev() {
+            match parent {
+                Some(parent) => children[parent].push(place),
+                None => stack.push((place, None::<usize>)),
             }
         }
 
+        let mut intents: Vec<_> = intents.into_iter().map(Some).collect();
         let mut nodes: Vec<Node> = Vec::with_capacity(intents.len());
-        while let Some((intent, parent)) = stack.pop() {
+        while let Some((place, parent)) = stack.pop() {
+            let Some(intent) = intents[place].take() else { continue };
             let (above, ceiling) = match parent {
                 Some(index) => (nodes[index].status, nodes[index].unspent),
                 None if intent.state.is_root() => (Status::Active, u64::MAX),
@@ -51,15 +45,9 @@ impl Tree {
             };
             let status = above.max(intent.own_status(now));
             let unspent = if status.is_dead() { 0 } else { intent.unspent().stored().min(ceiling) };
-            let below = children.remove(&intent.address).unwrap_or_default();
-            stack.extend(below.into_iter().map(|child| (child, Some(nodes.len()))));
-            nodes.push(Node {
-                intent: intent.clone(),
-                parent,
-                status,
-                unspent,
-                remaining: intent.remaining().stored().min(unspent),
-            });
+            let remaining = intent.remaining().stored().min(unspent);
+            stack.extend(children[place].iter().map(|&child| (child, Some(nodes.len()))));
+            nodes.push(Node { intent, parent, status, unspent, remaining });
         }
         Self { nodes }
     }
@@ -81,4 +69,18 @@ impl Tree {
         });
         sum.map(Limit::Of)
     }
+}
+
+/// Each intent's place in `intents` and its parent's, oldest first.
+fn parents(intents: &[IntentView]) -> impl DoubleEndedIterator<Item = (usize, Option<usize>)> {
+    // The sort and the searches read only this list, which fits in a CPU cache when the intents do not.
+    let mut ids: Vec<((u64, Pubkey), usize)> =
+        intents.iter().map(|it| (it.state.serial, it.address)).zip(0..).collect();
+    ids.sort_unstable();
+    (0..ids.len()).map(move |rank| {
+        let (place, child) = (ids[rank].1, &intents[ids[rank].1]);
+        let link = (child.state.parent_serial, child.state.parent);
+        let found = ids.binary_search_by(|(id, _)| id.cmp(&link)).ok();
+        (place, found.map(|at| ids[at].1).filter(|&it| intents[it].is_parent_of(child)))
+    })
 }
