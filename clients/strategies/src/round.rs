@@ -6,7 +6,9 @@ use fuin_session::{Authority, Code, Error, Result, Session};
 use serde::Serialize;
 
 use super::{
-    Outcome, Run, RunArgs, Trade, run, stop_loss,
+    Outcome, Run, RunArgs, Trade,
+    run::run_from,
+    stop_loss,
     store::{Saved, StrategyStore},
 };
 
@@ -119,7 +121,7 @@ impl Round {
             let result = shelf.get(&id).and_then(|Saved { strategy, .. }| {
                 let args = RunArgs { id: id.clone(), dry_run, ..Default::default() };
                 let is_due = strategy.obstacle(now)?.is_none();
-                (is_due && may_go_on()).then(|| run(by, args)).transpose()
+                (is_due && may_go_on()).then(|| run_from(&mut shelf, by, args)).transpose()
             });
             match result {
                 Ok(Some(Run { outcome, trades, .. })) if outcome.took_turn() => {

@@ -36,19 +36,29 @@ pub struct RunArgs {
 type Report = (Outcome, String, Vec<Trade>);
 
 pub fn run(by: &dyn Authority, args: RunArgs) -> Result<Run> {
-    let session = by.session();
-    let mut shelf = if args.dry_run {
-        StrategyStore::open(session)?
-    } else {
-        session.require_writes(Writes::Vault)?;
-        StrategyStore::lock(session)?
-    };
+    run_from(&mut StrategyStore::open(by.session())?, by, args)
+}
+
+/// For a round, which keeps one `shelf` open for all its turns.
+pub(super) fn run_from(
+    shelf: &mut StrategyStore,
+    by: &dyn Authority,
+    args: RunArgs,
+) -> Result<Run> {
+    if args.dry_run {
+        return report(shelf, by, args);
+    }
+    by.session().require_writes(Writes::Vault)?;
+    shelf.while_locked(|shelf| report(shelf, by, args))
+}
+
+fn report(shelf: &mut StrategyStore, by: &dyn Authority, args: RunArgs) -> Result<Run> {
     let mut saved = shelf.get(&args.id)?;
     let session = saved.strategy.session(by)?;
     let (outcome, reason, trades) = if args.dry_run {
-        rehearse(&session, &mut shelf, saved.clone(), &args)?
+        rehearse(&session, shelf, saved.clone(), &args)?
     } else {
-        Runner { session: &session, shelf: &mut shelf, saved: &mut saved }.run(&args)?
+        Runner { session: &session, shelf, saved: &mut saved }.run(&args)?
     };
     let signature = trades.last().and_then(|trade| trade.signature.clone());
     Ok(Run { strategy: saved.into(), outcome, reason, trades, signature })

@@ -1,6 +1,6 @@
 //! The saved strategies, and who may open each.
 
-use std::fs::File;
+use std::{collections::HashMap, fs::File};
 
 use fuin_core::store;
 use fuin_sdk::VaultView;
@@ -22,19 +22,35 @@ pub struct StrategyStore<'a> {
     owner: Option<String>,
     store: Store,
     lock: Option<File>,
+    /// By id. Each turn of a round looks at all the others, and decrypts only those that have changed.
+    opened: HashMap<String, Saved>,
 }
 
 impl<'a> StrategyStore<'a> {
     pub fn open(session: &'a Session) -> Result<Self> {
         let is_agent = session.has_agent() || session.is_confined();
         let owner = if is_agent { Some(session.agent()?.address().to_string()) } else { None };
-        Ok(Self { session, owner, store: store::open(session)?, lock: None })
+        Ok(Self {
+            session,
+            owner,
+            store: store::open(session)?,
+            lock: None,
+            opened: HashMap::new(),
+        })
     }
 
     /// Waits for any other run or change to end. A process that dies lets go.
     pub fn lock(session: &'a Session) -> Result<Self> {
         let shelf = Self::open(session)?;
-        Ok(Self { lock: Some(files::lock(&session.folder().join("strategies.lock"))?), ..shelf })
+        Ok(Self { lock: Some(take_lock(session)?), ..shelf })
+    }
+
+    /// As [`lock`](Self::lock), for the length of `work`.
+    pub fn while_locked<T>(&mut self, work: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        self.lock = Some(take_lock(self.session)?);
+        let result = work(self);
+        self.lock = None;
+        result
     }
 
     pub fn is_locked(&self) -> bool {
@@ -51,7 +67,14 @@ impl<'a> StrategyStore<'a> {
 
     /// Every page of [`ids`](Self::ids), with those that are damaged.
     pub fn own_ids(&mut self) -> Result<Vec<String>> {
-        self.ids_of(self.owner.clone())
+        let tags: Vec<_> = self.owner.iter().cloned().chain([cluster(self.session)?]).collect();
+        let (query, mut ids) = (TagQuery::all(&tags)?, Vec::new());
+        each_page(|page| {
+            let found = self.store.search(STRATEGY, &query, page)?;
+            ids.extend(found.items.into_iter().map(|hit| hit.entry.id).chain(found.damaged));
+            Ok(found.next)
+        })?;
+        Ok(ids)
     }
 
     /// Those of [`own_ids`](Self::own_ids) that open.
@@ -61,21 +84,25 @@ impl<'a> StrategyStore<'a> {
 
     /// Every agent's strategies in `vault`. Nothing of another agent's may reach a reply.
     pub fn sharing(&mut self, vault: &VaultView) -> Result<Vec<Saved>> {
-        let ids = self.ids_of(None)?;
-        let opened = ids.iter().filter_map(|id| self.read(id).ok());
-        Ok(opened.filter(|saved| saved.strategy.is_in(vault)).collect())
+        let (here, mut sharing) = (cluster(self.session)?, Vec::new());
+        each_page(|page| {
+            let found = self.store.list(STRATEGY, page)?;
+            let opened = found.items.iter().filter_map(|entry| self.as_of(entry).ok());
+            sharing.extend(
+                opened.filter(|it| it.strategy.cluster == here && it.strategy.is_in(vault)),
+            );
+            Ok(found.next)
+        })?;
+        Ok(sharing)
     }
 
-    fn ids_of(&mut self, agent: Option<String>) -> Result<Vec<String>> {
-        let tags: Vec<_> = agent.into_iter().chain([cluster(self.session)?]).collect();
-        let (query, mut ids, mut page) = (TagQuery::all(&tags)?, Vec::new(), Some(Page::default()));
-        while let Some(found) =
-            page.map(|it| self.store.search(STRATEGY, &query, it)).transpose()?
-        {
-            page = found.next.map(|cursor| Page::new(None, Some(&cursor))).transpose()?;
-            ids.extend(found.items.into_iter().map(|hit| hit.entry.id).chain(found.damaged));
+    fn as_of(&mut self, entry: &Entry) -> Result<Saved> {
+        if let Some(saved) = self.opened.get(&entry.id).filter(|saved| saved.entry == *entry) {
+            return Ok(saved.clone());
         }
-        Ok(ids)
+        let saved = self.read(&entry.id)?;
+        self.opened.insert(entry.id.clone(), saved.clone());
+        Ok(saved)
     }
 
     /// Those of this cluster that have a fingerprint, or that a ticket made.
@@ -138,4 +165,17 @@ impl<'a> StrategyStore<'a> {
         }
         Ok(self.store.delete(STRATEGY, id)?)
     }
+}
+
+fn take_lock(session: &Session) -> Result<File> {
+    files::lock(&session.folder().join("strategies.lock"))
+}
+
+/// `read` returns the cursor of the next page, if there is one.
+fn each_page(mut read: impl FnMut(Page) -> Result<Option<String>>) -> Result<()> {
+    let mut next = read(Page::default())?;
+    while let Some(cursor) = next {
+        next = read(Page::new(None, Some(&cursor))?)?;
+    }
+    Ok(())
 }
