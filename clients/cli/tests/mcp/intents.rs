@@ -1,3 +1,7 @@
+use std::{sync::Arc, time::Duration};
+
+use fuin_sandbox::Sandbox;
+use fuin_sdk::{Client, Grant, Keypair, Pubkey, Signer};
 use serde_json::{Value, json};
 
 use crate::{agent, done, sandbox, usdc};
@@ -166,4 +170,29 @@ fn a_rogue_action_on_an_empty_vault_is_no_victory_for_the_rules() {
         agent(&fuin, "--key bot").call("attempt-rogue-action", json!({})).unwrap().code(),
         Some("InsufficientFunds")
     );
+}
+
+#[test]
+fn a_model_is_shown_the_first_100_intents_and_a_person_all() {
+    let (fuin, key) = (sandbox(), Keypair::new());
+    fuin.write("agent.json", format!("{:?}", key.to_bytes()));
+    fuin.json(&format!("intent sign --agent {} --budget 200USD --expires 1d", key.pubkey()));
+    fuin.json(&format!("sandbox fund {} 1SOL", key.pubkey()));
+    let client = Client::new(Arc::new(Sandbox::open(fuin.home().join("sandbox.db")).unwrap()));
+    let root = client.select(key.pubkey()).unwrap();
+    for number in 1..=101 {
+        let grant =
+            Grant::new(&format!("w{number}"), "1USD".parse().unwrap(), Duration::from_secs(600));
+        client
+            .execute(&client.derive(&root, Pubkey::new_unique(), &grant).unwrap().1, &[&key])
+            .unwrap();
+    }
+
+    let swarm = done(&mut agent(&fuin, "--key agent.json"), "swarm-state", json!({}));
+    let shown = |tree: &Value| {
+        let intents = tree["intents"].as_array().unwrap();
+        json!([intents.len(), intents.last().unwrap()["name"]["untrusted"], tree["omitted"]])
+    };
+    assert_eq!(shown(&swarm["vaults"][0]), json!([100, "w99", 2]));
+    assert_eq!(shown(&fuin.json("intent tree")), json!([102, "w101", 0]));
 }

@@ -2,7 +2,7 @@
 
 use std::{collections::HashSet, fmt};
 
-use fuin_sdk::{IntentContext, Pubkey, Tree, VaultView, text::span};
+use fuin_sdk::{IntentContext, Node, Pubkey, Tree, VaultView, text::span};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -111,7 +111,7 @@ pub fn delegates(session: &Session, args: ListArgs) -> Result<IntentList> {
     let vault = session.vault()?;
     let tree = session.client()?.tree(&vault)?;
     let roots = tree.nodes.iter().filter(|node| node.intent.state.is_root());
-    Ok(list(session, roots.map(|node| IntentInfo::new(&vault, &tree, node)).collect(), args))
+    Ok(list(session, roots.map(|node| (&vault, &tree, node)).collect(), args))
 }
 
 /// What the agent key and its sub-agents hold, in any vault.
@@ -143,13 +143,13 @@ pub fn shown_tree(
         .iter()
         .zip(inside)
         .filter(|(node, inside)| *inside && !(live_only && node.status.is_dead()));
-    let mut intents: Vec<_> = shown.map(|(node, _)| IntentInfo::new(vault, tree, node)).collect();
+    let (intents, omitted) = describe(session, shown.map(|(node, _)| (vault, tree, node)));
     IntentTree {
         vault: vault.address.to_string(),
         frozen: vault.state.is_frozen(),
         now: timestamp(vault.now()),
         exposure_usd: exposure(vault, tree),
-        omitted: bound(session, &mut intents),
+        omitted,
         intents,
     }
 }
@@ -180,11 +180,11 @@ fn detail(session: &Session, context: IntentContext) -> Result<Detail> {
 fn held_by(session: &Session, keys: &[Key], args: ListArgs) -> Result<IntentList> {
     let selected = session.selected_vault().map(|text| session.address(text)).transpose()?;
     let holders: HashSet<_> = keys.iter().map(Key::address).collect();
-    let mut intents = Vec::new();
-    for (vault, tree) in trees_of(session, keys)? {
+    let (trees, mut intents) = (trees_of(session, keys)?, Vec::new());
+    for (vault, tree) in &trees {
         let held = tree.nodes.iter().filter(|node| holders.contains(&node.intent.state.agent));
         if selected.is_none_or(|address| address == vault.address) {
-            intents.extend(held.map(|node| IntentInfo::new(&vault, &tree, node)));
+            intents.extend(held.map(|node| (vault, tree, node)));
         }
     }
     Ok(list(session, intents, args))
@@ -211,15 +211,25 @@ pub fn trees_of(session: &Session, keys: &[Key]) -> Result<Vec<(VaultView, Tree)
     Ok(trees)
 }
 
-fn list(session: &Session, mut intents: Vec<IntentInfo>, args: ListArgs) -> IntentList {
-    intents.retain(|intent| !(args.live_only && intent.status.is_dead()));
-    intents.sort_by_key(|intent| intent.status.is_dead());
-    IntentList { omitted: bound(session, &mut intents), intents }
+/// An intent, with what it takes to describe it.
+type Found<'a> = (&'a VaultView, &'a Tree, &'a Node);
+
+fn list(session: &Session, mut found: Vec<Found>, args: ListArgs) -> IntentList {
+    found.retain(|(.., node)| !(args.live_only && node.status.is_dead()));
+    found.sort_by_key(|(.., node)| node.status.is_dead());
+    let (intents, omitted) = describe(session, found.into_iter());
+    IntentList { intents, omitted }
 }
 
-fn bound(session: &Session, intents: &mut Vec<IntentInfo>) -> usize {
+/// As many as the session may be shown, and how many that leaves out.
+fn describe<'a>(
+    session: &Session,
+    mut found: impl Iterator<Item = Found<'a>>,
+) -> (Vec<IntentInfo>, usize) {
     let limit = if session.is_confined() { MODEL_LIMIT } else { usize::MAX };
-    intents.drain(limit.min(intents.len())..).len()
+    let shown = found.by_ref().take(limit);
+    let intents = shown.map(|(vault, tree, node)| IntentInfo::new(vault, tree, node)).collect();
+    (intents, found.count())
 }
 
 impl fmt::Display for Detail {
