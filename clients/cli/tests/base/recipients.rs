@@ -135,6 +135,7 @@ fn a_name_that_an_agent_chose_gets_nobody_elses_money_or_authority() {
         "delegate issue --agent exchange --budget 5USD --expires 1d",
         "delegate issue --agent bot --budget 6USD --expires 1d --to exchange",
         "delegate rotate bot --to exchange",
+        "init --agent exchange --budget 5USD",
         "send 1USDC --to exchange --key bot",
         "user add ops --wallet exchange",
     ] {

@@ -161,7 +161,8 @@ fn live_intent(session: &Operator, agent: Pubkey, vault: Pubkey) -> Result<Optio
 fn is_new_name(session: &Operator, agent: &str) -> Result<bool> {
     match session.address(agent) {
         Err(Error { code: Code::InvalidAddress, .. }) if keys::name(agent).is_some() => Ok(true),
-        address => address.map(|_| false),
+        Err(error) => Err(error),
+        Ok(_) => session.beneficiary(agent).map(|_| false),
     }
 }
 
