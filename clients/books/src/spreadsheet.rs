@@ -177,12 +177,28 @@ fn header(
 /// Whether a row fills the required columns, one of them with an address or an amount. Sorting a whole
 /// sheet leaves such rows above its header, and passing over them would lose them.
 fn is_data(cells: &[&str], required: &[Option<usize>]) -> bool {
-    let mut values = required.iter().map(|place| cells.get((*place)?).filter(|it| !it.is_empty()));
-    let is_amount = |cell: &str| {
-        cell.starts_with(|c: char| c.is_ascii_digit()) && !cell.contains(['-', '/', ':'])
-    };
+    let values = required.iter().map(|place| cells.get((*place)?).filter(|it| !it.is_empty()));
     values.clone().all(|value| value.is_some())
-        && values.any(|value| value.is_some_and(|it| is_amount(it) || it.parse::<Pubkey>().is_ok()))
+        && (values.clone().flatten().any(|it| it.parse::<Pubkey>().is_ok())
+            || values.flatten().skip(1).any(|it| may_be_amount(it)))
+}
+
+/// Anything with a digit in it, however it is spelt, unless it is a date or a time.
+fn may_be_amount(cell: &str) -> bool {
+    const MONTHS: &str =
+        "january february march april may june july august september october november december";
+    let cell = cell.to_lowercase();
+    let words: Vec<_> = cell.split(|c: char| !c.is_alphanumeric()).collect();
+    let is_month =
+        |word: &&str| word.len() >= 3 && MONTHS.split(' ').any(|it| it.starts_with(*word));
+    let is_year = |word: &&str| word.parse().is_ok_and(|it: u16| (2000..2100).contains(&it));
+    let joins_digits = |three: &[u8]| {
+        three[0].is_ascii_digit() && b"-/:".contains(&three[1]) && three[2].is_ascii_digit()
+    };
+    let is_date = cell.as_bytes().windows(3).any(joins_digits)
+        || (words.iter().any(is_year)
+            && (words.iter().any(is_month) || cell.matches('.').count() == 2));
+    cell.contains(|c: char| c.is_ascii_digit()) && !is_date
 }
 
 fn places<const N: usize>(
@@ -241,6 +257,8 @@ mod tests {
             ("sep=\t\nrecipient\tamount\nshop\t1\n", 2),
             ("Payroll, January, 2027\n\nTo;Amount\nshop;1\n", 4),
             ("\"Two\nlines\",\nExported,2027-01-04\n,\nrecipient,amount\nshop,1\n", 5),
+            ("Payroll,January 2027\nDate,4 Jan 2027\nAt,04.01.2027\nto,amount\nshop,1\n", 5),
+            ("2027 payroll,Acme Ltd\nrecipient,amount\nshop,1\n", 3),
             ("sep=,\nAmount\nrecipient,amount\nshop,1\n", 3),
         ] {
             let lines = read(file.as_bytes(), COLUMNS, 2).unwrap();
@@ -258,6 +276,15 @@ mod tests {
         let lines: Vec<_> =
             lines.iter().map(|it| (it.number, it.split_numbers[1].as_deref())).collect();
         assert_eq!(lines, [(3, Some("1,500")), (4, None)]);
+    }
+
+    #[test]
+    fn a_payment_above_the_header_is_refused_however_its_amount_is_spelt() {
+        for amount in [".5 SOL", ",50", "$50", "USDC 50", "-5", "2027", "2027.50", "1.234.567"] {
+            let file = format!("acme;{amount}\nrecipient;amount\nshop;1\n");
+            let message = read(file.as_bytes(), COLUMNS, 2).err().unwrap().message;
+            assert!(message.starts_with("Row 1 is above the header"), "{amount}: {message}");
+        }
     }
 
     #[test]
