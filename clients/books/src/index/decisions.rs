@@ -6,6 +6,7 @@ use fuin_sdk::{
     history::{self, Operation},
 };
 use fuin_session::Result;
+use rusqlite::Connection;
 
 use super::{Index, Position};
 
@@ -30,6 +31,27 @@ impl Index {
         else {
             return Ok(None);
         };
+        let search = || self.search(request, position, earlier);
+        if let Some((filed_at, filing)) = search()?
+            && !self.lacks_records(filed_at, position)?
+        {
+            return Ok(Some(filing));
+        }
+        for listed in self.session.chain()?.signatures(request, &Page::newest(usize::MAX))? {
+            if let Some(before) = self.position(&listed.signature)?.filter(|it| *it < position) {
+                self.records(&[before])?;
+            }
+        }
+        Ok(search()?.map(|(_, filing)| filing))
+    }
+
+    /// Looks back for the filing: in `earlier`, and then in the stored transactions before `position`.
+    fn search(
+        &self,
+        request: &Pubkey,
+        position: Position,
+        earlier: &[history::Entry],
+    ) -> Result<Option<(Position, Filing)>> {
         let mut was_approved = false;
         let mut look_in = |entries: &[history::Entry]| {
             entries.iter().rev().find_map(|entry| match &entry.operation {
@@ -44,15 +66,44 @@ impl Index {
             })
         };
         if let Some(filing) = look_in(earlier) {
-            return Ok(Some(filing));
+            return Ok(Some((position, filing)));
         }
-        for listed in self.session.chain()?.signatures(request, &Page::newest(usize::MAX))? {
-            if let Some(before) = self.position(&listed.signature)?.filter(|it| *it < position)
-                && let Some(filing) = look_in(&self.decode(&self.records(&[before])?[0])?)
+        let stored = self.positions(
+            "SELECT slot, id FROM requests CROSS JOIN transactions USING (id)
+             WHERE request = ? AND (slot, id) < (?, ?) ORDER BY slot DESC, id DESC",
+            (request.as_array(), position.slot, position.id),
+        )?;
+        for before in stored {
+            if let Some(record) = self.record(before)?
+                && let Some(filing) = look_in(&self.decode(&record)?)
             {
-                return Ok(Some(filing));
+                return Ok(Some((before, filing)));
             }
         }
         Ok(None)
     }
+
+    /// Whether a transaction between the two has yet to be fetched. It could be an approval.
+    fn lacks_records(&self, after: Position, before: Position) -> Result<bool> {
+        let lacking = self.positions(
+            "SELECT slot, id FROM transactions
+             WHERE NOT posted AND (slot, id) > (?, ?) AND (slot, id) < (?, ?)
+                 AND id NOT IN (SELECT id FROM records) LIMIT 1",
+            (after.slot, after.id, before.slot, before.id),
+        )?;
+        Ok(!lacking.is_empty())
+    }
+}
+
+/// Keeps which requests a stored transaction filed or approved.
+pub(super) fn note(sql: &Connection, id: i64, entries: &[history::Entry]) -> rusqlite::Result<()> {
+    for entry in entries {
+        if let Operation::RequestFiled { request, .. }
+        | Operation::RequestApproved { request, .. } = &entry.operation
+        {
+            sql.prepare_cached("INSERT OR IGNORE INTO requests VALUES (?, ?)")?
+                .execute((request.as_array(), id))?;
+        }
+    }
+    Ok(())
 }

@@ -129,7 +129,9 @@ pub fn summary(vault: &VaultView, posting: &Posting, operation: Option<&Operatio
         }
         Operation::Proof => "proved that it is live".into(),
         Operation::Deposit { .. } => format!("deposited {received}"),
-        Operation::Withdrawal { destination, .. } => format!("withdrew {sent} to {destination}"),
+        Operation::Withdrawal { destination, .. } => {
+            format!("withdrew {sent} to {}", posting.counterparty.unwrap_or(*destination))
+        }
         Operation::VaultCreated => "created the vault".into(),
         Operation::Frozen => "froze the vault".into(),
         Operation::Unfrozen => "unfroze the vault".into(),

@@ -1,5 +1,5 @@
 //! What became of each basket deposit and redemption. One opens an escrow, and later transactions close
-//! it or refund it.
+//! it, refund it, or park it at another address.
 
 use std::collections::HashMap;
 
@@ -9,14 +9,16 @@ use fuin_sdk::{
     Programs, Pubkey,
     chain::{Executed, Record},
     dtf::Dtf,
-    dtf::program::instruction::{CloseDeposit, CloseRedeem, OpenDeposit, OpenRedeem, Refund},
+    dtf::program::instruction::{
+        CloseDeposit, CloseRedeem, OpenDeposit, OpenRedeem, ParkZap, Refund,
+    },
     program::gate::token_tag::TRANSFER_CHECKED,
 };
 use fuin_session::Result;
 use rusqlite::Connection;
 
 use super::{
-    Details, Entry, Index, Leg, Position, Posting,
+    Details, Entry, Index, Leg, Position, Posting, position,
     schema::{decode, encode},
 };
 use crate::Kind;
@@ -26,11 +28,17 @@ const MINT_TO: u8 = 7;
 #[derive(BorshSerialize, BorshDeserialize)]
 enum Step {
     /// By this entry of the transaction. A deposit's escrow holds the `deposited` mint.
-    Opened { number: u32, deposited: Option<Pubkey> },
+    Opened {
+        number: u32,
+        deposited: Option<Pubkey>,
+    },
     /// It brought the vault shares, or a redemption's USDC.
     Closed(Leg),
-    /// A parked escrow has left its address, where a later one may stand.
-    Refunded { leg: Leg, is_parked: bool },
+    Refunded(Leg),
+    /// It has left its address, where a later one may stand.
+    Parked {
+        to: Pubkey,
+    },
 }
 
 struct Escrow {
@@ -69,33 +77,33 @@ impl Escrows {
         let is_opening =
             |it: &Posting| matches!(it.kind, Kind::BasketDeposit | Kind::BasketRedemption);
         let mut openings = (0..).zip(postings).filter(|(_, (it, _))| is_opening(it));
-        let calls = record.instructions.iter().enumerate();
-        for (place, call) in calls.filter(|(_, it)| it.program == programs.dtf) {
+        for (place, call) in calls(programs, record) {
             let is = |name| call.data.starts_with(name);
             let step = if is(OpenDeposit::DISCRIMINATOR) || is(OpenRedeem::DISCRIMINATOR) {
                 let opening = (call.accounts.first() == Some(vault)).then(|| openings.next());
                 opening.flatten().and_then(|(number, (posting, _))| {
                     let deposited = posting.sent.filter(|_| posting.kind == Kind::BasketDeposit);
                     let deposited = deposited.map(|leg| leg.mint);
-                    Some((posting.counterparty?, Step::Opened { number, deposited }))
+                    let zap =
+                        Dtf { program: programs.dtf }.zap_address(&posting.counterparty?, vault);
+                    Some((zap, Step::Opened { number, deposited }))
                 })
-            } else if let ([zap, basket, ..], Some(leg)) =
+            } else if let Some((from, to)) = parking(call) {
+                Some((from, Step::Parked { to }))
+            } else if let ([zap, ..], Some(leg)) =
                 (&call.accounts[..], paid_to(vault, record, place))
             {
                 if is(CloseDeposit::DISCRIMINATOR) || is(CloseRedeem::DISCRIMINATOR) {
-                    Some((*basket, Step::Closed(leg)))
+                    Some((*zap, Step::Closed(leg)))
                 } else {
-                    is(Refund::DISCRIMINATOR).then(|| {
-                        let standing = Dtf { program: programs.dtf }.zap_address(basket, vault);
-                        (*basket, Step::Refunded { leg, is_parked: *zap != standing })
-                    })
+                    is(Refund::DISCRIMINATOR).then_some((*zap, Step::Refunded(leg)))
                 }
             } else {
                 None
             };
-            if let Some((basket, step)) = step {
+            if let Some((zap, step)) = step {
                 sql.prepare_cached("INSERT INTO escrow_steps VALUES (?, ?, ?, ?, ?)")?
-                    .execute((slot, id, place, basket.as_array(), encode(&step)))?;
+                    .execute((slot, id, place, zap.as_array(), encode(&step)))?;
             }
         }
         Ok(())
@@ -103,35 +111,86 @@ impl Escrows {
 }
 
 impl Index {
-    /// As far as the posted transactions show them. A vault has one at a time in each basket, besides
-    /// any that are parked.
+    /// As far as the posted transactions show them.
     pub fn escrows(&self) -> Result<Escrows> {
-        let mut baskets = HashMap::<[u8; 32], Vec<Escrow>>::new();
-        let text = "SELECT id, basket, step FROM escrow_steps ORDER BY slot, id, place";
+        let text = "SELECT slot, id, zap, step FROM escrow_steps ORDER BY slot, id, place";
         let mut query = self.sql.prepare_cached(text)?;
-        let mut rows = query.query([])?;
-        while let Some(row) = rows.next()? {
-            let all = baskets.entry(row.get(1)?).or_default();
-            match (decode(row, 2)?, all.split_last_mut()) {
+        let steps = query.query_map([], |row| {
+            let zap = Pubkey::from(row.get::<_, [u8; 32]>(2)?);
+            Ok((position(row)?, zap, decode::<Step>(row, 3)?))
+        })?;
+        let mut steps = steps.collect::<rusqlite::Result<Vec<_>>>()?;
+        // A parking is heard of late, so its place in its slot is unknown. It is put first, and the
+        // escrow answers to both addresses until the next one opens.
+        steps.sort_by_key(|(at, _, step)| (at.slot, !matches!(step, Step::Parked { .. })));
+
+        let (mut all, mut places) = (Vec::<Escrow>::new(), HashMap::<Pubkey, usize>::new());
+        for (at, zap, step) in steps {
+            match (step, places.get(&zap).copied()) {
                 (Step::Opened { number, deposited }, _) => {
-                    let opened_by = (row.get(0)?, number);
+                    places.insert(zap, all.len());
+                    let opened_by = (at.id, number);
                     all.push(Escrow { opened_by, deposited, refunded: 0, proceeds: None });
                 }
-                (Step::Closed(leg), Some((newest, _))) => newest.proceeds = Some(leg),
-                (Step::Refunded { leg, is_parked }, Some((newest, older))) => {
-                    let holds = |it: &Escrow| it.deposited == Some(leg.mint) && it.refunded == 0;
-                    let parked = (older.iter_mut().filter(|_| is_parked))
-                        .rfind(|it| holds(it) && it.proceeds.is_none());
-                    if let Some(escrow) = parked.or(holds(newest).then_some(newest)) {
-                        escrow.refunded = leg.units;
-                    }
+                (Step::Closed(leg), Some(place)) => all[place].proceeds = Some(leg),
+                (Step::Refunded(leg), Some(place)) if all[place].deposited == Some(leg.mint) => {
+                    all[place].refunded += leg.units;
                 }
-                // It was opened before the posted history begins.
-                (_, None) => {}
+                (Step::Parked { to }, Some(place)) => {
+                    places.insert(to, place);
+                }
+                // A refund of what it bought, or a step of one that the posted history does not open.
+                _ => {}
             }
         }
-        Ok(Escrows(baskets.into_values().flatten().map(|it| (it.opened_by, it)).collect()))
+        Ok(Escrows(all.into_iter().map(|it| (it.opened_by, it)).collect()))
     }
+
+    /// Parking does not name the vault. So a refund from a parked escrow is traced back through each
+    /// address that the escrow has had.
+    pub(super) fn hear_of_parkings(&self, records: &[Record]) -> Result<()> {
+        let (programs, vault) = (self.session.client()?.programs(), &self.vault.address);
+        for record in records {
+            for (place, call) in calls(&programs, record) {
+                if let Some((from, _)) = parking(call) {
+                    let known = "SELECT slot, id FROM escrow_steps WHERE zap = ? LIMIT 1";
+                    if self.positions(known, [from.as_array()])?.is_empty() {
+                        self.hear_of(&from)?;
+                    }
+                } else if let [zap, basket, ..] = &call.accounts[..]
+                    && call.data.starts_with(Refund::DISCRIMINATOR)
+                    && paid_to(vault, record, place).is_some()
+                    && *zap != (Dtf { program: programs.dtf }).zap_address(basket, vault)
+                {
+                    self.hear_of(zap)?;
+                }
+            }
+        }
+        Ok(())
+    }
+}
+
+/// The rent of the vault's escrows that a transaction ended.
+pub(super) fn rent_freed(programs: &Programs, vault: &Pubkey, record: &Record) -> i128 {
+    let calls = calls(programs, record);
+    let paid_out = |zap: &Pubkey| {
+        calls.iter().any(|(place, call)| {
+            call.accounts.first() == Some(zap) && paid_to(vault, record, *place).is_some()
+        })
+    };
+    let ended = record.balances.iter().filter(|it| it.lamports.after == 0 && paid_out(&it.address));
+    ended.map(|it| i128::from(it.lamports.before)).sum()
+}
+
+/// A transaction's calls of the basket program, with their places.
+fn calls<'a>(programs: &Programs, record: &'a Record) -> Vec<(usize, &'a Executed)> {
+    record.instructions.iter().enumerate().filter(|(_, it)| it.program == programs.dtf).collect()
+}
+
+/// The addresses that a call parks an escrow from and at.
+fn parking(call: &Executed) -> Option<(Pubkey, Pubkey)> {
+    let [_, from, _, to, ..] = call.accounts[..] else { return None };
+    call.data.starts_with(ParkZap::DISCRIMINATOR).then_some((from, to))
 }
 
 /// What the instruction at `place` had a token program send or mint to the vault.

@@ -8,7 +8,7 @@ use fuin_session::Result;
 use rusqlite::{Transaction, TransactionBehavior};
 
 use super::{
-    Escrows, Index, Intents, Position, describe,
+    Escrows, Index, Intents, Position, decisions, describe,
     fixed_prices::FixedPrices,
     listing,
     posting::Poster,
@@ -87,6 +87,7 @@ impl Index {
             }
         }
         self.learn_intents(decoded.iter().flatten())?;
+        self.hear_of_parkings(&records)?;
 
         let poster = Poster::new(self, &records, &decoded)?;
         let (mut valuer, programs) = (Valuer::new(self)?, self.session.client()?.programs());
@@ -156,6 +157,7 @@ impl Index {
         for (position, record) in missing.iter().zip(&fetched) {
             sql.prepare_cached("INSERT OR IGNORE INTO records VALUES (?, ?)")?
                 .execute((position.id, encode_record(record)))?;
+            decisions::note(&sql, position.id, &self.decode(record)?)?;
         }
         sql.commit()?;
         let mut fetched = fetched.into_iter();

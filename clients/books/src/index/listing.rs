@@ -7,24 +7,44 @@ use fuin_sdk::{
     token::units_in,
 };
 use fuin_session::Result;
-use rusqlite::{Connection, OptionalExtension, TransactionBehavior};
+use rusqlite::{Connection, OptionalExtension, Transaction, TransactionBehavior};
 
 use super::Index;
 
+/// The newest transaction that was listed for an address, and its balance then.
+type Cursor = (Option<Signature>, Option<i64>);
+
 impl Index {
     pub fn refresh(&mut self) -> Result<()> {
+        self.list_since(Self::cursor)
+    }
+
+    /// Lists everything again. That fills any gap which an endpoint with a short memory has left.
+    pub fn relist(&mut self) -> Result<()> {
+        self.list_since(|_, _| Ok(Cursor::default()))
+    }
+
+    /// Takes in the transactions of an account that is not the vault's, which need not name the vault.
+    pub(super) fn hear_of(&self, address: &Pubkey) -> Result<()> {
+        let found = self.session.chain()?.signatures(address, &Page::newest(usize::MAX))?;
+        let sql = Transaction::new_unchecked(&self.sql, TransactionBehavior::Immediate)?;
+        found.iter().rev().try_for_each(|listed| insert(&sql, listed))?;
+        Ok(sql.commit()?)
+    }
+
+    fn list_since(&mut self, cursor: fn(&Self, &Pubkey) -> Result<Cursor>) -> Result<()> {
         let chain = self.session.chain()?;
         let list = |address: &Pubkey, until| {
             chain.signatures(address, &Page { before: None, until, limit: usize::MAX })
         };
-        let own = list(&self.vault.address, self.cursor(&self.vault.address)?.0)?;
+        let own = list(&self.vault.address, cursor(self, &self.vault.address)?.0)?;
         let was_named = !own.is_empty();
         let mut lists = vec![(self.vault.address, own, None)];
 
         let accounts = self.token_accounts()?;
         self.vault.accounts.load(&*chain, accounts.iter().map(|(account, _)| *account))?;
         for (account, _) in accounts {
-            let (newest, listed_at) = self.cursor(&account)?;
+            let (newest, listed_at) = cursor(self, &account)?;
             let Some(held) = self.vault.accounts.get(&account) else { continue };
             let units = units_in(Some(held)).cast_signed();
             // Without the vault, tokens can only arrive, so an unchanged balance means no news.
@@ -60,8 +80,7 @@ impl Index {
         Ok(accounts)
     }
 
-    /// The newest transaction that was listed for an address, and its balance then.
-    fn cursor(&self, address: &Pubkey) -> Result<(Option<Signature>, Option<i64>)> {
+    fn cursor(&self, address: &Pubkey) -> Result<Cursor> {
         let mut query =
             self.sql.prepare_cached("SELECT newest, units FROM addresses WHERE address = ?")?;
         let found = query.query_row([address.as_array()], |row| row.try_into()).optional()?;

@@ -96,14 +96,17 @@ impl Index {
         )
     }
 
-    /// The posted transfers that carry this reference, oldest first.
+    /// The posted transfers and withdrawals that carry this reference, oldest first. A draw is left out:
+    /// it only declares its seller, and the money goes to the agent.
     pub fn with_reference(&self, reference: &str) -> Result<Vec<Entry>> {
-        self.entries(
+        let mut entries = self.entries(
             "SELECT slot, id, number, posting
              FROM details CROSS JOIN transactions USING (id) CROSS JOIN entries USING (slot, id, number)
              WHERE reference = ? ORDER BY slot, id, number",
             [folded(reference)],
-        )
+        )?;
+        entries.retain(|it| matches!(it.posting.kind, Kind::Transfer | Kind::Withdrawal));
+        Ok(entries)
     }
 
     /// Where the vault's sequence stands, going by the posted transactions.

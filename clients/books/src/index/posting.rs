@@ -9,7 +9,7 @@ use fuin_sdk::{
 };
 use fuin_session::Result;
 
-use super::{Details, Index, Leg, Posting, describe, rent};
+use super::{Details, Index, Leg, Posting, describe, escrows, rent};
 use crate::Kind;
 
 pub struct Poster<'a> {
@@ -67,6 +67,13 @@ impl<'a> Poster<'a> {
                 // The basket's own address signs the transfer, and anyone may have sent it.
                 (posting.kind, posting.signer) = (Kind::BasketProceeds, None);
             }
+            if posting.kind == Kind::Withdrawal {
+                // The instruction names a token account, and its owner is who was paid.
+                let paid =
+                    record.balances.iter().find(|it| Some(it.address) == posting.counterparty);
+                posting.counterparty =
+                    paid.and_then(|it| Some(it.tokens?.owner)).or(posting.counterparty);
+            }
             details.by_guardian =
                 posting.kind.needs_guardian() || posting.signer == Some(self.vault.state.guardian);
             details.summary = describe::summary(self.vault, posting, entry.map(|it| &it.operation));
@@ -79,6 +86,12 @@ impl<'a> Poster<'a> {
         if let Some((posting, _)) = all.iter_mut().find(is_own) {
             let rent = vault_rent + rent::elsewhere(&self.programs, &self.vault.address, record);
             (posting.fee, posting.rent) = (record.fee, rent.try_into().unwrap_or_default());
+        } else if let Some((proceeds, _)) =
+            all.iter_mut().find(|(it, _)| it.kind == Kind::BasketProceeds)
+        {
+            // Whoever ends an escrow, its rent goes back to the key that paid it.
+            let rent = escrows::rent_freed(&self.programs, &self.vault.address, record);
+            proceeds.rent = (-rent).try_into().unwrap_or_default();
         }
         all
     }

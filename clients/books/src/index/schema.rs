@@ -6,11 +6,10 @@ use fuin_sdk::chain::Record;
 use rusqlite::{Connection, Row, TransactionBehavior, types::Type};
 
 /// Raise it whenever a transaction would be posted differently. Entries are then made again from the
-/// stored transactions, and nothing is fetched.
-const POSTING_RULES: u32 = 5;
+/// stored transactions, and none is fetched again.
+const POSTING_RULES: u32 = 1;
 
-pub const SCHEMA: Schema =
-    Schema::new(&[FORMAT_1, FORMAT_2, FORMAT_3]).with_application_id(*b"FUIX");
+pub const SCHEMA: Schema = Schema::new(&[FORMAT_1]).with_application_id(*b"FUIH");
 
 const FORMAT_1: Migration = Migration::Sql(
     "CREATE TABLE addresses (address BLOB PRIMARY KEY, mint BLOB, newest BLOB, units INTEGER);
@@ -21,6 +20,7 @@ const FORMAT_1: Migration = Migration::Sql(
      CREATE INDEX transactions_in_order ON transactions (slot, id);
      CREATE INDEX transactions_to_post ON transactions (slot, id) WHERE NOT posted;
      CREATE TABLE records (id INTEGER PRIMARY KEY, record BLOB NOT NULL);
+     CREATE TABLE requests (request BLOB, id INTEGER, PRIMARY KEY (request, id)) WITHOUT ROWID;
 
      CREATE TABLE rules (version INTEGER NOT NULL);
      INSERT INTO rules VALUES (0);
@@ -36,24 +36,14 @@ const FORMAT_1: Migration = Migration::Sql(
          address BLOB, slot INTEGER, intent BLOB NOT NULL, PRIMARY KEY (address, slot)
      ) WITHOUT ROWID;
      CREATE TABLE drawers (
-         agent BLOB, intent BLOB, slot INTEGER NOT NULL, PRIMARY KEY (agent, intent)
-     ) WITHOUT ROWID;",
-);
-
-const FORMAT_2: Migration = Migration::Sql(
-    "DROP TABLE drawers;
-     CREATE TABLE drawers (
          agent BLOB, mint BLOB, intent BLOB, slot INTEGER NOT NULL, PRIMARY KEY (agent, mint, intent)
      ) WITHOUT ROWID;
      CREATE TABLE fixed_prices (
          mint BLOB, slot INTEGER, id INTEGER, micro_usd INTEGER, PRIMARY KEY (mint, slot, id)
-     ) WITHOUT ROWID;",
-);
-
-const FORMAT_3: Migration = Migration::Sql(
-    "CREATE TABLE advances (id INTEGER PRIMARY KEY, count INTEGER NOT NULL);
+     ) WITHOUT ROWID;
+     CREATE TABLE advances (id INTEGER PRIMARY KEY, count INTEGER NOT NULL);
      CREATE TABLE escrow_steps (
-         slot INTEGER, id INTEGER, place INTEGER, basket BLOB NOT NULL, step BLOB NOT NULL,
+         slot INTEGER, id INTEGER, place INTEGER, zap BLOB NOT NULL, step BLOB NOT NULL,
          PRIMARY KEY (slot, id, place)
      ) WITHOUT ROWID;",
 );

@@ -10,6 +10,7 @@ use fuin_io::files;
 use fuin_sdk::{
     Pubkey, Signature, Signed, VaultView, VersionedTransaction,
     chain::{RecentBlockhash, TransactionStatus},
+    memo::MAX_REFERENCE_BYTES,
 };
 use fuin_session::{Code, Error, Result, Session, text::quoted};
 use rusqlite::{Connection, OptionalExtension, TransactionBehavior};
@@ -69,6 +70,7 @@ impl Claims {
                 );
                 return Err(in_row(payment.row, Error::new(Code::ReferenceAlreadyPaid, message)));
             }
+            let mut payer = None;
             if let Some((index, reference)) = index.as_ref().zip(payment.order.note.reference()) {
                 for entry in index.with_reference(reference)? {
                     if let Some(leg) = entry
@@ -77,6 +79,7 @@ impl Claims {
                         .filter(|_| entry.posting.counterparty == Some(payment.wallet))
                     {
                         earlier.push((leg, index.signature(entry.position)?));
+                        payer = entry.posting.intent;
                     }
                 }
             }
@@ -85,13 +88,20 @@ impl Claims {
             });
             if let (None, Some((leg, signature))) = (same, earlier.last()) {
                 let token = vault.asset(&leg.mint).map_or(leg.tokens().token, Into::into);
-                let (paid, reference) = (
-                    token.units(leg.units),
-                    quoted(payment.order.note.reference().unwrap_or_default()),
-                );
+                let (paid, reference) =
+                    (token.units(leg.units), payment.order.note.reference().unwrap_or_default());
+                let by = payer.map(|it| format!(" by the intent {it}")).unwrap_or_default();
+                // Every machine suggests the same one, so what is still owed is also paid only once.
+                let next =
+                    Some(format!("{reference}/2")).filter(|it| it.len() <= MAX_REFERENCE_BYTES);
+                let such_as =
+                    next.map(|it| format!(", such as {}", quoted(&it))).unwrap_or_default();
                 let message = format!(
-                    "{} has been paid {paid} for the reference {reference}, in {signature}. To pay {} as well, use another reference.",
-                    payment.wallet, payment.tokens
+                    "{} has been paid {paid} for the reference {}{by}, in {signature}, and this is for {}. \
+                     If more is owed, pay it under another reference{such_as}.",
+                    payment.wallet,
+                    quoted(reference),
+                    payment.tokens
                 );
                 return Err(in_row(payment.row, Error::new(Code::ReferenceAlreadyPaid, message)));
             }
@@ -162,6 +172,11 @@ impl Claims {
     fn whole_index(&self, vault: &VaultView) -> Result<Index> {
         let mut index = Index::current(&self.session, vault.clone())?;
         index.post_all()?;
+        if !index.is_whole()? {
+            // It may have been filled from an endpoint with a shorter memory than this one's.
+            index.relist()?;
+            index.post_all()?;
+        }
         if index.is_whole()? {
             return Ok(index);
         }

@@ -46,7 +46,7 @@ pub fn make(session: &Session, args: Args) -> Result<Statement> {
     let (vault, subtree) = Subtree::select(session, args.intent.as_deref())?;
     let period = Period::new(&args, vault.now())?;
     let mut index = Index::current(session, vault)?;
-    let mut differences = Vec::new();
+    let (mut differences, mut has_relisted) = (Vec::new(), false);
     loop {
         index.post_all()?;
         subtree.iter().try_for_each(|subtree| subtree.require_known(&index))?;
@@ -66,7 +66,9 @@ pub fn make(session: &Session, args: Args) -> Result<Statement> {
         // A transaction that lands while this reads shows as a difference that does not last.
         let difference = balances.compare(&index)?;
         let lasts = difference.is_empty() || differences.last() == Some(&difference);
-        if lasts || differences.len() == balances::MAX_READINGS {
+        // One that lasts may be what another endpoint left out of the index.
+        let may_be_gap = lasts && !difference.is_empty() && !has_relisted;
+        if !may_be_gap && (lasts || differences.len() >= balances::MAX_READINGS) {
             let earlier = if lasts || !index.is_whole()? { difference } else { Default::default() };
             let assets = balances.lines(&earlier);
             let statement = totals.statement(assets, args.intent, subtree.as_ref())?;
@@ -74,7 +76,12 @@ pub fn make(session: &Session, args: Args) -> Result<Statement> {
         }
         differences.push(difference);
         index.vault = session.client()?.vault(index.vault.address)?;
-        index.refresh()?;
+        if may_be_gap {
+            has_relisted = true;
+            index.relist()?;
+        } else {
+            index.refresh()?;
+        }
     }
 }
 

@@ -86,6 +86,9 @@ fn text(it: &Statement) -> String {
             Amount::list(&it.drawn_unpaid)
         ));
     }
+    notes.extend(it.agents.iter().take(SHOWN).filter(|it| !it.returned.is_empty()).map(|it| {
+        format!("{} returned {} that it had drawn.", it.name, Amount::list(&it.returned))
+    }));
     notes.extend(it.assets.iter().filter_map(|it| {
         Some(format!(
             "No known transaction explains {} {} of the opening balance.",

@@ -42,6 +42,18 @@ fn hostile_names_and_reasons_stay_text_in_the_terminal_and_the_csv() {
 }
 
 #[test]
+fn a_withdrawal_of_tokens_names_the_wallet_that_got_them() {
+    let fuin = root("--budget 100USD");
+    fuin.json("vault withdraw 5USDC --to shop");
+
+    let entry = &fuin.json("history --limit 1")["entries"][0];
+
+    let shop = entry["counterparty"].as_str().unwrap();
+    assert_eq!(entry["counterparty_name"]["untrusted"], "shop");
+    assert_eq!(entry["summary"], format!("withdrew 5 USDC to {shop}"));
+}
+
+#[test]
 fn history_pages_without_gaps_and_names_the_spender() {
     let fuin = root("--budget 100USD");
     fuin.json("intent derive --key bot --agent scout --budget 30USD");
@@ -127,7 +139,7 @@ fn an_update_is_compared_with_what_earlier_updates_really_left() {
     assert!(tightened.contains("to $3.00") && !tightened.contains("budget"), "{tightened}");
     let raised = last_after(&["--top-up 1USD", "--budget 40USD"], 100);
     assert!(raised.contains("budget: $28.00 to $40.00"), "{raised}");
-    let listed = last_after(&["--to shop,kid"], 100);
+    let listed = last_after(&["--to shop,bot"], 100);
     assert!(listed.contains("recipients") && !listed.contains("none to"), "{listed}");
 
     let in_part = last_after(&["--top-up 2USD", "--budget 60USD"], 2);

@@ -74,26 +74,6 @@ fn a_reference_is_paid_once_whichever_key_or_machine_asks() {
 }
 
 #[test]
-fn books_that_miss_a_payment_do_not_pay_its_reference_again() {
-    let (fuin, line) =
-        (delegate("--budget 100USD"), "send 5USDC --to shop --key bot --reference a");
-    fuin.json(line);
-    fuin.json("statement");
-    fuin_io::sqlite::remove(&fuin.home().join("progress.db")).unwrap();
-    let chain = std::fs::read_dir(fuin.home().join("index")).unwrap().next().unwrap().unwrap();
-    let index = chain.path().join(format!("{}.db", fuin.field("vault show", "address")));
-    // As if an endpoint had left it out of the vault's list.
-    let forget = "DELETE FROM entries WHERE id IN (SELECT id FROM advances); DELETE FROM advances";
-    rusqlite::Connection::open(index).unwrap().execute_batch(forget).unwrap();
-
-    assert!(fuin.refused(line, "StaleSequence").contains("delete the folder index"));
-
-    std::fs::remove_dir_all(fuin.home().join("index")).unwrap();
-    assert_eq!(fuin.json(line)["duplicate"], true);
-    assert_eq!(usdc(&fuin, "shop"), "5");
-}
-
-#[test]
 fn a_solana_pay_url_is_paid_under_its_reference_key() {
     let (fuin, merchant, key) = (delegate("--budget 100USD"), stranger(), Keypair::new().pubkey());
     let url = format!(

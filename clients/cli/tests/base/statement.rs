@@ -100,6 +100,10 @@ fn a_draw_names_its_seller_and_what_comes_back_is_a_return() {
         micros(&payee["usd"]),
         micros(&entries[2]["amount"]) - micros(&entries[1]["amount"])
     );
+    let returned =
+        format!("returned {} USDC that it had drawn.", entries[1]["amount"].as_str().unwrap());
+    let printed = world.fuin.text("statement");
+    assert!(printed.contains(&returned), "{printed}");
 }
 
 #[test]

@@ -10,7 +10,7 @@ use fuin_io::files;
 use fuin_sdk::Keypair;
 use fuin_tests::{cli, cli::Cli};
 
-use crate::{remaining, usdc};
+use crate::{gaps::Forgotten, remaining, usdc};
 
 /// No private key is committed, so the fixture's are made from their places in this list.
 const KEYS: [&str; 4] = ["guardian", "lead", "scout", "shop"];
@@ -102,8 +102,11 @@ fn an_index_of_the_first_format_gives_the_same_history_as_none() {
     let ledger = fs::read_dir(fuin.home().join("index")).unwrap().next().unwrap().unwrap().path();
     let index = ledger.join(format!("{}.db", fuin.field("vault show", "address")));
     fuin_io::sqlite::remove(&index).unwrap();
-    let stored = include_bytes!("../../../../migrations/fixtures/index-1.sqlite");
-    files::create(&index, stored).unwrap();
+    let stored =
+        Path::new(env!("CARGO_MANIFEST_DIR")).join("../../migrations/fixtures/index-1.sqlite");
+    files::create(&index, &fs::read(stored).unwrap()).unwrap();
+    // So an index that started anew would show nothing.
+    let _forgotten = Forgotten::all(&fuin);
 
     assert_eq!(fuin.json("history"), afresh);
 }

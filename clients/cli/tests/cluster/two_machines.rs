@@ -41,16 +41,29 @@ fn interrupt(
     nth: usize,
     meanwhile: impl Fn() + Send + Sync + 'static,
 ) -> Server {
-    let ((relay, _), signed) = (relay::open(scene, ONE_SOL), AtomicUsize::new(0));
+    relay_through(scene, move |number, sign| {
+        let reply = sign();
+        if number == nth {
+            meanwhile();
+        }
+        reply
+    })
+}
+
+/// A relay whose answers come from `answer`, which gets the request's number, from 1, and what signs it.
+fn relay_through(
+    scene: &mut Scene,
+    answer: impl Fn(usize, &dyn Fn() -> Reply) -> Reply + Send + Sync + 'static,
+) -> Server {
+    let ((relay, _), asked) = (relay::open(scene, ONE_SOL), AtomicUsize::new(0));
     let server = Server::start(move |request| {
         if request.method == "GET" {
             return Reply::json(200, json!(relay.info()));
         }
-        let reply = relay.sign(&request.body).unwrap();
-        if signed.fetch_add(1, SeqCst) + 1 == nth {
-            meanwhile();
-        }
-        Reply::json(200, json!(reply))
+        answer(asked.fetch_add(1, SeqCst) + 1, &|| match relay.sign(&request.body) {
+            Ok(reply) => Reply::json(200, json!(reply)),
+            Err(error) => Reply::json(403, json!({ "error": error })),
+        })
     });
     scene.fuin.set_env("FUIN_RELAYER_URL", &server.url());
     server
@@ -95,6 +108,36 @@ fn another_amount_for_it_is_refused() {
 fn different_references_are_both_paid() {
     let (outcome, paid) = race(Scene::on_sandbox(), "2SOL", "INV-2");
     assert_eq!((&outcome.unwrap()["duplicate"], paid), (&json!(false), 3));
+}
+
+#[test]
+fn a_payer_reads_again_when_it_is_the_relay_that_finds_it_behind() {
+    let (mut scene, shop) = (Scene::on_sandbox(), stranger());
+    let other = other_machine(&scene);
+    let _relay = relay_through(&mut scene, move |_, sign| {
+        other.json(&send(shop, "2SOL", "INV-2"));
+        sign()
+    });
+
+    assert_eq!(scene.fuin.json(&send(shop, "1SOL", "INV-1"))["duplicate"], false);
+
+    assert_eq!(scene.lamports(&shop), 3 * ONE_SOL);
+}
+
+#[test]
+fn a_payer_that_never_gets_its_turn_names_the_intent_that_does() {
+    let (mut scene, shop, busy) = (Scene::on_sandbox(), stranger(), stranger());
+    let other = other_machine(&scene);
+    let _relay = relay_through(&mut scene, move |number, sign| {
+        other.json(&send(busy, "0.1SOL", &number.to_string()));
+        sign()
+    });
+
+    let message = scene.fuin.refused(&send(shop, "1SOL", "INV-1"), "StaleSequence");
+
+    let intent = scene.client.intents_of(&scene.agent.pubkey()).unwrap()[0].address;
+    assert!(message.contains(&format!("most recently the intent {intent}")), "{message}");
+    assert_eq!(scene.lamports(&shop), 0);
 }
 
 #[test]

@@ -1,6 +1,6 @@
 //! What the statement and the dashboard make of a vault's escrows.
 
-use fuin_sdk::amount::parse_units;
+use fuin_sdk::{Plan, amount::parse_units};
 use fuin_tests::dashboard::Dashboard;
 use serde_json::{Value, json};
 
@@ -23,6 +23,56 @@ fn micros(number: &str) -> i64 {
 
 fn statement(market: &Market) -> Value {
     market.fuin.json("statement --from 2020-01-01")
+}
+
+/// Lets the vault's escrow expire, and has `alice` cancel it and park it `times` times.
+fn park(market: &Market, vault: &str, times: usize) {
+    market.fuin.json("sandbox warp 2h");
+    let (session, alice) = (market.session("alice"), market.address("alice"));
+    let client = session.client().unwrap();
+    let (basket, vault) = (market.basket.parse().unwrap(), vault.parse().unwrap());
+    let mut zap = client.zap(&basket, &vault).unwrap().unwrap();
+    session.as_agent(&Plan::new(alice, [client.dtf().cancel(&zap, alice)])).unwrap();
+    for _ in 0..times {
+        let park = client.dtf().park(&zap, alice);
+        let parked = park.accounts[3].pubkey;
+        session.as_agent(&Plan::new(alice, [park])).unwrap();
+        zap = client.zap_at(parked).unwrap().unwrap();
+    }
+}
+
+#[test]
+fn a_parked_deposits_refund_is_booked_to_that_deposit() {
+    let (market, vault) = market();
+    let fuin = &market.fuin;
+    fuin.json("dtf deposit BLUE 50USDC --open-only --key bot");
+    park(&market, &vault, 2);
+    fuin.json("dtf deposit BLUE 20USDC --open-only --key bot");
+    park(&market, &vault, 1);
+    fuin.json("dtf deposit BLUE 12USDC --key bot");
+
+    fuin.json("dtf recall BLUE");
+
+    assert_eq!(market.balance(&vault, "USDC"), "9968");
+    assert_eq!(statement(&market)["agents"][0]["usd"], "32");
+    fuin.json("dtf recall BLUE");
+    assert_eq!(statement(&market)["agents"][0]["usd"], "12");
+}
+
+#[test]
+fn an_escrows_rent_is_a_cost_only_until_it_ends() {
+    let (market, _) = market();
+    let (fuin, rent) = (&market.fuin, || statement(&market)["rent"].clone());
+    fuin.json("dtf deposit BLUE 20USDC --key bot");
+    let before = rent();
+
+    fuin.json("dtf deposit BLUE 50USDC --open-only --key bot");
+    assert_ne!(rent(), before);
+    fuin.json("dtf recall BLUE");
+    fuin.json("dtf deposit BLUE 12USDC --key bot");
+    fuin.json("dtf redeem BLUE 5shares --key bot");
+
+    assert_eq!(rent(), before);
 }
 
 #[test]
