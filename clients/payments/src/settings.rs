@@ -10,6 +10,8 @@ use fuin_session::{Code, Decimal, Error, Result, Session, config::Config};
 use crate::quote::Quote;
 
 const DEFAULT_MAX: Usd = Usd(100_000);
+/// The advice in `PriceAboveMax`, which the proxy words in its own way.
+pub const RAISE_MAX: &str = "call again with a higher maxUsd";
 const DEFAULT_PER_CALL: Usd = Usd(1_000_000);
 const DEFAULT_PER_DAY: Usd = Usd(10_000_000);
 const DEFAULT_DRAW_AHEAD: Usd = Usd(250_000);
@@ -129,7 +131,7 @@ impl Settings {
         if price > max {
             let message = format!(
                 "Refused: the seller asks {asked}, and this call allows {max_text}. Nothing was \
-                 paid. If it is worth that, call again with a higher maxUsd."
+                 paid. If it is worth that, {RAISE_MAX}."
             );
             return Err(Error::new(Code::PriceAboveMax, message));
         }

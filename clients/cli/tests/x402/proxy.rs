@@ -1,5 +1,6 @@
 use std::io::{Read, Write};
-use std::net::TcpStream;
+use std::net::{Shutdown, TcpStream};
+use std::sync::{Arc, Barrier};
 use std::time::Duration;
 
 use fuin_io::http::{Http, Method, Response};
@@ -69,7 +70,9 @@ fn a_refusal_is_a_402_with_its_cause_and_a_key_pays_once() {
 
     let dear = post(&url("?price=200000"), ("accept", "*/*"));
     assert_eq!((dear.status.as_u16(), dear.header("fuin-error")), (402, Some("PriceAboveMax")));
-    assert_eq!(dear.json::<Value>().unwrap()["error"]["code"], "PriceAboveMax");
+    let error = dear.json::<Value>().unwrap()["error"].take();
+    assert_eq!(error["code"], "PriceAboveMax");
+    assert!(error["message"].as_str().unwrap().ends_with("the proxy with a higher --max."));
     (0..2).for_each(|_| assert_eq!(post(&url("a"), ("idempotency-key", "k")).text(), "goods"));
 
     scene.assert_money("0.01", "0", "0.01");
@@ -202,5 +205,74 @@ fn a_client_can_say_that_an_answer_never_reached_its_caller() {
     assert!(!is_duplicate("3"));
 
     assert!(seller.server.requests().iter().all(|it| it.header("fuin-request").is_none()));
+    scene.assert_money("0.02", "0", "0.02");
+}
+
+/// A seller that numbers its answers. The first meets the test at the barrier on arriving, and again
+/// before it is given.
+fn held_seller(scene: &Scene) -> (Seller, Arc<Barrier>) {
+    let barrier = Arc::new(Barrier::new(2));
+    let held = barrier.clone();
+    let seller = Seller::new(scene, move |visit| {
+        if visit.earlier == 0 {
+            held.wait();
+            held.wait();
+        }
+        visit.collect(Reply::text(200, format!("answer {}", visit.earlier)))
+    });
+    (seller, barrier)
+}
+
+fn ask(proxy: &Proxy) -> TcpStream {
+    let mut stream = TcpStream::connect(proxy.url.trim_start_matches("http://")).unwrap();
+    stream.set_read_timeout(Some(Duration::from_secs(120))).unwrap();
+    let token = proxy.token();
+    let request = format!("GET /{token}/a HTTP/1.1\r\nhost: proxy\r\nconnection: close\r\n\r\n");
+    stream.write_all(request.as_bytes()).unwrap();
+    stream
+}
+
+fn heard(mut stream: TcpStream) -> String {
+    let mut text = String::new();
+    stream.read_to_string(&mut text).unwrap();
+    text
+}
+
+#[test]
+fn identical_requests_side_by_side_each_get_their_own_answer() {
+    let scene = Scene::new();
+    let (seller, barrier) = held_seller(&scene);
+    let proxy = start(&scene, Some(seller.url("")));
+
+    let first = ask(&proxy);
+    barrier.wait();
+    assert!(heard(ask(&proxy)).contains("answer 1"));
+    barrier.wait();
+    assert!(heard(first).contains("answer 0"));
+
+    scene.assert_money("0.02", "0", "0.02");
+}
+
+#[test]
+fn one_retry_joins_the_call_whose_client_has_gone() {
+    let scene = Scene::new();
+    let (seller, barrier) = held_seller(&scene);
+    let proxy = start(&scene, Some(seller.url("")));
+
+    let first = ask(&proxy);
+    barrier.wait();
+    first.shutdown(Shutdown::Write).unwrap();
+    assert_eq!(heard(first), "");
+    let (sender, answers) = std::sync::mpsc::channel();
+    for stream in [ask(&proxy), ask(&proxy)] {
+        let sender = sender.clone();
+        std::thread::spawn(move || sender.send(heard(stream)));
+    }
+    drop(sender);
+
+    assert!(answers.recv().unwrap().contains("answer 1"));
+    barrier.wait();
+    let joined = answers.recv().unwrap();
+    assert!(joined.contains("answer 0") && joined.contains("fuin-duplicate: true"), "{joined}");
     scene.assert_money("0.02", "0", "0.02");
 }

@@ -6,6 +6,7 @@
 mod client;
 mod relay;
 mod route;
+mod running;
 
 use std::{
     net::Ipv4Addr,
@@ -61,6 +62,7 @@ struct Shared {
     intent: Option<String>,
     max: Usd,
     holds_ledger: AtomicBool,
+    running: running::Running,
     replies: Recent,
     records: Records,
 }
@@ -94,6 +96,7 @@ impl Proxy {
             intent,
             max: max_usd(max.as_ref())?,
             holds_ledger: AtomicBool::new(false),
+            running: running::Running::default(),
             replies: Recent::default(),
             records: Records::default(),
         });

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use axum::{
     Json,
-    body::to_bytes,
+    body::{Body, to_bytes},
     extract::{ConnectInfo, Request, State},
     http::{StatusCode, request::Parts},
     response::{IntoResponse, Response},
@@ -12,14 +12,16 @@ use axum::{
 use fuin_delivery::{Fate, Peer, Unwritten};
 use fuin_session::{Acting, Code, Error, Result};
 use fuin_x402::MAX_REQUEST_BYTES;
+use futures::StreamExt;
 use serde_json::json;
 
 use super::{
     Shared,
     client::Client,
     route::{NAME, UNREAD, asks_to_pay_again},
+    running::Place,
 };
-use crate::{fetch::Order, purchase::Purchase, recovery::in_passing};
+use crate::{fetch::Order, purchase::Purchase, recovery::in_passing, settings::RAISE_MAX};
 
 /// Marks a refusal of Fuin's own. A seller cannot send it.
 pub const REFUSED: &str = "fuin-error";
@@ -49,15 +51,30 @@ pub async fn answer(
     };
     peer.notice_resets();
     settings.records.settled().await;
+    // The server drops this future, and later the body, when the connection closes.
+    let waiting = Arc::new(());
+    let presence = Arc::downgrade(&waiting);
     let (mut client, response) = Client::new(peer, &parts.method);
     tokio::task::spawn_blocking(move || {
         settings.hold_ledger();
-        match pass_on(&settings, &parts, &target, &body, &mut client, &reply.fate()) {
+        let place = settings.running.place(reply.fate(), presence);
+        match pass_on(&settings, &parts, &target, &body, &mut client, &place) {
             Ok(()) => client.end(reply),
             Err(error) => client.fail(error.clone(), refusal(status_of(&error), &error)),
         }
     });
-    response.await.unwrap_or_else(|_| StatusCode::INTERNAL_SERVER_ERROR.into_response())
+    let Ok(response) = response.await else {
+        return StatusCode::INTERNAL_SERVER_ERROR.into_response();
+    };
+    // A client may retry on an error's status alone, with the connection still open.
+    if response.status().as_u16() >= 400 {
+        return response;
+    }
+    let keep_present = move |piece| {
+        let _held = &waiting;
+        piece
+    };
+    response.map(|body| Body::from_stream(body.into_data_stream().map(keep_present)))
 }
 
 fn pass_on(
@@ -66,28 +83,39 @@ fn pass_on(
     target: &str,
     body: &[u8],
     client: &mut Client,
-    reply: &Fate,
+    place: &Place,
 ) -> Result<()> {
     let (request, identity) = settings.request(parts, target, body)?;
     let key = parts.headers.get("idempotency-key").and_then(|key| key.to_str().ok());
     let (intent, idempotency_key) = (settings.intent.clone(), key.map(str::to_owned));
     let acting = &Acting { intent, idempotency_key, sub_agent: None };
-    let (session, delivery) = settings.session.with_delivery();
+    if key.is_none() {
+        place.enter(&identity);
+        // The call that it waited for may have just lost its reply.
+        settings.records.finish();
+    }
+    // So a keyless request resumes only a call that has ended with no answer delivered.
+    let (session, delivery) = settings.session.again().with_delivery();
     if asks_to_pay_again(&parts.headers)? {
         Purchase::abandon(&session, identity.clone(), acting)?;
     }
     let order = Order { request, identity, acting, max: settings.max, fail_on_http_error: false };
     order.place(&session, Some(client)).map_err(|error| with_way_on(error, key.is_some()))?;
-    if !delivery.is_empty() && !reply.is_lost() {
-        settings.records.retract_if_lost(reply, delivery.clone());
+    if place.reply.is_lost() {
+        in_passing(delivery.retract());
+    } else if !delivery.is_empty() {
+        settings.records.retract_if_lost(&place.reply, delivery.clone());
         // The answer's end is still held back, so the client's next request finds this recorded.
         in_passing(delivery.confirm());
     }
     Ok(())
 }
 
-/// Says which header starts a new purchase, since a repeat of the call is bound to its payment.
+/// Says how to go on in the proxy's own terms: its flag, or the header that starts a new purchase.
 fn with_way_on(mut error: Error, has_key: bool) -> Error {
+    if error.code == Code::PriceAboveMax {
+        error.message = error.message.replace(RAISE_MAX, "start the proxy with a higher --max");
+    }
     let binding = [Code::AlreadyPaid, Code::PaidButNotServed, Code::TermsChanged];
     if error.signature.is_some() || binding.contains(&error.code) {
         error.message += " A key goes in the `Idempotency-Key` header.";
