@@ -24,6 +24,7 @@ pub mod files;
 mod home;
 pub mod journal;
 pub mod keys;
+pub mod loader;
 mod money;
 pub mod network;
 pub mod notes;

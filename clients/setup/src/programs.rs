@@ -1,7 +1,7 @@
 //! Which build a cluster runs, and who can replace it.
 
 use fuin_sdk::{Pubkey, chain::Cluster};
-use fuin_session::{Code, Error, Key, Operator, Result, Session};
+use fuin_session::{Key, Operator, Result, Session};
 
 use crate::{
     Report,
@@ -46,24 +46,13 @@ pub(crate) fn compare(
     Ok(())
 }
 
-/// On a public cluster, refuses a program that anyone but the guardian or `trusted` can replace.
+/// On a public cluster, refuses a program that is missing, or that anyone but the guardian, `trusted`
+/// or a key that was trusted before can replace.
 pub fn require_trusted_authority(session: &Operator, trusted: Option<Pubkey>) -> Result<()> {
-    let client = session.client()?;
-    if matches!(client.chain().cluster()?, Cluster::Sandbox | Cluster::Other(_)) {
+    if matches!(session.chain()?.cluster()?, Cluster::Sandbox | Cluster::Other(_)) {
         return Ok(());
     }
     crate::needs_deployment(session, false)?;
-    let id = client.programs().fuin;
-    let Some(Deployed { authority, .. }) = Deployed::program(&client, &id)? else {
-        let message = format!("There is no program of the upgradeable loader at {id}.");
-        return Err(Error::new(Code::ProgramNotDeployed, message));
-    };
-    let known = [None, Some(session.guardian()?), trusted];
-    let Some(authority) = authority.filter(|key| !known.contains(&Some(*key))) else {
-        return Ok(());
-    };
-    Err(Error::invalid(format!(
-        "{authority} can replace the program at {id}, and so empty every vault. It is not the \
-         guardian. Only if that key is yours or you trust its holder, add --trust-authority {authority}."
-    )))
+    session.trust_authority(trusted)?;
+    session.require_trusted_program(session.guardian()?)
 }

@@ -3,7 +3,7 @@ use fuin_dashboard::Dashboard;
 use fuin_session::Result;
 use serde_json::json;
 
-use crate::context::Context;
+use crate::{context::Context, flags::TrustFlags};
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
@@ -21,10 +21,13 @@ pub struct Args {
     /// A wallet that may sign in there [default: the guardians of vaults made from this home]
     #[arg(long, value_name = "ADDR")]
     guardian: Vec<String>,
+    #[command(flatten)]
+    trust: TrustFlags,
 }
 
 impl Args {
     pub fn run(self, cx: &Context) -> Result<()> {
+        cx.session.trust_authority(self.trust.trust_authority)?;
         let location = Location::chosen(&cx.session, self.port, self.public_url.as_deref())?;
         let guardians = self.guardian.iter().map(|text| cx.session.beneficiary(text));
         let (guardians, public_url) =

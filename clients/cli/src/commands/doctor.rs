@@ -25,6 +25,7 @@ impl Args {
         let mut report = fuin_setup::doctor(&cx.session, self.key.as_deref(), &build);
         let faults = [
             fuin_payments::check_settings(&cx.session).err(),
+            cx.session.config().trusted_authority(cx.session.network()).err(),
             fuin_mcp::check_config(&cx.session).err(),
             Location::chosen(&cx.session, None, None).err(),
         ];

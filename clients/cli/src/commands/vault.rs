@@ -42,6 +42,8 @@ enum Command {
     Deposit {
         /// Such as 100USDC
         amount: String,
+        #[command(flatten)]
+        trust: TrustFlags,
     },
     /// Take any token out, listed or not, frozen or not
     Withdraw {
@@ -164,7 +166,10 @@ impl Args {
                 fuin_setup::require_trusted_authority(session, trust.trust_authority)?;
                 vault::create(session, vault::CreateArgs { assets })
             }
-            Command::Deposit { amount } => vault::deposit(session, vault::DepositArgs { amount }),
+            Command::Deposit { amount, trust } => {
+                session.trust_authority(trust.trust_authority)?;
+                vault::deposit(session, vault::DepositArgs { amount })
+            }
             Command::Withdraw { amount, to } => {
                 vault::withdraw(session, vault::WithdrawArgs { amount, to })
             }

@@ -73,10 +73,10 @@ impl GuardianFlags {
     }
 }
 
-/// For the commands that make a vault.
+/// For the commands that make or fund a vault.
 #[derive(clap::Args)]
 pub struct TrustFlags {
-    /// On a public cluster, accept that this key can replace the program, and so empty the vault
+    /// On a public cluster, accept from now on that this key can replace the program, and so empty the vault
     #[arg(long, value_name = "ADDR")]
     pub trust_authority: Option<Pubkey>,
 }

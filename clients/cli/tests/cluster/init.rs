@@ -161,8 +161,8 @@ fn on_mainnet_no_vault_is_made_in_a_program_that_nobody_named_or_a_stranger_can_
     assert!(sent_nothing(&mainnet));
 
     let vault = fuin.field(&format!("{init} {trust}"), "vault");
-    assert_eq!(fuin.json(&init)["vault"], vault, "a run that deposits nothing needs no flag");
-    fuin.refused(&line("init --fund 1.5SOL"), "InvalidArgument");
+    assert_eq!(fuin.json(&init)["vault"], vault, "the authority is remembered");
+    assert_eq!(fuin.json(&line("init --fund 1.5SOL"))["vault"], vault);
 }
 
 #[test]

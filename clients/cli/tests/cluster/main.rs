@@ -1,6 +1,7 @@
 //! Fuin off the sandbox, and the commands that set it up. The tests that need a validator are
 //! ignored, and `cargo xtask interop cluster` runs them.
 
+mod authority;
 mod deploy;
 mod doctor;
 mod exactly_once;

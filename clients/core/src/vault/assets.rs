@@ -58,7 +58,7 @@ pub fn create(session: &Operator, args: CreateArgs) -> Result<Done> {
 /// Creates a vault and lists these in one transaction.
 pub fn create_with(session: &Operator, listings: &[Listing]) -> Result<Done> {
     let (client, guardian) = (session.client()?, session.guardian()?);
-    session.require_named_program()?;
+    session.require_trusted_program(guardian)?;
     session.remember_guardian(guardian)?;
     let mints: Vec<_> = listings.iter().map(|listing| listing.mint).collect();
     session.once_as_guardian(Call::new("create vault", &mints), || {

@@ -39,6 +39,7 @@ pub fn deposit_keeping(operator: &Operator, args: DepositArgs, lamports: u64) ->
     let (guardian, subject) = (vault.state.guardian, (vault.address, tokens.token.mint));
     let call = Call::new("deposit", &(subject, tokens.units)).about(&subject).direction(&"in");
     operator.once_as_guardian(call, || {
+        operator.require_trusted_program(guardian)?;
         let held = client.balance(&guardian, tokens.token)?;
         if held.units < tokens.units {
             let message = format!("The guardian's wallet {guardian} holds only {held}.");

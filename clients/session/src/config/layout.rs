@@ -6,10 +6,11 @@ use toml::Table;
 
 const TOP_LEVEL: [&str; 2] = ["version", "cluster"];
 
-const SECTIONS: &[&str] = &["dashboard", "guardians", "mcp", "programs", "rpc", "sandbox", "x402"];
+const SECTIONS: &[&str] =
+    &["authorities", "dashboard", "guardians", "mcp", "programs", "rpc", "sandbox", "x402"];
 
 /// Sections whose keys are the names of clusters.
-const BY_CLUSTER: [&str; 2] = ["guardians", "programs"];
+const BY_CLUSTER: [&str; 3] = ["authorities", "guardians", "programs"];
 
 /// Settings that bound money, each with its section. A line added at the end of the file lands in
 /// the last section, which the command at hand may never read.

@@ -84,6 +84,14 @@ impl Config {
         Ok(clusters.remove(&network.name()).unwrap_or_default())
     }
 
+    /// The address under `[authorities]` for this cluster.
+    pub fn trusted_authority(&self, network: &Network) -> Result<Option<Pubkey>> {
+        let name = network.name();
+        let mut clusters: BTreeMap<String, String> = self.section("authorities")?;
+        let parsed = clusters.remove(&name).map(|text| text.trim().parse()).transpose();
+        parsed.map_err(|_| self.fault(format!("authorities.{name} is not an address.")))
+    }
+
     /// The sandbox's file. A home made for a sub-agent names its maker's, under `[sandbox]`.
     pub fn sandbox_file(&self) -> Result<PathBuf> {
         #[derive(Default, Deserialize)]

@@ -3,6 +3,7 @@
 mod authority;
 mod done;
 mod guardian;
+mod trust;
 
 use std::ops::Deref;
 

@@ -8,7 +8,6 @@ mod authority;
 mod bytecode;
 mod deployment;
 mod features;
-mod loader;
 mod outline;
 mod upload;
 
@@ -16,5 +15,5 @@ pub use authority::{HandOver, Reclaimable};
 pub use bytecode::{Build, Program, relocate};
 pub use deployment::{Deployment, Options};
 pub use features::Features;
-pub use loader::Deployed;
+pub use fuin_session::loader::Deployed;
 pub use outline::{Outline, Report};

@@ -9,7 +9,7 @@ use std::{
 
 use fuin_io::files;
 use fuin_sdk::{Instruction, Plan, Pubkey, Signer, Token, TokenAmount, chain::Cluster};
-use fuin_session::{Code, Error, Result};
+use fuin_session::{Code, Error, Result, loader::LOADER};
 use serde::Serialize;
 use serde_json::json;
 use sha2::{Digest, Sha256};
@@ -23,7 +23,6 @@ use super::{
     Build, Deployed, Deployment, Features, Program,
     authority::holder,
     bytecode::holds_id,
-    loader::LOADER,
     upload::{Buffer, CHUNK_BYTES, open_account},
 };
 

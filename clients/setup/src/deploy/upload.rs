@@ -7,12 +7,13 @@ use fuin_sdk::{
     chain::rpc::{self, Rpc},
     plan::MAX_TRANSACTION_BYTES,
 };
-use fuin_session::{Code, Error, Key, Result};
+use fuin_session::{
+    Code, Error, Key, Result,
+    loader::{Deployed, LOADER},
+};
 use serde_json::json;
 use solana_loader_v3_interface::{instruction as loader, state::UpgradeableLoaderState as State};
 use solana_system_interface::instruction as system;
-
-use super::loader::{Deployed, LOADER};
 
 /// What a write's transaction needs besides the bytecode, at its largest.
 const WRITE_OVERHEAD: usize = 307;

@@ -1,13 +1,13 @@
 //! The upgradeable loader's accounts.
 
 use fuin_sdk::{Client, Pubkey, chain::Account};
-use fuin_session::Result;
 use solana_loader_v3_interface::{
     get_program_data_address, state::UpgradeableLoaderState as State,
 };
 
-pub(super) const LOADER: Pubkey =
-    Pubkey::from_str_const("BPFLoaderUpgradeab1e11111111111111111111111");
+use crate::Result;
+
+pub const LOADER: Pubkey = Pubkey::from_str_const("BPFLoaderUpgradeab1e11111111111111111111111");
 
 /// A program or a buffer, as the cluster has it.
 #[derive(Clone, Debug)]
@@ -25,7 +25,8 @@ impl Deployed {
         Self::at(client, get_program_data_address(id))
     }
 
-    pub(super) fn at(client: &Client, address: Pubkey) -> Result<Option<Self>> {
+    /// `None` if `address` is neither a buffer nor a program's data.
+    pub fn at(client: &Client, address: Pubkey) -> Result<Option<Self>> {
         Ok(client.chain().accounts(&[address])?.pop().flatten().and_then(Self::decode))
     }
 
