@@ -73,8 +73,10 @@ pub fn sweep_key(visit: &Visit, args: KeyArgs) -> Result<String> {
     if visit.guardian.guardian()? != visit.session.vault()?.state.guardian {
         return Err(Error::new(Code::NotGuardian, "A key is swept only into a vault of your own."));
     }
-    Ok(match &vault::sweep(&visit.session, args)?.moved[..] {
+    let swept = vault::sweep(&visit.session, args)?;
+    let moved = match &swept.moved[..] {
         [] => "It held nothing.".into(),
         moved => format!("{} went into the vault.", moved.join(" and ")),
-    })
+    };
+    Ok(Vec::from_iter([moved].into_iter().chain(swept.note)).join(" "))
 }

@@ -94,7 +94,7 @@ pub use amount::Amount;
 pub use anchor_lang::prelude::Pubkey;
 pub use anchor_lang::solana_program::instruction::{AccountMeta, Instruction};
 pub use build::{Control, Programs};
-pub use client::{Client, Listing, Selector, Spending, SwapOrder};
+pub use client::{Client, Listing, OwnedTable, Selector, Spending, SwapOrder, TableStage};
 pub use error::{Error, Refusal, Result};
 /// The vault program's own crate: its accounts, instructions and policy.
 pub use fuin as program;

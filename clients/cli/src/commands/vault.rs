@@ -106,7 +106,7 @@ enum Command {
         #[arg(value_name = "KEY")]
         agent: String,
     },
-    /// Move a retired key's SOL and listed tokens into the vault
+    /// Move a retired key's SOL, listed tokens and lookup tables' rent into the vault
     Sweep {
         /// A key that holds no live intent: its name, address or keypair file
         #[arg(value_name = "KEY")]

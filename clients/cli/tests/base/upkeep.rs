@@ -2,7 +2,7 @@
 
 use std::{thread, time::Duration};
 
-use fuin_sdk::{Plan, chain::Chain, program::state::Ask};
+use fuin_sdk::{Plan, TableStage, chain::Chain, plan::LAMPORTS_PER_SIGNATURE, program::state::Ask};
 use fuin_session::{Home, Operator};
 use fuin_tests::{agent::Agent, cli::Cli};
 use serde_json::json;
@@ -144,6 +144,36 @@ fn a_retired_keys_wallet_is_swept_into_the_vault() {
     assert_eq!([sol(&fuin, "bot"), usdc(&fuin, "bot"), usdc(&fuin, &vault)], ["0", "0", "10000"]);
     assert!(sol(&fuin, &vault).starts_with("100.99"));
     assert_eq!(fuin.json("vault sweep bot")["moved"], json!([]));
+}
+
+#[test]
+fn a_retired_keys_lookup_tables_are_closed_and_their_rent_is_swept() {
+    let fuin = delegate("--budget 100USD");
+    let operator = Operator::open(Home::at(fuin.home()), Some("sandbox")).unwrap();
+    let (client, bot) = (operator.client().unwrap(), operator.key("bot").unwrap());
+    let vault = operator.vault().unwrap().address;
+    let lamports = |address| {
+        client.chain().accounts(&[address]).unwrap().remove(0).map_or(0, |it| it.lamports)
+    };
+    let tables = [(); 2].map(|()| {
+        let (table, plan) = client.create_lookup_table(bot.address(), &[vault]).unwrap();
+        client.execute(&plan, &[bot.signer()]).unwrap();
+        table
+    });
+    // As a sweep that was cut short leaves it.
+    let first = client.owned_lookup_tables(bot.address()).unwrap().remove(0);
+    let TableStage::Active(deactivate) = first.stage else { panic!("{first:?}") };
+    client.execute(&deactivate, &[bot.signer()]).unwrap();
+    fuin.json("panic --agent bot");
+    let total: u64 = [vault, bot.address(), tables[0], tables[1]].map(lamports).iter().sum();
+
+    assert!(fuin.field("vault sweep bot", "note").starts_with("Sweep again"));
+    assert!(lamports(bot.address()) < 1_000_000);
+    assert!(fuin.json("vault sweep bot")["note"].is_null());
+
+    assert_eq!([bot.address(), tables[0], tables[1]].map(lamports), [0; 3]);
+    // One deactivation, two closings and two transfers.
+    assert_eq!(lamports(vault), total - 5 * LAMPORTS_PER_SIGNATURE);
 }
 
 #[test]

@@ -2,13 +2,17 @@
 
 use std::{collections::BTreeSet, fmt};
 
-use fuin_sdk::{Prepared, Pubkey, Token, VaultView, plan::LAMPORTS_PER_SIGNATURE};
+use fuin_sdk::{Prepared, Pubkey, TableStage, Token, VaultView, plan::LAMPORTS_PER_SIGNATURE};
 use fuin_session::{Done, Error, Key, Operator, Result, Writes};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 /// A system transfer and two compute budget instructions take 450.
 const TRANSFER_UNITS: u32 = 1000;
+/// Pays the fee for closing one lookup table, at any priority that Fuin would pay by default.
+const CLOSING_FEE: u64 = 20_000;
+/// One more than a deactivated table waits.
+const COOLING_SLOTS: u32 = 513;
 
 #[derive(Clone, Debug, Deserialize, JsonSchema)]
 pub struct KeyArgs {
@@ -23,6 +27,9 @@ pub struct Swept {
     /// Each amount that moved, with its token.
     pub moved: Vec<String>,
     pub signatures: Vec<String>,
+    /// What a later sweep has left to bring back.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub note: Option<String>,
 }
 
 /// Lets a key be given intents again. Those that were revoked stay revoked.
@@ -41,7 +48,8 @@ pub fn is_sweepable(operator: &Operator, agent: Pubkey) -> Result<bool> {
 }
 
 /// Moves a retired key's SOL, and its tokens that the vault lists, into the vault. The key signs. It
-/// moves whatever is there, so a repeat moves nothing twice.
+/// moves whatever is there, so a repeat moves nothing twice. The rent of its lookup tables takes two
+/// sweeps, a few minutes apart.
 pub fn sweep(operator: &Operator, args: KeyArgs) -> Result<Swept> {
     operator.require_writes(Writes::Vault)?;
     if operator.is_unsigned() {
@@ -65,11 +73,51 @@ pub fn sweep(operator: &Operator, args: KeyArgs) -> Result<Swept> {
             moved.push(tokens.to_string());
         }
     }
-    if let Some((amount, signature)) = sweep_sol(operator, &key, &vault)? {
+    // The key may have leaked, so no trouble with a table leaves its SOL behind.
+    let (kept, note) = close_tables(operator, &key, &mut signatures).unwrap_or_else(|cause| {
+        let next = "Any lookup tables of the key's are still open, and closing them takes a little \
+                    SOL in its wallet.";
+        (0, Some(format!("{next} {}", cause.message)))
+    });
+    if let Some((amount, signature)) = sweep_sol(operator, &key, &vault, kept)? {
         moved.push(amount);
         signatures.push(signature);
     }
-    Ok(Swept { key: owner.to_string(), vault: vault.address.to_string(), moved, signatures })
+    Ok(Swept { key: owner.to_string(), vault: vault.address.to_string(), moved, signatures, note })
+}
+
+/// Takes each table one step towards closed. Returns the lamports that the key needs for the steps
+/// that remain, and says what those are.
+fn close_tables(
+    operator: &Operator,
+    key: &Key,
+    signatures: &mut Vec<String>,
+) -> Result<(u64, Option<String>)> {
+    let client = operator.client()?;
+    let (mut cooling, mut rent) = (0, 0);
+    for table in client.owned_lookup_tables(key.address())? {
+        if let TableStage::Active(plan) | TableStage::Closable(plan) = &table.stage {
+            signatures.push(client.execute(plan, &[key.signer()])?.to_string());
+        }
+        if !matches!(table.stage, TableStage::Closable(_)) {
+            (cooling, rent) = (cooling + 1, rent + table.lamports);
+        }
+    }
+    if cooling == 0 {
+        return Ok((0, None));
+    }
+    // Time moves no slots there.
+    if operator.capabilities().simulated {
+        operator.sandbox()?.skip_slots(COOLING_SLOTS)?;
+    }
+    let kept = client.snapshot([])?.rent.minimum_balance(0) + cooling * CLOSING_FEE;
+    let note = format!(
+        "Sweep again in five minutes, when the key's lookup tables can be closed. That brings back \
+         their {}, and the {} that stays for the fees.",
+        Token::SOL.units(rent),
+        Token::SOL.units(kept)
+    );
+    Ok((kept, Some(note)))
 }
 
 /// A wallet may end with nothing but not with less than its rent, so the fee must be known exactly.
@@ -77,11 +125,12 @@ fn sweep_sol(
     operator: &Operator,
     key: &Key,
     vault: &VaultView,
+    kept: u64,
 ) -> Result<Option<(String, String)>> {
     let (client, owner) = (operator.client()?, key.address());
     let price = client.chain().priority_fee(&[owner, vault.address])?;
     let priority = price.saturating_mul(TRANSFER_UNITS.into()).div_ceil(1_000_000);
-    let spare = lamports(operator, owner)?.saturating_sub(LAMPORTS_PER_SIGNATURE + priority);
+    let spare = lamports(operator, owner)?.saturating_sub(LAMPORTS_PER_SIGNATURE + priority + kept);
     if spare == 0 {
         return Ok(None);
     }
@@ -122,11 +171,12 @@ fn is_in_use(operator: &Operator, key: Pubkey) -> Result<bool> {
 
 impl fmt::Display for Swept {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self { key, vault, moved, signatures } = self;
-        if moved.is_empty() {
-            return write!(f, "{key} holds nothing to sweep.");
-        }
-        write!(f, "Moved {} from {key} into vault {vault}.", moved.join(" and "))?;
+        let Self { key, vault, moved, signatures, note } = self;
+        match moved.is_empty() {
+            true => write!(f, "{key} holds nothing to sweep."),
+            false => write!(f, "Moved {} from {key} into vault {vault}.", moved.join(" and ")),
+        }?;
+        note.iter().try_for_each(|note| write!(f, "\n{note}"))?;
         signatures.iter().try_for_each(|signature| write!(f, "\nSignature: {signature}"))
     }
 }

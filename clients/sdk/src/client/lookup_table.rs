@@ -1,8 +1,10 @@
 //! Address lookup tables, which let a deep lineage and a long route share one transaction.
 
+use std::collections::BTreeSet;
+
 use anchor_lang::prelude::pubkey;
 use solana_address_lookup_table_interface::instruction::{
-    create_lookup_table, extend_lookup_table,
+    close_lookup_table, create_lookup_table, deactivate_lookup_table, extend_lookup_table,
 };
 use solana_address_lookup_table_interface::program;
 use solana_address_lookup_table_interface::state::AddressLookupTable;
@@ -19,6 +21,27 @@ const MAX_NEW_ADDRESSES: usize = 27;
 /// How many of an authority's latest creations are looked through, and how many at a time.
 const MAX_CREATIONS: usize = 64;
 const CREATIONS_A_PAGE: usize = 4;
+/// A slot and its hash, in the SlotHashes sysvar.
+const SLOT_HASH_BYTES: usize = 40;
+
+/// A lookup table, as its authority sees it on the way to closing it.
+#[derive(Clone, Debug)]
+pub struct OwnedTable {
+    pub address: Pubkey,
+    /// Its rent.
+    pub lamports: u64,
+    pub stage: TableStage,
+}
+
+#[derive(Clone, Debug)]
+pub enum TableStage {
+    /// With the plan that deactivates it.
+    Active(Plan),
+    /// Deactivated within the last 512 blocks, so it cannot be closed yet.
+    Cooling,
+    /// With the plan that closes it, and pays its rent to the authority.
+    Closable(Plan),
+}
 
 impl Client {
     /// The tables at `addresses`, each with only the entries that are usable in the current slot.
@@ -77,6 +100,46 @@ impl Client {
         authority: &Pubkey,
         suits: impl Fn(&LookupTable) -> bool,
     ) -> Result<Option<LookupTable>> {
+        self.find_created(authority, |table| Ok(self.active_table(table)?.filter(&suits)))
+    }
+
+    /// The tables that `authority` has: those from [`Client::create_lookup_table`], and any others if
+    /// the endpoint allows a scan.
+    pub fn owned_lookup_tables(&self, authority: Pubkey) -> Result<Vec<OwnedTable>> {
+        let mut addresses = BTreeSet::from_iter(self.scan_tables(&authority).unwrap_or_default());
+        self.find_created(&authority, |table| {
+            addresses.insert(table);
+            Ok(None::<()>)
+        })?;
+        let snapshot = self.snapshot(addresses.iter().copied().chain([SLOT_HASHES]))?;
+        let recent = snapshot.get(&SLOT_HASHES).and_then(|account| {
+            let (count, entries) = account.data.split_first_chunk()?;
+            let entries = entries.chunks(SLOT_HASH_BYTES).take(u64::from_le_bytes(*count) as usize);
+            entries.filter_map(|entry| entry.first_chunk().copied().map(u64::from_le_bytes)).min()
+        });
+        let read = |address: Pubkey| {
+            let account = snapshot.get(&address).filter(|account| account.owner == program::ID)?;
+            let meta = AddressLookupTable::deserialize(&account.data).ok()?.meta;
+            let plan = |instruction| Plan::new(authority, [instruction]);
+            let stage = match meta.deactivation_slot {
+                _ if meta.authority != Some(authority) => return None,
+                u64::MAX => TableStage::Active(plan(deactivate_lookup_table(address, authority))),
+                slot if recent.is_some_and(|oldest| slot < oldest) => {
+                    TableStage::Closable(plan(close_lookup_table(address, authority, authority)))
+                }
+                _ => TableStage::Cooling,
+            };
+            Some(OwnedTable { address, lamports: account.lamports, stage })
+        };
+        Ok(addresses.into_iter().filter_map(read).collect())
+    }
+
+    /// Shows `pick` the tables that `authority` has created, newest first, until it takes one.
+    fn find_created<T>(
+        &self,
+        authority: &Pubkey,
+        mut pick: impl FnMut(Pubkey) -> Result<Option<T>>,
+    ) -> Result<Option<T>> {
         let (marker, mut page) = (self.table_marker(authority), Page::newest(CREATIONS_A_PAGE));
         for _ in 0..MAX_CREATIONS / CREATIONS_A_PAGE {
             let records = self.chain.transactions(&marker, &page)?;
@@ -86,8 +149,8 @@ impl Client {
                 .flat_map(|record| &record.instructions)
                 .filter(|it| it.program == program::ID && it.accounts.last() == Some(&marker));
             for creation in creations {
-                if let Some(table) = self.active_table(creation.accounts[0])?.filter(&suits) {
-                    return Ok(Some(table));
+                if let Some(picked) = pick(creation.accounts[0])? {
+                    return Ok(Some(picked));
                 }
             }
             match records.get(CREATIONS_A_PAGE - 1) {
@@ -105,13 +168,18 @@ impl Client {
         authority: &Pubkey,
         suits: impl Fn(&LookupTable) -> bool,
     ) -> Result<Option<LookupTable>> {
-        let owned = Filter::at(AUTHORITY, [&[1], authority.as_ref()].concat());
-        for (address, _) in self.chain.scan(&program::ID, &[owned])? {
+        for address in self.scan_tables(authority)? {
             if let Some(table) = self.active_table(address)?.filter(&suits) {
                 return Ok(Some(table));
             }
         }
         Ok(None)
+    }
+
+    fn scan_tables(&self, authority: &Pubkey) -> Result<Vec<Pubkey>> {
+        let owned = Filter::at(AUTHORITY, [&[1], authority.as_ref()].concat());
+        let found = self.chain.scan(&program::ID, &[owned])?;
+        Ok(found.into_iter().map(|(address, _)| address).collect())
     }
 
     fn active_table(&self, address: Pubkey) -> Result<Option<LookupTable>> {

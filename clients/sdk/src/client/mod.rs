@@ -20,6 +20,7 @@ use std::sync::Arc;
 use std::thread;
 use std::time::{Duration, Instant};
 
+pub use lookup_table::{OwnedTable, TableStage};
 pub use select::Selector;
 pub use spend::Spending;
 pub use swap::SwapOrder;
