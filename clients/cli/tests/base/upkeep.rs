@@ -177,6 +177,26 @@ fn a_retired_keys_lookup_tables_are_closed_and_their_rent_is_swept() {
 }
 
 #[test]
+fn stopping_a_name_says_which_sub_agents_also_bear_it() {
+    let fuin = root("--budget 100USD");
+    let sub_agent = fuin.field("intent derive --key bot --agent trader --budget 10USD", "agent");
+    assert!(fuin.json("intent pause trader")["note"].is_null());
+    fuin.json("intent resume trader");
+    let own = fuin.field("key new trader", "address");
+    let missed = format!("NOT stopped, though an agent gave it the same name: {sub_agent}.");
+
+    assert!(fuin.refused("intent pause trader", "NotFound").contains(&missed));
+    fuin.json("delegate issue --agent trader --budget 5USD --expires 1d");
+    for line in ["intent pause trader", "intent revoke Trader", "panic --agent trader"] {
+        let printed = fuin.text(line);
+        assert!(printed.contains("Done: ") && printed.contains(&missed), "{printed}");
+    }
+    assert_eq!(fuin.json("vault show")["banned"], json!([own]));
+
+    assert!(fuin.json(&format!("intent pause {sub_agent}"))["note"].is_null());
+}
+
+#[test]
 fn a_vault_changes_guardian_only_when_the_next_one_accepts() {
     let fuin = delegate("--budget 100USD");
     let (vault, heir) =

@@ -4,7 +4,7 @@ use fuin_sdk::{Client, Control, IntentContext, Plan, Pubkey, Status};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use fuin_session::{Authority, Change, Done, Result, text::given};
+use fuin_session::{Authority, Change, Done, Error, Result, text::given};
 
 use super::agent_key::{signer_above, signer_to_stop};
 use crate::swap::sellable_positions;
@@ -29,7 +29,7 @@ enum Verb {
 }
 
 pub fn pause(by: &dyn Authority, args: ControlArgs) -> Result<Done> {
-    act(by, args, Verb::Pause)
+    stop(by, args, Verb::Pause)
 }
 
 pub fn resume(by: &dyn Authority, args: ControlArgs) -> Result<Done> {
@@ -38,7 +38,7 @@ pub fn resume(by: &dyn Authority, args: ControlArgs) -> Result<Done> {
 
 /// Ends the intent and its whole subtree for good. The unspent budget returns to the parent.
 pub fn revoke(by: &dyn Authority, args: ControlArgs) -> Result<Done> {
-    act(by, args, Verb::Revoke)
+    stop(by, args, Verb::Revoke)
 }
 
 /// Returns an expired intent's unspent budget to its parent.
@@ -49,6 +49,15 @@ pub fn sweep(by: &dyn Authority, args: ControlArgs) -> Result<Done> {
 /// Returns a dead intent's rent to whoever paid it.
 pub fn close(by: &dyn Authority, args: ControlArgs) -> Result<Done> {
     act(by, args, Verb::Close)
+}
+
+/// Whether or not it succeeds, it says who else bears the name.
+fn stop(by: &dyn Authority, args: ControlArgs, verb: Verb) -> Result<Done> {
+    let Some(missed) = by.session().missed_namesakes(&args.pda) else { return act(by, args, verb) };
+    match act(by, args, verb) {
+        Ok(done) => Ok(Done { note: Some(missed), ..done }),
+        Err(error) => Err(Error { message: format!("{} {missed}", error.message), ..error }),
+    }
 }
 
 fn act(by: &dyn Authority, args: ControlArgs, verb: Verb) -> Result<Done> {

@@ -40,6 +40,7 @@ pub fn panic(session: &Operator, args: PanicArgs) -> Result<Panic> {
         return Err(session.no_vault());
     }
     let mut report = Panic::default();
+    report.exposed.extend(args.agent.and_then(|text| session.missed_namesakes(&text)));
     match agent {
         Some(agent) => {
             // First, so that nobody can give the key another intent while its own are revoked.

@@ -151,7 +151,7 @@ impl Keys {
         Ok(entries(&self.folder.join(MADE_BY))?.iter().filter_map(|it| it.parse().ok()).collect())
     }
 
-    fn sub_agents_named(&self, name: &str) -> Result<Vec<Saved>> {
+    pub(crate) fn sub_agents_named(&self, name: &str) -> Result<Vec<Saved>> {
         let mut found = Vec::new();
         for maker in self.makers()? {
             let key = read(&self.folder_of(Some(&maker)), name)?;

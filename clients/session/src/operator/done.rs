@@ -24,7 +24,7 @@ pub struct Done {
     pub signature: Option<String>,
     /// An earlier call made this change, and this one did nothing more.
     pub duplicate: bool,
-    /// For a duplicate, how to do it again on purpose.
+    /// For a duplicate, how to do it again on purpose. For a stop, whom it missed.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub note: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -61,15 +61,15 @@ impl Change {
 impl fmt::Display for Done {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Self { action, signature, .. } = self;
+        if let Some(note) = &self.note {
+            writeln!(f, "{note}")?;
+        }
         if let Some(Unsigned { signer, transaction, message, .. }) = &self.unsigned {
             return write!(
                 f,
                 "Nothing was sent. To {action}, {signer} must sign this.\n\n\
                  Transaction (base64):\n{transaction}\n\nMessage (base58):\n{message}"
             );
-        }
-        if let Some(note) = &self.note {
-            writeln!(f, "{note}")?;
         }
         write!(f, "Done: {action}.\nSignature: {}", signature.as_deref().unwrap_or(""))
     }

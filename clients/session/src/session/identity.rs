@@ -5,7 +5,7 @@ use std::path::Path;
 use fuin_sdk::Pubkey;
 
 use crate::{
-    Code, Error, Key, Result, Session, secrets,
+    Code, Error, Key, Result, Session, keys, secrets,
     text::{given, quoted},
 };
 
@@ -112,6 +112,28 @@ impl Session {
         Err(Error::new(Code::InvalidAddress, message))
     }
 
+    /// For whoever stops `text`: a sentence about the sub-agents that this misses, because their name
+    /// means a key or contact of the user's. It cannot fail, since nothing may stand in a stop's way.
+    pub fn missed_namesakes(&self, text: &str) -> Option<String> {
+        let name = keys::name(text).filter(|_| !self.confined)?;
+        let (meant, shown) = (self.address(text).ok()?, quoted(&name));
+        let found = match self.keys().sub_agents_named(&name) {
+            Ok(found) => found,
+            Err(cause) => {
+                return Some(format!("A sub-agent may also be named {shown}. {}", cause.message));
+            }
+        };
+        let others = found.iter().map(|saved| saved.key.address()).filter(|key| *key != meant);
+        let others: Vec<_> = others.map(|key| key.to_string()).collect();
+        (!others.is_empty()).then(|| {
+            format!(
+                "{shown} means {meant}. NOT stopped, though an agent gave it the same name: {}. To \
+                 stop a sub-agent, give its address.",
+                others.join(", ")
+            )
+        })
+    }
+
     /// The address of one of the user's named keys.
     pub fn named_address(&self, name: &str) -> Result<Option<Pubkey>> {
         Ok(self.keys().get(name)?.map(|key| key.address()))
@@ -153,7 +175,7 @@ impl Session {
         for user in users.into_iter().flatten().flatten() {
             let name = format!("user {}", user.file_name().to_string_lossy());
             names.extend(
-                crate::keys::Keys::under(&user.path())
+                keys::Keys::under(&user.path())
                     .addresses()
                     .into_iter()
                     .map(|(_, key)| (key, name.clone())),
