@@ -122,8 +122,11 @@ fn a_banned_key_gets_no_intent_until_it_is_unbanned() {
 
     assert_eq!(fuin.json("vault show")["banned"], json!([scout]));
     fuin.refused(derive, "AgentBanned");
-    fuin.refused("delegate issue --agent scout --budget 1USD --expires 1d", "AgentBanned");
-    fuin.refused("intent rotate bot --to scout", "AgentBanned");
+    fuin.refused(
+        &format!("delegate issue --agent {scout} --budget 1USD --expires 1d"),
+        "AgentBanned",
+    );
+    fuin.refused(&format!("intent rotate bot --to {scout}"), "AgentBanned");
     assert_eq!(remaining(&fuin, "bot"), "100");
 
     fuin.json("vault unban scout");
