@@ -4,13 +4,14 @@
 //! key is saved with the strategy. After a crash the next runner asks the journal what became of that
 //! key before it plans anything, so a swap that landed is counted and one that did not is forgotten.
 
-use fuin_sdk::text::moment;
+use fuin_sdk::{FuinError, text::moment};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::{
     Outcome, Run, Status, Trade, Turn,
     holdings::{Others, note_sale},
+    params::Params,
     plan,
     saved::{Effect, InFlight, Strategy},
     store::{Saved, StrategyStore},
@@ -179,7 +180,9 @@ impl Runner<'_, '_> {
 
             self.session.progress(number as u64, Some(decision.legs.len() as u64), "Swapping");
             let order = leg.order(&self.saved.strategy.params, &context, Some(key));
-            self.saved.strategy.land(Some(swap::execute(self.session, order)?));
+            let swapped = swap::execute(self.session, order);
+            let swapped = swapped.map_err(|error| advised(error, &self.saved.strategy.params))?;
+            self.saved.strategy.land(Some(swapped));
             // One that weighs the whole vault does sell what others bought.
             if leg.effect != Effect::None {
                 note_sale(self.shelf, &self.saved.entry.id, &context, leg.sell)?;
@@ -196,6 +199,16 @@ impl Runner<'_, '_> {
         self.saved.strategy.settle(self.session)?;
         self.shelf.save(self.saved)
     }
+}
+
+/// A DCA over the per-action cap is refused at every turn, until somebody changes one of the two.
+fn advised(mut error: Error, params: &Params) -> Error {
+    let is_over_cap = error.code.as_str() == FuinError::PerTxLimitExceeded.name();
+    if is_over_cap && matches!(params, Params::Dca(_)) {
+        error.message +=
+            " A DCA's buy is never split: update the strategy with a lower amountPerRun.";
+    }
+    error
 }
 
 impl From<Receipt<swap::Swapped>> for Trade {

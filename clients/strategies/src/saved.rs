@@ -147,7 +147,8 @@ impl Strategy {
     /// Reads the intent to trade under, which `intent` may name, and fixes the vault if it was not.
     pub fn context(&mut self, session: &Session, intent: Option<&str>) -> Result<IntentContext> {
         let intent = given(intent).or(self.intent.as_deref());
-        if self.vault.is_none() && intent.is_none() {
+        let is_unnamed = self.vault.is_none() && intent.is_none();
+        if is_unnamed {
             self.vault = chosen_vault(session)?;
         }
         let context = session.with_vault(self.vault.as_deref()).intent(intent).map_err(|error| {
@@ -161,6 +162,10 @@ impl Strategy {
             );
             Error { message, ..error }
         })?;
+        // Selecting passes over intents that are dead through an ancestor, and may leave a stranger's.
+        if is_unnamed && !session.has_chosen(&context.vault) {
+            return Err(not_chosen(&context.vault));
+        }
         self.vault = Some(context.vault.address.to_string());
         Ok(context)
     }
@@ -226,16 +231,18 @@ fn chosen_vault(session: &Session) -> Result<Option<String>> {
     let chosen: Vec<_> = vaults.iter().filter(|vault| session.has_chosen(vault)).collect();
     match (&chosen[..], vaults.first()) {
         ([only], _) => Ok(Some(only.address.to_string())),
-        ([], Some(other)) => {
-            let message = format!(
-                "The strategy has no vault yet. Anyone can give a key an intent, and nobody here has \
-                 chosen the vault {}. To trade there, update the strategy with that intent.",
-                other.address
-            );
-            Err(Error::new(Code::VaultNotChosen, message))
-        }
+        ([], Some(other)) => Err(not_chosen(other)),
         _ => Ok(None),
     }
+}
+
+fn not_chosen(vault: &VaultView) -> Error {
+    let message = format!(
+        "The strategy has no vault yet. Anyone can give a key an intent, and nobody here has chosen \
+         the vault {}. To trade there, update the strategy with that intent.",
+        vault.address
+    );
+    Error::new(Code::VaultNotChosen, message)
 }
 
 /// An active strategy from a copy, paused. The copy cannot know which turns were taken since it was

@@ -202,7 +202,8 @@ fn a_position_that_cannot_be_sold_is_reported_and_holds_up_no_other() {
     fuin.json("vault asset JUP --disable");
     fuin.json("sandbox price SOL 80");
 
-    fuin.refused("strategy run --due", "AssetNotListed");
+    let said = fuin.refused("strategy run --due", "AssetNotListed");
+    assert!(said.contains("The guardian has disabled JUP"), "{said}");
     assert_eq!(held(&fuin, "SOL"), "100");
 }
 
@@ -308,6 +309,33 @@ fn a_strategy_that_is_made_after_a_strangers_grant_waits_for_the_users_own() {
     fuin.json("strategy run --due");
 
     assert_eq!(held(&fuin, "USDC"), "9995");
+}
+
+#[test]
+fn a_strategy_whose_own_grants_died_with_their_parents_does_not_take_a_strangers() {
+    let fuin = with_bot("--budget 1USD");
+    for key in ["lead", "saver", "stranger"] {
+        fuin.json(&format!("key new {key}"));
+    }
+    let dca = "strategy create dca fromAsset=USDC toAsset=SOL amountPerRun=5 --key saver";
+    fuin.json(dca);
+    let terms = "--budget 100USD --expires 1d --can swap";
+    for vault in [fuin.field("vault show", "address"), fuin.field("vault create", "address")] {
+        let root =
+            fuin.field(&format!("intent sign --agent lead {terms} --vault {vault}"), "address");
+        fuin.json(&format!("intent derive --key lead --parent {root} --agent saver --budget 9USD"));
+        fuin.json(&format!("intent revoke {root} --vault {vault}"));
+    }
+    let guardian = format!("--guardian '{}'", fuin.home().join("keys/stranger.json").display());
+    let theirs = fuin.field(&format!("vault create {guardian}"), "address");
+    fuin.json(&format!("sandbox fund {theirs} 500USDC"));
+    for line in ["vault program mock-amm".into(), format!("delegate issue --agent saver {terms}")] {
+        fuin.json(&format!("{line} --vault {theirs} {guardian}"));
+    }
+
+    assert_eq!(fuin.json(&format!("{dca} cadence=daily"))["vault"], json!(null));
+    fuin.refused("strategy run --due", "VaultNotChosen");
+    assert_eq!(fuin.field(&format!("balance {theirs} --asset USDC"), "amount"), "500");
 }
 
 #[test]

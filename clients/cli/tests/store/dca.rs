@@ -162,3 +162,15 @@ fn a_watcher_buys_as_each_week_comes() {
     assert_eq!(event(2)["failures"][0]["error"]["code"], "IntentBudgetExceeded");
     assert_eq!(desk.holds("USDC"), "9900");
 }
+
+#[test]
+fn a_buy_over_the_per_action_cap_names_the_parameter_to_lower() {
+    let desk = Desk::with_budget("200USD");
+    desk.fuin.json("delegate update bot --per-action 40USD");
+    let id = desk.create(WEEKLY);
+
+    assert!(desk.fuin.refused("strategy run --due", "PerTxLimitExceeded").contains("amountPerRun"));
+    desk.fuin.json(&format!("strategy update {id} amountPerRun=40"));
+    desk.run(&id);
+    assert_eq!(desk.holds("USDC"), "9960");
+}

@@ -84,10 +84,16 @@ impl VaultView {
         let enabled = self.state.listed().iter().filter(|asset| asset.enabled != 0);
         let symbols: Vec<_> = enabled.map(|asset| Token::from(asset).symbol()).collect();
         let listed = if symbols.is_empty() { "none".into() } else { symbols.join(", ") };
-        let message = format!(
-            "\"{}\" is not among the assets that this vault lets agents use: {listed}. Only the guardian can list another.",
-            printable(asset, 44)
-        );
+        let named = |it: &Asset| Token::from(it).symbol() == asset || it.mint.to_string() == asset;
+        let message = match self.state.listed().iter().any(|it| it.enabled == 0 && named(it)) {
+            true => format!(
+                "The guardian has disabled {asset} in this vault, and can enable it with `fuin vault asset {asset}`. Agents may use: {listed}."
+            ),
+            false => format!(
+                "\"{}\" is not among the assets that this vault lets agents use: {listed}. Only the guardian can list another.",
+                printable(asset, 44)
+            ),
+        };
         Refusal { message, ..FuinError::AssetNotListed.into() }
     }
 
