@@ -12,8 +12,14 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    ZapArgs, crank::Crank, driver::opening_ticket, listed, own_key, owner::Owner, quantity,
-    status::open_zap, trusted_basket,
+    ZapArgs,
+    crank::{Crank, is_disabled},
+    driver::opening_ticket,
+    listed, own_key,
+    owner::Owner,
+    quantity,
+    status::open_zap,
+    trusted_basket,
 };
 
 #[derive(Clone, Debug, Deserialize, JsonSchema)]
@@ -100,8 +106,9 @@ fn refund(session: &Session, basket: &BasketView, zap: ZapView) -> Result<Vec<Qu
     let Some(zap) = crank.reread(&zap)? else { return Ok(Vec::new()) };
     let run = crank.run(basket, &zap, |plan| session.as_agent(plan))?;
     if !run.stuck.is_empty() {
+        let advice = if run.stuck.values().all(is_disabled) { "" } else { " Cancel again later." };
         let message = format!(
-            "The escrow is cancelled, but some of it could not go back yet. Cancel again later.\n{}",
+            "The escrow is cancelled, but some of it could not go back yet.{advice}\n{}",
             run.reasons(basket)
         );
         return Err(Error::new(Code::RefundStalled, message));

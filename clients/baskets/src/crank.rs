@@ -4,7 +4,7 @@
 use std::collections::BTreeMap;
 
 use fuin_sdk::{
-    IntentContext, Plan, Pubkey, Signature, TokenAmount,
+    FuinError, IntentContext, Plan, Pubkey, Signature, TokenAmount,
     dtf::{BasketView, DtfError, Mode, Next, Trade, ZapView},
 };
 use fuin_session::{Code, Error, Result, Session};
@@ -180,7 +180,17 @@ impl<'a> Crank<'a> {
         let message = format!("Returning {}", basket.factory.show(tokens));
         self.session.progress(zap.state.legs.len() as u64 + 2, None, message);
         let plan = self.session.client()?.refund(basket, zap, tokens.token, self.payer()?)?;
-        self.session.as_agent(&self.affordable(plan)?)
+        self.session.as_agent(&self.affordable(plan)?).map_err(|error| {
+            if !is_disabled(&error) {
+                return error;
+            }
+            let message = format!(
+                "The vault has disabled it, so only its guardian can bring it back, with `fuin dtf \
+                 recall {}`.",
+                basket.address
+            );
+            Error { message, ..error }
+        })
     }
 
     /// A payment is one instruction, unless the owner's token account must be opened first.
@@ -209,6 +219,11 @@ impl<'a> Crank<'a> {
     fn payer(&self) -> Result<Pubkey> {
         Ok(self.session.agent()?.address())
     }
+}
+
+/// Whether the vault program refused a refund because the vault has disabled the token.
+pub(crate) fn is_disabled(refusal: &Error) -> bool {
+    refusal.code.as_str() == FuinError::AssetNotListed.name()
 }
 
 fn same_step(a: &ZapView, b: &ZapView) -> bool {

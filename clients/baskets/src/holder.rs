@@ -80,7 +80,7 @@ pub fn portfolio(session: &Session, args: PortfolioArgs) -> Result<Portfolio> {
             let Some(basket) = basket.filter(|_| redeemable) else { continue };
             let value = basket.value(shares.units);
             total.0 = total.0.saturating_add(value.unwrap_or_default().0);
-            positions.push(Position {
+            let position = Position {
                 vault: basket.address.to_string(),
                 symbol: basket.state.symbol.clone(),
                 user: user.to_string(),
@@ -88,12 +88,15 @@ pub fn portfolio(session: &Session, args: PortfolioArgs) -> Result<Portfolio> {
                 shares_ui: shares.number(),
                 value_usd: value.map(dollars),
                 exit_fee_bps: basket.state.fees.exit_bps,
-            });
+            };
+            positions.push((value, position));
         }
         for zap in client.zaps(Some(&user))? {
             open_zaps.push(Status::of(session, &client.basket(zap.state.basket)?, &zap)?);
         }
     }
+    let shown = fuin_core::balance::most_valuable(session, positions, |(value, _)| *value);
+    let mut positions: Vec<_> = shown.into_iter().map(|(_, position)| position).collect();
     positions.sort_by(|a, b| (&a.symbol, &a.vault, &a.user).cmp(&(&b.symbol, &b.vault, &b.user)));
     Ok(Portfolio { positions, total_value_usd: dollars(total), open_zaps, total })
 }

@@ -59,7 +59,7 @@ pub fn keep(session: &Session, args: &RoundArgs) -> Result<Round> {
     let by_address: HashMap<_, _> = baskets.iter().map(|it| (it.address, it)).collect();
     let pays_rent = args.pay_rent || session.capabilities().play_money;
     let crank = Crank { session, pays_rent, intent: None };
-    let zaps = client.zaps(None)?;
+    let zaps = client.zaps_for_keeper(&keeper)?;
     let due = zaps.iter().filter_map(|zap| Some((*by_address.get(&zap.state.basket)?, zap)));
     let due: Vec<_> = due.filter(|(basket, zap)| !zap.waits_for_opener(basket, &keeper)).collect();
 

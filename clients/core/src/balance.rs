@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use fuin_sdk::{Holding, Pubkey, Token, TokenAmount, presets, token::TokenAccount};
+use fuin_sdk::{Holding, Pubkey, Token, TokenAmount, Usd, presets, token::TokenAccount};
 use fuin_session::{Dollars, Result, Session, text::given};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -59,29 +59,35 @@ pub fn of(session: &Session, args: Args) -> Result<Balances> {
         }
     };
     let asset = given(args.asset.as_deref()).map(|asset| session.token(asset)).transpose()?;
+    let mut total_usd = None;
     let balances = match (asset, &vault) {
         (Some(token), Some(vault)) if token.is_sol() || vault.asset(&token.mint).is_some() => {
             let tokens = vault.balance(token);
             vec![Balance::new(&Holding { tokens, usd: vault.worth(tokens) })]
         }
         (Some(token), Some(vault)) => {
-            let holdings = Holdings { escrowed: Vec::new(), ..Holdings::of(session, vault)? };
-            let held =
-                in_vault(session, holdings).into_iter().find(|it| it.holding.tokens.token == token);
+            let Holdings { shares, unlisted, .. } = Holdings::of(session, vault)?;
+            let held = (shares.iter().map(Balance::of_shares))
+                .chain(unlisted.into_iter().map(Balance::unpriced))
+                .find(|it| it.holding.tokens.token == token);
             vec![held.map_or_else(|| one(session, address, token).map(Balance::unpriced), Ok)?]
         }
         (Some(token), None) => vec![Balance::unpriced(one(session, address, token)?)],
-        (None, Some(vault)) => in_vault(session, Holdings::of(session, vault)?),
+        (None, Some(vault)) => {
+            let holdings = Holdings::of(session, vault)?;
+            total_usd = Some(holdings.total());
+            in_vault(session, holdings)
+        }
         (None, None) => {
             let (shares, tokens) = holdings::wallet_with_shares(&session.client()?, address)?;
             let tokens = bounded(session, tokens).map(Balance::unpriced);
-            tokens.chain(shares.iter().map(Balance::of_shares)).collect()
+            tokens.chain(bounded_shares(session, shares)).collect()
         }
     };
     Ok(Balances {
         address: address.to_string(),
         amount: asset.map(|_| balances[0].amount.clone()),
-        total_usd: vault.map(|_| holdings::total(balances.iter().map(|it| &it.holding))),
+        total_usd: total_usd.or_else(|| vault.map(|_| holdings::total([&balances[0].holding]))),
         balances,
     })
 }
@@ -89,7 +95,7 @@ pub fn of(session: &Session, args: Args) -> Result<Balances> {
 fn in_vault(session: &Session, holdings: Holdings) -> Vec<Balance> {
     let Holdings { assets, shares, escrowed, unlisted } = holdings;
     (assets.iter().map(Balance::new))
-        .chain(shares.iter().map(Balance::of_shares))
+        .chain(bounded_shares(session, shares))
         .chain(escrowed.iter().map(Balance::of_escrowed))
         .chain(bounded(session, unlisted).map(Balance::unpriced))
         .collect()
@@ -105,6 +111,23 @@ fn bounded(session: &Session, held: Vec<TokenAmount>) -> impl Iterator<Item = To
         held.into_iter().partition(|it| presets::by_mint(&it.token.mint).is_some());
     let limit = if session.is_confined() { MAX_UNKNOWN_TOKENS } else { usize::MAX };
     known.into_iter().chain(unknown.into_iter().take(limit))
+}
+
+fn bounded_shares(session: &Session, shares: Vec<Shares>) -> Vec<Balance> {
+    most_valuable(session, shares, |it| it.holding.usd).iter().map(Balance::of_shares).collect()
+}
+
+/// Anyone can launch baskets and hand out their shares, so a model is shown only so many.
+pub fn most_valuable<T>(
+    session: &Session,
+    mut shares: Vec<T>,
+    worth: impl Fn(&T) -> Option<Usd>,
+) -> Vec<T> {
+    if session.is_confined() && shares.len() > MAX_UNKNOWN_TOKENS {
+        shares.sort_by_key(|it| std::cmp::Reverse(worth(it)));
+        shares.truncate(MAX_UNKNOWN_TOKENS);
+    }
+    shares
 }
 
 /// A token account's own balance, or else that of the address's associated account.

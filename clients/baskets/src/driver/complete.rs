@@ -27,10 +27,13 @@ pub(super) fn complete(
         Error { message, ..error }
     })?;
     if !run.stuck.is_empty() {
+        let [finish, loosen, cancel] = match crank.session.is_confined() {
+            true => ["zap_finish", "zap_v2_update_envelope", "zap_v2_cancel"],
+            false => ["`fuin dtf finish`", "`fuin dtf loosen`", "`fuin dtf cancel`"],
+        };
         let message = format!(
-            "{} is safe in escrow, but has stalled.\n{}\nTry again with zap_finish, after \
-             zap_v2_update_envelope if the floors should be lower, or get the holdings back with \
-             zap_v2_cancel.",
+            "{} is safe in escrow, but has stalled.\n{}\nTry again with {finish}, after {loosen} \
+             if the floors should be lower, or get the holdings back with {cancel}.",
             reply.what(),
             run.reasons(basket)
         );

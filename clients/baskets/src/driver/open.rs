@@ -2,8 +2,15 @@
 
 use fuin_markets::trade::table;
 use fuin_sdk::{
-    Plan, Pubkey, Spending,
-    dtf::{BasketView, DtfError, Mode, ZapParams, program::rules::plan_deposit, refusal},
+    FuinError, Plan, Pubkey, Spending,
+    dtf::{
+        BasketView, DtfError, Mode, ZapParams,
+        program::{
+            Leg,
+            rules::{plan_deposit, plan_redemption},
+        },
+        refusal,
+    },
 };
 
 use super::{
@@ -116,14 +123,11 @@ fn checked_amount(
                         format!("{error} This one is {}.", basket.factory.show(asked)),
                     )
                 })?;
-            require_mobile(session, basket, legs.iter().map(|leg| leg.mint))?;
+            require_enabled(basket, owner, &legs)?;
+            require_mobile(session, basket, &legs)?;
             (basket.factory.usdc(), "USDC")
         }
-        Order::Redeem { in_kind, .. } => {
-            let sold = basket.state.holdings.iter().filter(|it| !in_kind && it.amount > 0);
-            require_mobile(session, basket, sold.map(|it| it.mint))?;
-            (basket.share(), "shares")
-        }
+        Order::Redeem { .. } => (basket.share(), "shares"),
     };
     let held = session.client()?.balance(&owner.address(), token)?;
     let amount = order.amount().unwrap_or_else(|| owner.all_shares(basket, held.units));
@@ -148,17 +152,34 @@ fn checked_amount(
         };
         return Err(Error::new(Code::named(DtfError::InsufficientBalance.name()), message));
     }
+    // A redemption that cannot be planned is left for the program to refuse.
+    if let (Order::Redeem { in_kind: false, .. }, Ok(prices)) = (order, basket.prices())
+        && let Ok(legs) = plan_redemption(&mut basket.state.clone(), &prices, amount)
+    {
+        require_enabled(basket, owner, &legs)?;
+        require_mobile(session, basket, &legs)?;
+    }
     Ok(amount)
 }
 
+/// Refuses what the vault program would, but names the token.
+fn require_enabled(basket: &BasketView, owner: &Owner, legs: &[Leg]) -> Result<()> {
+    let Owner::Vault(context) = owner else { return Ok(()) };
+    let mut disabled = context.vault.state.listed().iter().filter(|asset| asset.enabled == 0);
+    let Some(asset) = disabled.find(|asset| legs.iter().any(|leg| leg.mint == asset.mint)) else {
+        return Ok(());
+    };
+    let message = format!(
+        "The guardian has disabled {} in this vault, and this would trade it. Nothing was sent.",
+        basket.factory.symbol(&asset.mint)
+    );
+    Err(Error::new(Code::named(FuinError::AssetNotListed.name()), message))
+}
+
 /// Refuses what the program would, but names the token.
-fn require_mobile(
-    session: &Session,
-    basket: &BasketView,
-    mints: impl Iterator<Item = Pubkey>,
-) -> Result<()> {
+fn require_mobile(session: &Session, basket: &BasketView, legs: &[Leg]) -> Result<()> {
     let factory = &basket.factory;
-    let tokens = mints.map(|mint| factory.token(&mint)).collect::<Result<Vec<_>, _>>()?;
+    let tokens = legs.iter().map(|leg| factory.token(&leg.mint)).collect::<Result<Vec<_>, _>>()?;
     if tokens.is_empty() {
         return Ok(());
     }

@@ -4,6 +4,7 @@ mod books;
 mod commands;
 mod cycle;
 mod managing;
+mod recall;
 mod resuming;
 mod stalls;
 mod vaults;

@@ -1,3 +1,4 @@
+use fuin_sdk::{Plan, dtf::ZapParams};
 use serde_json::json;
 
 use crate::{Agent, Market, units};
@@ -27,6 +28,16 @@ fn a_stalled_leg_is_reported_and_freed_by_loosening() {
     assert_eq!(tools.ok("zap_finish", zap.clone())["sharesOut"], "99999000");
     assert_eq!(tools.ok("zap_status", zap.clone())["open"], false);
     tools.refused("zap_finish", zap, "NoZap");
+}
+
+#[test]
+fn a_stall_names_tools_to_a_model_and_commands_to_a_person() {
+    let market = Market::new();
+    let told =
+        stalled(&market).refused("zap_finish", json!({"vault": market.basket}), "ZapStalled");
+    let said = market.fuin.refused("dtf finish BLUE --key alice", "ZapStalled");
+
+    assert!(told.contains("zap_v2_cancel") && said.contains("`fuin dtf cancel`"), "{told} {said}");
 }
 
 #[test]
@@ -179,4 +190,46 @@ fn the_first_format_of_the_failure_log_opens() {
 
     let status = stalled(&market).ok("zap_status", json!({"vault": market.basket}));
     assert_eq!(status["legFailures"][0]["count"], 1);
+}
+
+#[test]
+fn frozen_dust_that_a_redemption_leaves_behind_does_not_stop_it() {
+    let market = Market::new();
+    market.fuin.json("dtf deposit BLUE 100USDC --key alice");
+    market.fuin.json("sandbox price ETH 0.01");
+    market.set_frozen(fuin_sdk::presets::ETH.mint, true);
+
+    let paid = market.fuin.json("dtf redeem BLUE 50shares --key alice");
+
+    assert_eq!((units(&paid["usdcOut"]) / 100_000, market.shares("alice")), (249, 49_999_000));
+}
+
+/// Opens a deposit from alice's wallet that names an intent, as a program other than Fuin's might.
+fn open_supervised(market: &Market) {
+    let (session, alice) = (market.session("alice"), market.address("alice"));
+    let client = session.client().unwrap();
+    let basket = client.basket(market.basket.parse().unwrap()).unwrap();
+    let params = ZapParams { first_turn: false, ..ZapParams::default() };
+    let mut open = basket.open_deposit(alice, 12_000_000, params);
+    // The envelope ends with its optional intent.
+    assert_eq!(open.data.pop(), Some(0));
+    open.data.extend([1; 33]);
+    let setup = client.open_accounts(alice, &[(basket.factory.usdc(), basket.address)]).unwrap();
+    session.as_agent(&Plan::new(alice, setup.into_iter().chain([open]))).unwrap();
+    assert!(client.zap(&basket.address, &alice).unwrap().unwrap().state.is_supervised());
+}
+
+#[test]
+fn a_wallets_zap_that_names_an_intent_is_ended_by_its_owner_and_costs_a_keeper_nothing() {
+    let market = Market::new();
+    open_supervised(&market);
+    let round = market.fuin.json("dtf crank --once --key guardian");
+    assert_eq!((&round["transactions"], &round["stuck"]), (&json!(0), &json!([])));
+
+    market.fuin.json("dtf cancel BLUE --key alice");
+    assert_eq!(market.balance("alice", "USDC"), "1000");
+
+    open_supervised(&market);
+    market.fuin.json("dtf finish BLUE --key alice");
+    assert_eq!(market.shares("alice"), 11_999_000);
 }

@@ -6,13 +6,13 @@ use serde_json::json;
 use crate::Market;
 
 /// Returns the vault's address.
-fn grant(market: &Market, terms: &str) -> String {
+pub fn grant(market: &Market, terms: &str) -> String {
     market.fuin.json("key new bot");
     market.fuin.json(&format!("delegate issue --agent bot --budget 100USD --expires 1d {terms}"));
     market.fuin.field("vault show", "address")
 }
 
-fn list(market: &Market) {
+pub fn list(market: &Market) {
     market.fuin.json(&format!("vault basket {}", market.basket));
 }
 
@@ -287,4 +287,71 @@ fn an_agent_that_is_not_low_takes_fee_money_for_an_escrow_that_costs_more_than_i
         "99.98",
         "once for the escrow, and once for its legs"
     );
+}
+
+#[test]
+fn the_last_place_among_the_positions_is_kept_for_an_open_deposit() {
+    let market = Market::new();
+    let (fuin, vault) = (&market.fuin, grant(&market, "--can lp,trade --max-loss 10USD"));
+    list(&market);
+    for symbol in ["A", "B", "C", "D", "LAST"] {
+        fuin.json(&format!("dtf launch {symbol} JUP=100% --key alice"));
+        fuin.json(&format!("vault basket {symbol}"));
+    }
+    for symbol in ["A", "B", "C", "D"] {
+        fuin.json(&format!("dtf deposit {symbol} 10USDC --key bot"));
+    }
+    fuin.json("swap 5USDC --for JUP --key bot");
+    fuin.json("swap 5USDC --for ETH --key bot");
+    fuin.json("dtf deposit BLUE 10USDC --open-only --key bot");
+
+    for line in ["dtf deposit LAST 10USDC", "swap 5USDC --for SOL", "swap 1JUP --for SOL"] {
+        let said = fuin.refused(&format!("{line} --key bot"), "TooManyPositions");
+        assert!(said.contains(&market.basket), "{said}");
+    }
+    assert_eq!(market.balance(&vault, "USDC"), "9940");
+    for line in ["dtf deposit A 2USDC", "swap 1USDC --for JUP", "swap all JUP --for SOL"] {
+        fuin.json(&format!("{line} --key bot"));
+    }
+    fuin.json("dtf finish BLUE --key bot");
+    assert_eq!(fuin.json("delegate show bot")["basket_shares"].as_array().unwrap().len(), 5);
+}
+
+#[test]
+fn a_model_is_shown_the_fifty_most_valuable_of_an_addresss_shares() {
+    let market = Market::new();
+    let (fuin, vault) = (&market.fuin, grant(&market, "--can lp"));
+    list(&market);
+    fuin.json("dtf deposit BLUE 40USDC --key bot");
+    fuin.json("dtf deposit BLUE 40USDC --key alice");
+    fuin.json("sandbox fund alice 10SOL");
+    let (alice, owners) = (market.session("alice"), [vault, market.address("alice").to_string()]);
+    let client = alice.client().unwrap();
+    let mut manager = market.server("--key alice --writes all");
+    let blue = client.basket(market.basket.parse().unwrap()).unwrap().share();
+    for number in 0..51 {
+        let basket = fuin.field(&format!("dtf launch S{number} JUP=100% --key alice"), "address");
+        let share = client.basket(basket.parse().unwrap()).unwrap().share();
+        for owner in owners.iter().map(|owner| owner.parse().unwrap()) {
+            let model = blue.account_of(&owner);
+            let mut account = client.snapshot([model]).unwrap().get(&model).unwrap().clone();
+            account.data[..32].copy_from_slice(share.mint.as_ref());
+            alice.sandbox().unwrap().set_account(&share.account_of(&owner), &account).unwrap();
+        }
+    }
+
+    let mut tools = Agent::new(fuin, "bot");
+    for owner in owners {
+        let shown = tools.ok("get-balance", json!({"address": owner}));
+        let text = shown["balances"].to_string();
+        assert_eq!((text.matches(" shares").count(), text.contains("BLUE shares")), (50, true));
+        let whole = fuin.json(&format!("balance {owner}"));
+        assert_eq!(whole["balances"].to_string().matches(" shares").count(), 52);
+        assert_eq!(shown["total_usd"], whole["total_usd"]);
+        let positions = manager.ok("get_portfolio", json!({"user": owner}))["positions"].clone();
+        assert_eq!(
+            (positions.as_array().unwrap().len(), &positions[0]["symbol"]),
+            (50, &json!("BLUE"))
+        );
+    }
 }

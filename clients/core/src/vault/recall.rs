@@ -11,11 +11,32 @@ use fuin_session::{Code, Done, Error, Operator, Result};
 pub fn recall(session: &Operator, basket: &str) -> Result<Done> {
     let (client, vault) = (session.client()?, session.vault()?);
     let basket = crate::basket::find(session, basket)?.address;
-    let zap = client.zap_or_parked(&basket, &vault.address)?.ok_or_else(|| {
+    let open = client.zap(&basket, &vault.address)?;
+    let others = match client.zaps(Some(&vault.address)) {
+        // An endpoint that serves no scans must not keep the open one from being stopped.
+        Err(_) if open.is_some() => Vec::new(),
+        found => found?,
+    };
+    let open_at = client.dtf().zap_address(&basket, &vault.address);
+    let parked = others.into_iter().filter(|it| it.state.basket == basket && it.address != open_at);
+    let recalls = open.into_iter().chain(parked).map(|zap| recall_zap(session, &vault, &zap));
+    try_each(session, recalls)?.ok_or_else(|| {
         let message = format!("{} has no open escrow in basket {basket}.", vault.address);
         Error::new(Code::NoZap, message)
-    })?;
-    recall_zap(session, &vault, &zap)
+    })
+}
+
+/// Takes every step, so that one which fails holds up no other, and gives the first failure or else
+/// the first step. Unsigned, it gives the first step that would succeed.
+fn try_each(session: &Operator, steps: impl Iterator<Item = Result<Done>>) -> Result<Option<Done>> {
+    let mut taken = Vec::new();
+    for step in steps {
+        if session.is_unsigned() && step.is_ok() {
+            return step.map(Some);
+        }
+        taken.push(step);
+    }
+    Ok(taken.into_iter().collect::<Result<Vec<_>>>()?.into_iter().next())
 }
 
 pub(super) fn recall_zap(session: &Operator, vault: &VaultView, zap: &ZapView) -> Result<Done> {
@@ -35,12 +56,13 @@ pub(super) fn recall_zap(session: &Operator, vault: &VaultView, zap: &ZapView) -
     if let Some(zap) = zap {
         let basket = client.basket(zap.state.basket)?;
         let held = zap.holdings(&basket)?;
-        // One token that will not move must not keep the others out of the vault.
-        let refunds: Vec<_> =
-            (held.iter().take(if session.is_unsigned() { 1 } else { usize::MAX }))
-                .map(|tokens| send(client.refund(&basket, &zap, tokens.token, authority)?))
-                .collect();
-        sent.extend(refunds.into_iter().collect::<Result<Vec<_>>>()?);
+        let refunds = held.into_iter().map(|tokens| {
+            send(client.refund(&basket, &zap, tokens.token, authority)?).map_err(|error| {
+                let held = basket.factory.show(tokens);
+                Error { message: format!("{held} could not go back yet. {error}"), ..error }
+            })
+        });
+        sent.extend(try_each(session, refunds)?);
     }
     let empty = || Error::new(Code::NoZap, "The escrow is cancelled, and holds nothing.");
     sent.into_iter().next().ok_or_else(empty)

@@ -100,6 +100,7 @@ impl Client {
             .first()
             .ok_or_else(|| Error::Invalid("The route has no instruction.".into()))?
             .program_id;
+        self.require_place_for_swap(context, order)?;
         let (vault, input, output) = (&context.vault, order.input, order.floor.token);
 
         let mut needed = vec![(input.token, order.taker), (output, order.taker)];

@@ -173,6 +173,11 @@ impl BasketView {
     }
 
     pub fn close_deposit(&self, zap: &ZapView) -> Instruction {
+        self.close_deposit_as(zap, None)
+    }
+
+    /// `owner` signs, as it must for a zap that names an intent.
+    pub(super) fn close_deposit_as(&self, zap: &ZapView, owner: Option<Pubkey>) -> Instruction {
         let accounts = accounts::CloseDeposit {
             zap: zap.address,
             basket: self.address,
@@ -181,7 +186,7 @@ impl BasketView {
             share_mint: self.state.share_mint,
             destination: self.share().account_of(&zap.state.owner),
             token_program: TOKEN_PROGRAM,
-            owner: None,
+            owner,
         };
         let mut close = self.dtf().instruction(accounts, args::CloseDeposit {});
         close.accounts.extend(self.closing_prices(zap));
@@ -197,7 +202,18 @@ impl BasketView {
     }
 
     pub fn refund(&self, zap: &ZapView, token: Token) -> Instruction {
-        self.dtf().instruction(self.pay_owner(zap, token), args::Refund {})
+        self.refund_as(zap, token, None)
+    }
+
+    /// `owner` signs, as it must for a zap that names an intent.
+    pub(super) fn refund_as(
+        &self,
+        zap: &ZapView,
+        token: Token,
+        owner: Option<Pubkey>,
+    ) -> Instruction {
+        let accounts = accounts::PayOwner { owner, ..self.pay_owner(zap, token) };
+        self.dtf().instruction(accounts, args::Refund {})
     }
 
     /// "The basket's prices": USDC's price account, then that of each holding.

@@ -10,6 +10,7 @@ mod ending;
 mod factory;
 mod inspection;
 mod manage;
+mod places;
 mod read;
 mod steps;
 mod vault;

@@ -75,6 +75,21 @@ impl Client {
         Ok(zaps)
     }
 
+    /// The zaps that `keeper` could take to their end. One that names an intent needs its owner's
+    /// signature, which a keeper can get only from the vault program.
+    pub fn zaps_for_keeper(&self, keeper: &Pubkey) -> Result<Vec<ZapView>> {
+        let mut zaps = self.zaps(None)?;
+        let needs_owner = |zap: &Zap| zap.is_supervised() && zap.owner != *keeper;
+        if zaps.iter().any(|zap| needs_owner(&zap.state)) {
+            let states = zaps.iter().map(|zap| &zap.state);
+            let owners = self.snapshot(states.filter(|it| needs_owner(it)).map(|it| it.owner))?;
+            let is_vault =
+                |owner| owners.get(&owner).is_some_and(|it| it.owner == self.programs().fuin);
+            zaps.retain(|zap| !needs_owner(&zap.state) || is_vault(zap.state.owner));
+        }
+        Ok(zaps)
+    }
+
     pub(super) fn read_dtf<T: AccountDeserialize + Discriminator>(
         &self,
         address: Pubkey,

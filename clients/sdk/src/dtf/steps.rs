@@ -124,10 +124,13 @@ impl Client {
     /// `trade` paid for become its position.
     pub fn close_zap(&self, basket: &BasketView, zap: &ZapView, payer: Pubkey) -> Result<Plan> {
         let (token, close) = match zap.state.mode {
-            Mode::Deposit if zap.state.is_supervised() => {
-                (basket.share(), self.programs().basket_close(basket, zap))
+            Mode::Deposit if !zap.state.is_supervised() => {
+                (basket.share(), basket.close_deposit(zap))
             }
-            Mode::Deposit => (basket.share(), basket.close_deposit(zap)),
+            Mode::Deposit if payer == zap.state.owner => {
+                (basket.share(), basket.close_deposit_as(zap, Some(payer)))
+            }
+            Mode::Deposit => (basket.share(), self.programs().basket_close(basket, zap)),
             Mode::Redeem => (basket.factory.usdc(), basket.close_redeem(zap)),
         };
         let open = self.open_accounts(payer, &[(token, zap.state.owner)])?;
@@ -144,6 +147,7 @@ impl Client {
     ) -> Result<Plan> {
         let open = self.open_accounts(payer, &[(token, zap.state.owner)])?;
         let refund = match zap.state.is_supervised() {
+            true if payer == zap.state.owner => basket.refund_as(zap, token, Some(payer)),
             true => self.programs().basket_refund(basket, zap, token, payer),
             false => basket.refund(zap, token),
         };

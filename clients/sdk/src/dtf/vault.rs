@@ -153,6 +153,7 @@ impl Client {
         usdc: u64,
         terms: ZapParams,
     ) -> Result<Spending> {
+        self.require_place_for_shares(context, &basket.address)?;
         self.zap_spending(context, basket, usdc, None, terms.slippage_bps, |agent| {
             agent.basket_deposit(basket, usdc, terms)
         })
