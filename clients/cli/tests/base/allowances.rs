@@ -194,7 +194,7 @@ fn recipients_can_be_pasted_one_to_a_line() {
 fn a_traders_child_needs_a_loss_limit_of_its_own() {
     let fuin = root("--budget 100USD --can trade --max-loss 10USD");
     let derive = "intent derive --key bot --agent scout --budget 9USD";
-    assert!(fuin.refused(derive, "InvalidArgument").contains("loss limit"));
+    assert!(fuin.refused(derive, "NoLossLimit").contains("--max-loss"));
 
     fuin.json(&format!("{derive} --max-loss 2USD"));
     assert_eq!(fuin.json("intent show scout")["permissions"], json!(["trade"]));

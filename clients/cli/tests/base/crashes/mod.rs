@@ -249,14 +249,15 @@ fn basket_redeem_in_kind_from_a_wallet() {
     Crashes::new(&fuin).check(line, -1_000_000, units(&fuin, "shop", &shares));
 }
 
+/// Stopping is journalled only with a key. Without one, the repeat of a finished cancel is `NoZap`.
 #[test]
 fn basket_cancel() {
-    let fuin = home();
+    let (fuin, number) = (home(), counter());
     list_basket(&fuin);
     fuin.json("dtf deposit BLUE 10USDC --key bot");
     let open = || {
         fuin.json("dtf deposit BLUE 2USDC --open-only --key bot --again");
-        "dtf cancel BLUE --key bot".into()
+        format!("dtf cancel BLUE --key bot --idempotency-key {}", number())
     };
     Crashes::new(&fuin).check_each(open, 2 * USDC, units(&fuin, "vault", "USDC"));
 }
