@@ -59,6 +59,23 @@ fn damaged_instructions_never_crash_the_program_or_take_money_uncharged() {
     assert!(landed > 100, "only {landed} got past the checks");
 }
 
+#[test]
+fn a_host_that_claims_more_bytes_than_it_has_is_refused_by_name() {
+    let world = World::new();
+    let agent = world.root(usd(100)).can(CAN_PAY).sign();
+    world.open(agent.agent, USDC);
+    let seller = fuin_sdk::Seller { payee: world.shop(), host: "shop.example".into() };
+    let sound = agent.builder(&[]).draw_payment_to(usdc(1), seller);
+    let at = sound.data.windows(12).position(|it| it == b"shop.example").unwrap() - 4;
+
+    for claimed in [1_000, 10_240, 40_000, u32::MAX] {
+        let mut draw = sound.clone();
+        draw.data[at..at + 4].copy_from_slice(&claimed.to_le_bytes());
+        world.run([draw]).assert_refused(fuin::FuinError::InvalidInstruction);
+    }
+    world.run([sound]).assert_ok();
+}
+
 fn damage(dice: &mut Dice, instruction: &mut Instruction, addresses: &[Pubkey]) {
     let Instruction { accounts, data, .. } = instruction;
     let (byte, account) = (dice.index(data.len() + 1), dice.index(accounts.len() + 1));

@@ -10,6 +10,7 @@
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::sync::Arc;
 
+use anchor_lang::error::ErrorCode;
 use anchor_lang::solana_program::entrypoint::{
     MAX_PERMITTED_DATA_INCREASE, NON_DUP_MARKER, SUCCESS,
 };
@@ -67,12 +68,17 @@ impl Fixture {
     fn check(&self, input: &[u8]) -> bool {
         let (instructions, mut accounts) = (self.decode(input), self.accounts.clone());
         let ours = (0..instructions.len()).filter(|&at| instructions[at].program_id == fuin::ID);
-        let passed: Vec<_> =
+        let codes: Vec<_> =
             ours.map(|at| self.run_natively(&instructions, at, &mut accounts)).collect();
+
+        // Anchor's reader aborts on chain, where it would refuse, if a string claims more than the heap.
+        if codes.contains(&(ErrorCode::InstructionDidNotDeserialize as u64)) {
+            return false;
+        }
 
         let mut hasher = DefaultHasher::new();
         input.hash(&mut hasher);
-        (passed.first() == Some(&true) || hasher.finish().is_multiple_of(SAMPLE))
+        (codes.first() == Some(&SUCCESS) || hasher.finish().is_multiple_of(SAMPLE))
             && self.run_as_bytecode(instructions)
     }
 
@@ -112,7 +118,7 @@ impl Fixture {
     }
 
     /// Lays out one instruction's input as the runtime does, and keeps its changes if it succeeds.
-    fn run_natively(&self, all: &[Instruction], at: usize, accounts: &mut [Account]) -> bool {
+    fn run_natively(&self, all: &[Instruction], at: usize, accounts: &mut [Account]) -> u64 {
         let Instruction { accounts: metas, data, .. } = &all[at];
         accounts[self.index(&INSTRUCTIONS_SYSVAR)].data = introspection::sysvar(all, at);
         let word = |number: usize| (number as u64).to_le_bytes();
@@ -148,12 +154,12 @@ impl Fixture {
         let mut words = vec![0u64; bytes.len() / 8];
         bytemuck::cast_slice_mut(&mut words).copy_from_slice(&bytes);
         // SAFETY: `words` is aligned, and laid out as the runtime would.
-        let passed = unsafe { fuin::entrypoint::entrypoint(words.as_mut_ptr().cast()) } == SUCCESS;
-        for (index, at) in places.into_iter().filter(|_| passed) {
+        let code = unsafe { fuin::entrypoint::entrypoint(words.as_mut_ptr().cast()) };
+        for (index, at) in places.into_iter().filter(|_| code == SUCCESS) {
             let data = &bytemuck::cast_slice(&words[at + 2..])[..words[at + 1] as usize];
             (accounts[index].lamports, accounts[index].data) = (words[at], data.to_vec());
         }
-        passed
+        code
     }
 
     fn index(&self, address: &Pubkey) -> usize {

@@ -1,5 +1,7 @@
 //! Whom an x402 payment is for.
 
+use std::io;
+
 use anchor_lang::prelude::*;
 use bytemuck::{Pod, Zeroable};
 use fuin_common::same;
@@ -11,11 +13,26 @@ pub const MAX_SELLERS: usize = 16;
 pub const MAX_HOST_LEN: usize = 95;
 
 /// What a draw declares. The payment itself is a plain transfer, so the program cannot check it.
-#[derive(AnchorSerialize, AnchorDeserialize, Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(AnchorSerialize, Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Seller {
     pub payee: Pubkey,
     /// In lower case, with the port unless it is the scheme's usual one: `api.example.com:8443`.
     pub host: String,
+}
+
+/// Borsh's own reader allocates whatever length a string claims, and aborts if the heap lacks it.
+impl AnchorDeserialize for Seller {
+    fn deserialize_reader<R: io::Read>(reader: &mut R) -> io::Result<Self> {
+        /// The most data that an instruction can have, even through CPI.
+        const MAX_DATA_LEN: u32 = 10 * 1024;
+        let (payee, len) = (Pubkey::deserialize_reader(reader)?, u32::deserialize_reader(reader)?);
+        if len > MAX_DATA_LEN {
+            return Err(io::ErrorKind::InvalidData.into());
+        }
+        let mut host = vec![0; len as usize];
+        reader.read_exact(&mut host)?;
+        Ok(Self { payee, host: String::from_utf8(host).or(Err(io::ErrorKind::InvalidData))? })
+    }
 }
 
 /// One way to name a seller.
