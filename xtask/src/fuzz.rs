@@ -2,7 +2,7 @@
 
 use std::fs::{self, File};
 use std::path::PathBuf;
-use std::process::{Child, Command};
+use std::process::{Child, Command, Stdio};
 
 use anyhow::{Context, Result, ensure};
 
@@ -37,7 +37,8 @@ pub fn run(args: &Args) -> Result<()> {
         let mut fuzzer = Command::new(&binary);
         fuzzer.args([name, "corpus", "-close_fd_mask=1", "-max_len=2048", "-timeout=120"]);
         fuzzer.arg(format!("-max_total_time={}", args.seconds)).env("TMPDIR", scratch.path());
-        Ok((name, fuzzer.stderr(File::create(folder.join("log"))?).current_dir(folder).spawn()?))
+        fuzzer.stdout(Stdio::null()).stderr(File::create(folder.join("log"))?);
+        Ok((name, fuzzer.current_dir(folder).spawn()?))
     };
 
     let mut failed = Vec::new();
