@@ -135,14 +135,15 @@ impl Server {
             drop(finished.send(None));
             result
         };
-        let result = tokio::join!(run, relay_progress(reports, context)).0?;
-        // A mounted tool's error may be what was paid for. Fuin's own have left by now.
-        if !delivery.is_empty()
+        let result = tokio::join!(run, relay_progress(reports, context)).0;
+        // A mounted tool's own error is `Ok` here, and may be what was paid for.
+        if (result.is_ok() || delivery.ends_in_error())
+            && !delivery.is_empty()
             && let Some(reply) = revision::extension::<Fate>(context)
         {
             lane.records.follow(reply, delivery);
         }
-        Ok(result.into())
+        Ok(result?.into())
     }
 }
 

@@ -12,7 +12,7 @@ use std::process::ExitCode;
 use clap::{CommandFactory, FromArgMatches, Parser};
 use commands::Command;
 use context::Context;
-use fuin_session::{Code, Error, Home, Operator, Result};
+use fuin_session::{Code, Delivery, Error, Home, Operator, Result};
 use output::Output;
 
 /// Give AI agents money without giving them the wallet.
@@ -61,16 +61,24 @@ fn main() -> ExitCode {
         Err(usage) => return report_usage(&usage),
     };
     let mut output = Output::new(cli.json);
-    match run(cli, stopping, &mut output) {
-        Ok(()) => ExitCode::SUCCESS,
-        Err(error) => {
-            output.error(&error);
-            ExitCode::FAILURE
-        }
+    let mut delivery = Delivery::default();
+    let result = run(cli, stopping, &mut output, &mut delivery);
+    if let Err(error) = &result {
+        output.error(error);
     }
+    if (result.is_ok() || delivery.ends_in_error())
+        && !output.lost_a_write()
+        && let Err(cause) = delivery.confirm()
+    {
+        output.note(format!(
+            "That is done, but the journal could not record that you were told. The next identical \
+             command will be answered as a duplicate. {cause}"
+        ));
+    }
+    if result.is_ok() { ExitCode::SUCCESS } else { ExitCode::FAILURE }
 }
 
-fn run(cli: Cli, stopping: bool, output: &mut Output) -> Result<()> {
+fn run(cli: Cli, stopping: bool, output: &mut Output, delivery: &mut Delivery) -> Result<()> {
     // These must work whatever state the home is in.
     match &cli.command {
         Command::Completions(args) => return args.run(output),
@@ -84,17 +92,9 @@ fn run(cli: Cli, stopping: bool, output: &mut Output) -> Result<()> {
     if cli.command.is_server() {
         return cli.command.run(&Context::new(operator, output.clone()));
     }
-    let (session, delivery) = operator.with_delivery();
-    cli.command.run(&Context::new(operator.configured(|_| session), output.clone()))?;
-    if !output.lost_a_write()
-        && let Err(cause) = delivery.confirm()
-    {
-        output.note(format!(
-            "That is done, but the journal could not record that you were told. The next identical \
-             command will be answered as a duplicate. {cause}"
-        ));
-    }
-    Ok(())
+    let session;
+    (session, *delivery) = operator.with_delivery();
+    cli.command.run(&Context::new(operator.configured(|_| session), output.clone()))
 }
 
 /// For a line that was not parsed.

@@ -87,7 +87,7 @@ impl Output {
     /// Tells the person something on stderr, leaving stdout to the reply.
     pub fn note(&self, text: impl Display) {
         // With stderr gone there is nobody left to tell.
-        let _ = writeln!(io::stderr(), "{}", printable(&text.to_string()).trim_end());
+        let _ = to_stderr(text);
     }
 
     pub fn error(&self, error: &Error) {
@@ -98,7 +98,8 @@ impl Output {
             error.message = format!("{} {advice}", error.message);
         }
         if !(self.json && self.reply(&json!({ "error": error }), "").is_ok()) {
-            self.note(format!("{error} [{}]\n{}", error.code, self.cluster_line()));
+            let written = to_stderr(format!("{error} [{}]\n{}", error.code, self.cluster_line()));
+            self.lost_a_write.fetch_or(written.is_err(), Relaxed);
         }
     }
 
@@ -112,6 +113,10 @@ impl Output {
     fn cluster_line(&self) -> String {
         self.cluster.as_ref().map(|name| format!("Cluster: {name}\n")).unwrap_or_default()
     }
+}
+
+fn to_stderr(text: impl Display) -> io::Result<()> {
+    writeln!(io::stderr(), "{}", printable(&text.to_string()).trim_end())
 }
 
 /// What is wrong in a loop that runs until stopped.

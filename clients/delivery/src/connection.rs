@@ -50,7 +50,7 @@ pub struct Peer {
 }
 
 impl Connections {
-    /// `is_direct` says that clients connect with nothing in between. A reset then means that one
+    /// `is_direct` says that clients connect with nothing in between. A reset then suggests that one
     /// closed its end with bytes unread, whereas a reverse proxy may reset any that it is done with.
     pub fn new(listener: TcpListener, is_direct: bool) -> Self {
         Self { listener, is_direct, watched: Arc::default() }
@@ -65,6 +65,7 @@ impl Peer {
     /// Call it as a response's body yields the end of `reply`. Hyper flushes only after writing all
     /// that it has taken from a body, so the reply is written by the next flush.
     pub fn send(&self, reply: Unwritten) {
+        reply.leave();
         // On a connection that has closed, this drops the reply and so loses it.
         let _ = self.queue.send(reply);
     }
@@ -109,12 +110,13 @@ impl Connected<IncomingStream<'_, Connections>> for Peer {
 impl Socket {
     fn notice_reset(&mut self) {
         if !self.last.is_empty() && matches!(self.stream.take_error(), Ok(Some(_))) {
-            self.lose_last();
+            self.doubt_last();
         }
     }
 
-    fn lose_last(&mut self) {
-        self.last.drain(..).for_each(|reply| reply.lose());
+    /// A reset is no proof: a client may close in that way after reading everything.
+    fn doubt_last(&mut self) {
+        self.last.drain(..).for_each(|reply| reply.doubt());
     }
 }
 
@@ -134,7 +136,7 @@ impl AsyncRead for Connection {
         let (mut socket, before) = (lock(&self.socket), buffer.filled().len());
         let read = ready!(Pin::new(&mut socket.stream).poll_read(cx, buffer));
         if read.is_err() {
-            socket.lose_last();
+            socket.doubt_last();
         } else if buffer.filled().len() > before {
             socket.last.clear();
         }

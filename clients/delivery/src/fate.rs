@@ -14,15 +14,18 @@ pub const CROSSING: Duration = Duration::from_secs(3);
 
 type Hook = Box<dyn FnOnce() + Send>;
 
-/// A reply is written, or lost, or written and then lost. Hooks must not block.
+/// A reply is written, or lost, or written and then doubted or lost. Hooks must not block.
 #[derive(Clone, Default)]
 pub struct Fate(Arc<Mutex<State>>);
 
 #[derive(Default)]
 struct State {
     written_at: Option<Instant>,
+    /// Its write has begun, so the client may have it before `written_at` is set.
+    has_left: bool,
     is_lost: bool,
     on_written: Vec<Hook>,
+    on_doubted: Vec<Hook>,
     on_lost: Vec<Hook>,
 }
 
@@ -35,9 +38,14 @@ impl Unwritten {
         self.0.clone()
     }
 
+    /// Call it just before the write.
+    pub fn leave(&self) {
+        lock(&self.0.0).has_left = true;
+    }
+
     pub fn written(self) -> Fate {
         let mut state = lock(&self.0.0);
-        state.written_at = Some(Instant::now());
+        (state.has_left, state.written_at) = (true, Some(Instant::now()));
         let hooks = mem::take(&mut state.on_written);
         drop(state);
         hooks.into_iter().for_each(|hook| hook());
@@ -74,6 +82,14 @@ impl Fate {
         }
     }
 
+    /// As [`on_written`](Self::on_written), for a [doubt](Self::doubt).
+    pub fn on_doubted(&self, hook: impl FnOnce() + Send + 'static) {
+        let mut state = lock(&self.0);
+        if !state.is_lost {
+            state.on_doubted.push(Box::new(hook));
+        }
+    }
+
     /// The hook runs at once if the reply is lost already.
     pub fn on_lost(&self, hook: impl FnOnce() + Send + 'static) {
         let mut state = lock(&self.0);
@@ -89,20 +105,29 @@ impl Fate {
     pub fn lose(&self) {
         let mut state = lock(&self.0);
         state.is_lost = true;
-        let (hooks, unused) = (mem::take(&mut state.on_lost), mem::take(&mut state.on_written));
+        let hooks = mem::take(&mut state.on_lost);
+        let unused = (mem::take(&mut state.on_written), mem::take(&mut state.on_doubted));
         drop(state);
         hooks.into_iter().for_each(|hook| hook());
         drop(unused);
     }
 
-    /// The client has cancelled the request, which loses the reply unless that is long past.
+    /// The client may not have read the reply. Of one that has not left, that is certain.
+    pub fn doubt(&self) {
+        let mut state = lock(&self.0);
+        let (has_left, hooks) = (state.has_left, mem::take(&mut state.on_doubted));
+        drop(state);
+        if has_left { hooks.into_iter().for_each(|hook| hook()) } else { self.lose() }
+    }
+
+    /// The client has cancelled the request, which casts doubt on a reply that is not long past.
     pub fn cancel(&self) {
         self.cancel_at(Instant::now());
     }
 
     fn cancel_at(&self, now: Instant) {
         if lock(&self.0).written_at.is_none_or(|at| now < at + CROSSING) {
-            self.lose();
+            self.doubt();
         }
     }
 
@@ -133,13 +158,14 @@ mod tests {
             move || note.send(name).unwrap()
         };
         reply.fate().on_written(hook("written"));
+        reply.fate().on_doubted(hook("doubted"));
         reply.fate().on_lost(hook("lost"));
         events(reply);
         notes.try_iter().collect()
     }
 
     #[test]
-    fn a_reply_is_lost_if_dropped_or_cancelled_while_it_could_be_on_its_way() {
+    fn a_cancellation_loses_a_reply_that_has_not_left_and_casts_doubt_on_a_recent_one() {
         assert_eq!(hooks_run(|reply| drop(reply.written())), ["written"]);
         assert_eq!(hooks_run(drop), ["lost"]);
         let cancel_first = |reply: Unwritten| {
@@ -148,7 +174,13 @@ mod tests {
         };
         assert_eq!(hooks_run(cancel_first), ["lost"]);
         let now = Instant::now();
-        assert_eq!(hooks_run(|reply| reply.written().cancel_at(now)), ["written", "lost"]);
+        assert_eq!(hooks_run(|reply| reply.written().cancel_at(now)), ["written", "doubted"]);
+        let during_the_write = |reply: Unwritten| {
+            reply.leave();
+            reply.fate().cancel();
+            reply.written().lose();
+        };
+        assert_eq!(hooks_run(during_the_write), ["doubted", "written", "lost"]);
         let long_after = |reply: Unwritten| reply.written().cancel_at(Instant::now() + CROSSING);
         assert_eq!(hooks_run(long_after), ["written"]);
     }

@@ -6,7 +6,7 @@ use std::{
     time::Duration,
 };
 
-use fuin_session::Delivery;
+use fuin_session::{Delivery, Result};
 use futures::future::join_all;
 use tokio::{task::spawn_blocking, time::timeout};
 use tokio_util::sync::{CancellationToken, DropGuard};
@@ -39,20 +39,30 @@ impl Records {
         self.retract_if_lost(fate, delivery);
     }
 
-    /// Retracts `delivery` if the reply is lost.
+    /// Retracts `delivery` if the reply is lost, and passes on a doubt about it.
     pub fn retract_if_lost(&self, fate: &Fate, delivery: Delivery) {
-        let (replying, writes) = (self.replies.begin(), self.writes.clone());
+        let replying = self.replies.begin();
         fate.on_written(move || drop(replying));
-        fate.on_lost(move || {
+        fate.on_doubted(self.recording(Delivery::doubt, delivery.clone()));
+        fate.on_lost(self.recording(Delivery::retract, delivery));
+    }
+
+    fn recording(
+        &self,
+        record: fn(&Delivery) -> Result<()>,
+        delivery: Delivery,
+    ) -> impl FnOnce() + Send + use<> {
+        let writes = self.writes.clone();
+        move || {
             let writing = writes.begin();
             // Not the runtime's thread, since a runtime that stops loses replies too.
             thread::spawn(move || {
-                if let Err(error) = delivery.retract() {
+                if let Err(error) = record(&delivery) {
                     tracing::warn!(%error, "a retry of a lost reply will be taken for a new call");
                 }
                 drop(writing);
             });
-        });
+        }
     }
 
     /// A client can read a reply, or give up on it, and call again before that is on record. Its

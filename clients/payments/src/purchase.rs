@@ -33,6 +33,7 @@ pub struct Purchase<'a> {
     /// Held from choosing a voucher until the seller has answered it.
     session_turn: Option<File>,
     ends_in_error: bool,
+    is_abandoned: bool,
 }
 
 impl<'a> Purchase<'a> {
@@ -62,6 +63,7 @@ impl<'a> Purchase<'a> {
             ahead: None,
             session_turn: None,
             ends_in_error: false,
+            is_abandoned: false,
         };
         purchase.resume(&identity)?;
         if purchase.entry.is_none() {
@@ -72,7 +74,8 @@ impl<'a> Purchase<'a> {
         let binding = purchase.entry.as_ref().filter(|entry| binds(entry));
         match binding.map(|entry| entry.answered) {
             None => in_passing(ticket.release()),
-            Some(_) if purchase.ends_in_error && key.is_none() => in_passing(ticket.release()),
+            Some(_) if purchase.is_abandoned => in_passing(ticket.release()),
+            Some(_) if purchase.ends_in_error && key.is_none() => ticket.finish_in_error(),
             Some(true) if outcome.is_ok() => ticket.finish(),
             // The next identical call gets the same name, and carries on from the ledger.
             Some(_) => drop(ticket),
@@ -90,7 +93,7 @@ impl<'a> Purchase<'a> {
             ));
         }
         Self::run(agent, identity, acting, |purchase| {
-            purchase.ends_in_error = true;
+            purchase.is_abandoned = true;
             Ok(())
         })
     }
@@ -161,8 +164,8 @@ impl<'a> Purchase<'a> {
         saved.map(Some).ok_or_else(|| unserved(Code::AlreadyPaid, why, entry))
     }
 
-    /// Says that the error about to be returned is the answer itself, so that a keyless call does not
-    /// get it again.
+    /// Says that the error about to be returned is the answer itself, so that a keyless call is over
+    /// once that is delivered.
     pub fn report_as_final(&mut self) {
         self.ends_in_error = self.entry.as_ref().is_some_and(|entry| entry.answered);
     }

@@ -1,6 +1,7 @@
 //! Other MCP servers, as toolsets of this one.
 
 mod bridge;
+mod notices;
 mod tools;
 mod upstream;
 

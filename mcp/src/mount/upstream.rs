@@ -3,7 +3,7 @@
 use std::{collections::BTreeMap, ffi::OsString, fmt::Display, time::Duration};
 
 use fuin_delivery::Fate;
-use fuin_io::http::{self, Http, Method, root_cause};
+use fuin_io::http::{self, root_cause};
 use fuin_session::{Code, Error, Untrusted, journal::fresh_key};
 use rmcp::{
     ClientHandler, Peer, RoleClient, ServiceError,
@@ -21,18 +21,17 @@ use rmcp::{
         streamable_http_client::StreamableHttpClientTransportConfig,
     },
 };
-use serde_json::json;
 use tokio::{
     process::Command,
     runtime::Handle,
     sync::{Mutex, Semaphore, broadcast, watch},
-    task::spawn_blocking,
     time::timeout,
 };
 use tokio_util::sync::CancellationToken;
 use url::Url;
 
-use crate::cancellation::{NAME, UNREAD};
+use super::notices::Notices;
+use crate::cancellation::NAME;
 
 const MAX_PAGES: usize = 20;
 const MAX_ERROR_CHARS: usize = 500;
@@ -53,24 +52,6 @@ pub(crate) enum Endpoint {
     },
 }
 
-impl Endpoint {
-    /// Without a session, rmcp cancels only by closing a request's stream, which may have ended.
-    fn report_unread(&self, name: &str) {
-        let Self::Http { url, token } = self else { return };
-        let (method, params) =
-            ("notifications/cancelled", json!({"requestId": name, "_meta": {UNREAD: true}}));
-        let sent = Http::default().send(Method::POST, url, |request| {
-            (token.iter().fold(request, |request, token| request.bearer_auth(token)))
-                .header("mcp-protocol-version", ProtocolVersion::V_2026_07_28.as_str())
-                .header("mcp-method", method)
-                .json(&json!({"jsonrpc": "2.0", "method": method, "params": params}))
-        });
-        if sent.is_err() {
-            tracing::warn!("the server could not be told that a reply was lost");
-        }
-    }
-}
-
 pub(crate) struct Upstream {
     /// What errors call this server.
     label: String,
@@ -82,6 +63,7 @@ pub(crate) struct Upstream {
     calls: Semaphore,
     /// Each that is being sent holds a receiver.
     cancellations: watch::Sender<()>,
+    notices: Notices,
     progress: broadcast::Sender<ProgressNotificationParam>,
 }
 
@@ -109,6 +91,7 @@ impl Upstream {
     ) -> Self {
         Self {
             label,
+            notices: Notices::new(endpoint.clone()),
             endpoint,
             time_limit,
             max_reply_bytes,
@@ -158,7 +141,11 @@ impl Upstream {
             .calls
             .try_acquire()
             .map_err(|_| self.failed("too many calls are waiting on it"))?;
-        self.cancellations_sent().await;
+        if !self.cancellations_sent().await {
+            return Err(
+                self.failed("it could not be told of a lost reply, so this call was not sent")
+            );
+        }
         let mut steps = self.progress.subscribe();
         let name = reply.map(|_| fresh_key());
         if let Some(name) = &name {
@@ -174,7 +161,7 @@ impl Upstream {
             .await
             .map_err(|error| self.failed(root_cause(&error)))?;
         let (token, id, peer) = (sent.progress_token.clone(), sent.id.clone(), sent.peer.clone());
-        if let Some((reply, name)) = reply.zip(name) {
+        if let Some((reply, name)) = reply.zip(name.clone()) {
             self.cancel_if_lost(reply, peer, id, name);
         }
         let mut response = std::pin::pin!(sent.await_response());
@@ -197,6 +184,10 @@ impl Upstream {
                 report(step).await;
             }
         }
+        // The answer may have been sent, and lost on its way here.
+        if let (Err(_), Some(name)) = (&response, &name) {
+            self.notices.cancel(name, true).await;
+        }
         match response {
             Ok(ServerResult::CallToolResult(result)) => Ok(result.into()),
             Ok(ServerResult::InputRequiredResult(result)) => Ok(result.into()),
@@ -210,22 +201,28 @@ impl Upstream {
 
     /// The server must not count an answer that no one will read as delivered.
     fn cancel_if_lost(&self, reply: &Fate, peer: Peer<RoleClient>, id: RequestId, name: String) {
-        let (endpoint, sending) = (self.endpoint.clone(), self.cancellations.clone());
-        let runtime = Handle::current();
-        reply.on_lost(move || {
-            let sending = sending.subscribe();
-            runtime.spawn(async move {
-                let _ =
-                    peer.notify_cancelled(CancelledNotificationParam::new(Some(id), None)).await;
-                let _ = spawn_blocking(move || endpoint.report_unread(&name)).await;
-                drop(sending);
-            });
-        });
+        let cancel = |is_unread| {
+            let (notices, sending) = (self.notices.clone(), self.cancellations.clone());
+            let (peer, id, name) = (peer.clone(), id.clone(), name.clone());
+            let runtime = Handle::current();
+            move || {
+                let sending = sending.subscribe();
+                runtime.spawn(async move {
+                    let cancelled = CancelledNotificationParam::new(Some(id), None);
+                    let _ = peer.notify_cancelled(cancelled).await;
+                    notices.cancel(&name, is_unread).await;
+                    drop(sending);
+                });
+            }
+        };
+        reply.on_doubted(cancel(false));
+        reply.on_lost(cancel(true));
     }
 
-    /// A retry must not overtake the cancellation that makes it one.
-    pub async fn cancellations_sent(&self) {
+    /// A retry must not overtake the cancellation that makes it one. Returns whether all arrived.
+    pub async fn cancellations_sent(&self) -> bool {
         let _ = timeout(self.time_limit, self.cancellations.closed()).await;
+        self.notices.flush().await
     }
 
     pub async fn close(&self) {

@@ -46,6 +46,7 @@ impl Output {
         let writing = async move {
             while let Some(Line { text, replies }) = queue.recv().await {
                 unread.forget_read();
+                replies.iter().for_each(Unwritten::leave);
                 stdout.write_all(&text).await?;
                 stdout.flush().await?;
                 unread.wrote(text.len(), replies.into_iter().map(Unwritten::written));

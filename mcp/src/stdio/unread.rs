@@ -68,8 +68,13 @@ impl Unread {
         if lines.after(in_doubt).next().is_none() || !stdout::hangs_up(TIME_TO_HANG_UP) {
             return;
         }
-        if let Some(read) = lines.read().or(stdout::was_reset().then_some(lines.run_start)) {
+        if let Some(read) = lines.read() {
             lines.after(read).for_each(Fate::lose);
+        } else if stdout::was_reset() {
+            // Only the last line is sure to be among what was left.
+            for (end, reply) in lines.replies.iter().filter(|(end, _)| *end > lines.run_start) {
+                if end + 1 == lines.written { reply.lose() } else { reply.doubt() }
+            }
         }
     }
 

@@ -2,8 +2,8 @@
 
 use std::{
     fmt,
-    io::{Read, Write},
-    net::{Shutdown, TcpStream},
+    io::{self, Read, Write},
+    net::{Shutdown, TcpListener, TcpStream},
     sync::{
         Arc, Barrier,
         atomic::{AtomicBool, Ordering::SeqCst},
@@ -180,6 +180,80 @@ fn the_bridge_passes_on_a_cancellation_that_crosses_its_reply() {
     assert_eq!([is_repeat(2), is_repeat(3)], [true, false]);
 }
 
+#[test]
+fn a_client_that_cancels_every_call_it_has_read_gets_one_duplicate() {
+    let shop = Shop::open();
+    let ask = |id| {
+        let is_repeat = shop.is_repeat(id);
+        shop.post(&cancel(id));
+        is_repeat
+    };
+    shop.serve(|| ask(1));
+    assert_eq!([2, 3, 4, 5].map(ask), [true, false, false, false]);
+}
+
+#[test]
+fn the_bridge_passes_on_a_doubt_as_a_doubt() {
+    let shop = Shop::open();
+    let mut bridge = shop.fuin.command(&format!("mcp --connect {}", shop.url));
+    let mut wire = Wire::initialized(&mut bridge, "2025-06-18");
+    let mut ask = |id| {
+        let mut reply = wire.ask(call(id, "buy", json!({})));
+        wire.send(cancel(id));
+        reply["result"]["structuredContent"]["is_repeat"].take()
+    };
+    shop.serve(|| ask(1));
+    assert_eq!([2, 3, 4].map(ask), [true, false, false]);
+}
+
+/// A link to `port` that takes the first outcome from the server, and goes down in place of passing
+/// it on. Returns its own port, and whether it is down.
+fn failing_link(port: u16) -> (u16, Arc<AtomicBool>) {
+    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+    let link = (listener.local_addr().unwrap().port(), Arc::new(AtomicBool::new(false)));
+    let (is_down, has_failed) = (link.1.clone(), Arc::new(AtomicBool::new(false)));
+    thread::spawn(move || {
+        for mut client in listener.incoming().flatten() {
+            let mut server = TcpStream::connect(("127.0.0.1", port)).unwrap();
+            let (mut from, mut to) = (client.try_clone().unwrap(), server.try_clone().unwrap());
+            let was_down = is_down.clone();
+            thread::spawn(move || {
+                while from.peek(&mut [0]).is_ok_and(|count| count > 0) && !was_down.load(SeqCst) {
+                    let _ = io::copy(&mut (&mut from).take(1), &mut to);
+                }
+                from.shutdown(Shutdown::Both)
+            });
+            let (is_down, has_failed) = (is_down.clone(), has_failed.clone());
+            thread::spawn(move || {
+                let mut bytes = [0; 8192];
+                while let Ok(count @ 1..) = server.read(&mut bytes) {
+                    let is_outcome = String::from_utf8_lossy(&bytes[..count]).contains("Bought.");
+                    if is_outcome && !has_failed.swap(true, SeqCst) {
+                        is_down.store(true, SeqCst);
+                        let _ = client.shutdown(Shutdown::Both);
+                    }
+                    let _ = client.write_all(&bytes[..count]);
+                }
+            });
+        }
+    });
+    link
+}
+
+#[test]
+fn the_bridge_reports_a_reply_that_its_own_link_lost_once_that_is_back() {
+    let shop = Shop::open();
+    let (port, is_down) = failing_link(shop.url.port().unwrap());
+    let mut bridge = shop.fuin.command(&format!("mcp --connect http://127.0.0.1:{port}"));
+    let mut wire = Wire::initialized(&mut bridge, "2025-06-18");
+    let mut ask = |id| wire.ask(call(id, "buy", json!({})))["result"]["structuredContent"].take();
+
+    assert_eq!(shop.serve(|| ask(1))["error"]["code"], "UpstreamFailed");
+    assert!(ask(2)["error"]["message"].as_str().unwrap().contains("this call was not sent"));
+    is_down.store(false, SeqCst);
+    assert_eq!([3, 4].map(|id| ask(id)["is_repeat"].take()), [true, false]);
+}
+
 fn payer() -> Cli {
     let fuin = crate::sandbox();
     fuin.json("delegate issue --agent bot --budget 100USD --expires 30d");
@@ -208,12 +282,27 @@ fn a_cancellation_that_crosses_its_reply_on_stdio_pays_once() {
     assert_eq!(crate::usdc(&fuin, "shop"), "1");
 }
 
+#[test]
+fn a_habit_of_cancelling_is_remembered_from_one_server_to_the_next() {
+    let fuin = payer();
+    let duplicates = [(); 4].map(|()| {
+        let mut wire = Wire::initialized(&mut fuin.command("mcp --key bot"), "2025-06-18");
+        let is_duplicate = is_seen_through(&fuin, &mut wire, 1);
+        wire.send(cancel(1));
+        drop(wire.stdin.take());
+        wire.server.wait().unwrap();
+        is_duplicate
+    });
+
+    assert_eq!(duplicates, [false, true, false, false]);
+    assert_eq!(crate::usdc(&fuin, "shop"), "3");
+}
+
 #[cfg(target_os = "linux")]
 #[test]
 fn a_client_that_exits_has_its_reply_only_if_it_read_it() {
     use std::{
         fs::File,
-        io,
         os::{fd::OwnedFd, unix::net::UnixStream},
         process::Stdio,
     };

@@ -1,5 +1,5 @@
 use std::io::{Read, Write};
-use std::net::{Shutdown, TcpStream};
+use std::net::{Shutdown, TcpListener, TcpStream};
 use std::sync::{Arc, Barrier};
 use std::time::Duration;
 
@@ -169,11 +169,15 @@ fn an_answer_is_given_again_only_to_a_client_that_left_it_unread() {
 
     let duplicates = [
         ("GET", false),
+        ("GET", true),
+        ("GET", true),
+        ("HEAD", true),
+        ("HEAD", true),
+        // A client that resets every connection is not served one answer for ever.
         ("GET", false),
-        ("GET", true),
-        ("GET", true),
-        ("HEAD", true),
-        ("HEAD", true),
+        ("GET", false),
+        ("GET", false),
+        ("GET", false),
     ]
     .map(|(method, reads)| {
         let (mut client, answer) = ask_raw(&proxy, method);
@@ -184,8 +188,52 @@ fn an_answer_is_given_again_only_to_a_client_that_left_it_unread() {
         answer.contains("fuin-duplicate")
     });
 
-    assert_eq!(duplicates, [false, true, true, false, false, false]);
-    scene.assert_money("0.04", "0", "0.04");
+    assert_eq!(duplicates, [false, true, false, false, false, false, true, false, false]);
+    assert_eq!(seller.distinct_payments(), 7);
+}
+
+#[test]
+fn a_free_json_stream_is_not_held_back() {
+    let scene = Scene::new();
+    let (seen, wait) = std::sync::mpsc::channel::<()>();
+    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+    let proxy = start(&scene, Some(format!("http://{}/", listener.local_addr().unwrap())));
+    let watch = std::thread::spawn(move || {
+        let mut stream = listener.accept().unwrap().0;
+        assert!(stream.read(&mut [0; 8192]).unwrap() > 0);
+        let head =
+            "HTTP/1.1 200 OK\r\ncontent-type: application/json\r\ntransfer-encoding: chunked";
+        write!(stream, "{head}\r\n\r\n2\r\n{{}}\r\n").unwrap();
+        wait.recv().unwrap()
+    });
+
+    let url = format!("{}/{}/watch", proxy.url, proxy.token()).parse().unwrap();
+    let mut first = [0; 2];
+    let mut reply = Http::default().stream(Method::GET, &url, |it| it).unwrap();
+    reply.body.read_exact(&mut first).unwrap();
+    assert_eq!(&first, b"{}");
+    seen.send(()).unwrap();
+    watch.join().unwrap();
+}
+
+#[test]
+fn an_answer_that_has_expired_is_refused_until_the_client_has_heard_that() {
+    let scene = Scene::new();
+    let seller = Seller::honest(&scene);
+    let proxy = start(&scene, Some(seller.url("")));
+    let url = format!("{}/{}/a", proxy.url, proxy.token());
+    let refusal = |name| post(&url, ("fuin-request", name)).header("fuin-error").map(str::to_owned);
+
+    assert_eq!(refusal("1"), None);
+    post(&url, ("fuin-unread", "1"));
+    scene.world.warp(2 * fuin_tests::world::DAY);
+    assert_eq!(refusal("2").unwrap(), "AlreadyPaid");
+    post(&url, ("fuin-unread", "2"));
+    assert_eq!(refusal("3").unwrap(), "AlreadyPaid");
+    scene.assert_money("0.01", "0", "0.01");
+
+    assert_eq!(refusal("4"), None);
+    scene.assert_money("0.02", "0", "0.02");
 }
 
 #[test]

@@ -1,7 +1,9 @@
 //! Which calls are the same call.
 
 use fuin_tests::server::Reply;
+use fuin_tests::wire::{Wire, call};
 use fuin_tests::world::{DAY, HOUR};
+use serde_json::json;
 
 use crate::scene::Scene;
 use crate::seller::Seller;
@@ -86,6 +88,45 @@ fn an_answer_that_could_not_be_printed_goes_to_the_next_identical_call() {
 
     assert!(reply["duplicate"] == true && reply["body"]["untrusted"] == "goods");
     scene.assert_money("0.01", "0", "0.01");
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_paid_error_that_could_not_be_printed_goes_to_the_next_identical_call() {
+    let scene = Scene::new();
+    scene.grant(5).sign();
+    let seller = Seller::new(&scene, |visit| visit.collect(Reply::text(404, "none")));
+    let line = format!("x402 pay {} --fail", seller.url("a"));
+    let full = std::fs::File::create("/dev/full").unwrap();
+
+    assert!(!scene.fuin.command(&line).stderr(full).output().unwrap().status.success());
+    scene.fuin.refused(&line, "HttpError");
+    scene.assert_money("0.01", "0", "0.01");
+
+    scene.fuin.refused(&line, "HttpError");
+    scene.assert_money("0.02", "0", "0.02");
+}
+
+#[test]
+fn a_paid_error_whose_cancellation_crossed_it_goes_to_the_next_identical_call() {
+    let scene = Scene::new();
+    scene.grant(5).sign();
+    let seller = Seller::new(&scene, |visit| visit.collect(Reply::text(404, "none")));
+    let mut wire = Wire::initialized(&mut scene.fuin.command("mcp"), "2025-06-18");
+    let pay = |wire: &mut Wire, id| {
+        let args = json!({"url": seller.url("a"), "failOnHttpError": true});
+        let reply = wire.ask(call(id, "pay_x402", args));
+        assert_eq!(reply["result"]["structuredContent"]["error"]["code"], "HttpError", "{reply}");
+    };
+
+    pay(&mut wire, 1);
+    let method = "notifications/cancelled";
+    wire.send(json!({"jsonrpc": "2.0", "method": method, "params": {"requestId": 1}}));
+    pay(&mut wire, 2);
+    scene.assert_money("0.01", "0", "0.01");
+
+    pay(&mut wire, 3);
+    scene.assert_money("0.02", "0", "0.02");
 }
 
 #[test]

@@ -31,10 +31,13 @@ pub struct Received {
 pub fn receive(
     head: Head,
     mut read: impl FnMut(&mut [u8]) -> Result<usize>,
-    sink: Option<&mut (dyn Sink + '_)>,
+    mut sink: Option<&mut (dyn Sink + '_)>,
     paid: bool,
     save: impl Fn(&Head) -> Result<SealedWriter>,
 ) -> Result<Received> {
+    if let Some(sink) = sink.as_mut().filter(|_| !paid) {
+        sink.mark_free();
+    }
     let mut sink = begin(sink, &head).transpose();
     let mut inline = sink.is_none().then(Vec::new);
     let mut file = paid.then(|| save(&head));

@@ -11,6 +11,9 @@ pub trait Sink {
     /// The answer that follows is an earlier call's.
     fn mark_duplicate(&mut self) {}
 
+    /// The answer that follows is not one that was bought.
+    fn mark_free(&mut self) {}
+
     /// Returns whether it takes this answer. One that it leaves goes into the reply.
     fn begin(&mut self, head: &Head) -> Result<bool>;
 

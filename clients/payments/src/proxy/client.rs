@@ -26,6 +26,7 @@ pub struct Client {
     peer: Peer,
     wants_body: bool,
     is_duplicate: bool,
+    is_free: bool,
     respond: Option<oneshot::Sender<Response>>,
     /// The response, until there is something of its body to go with it.
     head: Option<Response>,
@@ -48,6 +49,7 @@ impl Client {
             peer,
             wants_body: method != Method::HEAD,
             is_duplicate: false,
+            is_free: false,
             respond: Some(respond),
             head: None,
             body: None,
@@ -67,9 +69,9 @@ impl Client {
         }
     }
 
-    pub fn fail(self, error: Error, refusal: Response) {
+    pub fn fail(self, error: Error, refusal: Response, reply: Unwritten) {
         match (self.respond, self.body) {
-            (Some(respond), _) => drop(respond.send(refusal)),
+            (Some(respond), _) => drop(respond.send(refusal).is_ok().then(|| reply.written())),
             // Breaking the connection is how HTTP says that a body is not whole.
             (_, Some(body)) => drop(body.blocking_send(Piece::Broken(error))),
             _ => {}
@@ -92,6 +94,10 @@ impl Sink for Client {
         self.is_duplicate = true;
     }
 
+    fn mark_free(&mut self) {
+        self.is_free = true;
+    }
+
     fn begin(&mut self, head: &Head) -> Result<bool> {
         let (sender, pieces) = mpsc::channel(4);
         let dropped = ["content-length", REFUSED, DUPLICATE];
@@ -104,7 +110,9 @@ impl Sink for Client {
             })
             .body(body(pieces, self.peer.clone()))
             .map_err(Error::internal)?;
-        (self.head, self.body, self.left) = (Some(response), Some(sender), least_length(head));
+        // A free answer has no delivery to wait for.
+        let left = least_length(head).filter(|_| !self.is_free);
+        (self.head, self.body, self.left) = (Some(response), Some(sender), left);
         self.wants_body &= !matches!(head.status, 204 | 304);
         if self.wants_body && self.left.is_none() {
             self.send_head()?;

@@ -38,7 +38,6 @@ pub async fn answer(
     };
     if let Some(name) = parts.headers.get(UNREAD) {
         settings.replies.find(name).iter().for_each(Fate::lose);
-        settings.records.settled().await;
         return StatusCode::NO_CONTENT.into_response();
     }
     let reply = Unwritten::default();
@@ -60,7 +59,7 @@ pub async fn answer(
         let place = settings.running.place(reply.fate(), presence);
         match pass_on(&settings, &parts, &target, &body, &mut client, &place) {
             Ok(()) => client.end(reply),
-            Err(error) => client.fail(error.clone(), refusal(status_of(&error), &error)),
+            Err(error) => client.fail(error.clone(), refusal(status_of(&error), &error), reply),
         }
     });
     let Ok(response) = response.await else {
@@ -100,7 +99,11 @@ fn pass_on(
         Purchase::abandon(&session, identity.clone(), acting)?;
     }
     let order = Order { request, identity, acting, max: settings.max, fail_on_http_error: false };
-    order.place(&session, Some(client)).map_err(|error| with_way_on(error, key.is_some()))?;
+    let placed = order.place(&session, Some(client));
+    let placed = placed.map(drop).map_err(|error| with_way_on(error, key.is_some()));
+    if placed.is_err() && !delivery.ends_in_error() {
+        return placed;
+    }
     if place.reply.is_lost() {
         in_passing(delivery.retract());
     } else if !delivery.is_empty() {
@@ -108,7 +111,7 @@ fn pass_on(
         // The answer's end is still held back, so the client's next request finds this recorded.
         in_passing(delivery.confirm());
     }
-    Ok(())
+    placed
 }
 
 /// Says how to go on in the proxy's own terms: its flag, or the header that starts a new purchase.

@@ -9,6 +9,9 @@ use crate::Result;
 /// How long a delivered call without an idempotency key is kept. Any other is kept for good.
 const KEEP_SECONDS: i64 = 86_400;
 
+/// How long a habit of casting doubt is remembered. It outlasts the pause of a monthly job.
+const HABIT_SECONDS: i64 = 40 * 86_400;
+
 const SELECT: &str = "SELECT * FROM calls LEFT JOIN pending USING (signature)";
 
 pub type Id = [u8; 16];
@@ -100,7 +103,7 @@ impl Table {
             entry.sent.as_ref().map(|it| (it.signature, &it.receipt)).unzip();
         db.execute(
             "INSERT INTO calls
-             VALUES (NULL, ?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, FALSE, ?12)",
+             VALUES (NULL, ?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, FALSE, ?12, FALSE)",
             params![
                 id, call, key, cluster, signer, intent, subject, direction, again, signature,
                 receipt, at
@@ -139,14 +142,35 @@ impl Table {
 
     /// Takes back one delivery. That is too late once the signer has made the call anew: if that was
     /// the retry, this outcome would answer a third call that never asked for it.
-    pub(crate) fn unmark_delivered(&self, id: &Id) -> Result<()> {
-        let sql = "UPDATE calls SET delivered = delivered - 1
+    pub(crate) fn unmark_delivered(&self, id: &Id, is_doubt: bool) -> Result<()> {
+        let sql = "UPDATE calls SET delivered = delivered - 1, doubted = ?2
             WHERE id = ?1 AND key ISNULL AND delivered AND NOT EXISTS (
                 SELECT 1 FROM calls AS later
                 WHERE later.call = calls.call AND later.number > calls.number
                   AND later.signer IS calls.signer AND later.key ISNULL)";
-        self.connection().execute(sql, [id])?;
+        self.connection().execute(sql, params![id, is_doubt])?;
         Ok(())
+    }
+
+    /// Records a doubt about the entry's reply, and says whether its signer casts them by habit. A
+    /// second doubt about one outcome shows that, and what earlier ones reopened is closed again.
+    pub(crate) fn is_habit_to_doubt(&self, id: &Id, now: i64) -> Result<bool> {
+        let mut connection = self.connection();
+        let db = connection.transaction_with_behavior(Immediate)?;
+        let is_habit = db.execute(
+            "REPLACE INTO habits SELECT signer, ?2 FROM calls LEFT JOIN habits USING (signer)
+             WHERE id = ?1 AND (doubted OR habits.at > ?3)",
+            params![id, now, now - HABIT_SECONDS],
+        )? > 0;
+        if is_habit {
+            db.execute(
+                "UPDATE calls SET delivered = TRUE WHERE key ISNULL AND NOT delivered AND doubted
+                 AND signer = (SELECT signer FROM calls WHERE id = ?1)",
+                [id],
+            )?;
+        }
+        db.commit()?;
+        Ok(is_habit)
     }
 
     /// Drops a transaction that can never land, which frees its calls to be signed again. Returns

@@ -43,7 +43,9 @@ const FORMAT_2: &str = "
         -- How many replies with its outcome have reached a caller.
         delivered INTEGER NOT NULL DEFAULT FALSE,
         -- When it was made, then when it landed, then when it was delivered.
-        at INTEGER NOT NULL
+        at INTEGER NOT NULL,
+        -- A delivery was last taken back on a doubt, and not on proof.
+        doubted INTEGER NOT NULL DEFAULT FALSE
     );
     CREATE INDEX by_key ON calls (key) WHERE key NOTNULL;
     CREATE INDEX by_call ON calls (call, at);
@@ -59,6 +61,9 @@ const FORMAT_2: &str = "
         blockhash BLOB NOT NULL,
         last_valid_height INTEGER NOT NULL
     );
+
+    -- Signers whose clients cast doubt on replies that they have read, and when they last did.
+    CREATE TABLE habits (signer BLOB PRIMARY KEY, at INTEGER NOT NULL);
 
     -- The id in the witness file that belongs to this database.
     CREATE TABLE witness (id BLOB);

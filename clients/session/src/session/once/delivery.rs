@@ -12,16 +12,19 @@ use crate::{
 
 /// The outcomes of one request, on their way to its caller.
 ///
-/// Call [`confirm`](Self::confirm) once the reply of a request that succeeded has been written. After
-/// an error, a cancellation or a failed write, drop it: the next identical call then gets the same
-/// outcome, however much later. If the reply then turns out unread, [`retract`](Self::retract) it.
+/// Call [`confirm`](Self::confirm) once the reply of a request that succeeded, or that
+/// [ends in an error](Self::ends_in_error), has been written. After any other error, a cancellation
+/// or a failed write, drop it: the next identical call then gets the same outcome, however much
+/// later. If the reply then turns out unread, [`retract`](Self::retract) it.
 #[derive(Clone, Default)]
 pub struct Delivery(Arc<Mutex<State>>);
 
 #[derive(Default)]
 struct State {
     outcomes: Vec<Outcome>,
-    confirmed: Vec<(Arc<Table>, Id)>,
+    /// Each with the time at which it was.
+    confirmed: Vec<(Arc<Table>, Id, i64)>,
+    ends_in_error: bool,
     is_retracted: bool,
 }
 
@@ -39,16 +42,38 @@ impl Delivery {
         self.state().outcomes.is_empty()
     }
 
+    /// Whether the request's error is itself an outcome, to be confirmed like a success.
+    pub fn ends_in_error(&self) -> bool {
+        self.state().ends_in_error
+    }
+
+    pub(super) fn end_in_error(&self) {
+        self.state().ends_in_error = true;
+    }
+
     /// Blocks on the disk. If it fails, the next identical call is taken for a repeat, and says so.
     pub fn confirm(&self) -> Result<()> {
         let mut state = self.state();
         for outcome in take(&mut state.outcomes) {
             if !state.is_retracted {
-                outcome.confirm()?;
-                state.confirmed.push((outcome.table, outcome.id));
+                let at = outcome.confirm()?;
+                state.confirmed.push((outcome.table, outcome.id, at));
             }
         }
         Ok(())
+    }
+
+    /// For a sign that a sent reply may be unread, which some clients also give after reading it.
+    /// Retracts the delivery, unless the signer is known to have such a client. Blocks on the disk.
+    pub fn doubt(&self) -> Result<()> {
+        self.confirm()?;
+        let mut state = self.state();
+        for (table, id, at) in &state.confirmed {
+            if table.is_habit_to_doubt(id, *at)? {
+                return Ok(());
+            }
+        }
+        state.take_back(true)
     }
 
     /// Undoes [`confirm`](Self::confirm), whether that has run or is still to. Blocks on the disk.
@@ -56,7 +81,7 @@ impl Delivery {
         let mut state = self.state();
         state.is_retracted = true;
         state.outcomes.clear();
-        take(&mut state.confirmed).iter().try_for_each(|(table, id)| table.unmark_delivered(id))
+        state.take_back(false)
     }
 
     fn state(&self) -> MutexGuard<'_, State> {
@@ -64,9 +89,18 @@ impl Delivery {
     }
 }
 
+impl State {
+    fn take_back(&mut self, is_doubt: bool) -> Result<()> {
+        let confirmed = take(&mut self.confirmed);
+        confirmed.iter().try_for_each(|(table, id, _)| table.unmark_delivered(id, is_doubt))
+    }
+}
+
 impl Outcome {
-    fn confirm(&self) -> Result<()> {
-        self.table.mark_delivered(&self.id, self.session.journal_time()?)
+    /// Returns the time of the delivery.
+    fn confirm(&self) -> Result<i64> {
+        let now = self.session.journal_time()?;
+        self.table.mark_delivered(&self.id, now).map(|()| now)
     }
 }
 

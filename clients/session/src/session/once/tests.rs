@@ -172,6 +172,46 @@ fn a_delivery_is_taken_back_only_if_no_other_reply_or_call_has_settled_it() {
 }
 
 #[test]
+fn doubts_are_believed_until_they_prove_to_be_a_habit() {
+    let payer = Payer::new();
+    let ask = |session: &Session, name: &str| {
+        let (session, delivery) = session.with_delivery();
+        let call = Call::new("poll", &name).without_duplicate_minute();
+        let ticket = session.ticket(call, None).unwrap();
+        let is_repeat = ticket.is_repeat();
+        ticket.finish();
+        delivery.confirm().unwrap();
+        (is_repeat, delivery)
+    };
+    let read = |name| ask(&payer.session, name).0;
+    let doubted = |name| {
+        let (is_repeat, delivery) = ask(&payer.session, name);
+        delivery.doubt().unwrap();
+        is_repeat
+    };
+    for _ in 0..2 {
+        assert_eq!(["a", "b"].map(doubted), [false, false]);
+        assert_eq!(["a", "b"].map(read), [true, true]);
+    }
+
+    assert_eq!(["a", "b", "a"].map(doubted), [false, false, true]);
+    for _ in 0..3 {
+        assert_eq!(["a", "b"].map(doubted), [false, false]);
+        payer.warp(31 * 86_400);
+    }
+    // Proof still counts, and so do another signer's doubts.
+    let delivery = ask(&payer.session, "a").1;
+    delivery.doubt().and(delivery.retract()).unwrap();
+    assert!(read("a"));
+    let other = funded(&payer.session);
+    ask(&other, "a").1.doubt().unwrap();
+    assert!(ask(&other, "a").0);
+
+    payer.warp(40 * 86_400);
+    assert!(!doubted("a") && read("a"));
+}
+
+#[test]
 fn a_retraction_may_overtake_its_confirmation() {
     let payer = Payer::new();
     let (session, delivery) = payer.session.with_delivery();

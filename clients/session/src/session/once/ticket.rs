@@ -93,6 +93,14 @@ impl Ticket<'_> {
         }
     }
 
+    /// The call's error is its last word. It is over once that is delivered.
+    pub fn finish_in_error(self) {
+        if let Some(delivery) = self.lookup.session.delivery() {
+            delivery.end_in_error();
+        }
+        self.finish();
+    }
+
     /// The call left nothing behind. Its idempotency key is free, and a repeat starts anew.
     pub fn release(self) -> Result<()> {
         self.lookup.table.forget_ticket(&self.found.entry.id)
