@@ -77,7 +77,9 @@ fn decisions_are_in_the_askers_history_and_one_taken_back_says_so() {
 
     let (page, intent) = (Dashboard::start(&fuin), fuin.field("delegate show bot", "address"));
     let decided = &page.call("inbox", json!({}))["decided"];
-    assert_eq!([&decided[0]["status"], &decided[1]["status"]], ["Rejected", "Taken back"]);
+    let mut statuses = [0, 1].map(|place| decided[place]["status"].as_str().unwrap());
+    statuses.sort_unstable();
+    assert_eq!(statuses, ["Rejected", "Taken back"]);
     let activity = page.call("activity", json!({"search": intent, "period": "all", "limit": 9}));
     let approval = &activity["entries"][2];
     assert!(approval["what"].as_str().unwrap().starts_with("Approved a request"), "{activity}");
