@@ -105,6 +105,9 @@ fn exchange_before_settlement<'a>(siblings: Siblings<'a>, vault: &Pubkey) -> Che
     Err(SettlementMissing)
 }
 
+/// Inlined, these ids and the program's own become one sorted switch, whose shape would depend on the id
+/// that `fuin deploy` rewrites.
+#[inline(never)]
 fn is_plumbing(sibling: &Sibling) -> bool {
     same(sibling.program, &ASSOCIATED_TOKEN_PROGRAM)
         || (is_token_program(sibling.program) && matches!(sibling.data, [token_tag::SYNC_NATIVE]))
