@@ -1,6 +1,7 @@
 //! Every command that moves money is killed, or meets a full disk, at a write. Repeated as it was, with
 //! no idempotency key, it has then happened exactly once.
 
+mod baskets;
 mod harness;
 
 use std::{cell::Cell, time::Duration};
@@ -209,78 +210,6 @@ fn mpp_charge() {
 #[test]
 fn mpp_session() {
     x402_pay("session", USDC / 100);
-}
-
-/// Returns the mint of the basket's shares.
-fn list_basket(fuin: &Cli) -> String {
-    fuin.json("sandbox fund shop 100SOL");
-    let basket = fuin.json("dtf launch BLUE ETH=50% JUP=50% --key shop");
-    fuin.json("vault basket BLUE");
-    basket["shareMint"].as_str().unwrap().into()
-}
-
-#[test]
-fn basket_deposit() {
-    let fuin = home();
-    list_basket(&fuin);
-    fuin.json("dtf deposit BLUE 10USDC --key bot");
-    let line = "dtf deposit BLUE 2USDC --key bot";
-    // Rounding may return a few base units.
-    let held = units(&fuin, "vault", "USDC");
-    Crashes::new(&fuin).check(line, -2, || (held() + USDC / 2) / USDC);
-}
-
-#[test]
-fn basket_redeem() {
-    let fuin = home();
-    let shares = list_basket(&fuin);
-    fuin.json("dtf deposit BLUE 3000USDC --key bot");
-    let line = "dtf redeem BLUE 1shares --key bot";
-    Crashes::new(&fuin).check(line, -1_000_000, units(&fuin, "vault", &shares));
-}
-
-#[test]
-fn basket_redeem_in_kind_from_a_wallet() {
-    let fuin = home();
-    let shares = list_basket(&fuin);
-    fuin.json("sandbox fund shop 3000USDC");
-    fuin.json("dtf deposit BLUE 3000USDC --key shop");
-    let line = "dtf redeem BLUE 1shares --in-kind --key shop";
-    Crashes::new(&fuin).check(line, -1_000_000, units(&fuin, "shop", &shares));
-}
-
-/// Stopping is journalled only with a key. Without one, the repeat of a finished cancel is `NoZap`.
-#[test]
-fn basket_cancel() {
-    let (fuin, number) = (home(), counter());
-    list_basket(&fuin);
-    fuin.json("dtf deposit BLUE 10USDC --key bot");
-    let open = || {
-        fuin.json("dtf deposit BLUE 2USDC --open-only --key bot --again");
-        format!("dtf cancel BLUE --key bot --idempotency-key {}", number())
-    };
-    Crashes::new(&fuin).check_each(open, 2 * USDC, units(&fuin, "vault", "USDC"));
-}
-
-#[test]
-fn basket_launch() {
-    let (fuin, number) = (home(), counter());
-    fuin.json("sandbox fund shop 100SOL");
-    let line = || format!("dtf launch B{} ETH=100% --key shop", number());
-    let operator = operator(&fuin);
-    let launched = || operator.client().unwrap().baskets().unwrap().len() as i64;
-    Crashes::new(&fuin).check_each(line, 1, launched);
-}
-
-#[test]
-fn basket_rebalance() {
-    let fuin = home();
-    list_basket(&fuin);
-    fuin.json("dtf deposit BLUE 3000USDC --key bot");
-    fuin.json("dtf init-rebalancer BLUE --key shop");
-    let held = units(&fuin, &fuin.field("dtf show BLUE", "address"), "JUP");
-    let line = "dtf rebalance BLUE 1JUP --for ETH --key shop";
-    Crashes::new(&fuin).check(line, -1_000_000, held);
 }
 
 #[test]
