@@ -50,12 +50,11 @@ fn a_parked_deposits_refund_is_booked_to_that_deposit() {
     fuin.json("dtf deposit BLUE 20USDC --open-only --key bot");
     park(&market, &vault, 1);
     fuin.json("dtf deposit BLUE 12USDC --key bot");
+    assert_eq!(statement(&market)["agents"][0]["usd"], "82");
 
     fuin.json("dtf recall BLUE");
 
-    assert_eq!(market.balance(&vault, "USDC"), "9968");
-    assert_eq!(statement(&market)["agents"][0]["usd"], "32");
-    fuin.json("dtf recall BLUE");
+    assert_eq!(market.balance(&vault, "USDC"), "9988");
     assert_eq!(statement(&market)["agents"][0]["usd"], "12");
 }
 
