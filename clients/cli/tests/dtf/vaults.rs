@@ -309,6 +309,12 @@ fn the_last_place_among_the_positions_is_kept_for_an_open_deposit() {
         let said = fuin.refused(&format!("{line} --key bot"), "TooManyPositions");
         assert!(said.contains(&market.basket), "{said}");
     }
+    let mut agent = Agent::start(fuin, "--key bot");
+    let mut reasons = |output| {
+        let swap = json!({"kind": "swap", "amount": "5", "asset": "USDC", "outputAsset": output});
+        agent.ok("evaluate_spend", swap)["reasonCodes"].take()
+    };
+    assert_eq!([reasons("SOL"), reasons("JUP")], [json!(["TOO_MANY_POSITIONS"]), json!([])]);
     assert_eq!(market.balance(&vault, "USDC"), "9940");
     for line in ["dtf deposit A 2USDC", "swap 1USDC --for JUP", "swap all JUP --for SOL"] {
         fuin.json(&format!("{line} --key bot"));

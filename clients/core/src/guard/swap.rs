@@ -29,6 +29,11 @@ fn refusals(session: &Session, context: &IntentContext, terms: &SwapTerms) -> Re
         slippage_bps: terms.max_slippage_bps.unwrap_or(context.max_slippage_bps()),
     };
     let action = Action { mint: &input.token.mint, amount: input.units, purpose };
-    let approved = session.client()?.approval_for(context, action)?.is_some();
-    Ok(context.findings(action, approved))
+    let client = session.client()?;
+    let no_place = match client.require_place_for_swap(context, input, output) {
+        Err(fuin_sdk::Error::Refused(refusal)) => Some(refusal),
+        other => other.map(|()| None)?,
+    };
+    let approved = client.approval_for(context, action)?.is_some();
+    Ok(no_place.into_iter().chain(context.findings(action, approved)).collect())
 }

@@ -100,8 +100,9 @@ impl Client {
             .first()
             .ok_or_else(|| Error::Invalid("The route has no instruction.".into()))?
             .program_id;
-        self.require_place_for_swap(context, order)?;
         let (vault, input, output) = (&context.vault, order.input, order.floor.token);
+        #[cfg(feature = "dtf")]
+        self.require_place_for_swap(context, input, output)?;
 
         let mut needed = vec![(input.token, order.taker), (output, order.taker)];
         needed.extend((!output.is_sol()).then_some((output, vault.address)));

@@ -6,7 +6,7 @@
 use ::dtf::Mode;
 use fuin::state::{CAN_LP, CAN_TRADE, MAX_POSITIONS};
 
-use crate::{Client, Error, FuinError, IntentContext, Pubkey, Refusal, Result, SwapOrder};
+use crate::{Client, Error, FuinError, IntentContext, Pubkey, Refusal, Result, Token, TokenAmount};
 
 impl Client {
     pub(super) fn require_place_for_shares(
@@ -20,16 +20,18 @@ impl Client {
         self.require_spare_place(context)
     }
 
-    pub(crate) fn require_place_for_swap(
+    /// Refuses a swap whose output would take the place that an open deposit needs.
+    pub fn require_place_for_swap(
         &self,
         context: &IntentContext,
-        order: &SwapOrder,
+        input: TokenAmount,
+        bought: Token,
     ) -> Result<()> {
         let (intent, home) = (&context.intent().state, context.vault.home(context.intent()));
-        let (sold, bought) = (order.input.token, order.floor.token);
+        let sold = input.token;
         let needs_one = intent.position(&bought.mint) == 0 && Some(bought) != home;
         let frees_one =
-            (1..=order.input.units).contains(&intent.position(&sold.mint)) && Some(sold) != home;
+            (1..=input.units).contains(&intent.position(&sold.mint)) && Some(sold) != home;
         if !needs_one || frees_one {
             return Ok(());
         }
