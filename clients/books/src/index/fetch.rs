@@ -8,8 +8,9 @@ use fuin_session::Result;
 use rusqlite::{Transaction, TransactionBehavior};
 
 use super::{
-    Escrows, Index, Intents, Position, decisions, describe,
+    Escrows, Index, Position, decisions, describe,
     fixed_prices::FixedPrices,
+    intents::Drawer,
     listing,
     posting::Poster,
     schema::{encode, encode_record},
@@ -53,7 +54,7 @@ impl Index {
             }
             // Posting may have shown a token account with a history of its own.
             if self.token_accounts()? == accounts {
-                return self.reload_intents();
+                return self.catch_up();
             }
             self.refresh()?;
         }
@@ -62,7 +63,7 @@ impl Index {
     /// Fetches whichever of these are not stored, and posts whichever are not posted.
     pub fn post(&mut self, positions: &[Position]) -> Result<()> {
         let _turn = self.turn()?;
-        self.reload_intents()?;
+        self.catch_up()?;
         let mut wanted = Vec::new();
         for &position in positions {
             let mut posted =
@@ -92,6 +93,7 @@ impl Index {
         let poster = Poster::new(self, &records, &decoded)?;
         let (mut valuer, programs) = (Valuer::new(self)?, self.session.client()?.programs());
         let sql = Transaction::new_unchecked(&self.sql, TransactionBehavior::Immediate)?;
+        let mut drawers = Vec::new();
         for ((&Position { slot, id }, record), decoded) in wanted.iter().zip(&records).zip(&decoded)
         {
             let postings = poster.postings(record, decoded);
@@ -113,7 +115,7 @@ impl Index {
                     details.summary = describe::rejection(&self.vault, filing);
                 }
                 posting.usd = valuer.worth(&posting, &record.signature, slot)?;
-                Intents::note_draw(&sql, &posting, slot)?;
+                drawers.extend(Drawer::note(&sql, &posting, slot)?);
                 sql.prepare_cached("INSERT INTO entries VALUES (?, ?, ?, ?)")?.execute((
                     slot,
                     id,
@@ -130,7 +132,8 @@ impl Index {
             sql.prepare_cached("UPDATE transactions SET posted = 1 WHERE id = ?")?.execute([id])?;
         }
         sql.commit()?;
-        self.reload_intents()
+        drawers.into_iter().for_each(|drawer| self.intents.add_drawer(drawer));
+        self.catch_up()
     }
 
     /// What a transaction's instructions did to this vault.
@@ -169,9 +172,9 @@ impl Index {
         if self.session.capabilities().simulated { 2_000 } else { 20 }
     }
 
-    /// Another process may have posted something.
-    pub fn reload_intents(&mut self) -> Result<()> {
-        self.intents = Intents::load(&self.sql)?;
+    /// Takes in what has been posted since the last call, by any process.
+    fn catch_up(&mut self) -> Result<()> {
+        self.intents.catch_up(&self.sql)?;
         self.fixed_prices = FixedPrices::load(&self.sql)?;
         Ok(())
     }

@@ -14,7 +14,7 @@ use fuin_session::Result;
 use rusqlite::{Connection, Transaction, TransactionBehavior};
 
 use super::{
-    Index, Posting,
+    Index, Leg, Posting,
     schema::{decode, encode},
 };
 use crate::Kind;
@@ -37,6 +37,16 @@ pub struct Intents {
     /// The intents under which each key has drawn each mint, oldest first, with the slot of the first
     /// such draw.
     drawers: HashMap<(Pubkey, Pubkey), Vec<(i64, Pubkey)>>,
+    /// SQLite's `data_version` when these were read. Only another connection's writes change that.
+    read_at: Option<i64>,
+}
+
+/// That a key drew a mint under an intent.
+pub(super) struct Drawer {
+    agent: Pubkey,
+    mint: Pubkey,
+    intent: Pubkey,
+    slot: i64,
 }
 
 impl KnownIntent {
@@ -47,25 +57,37 @@ impl KnownIntent {
 }
 
 impl Intents {
-    pub(super) fn load(sql: &Connection) -> rusqlite::Result<Self> {
-        let mut intents = Self::default();
-        let mut made =
-            sql.prepare_cached("SELECT slot, intent FROM intents ORDER BY address, slot")?;
-        for row in made.query_map([], |row| Ok((row.get(0)?, decode::<KnownIntent>(row, 1)?)))? {
-            let (slot, intent) = row?;
-            intents.made.entry(intent.address).or_default().push((slot, intent));
+    /// Reads them all, if another process may have added any. This one adds its own as it stores them,
+    /// so that a long history is not read again for each batch.
+    pub(super) fn catch_up(&mut self, sql: &Connection) -> rusqlite::Result<()> {
+        let read_at = Some(sql.pragma_query_value(None, "data_version", |row| row.get(0))?);
+        if read_at == self.read_at {
+            return Ok(());
         }
-        let mut drawers =
-            sql.prepare_cached("SELECT agent, mint, intent, slot FROM drawers ORDER BY slot")?;
+        let mut intents = Self { read_at, ..Self::default() };
+        let mut made = sql.prepare_cached("SELECT slot, intent FROM intents")?;
+        for row in made.query_map([], |row| Ok((row.get(0)?, decode(row, 1)?)))? {
+            intents.add(row?);
+        }
+        let mut drawers = sql.prepare_cached("SELECT agent, mint, intent, slot FROM drawers")?;
         for row in drawers.query_map([], |row| row.try_into())? {
             let (agent, mint, intent, slot): ([u8; 32], [u8; 32], [u8; 32], _) = row?;
-            intents
-                .drawers
-                .entry((agent.into(), mint.into()))
-                .or_default()
-                .push((slot, intent.into()));
+            let [agent, mint, intent] = [agent, mint, intent].map(Pubkey::from);
+            intents.add_drawer(Drawer { agent, mint, intent, slot });
         }
-        Ok(intents)
+        *self = intents;
+        Ok(())
+    }
+
+    fn add(&mut self, (slot, intent): (i64, KnownIntent)) {
+        let made = self.made.entry(intent.address).or_default();
+        made.insert(made.partition_point(|(earlier, _)| *earlier < slot), (slot, intent));
+    }
+
+    pub(super) fn add_drawer(&mut self, Drawer { agent, mint, intent, slot }: Drawer) {
+        let draws = self.drawers.entry((agent, mint)).or_default();
+        draws.retain(|(_, other)| *other != intent);
+        draws.insert(draws.partition_point(|earlier| *earlier < (slot, intent)), (slot, intent));
     }
 
     /// The intent that stood at `address` in that slot.
@@ -98,24 +120,27 @@ impl Intents {
         let draws = self.drawers.get(&(deposit.counterparty?, leg.mint))?;
         draws.iter().rfind(|(first, _)| *first <= slot).map(|(_, intent)| *intent)
     }
+}
 
-    pub(super) fn note_draw(sql: &Connection, posting: &Posting, slot: i64) -> Result<()> {
-        let Posting {
+impl Drawer {
+    /// Stores a posting's drawer, and returns it, if that is the first draw of its kind that is known.
+    pub fn note(sql: &Connection, posting: &Posting, slot: i64) -> Result<Option<Self>> {
+        let &Posting {
             kind: Kind::Payment,
             signer: Some(agent),
             intent: Some(intent),
-            sent: Some(leg),
+            sent: Some(Leg { mint, .. }),
             ..
         } = posting
         else {
-            return Ok(());
+            return Ok(None);
         };
-        sql.prepare_cached(
+        let mut store = sql.prepare_cached(
             "INSERT INTO drawers VALUES (?1, ?2, ?3, ?4)
              ON CONFLICT DO UPDATE SET slot = ?4 WHERE ?4 < slot",
-        )?
-        .execute((agent.as_array(), leg.mint.as_array(), intent.as_array(), slot))?;
-        Ok(())
+        )?;
+        let stored = store.execute((agent.as_array(), mint.as_array(), intent.as_array(), slot))?;
+        Ok((stored > 0).then_some(Self { agent, mint, intent, slot }))
     }
 }
 
@@ -180,14 +205,16 @@ impl Index {
 
     fn remember(&mut self, intents: impl IntoIterator<Item = (i64, KnownIntent)>) -> Result<()> {
         let sql = Transaction::new_unchecked(&self.sql, TransactionBehavior::Immediate)?;
-        let mut added = 0;
+        let mut added = Vec::new();
         for (slot, intent) in intents {
-            added += sql
-                .prepare_cached("INSERT OR IGNORE INTO intents VALUES (?, ?, ?)")?
-                .execute((intent.address.as_array(), slot, encode(&intent)))?;
+            let mut store = sql.prepare_cached("INSERT OR IGNORE INTO intents VALUES (?, ?, ?)")?;
+            if store.execute((intent.address.as_array(), slot, encode(&intent)))? > 0 {
+                added.push((slot, intent));
+            }
         }
         sql.commit()?;
-        if added > 0 { self.reload_intents() } else { Ok(()) }
+        added.into_iter().for_each(|made| self.intents.add(made));
+        Ok(self.intents.catch_up(&self.sql)?)
     }
 }
 

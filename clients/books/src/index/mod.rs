@@ -62,7 +62,8 @@ impl Index {
         // What a power cut loses is fetched again.
         sql.pragma_update(None, "synchronous", "NORMAL")?;
         schema::require_current_rules(&mut sql)?;
-        let (intents, fixed_prices) = (Intents::load(&sql)?, FixedPrices::load(&sql)?);
+        let (mut intents, fixed_prices) = (Intents::default(), FixedPrices::load(&sql)?);
+        intents.catch_up(&sql)?;
         Ok(Self { session: session.clone(), vault, intents, fixed_prices, sql, path })
     }
 

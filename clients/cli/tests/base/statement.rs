@@ -89,6 +89,8 @@ fn a_draw_names_its_seller_and_what_comes_back_is_a_return() {
         (history["entries"].as_array().unwrap(), world.stranger.pubkey().to_string());
     let kinds: Vec<_> = entries.iter().map(|it| &it["kind"]).collect();
     assert_eq!(kinds, ["deposit", "return", "payment"]);
+    // The first reading learnt of the draw as it fetched. This one finds it in the index.
+    assert_eq!(world.fuin.json("history --limit 3"), history);
     assert_eq!(
         [&entries[2]["counterparty"], &entries[2]["seller"]["untrusted"]],
         [&seller, "api.example.com"]
