@@ -1,9 +1,9 @@
 use std::time::Duration;
 
 use fuin_sdk::presets::JUP;
+use fuin_tests::cli::Cli;
 
 use super::{Crashes, USDC, counter, home, operator, units};
-use fuin_tests::cli::Cli;
 
 /// Returns the mint of the basket's shares.
 fn list_basket(fuin: &Cli) -> String {

@@ -4,13 +4,18 @@
 mod baskets;
 mod harness;
 
-use std::{cell::Cell, time::Duration};
+use std::{cell::Cell, collections::HashSet, time::Duration};
 
 use fuin_demo::shop::Serving;
 use fuin_sdk::Pubkey;
 use fuin_session::{Home, Operator};
-use fuin_tests::cli::Cli;
+use fuin_tests::{
+    cli::Cli,
+    server::{Reply, Server},
+};
+use fuin_x402::{evm::Usdc, wire::encode_header};
 use harness::Crashes;
+use serde_json::json;
 
 const USDC: i64 = 1_000_000;
 
@@ -210,6 +215,32 @@ fn mpp_charge() {
 #[test]
 fn mpp_session() {
     x402_pay("session", USDC / 100);
+}
+
+/// Each authorization can be collected once, so the seller is owed a cent for each that it was handed.
+#[test]
+fn x402_on_base() {
+    let fuin = home();
+    let offer = json!({
+        "scheme": "exact",
+        "network": "eip155:8453",
+        "amount": "10000",
+        "asset": Usdc::BASE.address,
+        "payTo": "0x1111111111111111111111111111111111111111",
+        "maxTimeoutSeconds": 600,
+    });
+    let terms = encode_header(&json!({"x402Version": 2, "accepts": [offer]}));
+    let receipt = encode_header(&json!({"success": true, "transaction": format!("0x{:064}", 7)}));
+    let seller = Server::start(move |request| match request.header("payment-signature") {
+        Some(_) => Reply::text(200, "goods").header("payment-response", receipt.clone()),
+        None => Reply::json(402, json!({})).header("payment-required", terms.clone()),
+    });
+    let handed = || {
+        let requests = seller.requests();
+        let payments = requests.iter().filter_map(|it| it.header("payment-signature"));
+        payments.collect::<HashSet<_>>().len() as i64
+    };
+    Crashes::new(&fuin).check(&format!("x402 pay {} --writes all", seller.url()), 1, handed);
 }
 
 #[test]
