@@ -310,11 +310,15 @@ fn the_last_place_among_the_positions_is_kept_for_an_open_deposit() {
         assert!(said.contains(&market.basket), "{said}");
     }
     let mut agent = Agent::start(fuin, "--key bot");
-    let mut reasons = |output| {
-        let swap = json!({"kind": "swap", "amount": "5", "asset": "USDC", "outputAsset": output});
+    let mut reasons = |amount, output| {
+        let swap =
+            json!({"kind": "swap", "amount": amount, "asset": "USDC", "outputAsset": output});
         agent.ok("evaluate_spend", swap)["reasonCodes"].take()
     };
-    assert_eq!([reasons("SOL"), reasons("JUP")], [json!(["TOO_MANY_POSITIONS"]), json!([])]);
+    assert_eq!(reasons("5", "JUP"), json!([]));
+    assert_eq!(reasons("5", "SOL"), json!(["TOO_MANY_POSITIONS"]));
+    assert_eq!(reasons("500", "SOL"), json!(["INTENT_BUDGET_EXCEEDED", "TOO_MANY_POSITIONS"]));
+    fuin.refused("swap 500USDC --for SOL --key bot", "IntentBudgetExceeded");
     assert_eq!(market.balance(&vault, "USDC"), "9940");
     for line in ["dtf deposit A 2USDC", "swap 1USDC --for JUP", "swap all JUP --for SOL"] {
         fuin.json(&format!("{line} --key bot"));

@@ -1,13 +1,10 @@
 //! A swap, judged by the program's policy. No exchange is asked for a quote.
 
-use fuin_sdk::{
-    IntentContext, Refusal,
-    program::policy::{Action, Purpose},
-};
+use fuin_sdk::{IntentContext, Refusal};
 use fuin_session::{Result, Session, text::given};
 
 use super::{Evaluation, Finding};
-use crate::swap::{Sides, SwapTerms};
+use crate::swap::{self, SwapTerms};
 
 pub fn evaluate(session: &Session, intent: Option<&str>, terms: &SwapTerms) -> Result<Evaluation> {
     let context = session.intent(intent)?;
@@ -22,18 +19,6 @@ fn refusals(session: &Session, context: &IntentContext, terms: &SwapTerms) -> Re
             return Ok([unlisted].into_iter().chain(context.liveness_findings(0)).collect());
         }
     }
-    let Sides { input, output, exchange } = terms.sides(session, context)?;
-    let purpose = Purpose::Swap {
-        exchange: &exchange.program(),
-        output_mint: &output.mint,
-        slippage_bps: terms.max_slippage_bps.unwrap_or(context.max_slippage_bps()),
-    };
-    let action = Action { mint: &input.token.mint, amount: input.units, purpose };
-    let client = session.client()?;
-    let no_place = match client.require_place_for_swap(context, input, output) {
-        Err(fuin_sdk::Error::Refused(refusal)) => Some(refusal),
-        other => other.map(|()| None)?,
-    };
-    let approved = client.approval_for(context, action)?.is_some();
-    Ok(no_place.into_iter().chain(context.findings(action, approved)).collect())
+    let sides = terms.sides(session, context)?;
+    swap::refusals(&session.client()?, context, &sides, terms.max_slippage_bps)
 }

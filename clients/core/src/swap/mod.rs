@@ -1,19 +1,18 @@
 //! Swapping one of a vault's assets for another: an agent's swap, and the guardian's unwinding.
 
+mod refusals;
 mod reply;
 mod terms;
 mod unwind;
 
-use fuin_markets::{
-    route::{Exchange, RouteError},
-    trade::{self, Trade},
-};
+use fuin_markets::{route::RouteError, trade::Trade};
 use fuin_sdk::{
     Client, IntentContext, SwapOrder, Token,
     history::{Entry, Operation},
     program::state::CAN_TRADE,
 };
 use fuin_session::{Acting, Draft, Receipt, Result, Session};
+pub(crate) use refusals::refusals;
 pub use reply::{Preview, Quantity, Swapped};
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -43,17 +42,18 @@ pub fn execute(session: &Session, args: Args) -> Result<Receipt<Swapped>> {
         Ok(!args.terms.sells_all() || args.terms.all(&context()?)?.units == 0)
     };
     let mut receipt = session.once_while(call, stands, || {
-        let (context, order, exchange) = resolve(&session, &args)?;
+        let (context, order, sides) = resolve(&session, &args)?;
         // Asked first, so that a refused swap costs no quote and no lookup table.
-        if let Some(refusal) = trade::refusal(&client, &context, &order, &exchange.program())? {
+        let refusals = refusals(&client, &context, &sides, args.terms.max_slippage_bps)?;
+        if let Some(refusal) = refusals.into_iter().next() {
             return Err(fuin_sdk::Error::Refused(refusal).into());
         }
-        let mut trade = Trade::plan(&client, &context, order, &*exchange)?;
+        let mut trade = Trade::plan(&client, &context, order, &*sides.exchange)?;
         trade.open_table(|plan| {
             session.progress(0, None, "Opening a lookup table, so that the swap fits");
             session.as_agent(plan).map(drop)
         })?;
-        let swapped = Swapped::new(&context, &trade, &exchange.program(), trade.rehearse()?);
+        let swapped = Swapped::new(&context, &trade, &sides.exchange.program(), trade.rehearse()?);
         // Before it is sent, so that no crash leaves a position that the runner would not sell.
         if context.intent().state.limits.can(CAN_TRADE) {
             session.note_trading_in(&context.vault.address);
@@ -73,13 +73,14 @@ pub fn execute(session: &Session, args: Args) -> Result<Receipt<Swapped>> {
 pub fn preview(session: &Session, args: Args) -> Result<Preview> {
     let session = session.acting_as(args.acting.sub_agent.as_deref())?;
     let client = session.client()?;
-    let (context, order, exchange) = resolve(&session, &args)?;
-    let mut preview = Preview::new(&context, &order, &exchange.program());
-    let refusal = trade::refusal(&client, &context, &order, &exchange.program())?;
+    let (context, order, sides) = resolve(&session, &args)?;
+    let mut preview = Preview::new(&context, &order, &sides.exchange.program());
+    let refusal =
+        refusals(&client, &context, &sides, args.terms.max_slippage_bps)?.into_iter().next();
     preview.refusal = refusal.map(|refusal| fuin_sdk::Error::Refused(refusal).into());
 
     let mut quote = || {
-        let trade = Trade::plan(&client, &context, order, &*exchange)?;
+        let trade = Trade::plan(&client, &context, order, &*sides.exchange)?;
         preview.charge = trade.spending.value.map(|value| context.show(value));
         preview.expected = trade.quote.map(Quantity::from);
         preview.opens_lookup_table = trade.needs_table();
@@ -100,14 +101,11 @@ pub fn preview(session: &Session, args: Args) -> Result<Preview> {
     Ok(preview)
 }
 
-fn resolve(
-    session: &Session,
-    args: &Args,
-) -> Result<(IntentContext, SwapOrder, Box<dyn Exchange>)> {
+fn resolve(session: &Session, args: &Args) -> Result<(IntentContext, SwapOrder, Sides)> {
     let context = session.intent(args.acting.intent.as_deref())?;
-    let Sides { input, output, exchange } = args.terms.sides(session, &context)?;
-    let order = context.swap_order(input, output, args.terms.max_slippage_bps)?;
-    Ok((context, order, exchange))
+    let sides = args.terms.sides(session, &context)?;
+    let order = context.swap_order(sides.input, sides.output, args.terms.max_slippage_bps)?;
+    Ok((context, order, sides))
 }
 
 /// The sale of a position is charged less than it is worth, so the chain does not record its worth.

@@ -4,7 +4,6 @@ mod simulate;
 pub mod table;
 
 use fuin_sdk::plan::MAX_TRANSACTION_ACCOUNTS;
-use fuin_sdk::program::policy::{Action, Purpose};
 use fuin_sdk::{
     Client, Error, FuinError, IntentContext, Pubkey, Refusal, Spending, SwapOrder, TokenAmount,
 };
@@ -24,20 +23,6 @@ pub struct Trade<'a> {
     pub quote: Option<TokenAmount>,
     /// What a new lookup table must hold before the transaction can fit.
     wanted_table: Option<Vec<Pubkey>>,
-}
-
-/// The first rule that would refuse this order on this exchange, by the program's own policy code.
-pub fn refusal(
-    client: &Client,
-    context: &IntentContext,
-    order: &SwapOrder,
-    exchange: &Pubkey,
-) -> Result<Option<Refusal>, RouteError> {
-    let (output_mint, slippage_bps) = (&order.floor.token.mint, order.slippage_bps);
-    let purpose = Purpose::Swap { exchange, output_mint, slippage_bps };
-    let action = Action { mint: &order.input.token.mint, amount: order.input.units, purpose };
-    let approved = client.approval_for(context, action)?.is_some();
-    Ok(context.findings(action, approved).into_iter().next())
 }
 
 impl<'a> Trade<'a> {
