@@ -59,8 +59,9 @@ pub fn search(session: &Session, vault: VaultView, query: &Query, limit: usize) 
     let (mut index, mut rows) = (Index::current(session, vault)?, Rows::new(session)?);
     let is_complete = post_towards(&mut index, query.since)?;
     let mut found = Found { lines: Vec::new(), matches: 0, spends: Vec::new(), is_complete };
+    let entries = matching(&mut index, &rows, query)?;
     let escrows = index.escrows()?;
-    for entry in matching(&index, &rows, query)? {
+    for entry in entries {
         let time = entry.posting.time;
         found.matches += 1;
         let spent = escrows.settled(&entry).filter(|it| it.kind.is_spend());
@@ -81,7 +82,7 @@ pub fn csv(session: &Session, vault: VaultView, query: &Query) -> Result<String>
     let (mut index, mut rows) = (Index::current(session, vault)?, Rows::new(session)?);
     while !post_towards(&mut index, query.since)? {}
     let mut csv = history::csv(&[], true, &session.cluster())?;
-    for entries in matching(&index, &rows, query)?.chunks(1_000) {
+    for entries in matching(&mut index, &rows, query)?.chunks(1_000) {
         let page =
             entries.iter().map(|entry| rows.row(&index, entry)).collect::<Result<Vec<_>>>()?;
         csv += &history::csv(&page, false, &session.cluster())?;
@@ -108,7 +109,8 @@ fn reaches(index: &Index, since: i64) -> Result<bool> {
 }
 
 /// Newest first.
-fn matching(index: &Index, rows: &Rows, query: &Query) -> Result<Vec<Entry>> {
+fn matching(index: &mut Index, rows: &Rows, query: &Query) -> Result<Vec<Entry>> {
+    let (floor, index) = (index.readable_since(Position::END)?, &*index);
     let (text, words) = (query.search.trim(), query.search.trim().to_lowercase());
     let signature =
         text.parse::<Signature>().ok().map(|it| index.position(&it)).transpose()?.flatten();
@@ -151,20 +153,16 @@ fn matching(index: &Index, rows: &Rows, query: &Query) -> Result<Vec<Entry>> {
             || posting.intent.is_some_and(&mut is_below))
     };
     let mut found = Vec::new();
-    index.scan(
-        (index.posted_since(Position::END)?, Position::END),
-        Order::NewestFirst,
-        |entry| {
-            let (time, is_spend) = (entry.posting.time, entry.posting.kind.is_spend());
-            if (query.since..query.until).contains(&time)
-                && query.spends.is_none_or(|wanted| wanted == is_spend)
-                && matches(&entry)?
-            {
-                found.push(entry);
-            }
-            Ok(stop_if(time + CLOCK_SLACK_SECONDS < query.since))
-        },
-    )?;
+    index.scan((floor, Position::END), Order::NewestFirst, |entry| {
+        let (time, is_spend) = (entry.posting.time, entry.posting.kind.is_spend());
+        if (query.since..query.until).contains(&time)
+            && query.spends.is_none_or(|wanted| wanted == is_spend)
+            && matches(&entry)?
+        {
+            found.push(entry);
+        }
+        Ok(stop_if(time + CLOCK_SLACK_SECONDS < query.since))
+    })?;
     Ok(found)
 }
 

@@ -92,7 +92,7 @@ impl Pages {
     pub fn next_page(&mut self, limit: usize) -> Result<History> {
         let (mut found, mut stride) = (Vec::<Entry>::new(), limit);
         let more = loop {
-            let (floor, index) = (self.index.posted_since(self.before)?, &self.index);
+            let (floor, index) = (self.index.readable_since(self.before)?, &self.index);
             let is_full = |found: &[Entry]| found.len() >= limit;
             index.scan((floor, self.before), Order::NewestFirst, |entry| {
                 if self.keeps(&entry) {

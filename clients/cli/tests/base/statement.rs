@@ -2,8 +2,12 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use fuin_books::Kind;
+use fuin_books::{
+    Kind,
+    history::{self, Pages},
+};
 use fuin_sdk::{Client, Pubkey, Signer, Token, amount::parse_units};
+use fuin_session::{Home, Operator};
 use fuin_tests::{cli::Cli, dice::Dice};
 use serde_json::{Value, json};
 
@@ -75,6 +79,19 @@ fn it_reconciles_to_the_base_unit_over_random_histories() {
             }
         }
     }
+}
+
+#[test]
+fn a_reader_knows_the_intents_and_draws_that_another_process_indexed_meanwhile() {
+    let world = World::new();
+    world.act(10, &mut Dice::new(1));
+    let operator = Operator::open(Home::at(world.fuin.home()), Some("sandbox")).unwrap();
+    let mut pages = Pages::open(&operator, &history::Args::default()).unwrap();
+
+    let theirs = world.fuin.json("history --limit 1000");
+
+    assert_eq!(theirs["entries"][0]["kind"], "return");
+    assert_eq!(json!(pages.next_page(1_000).unwrap().entries), theirs["entries"]);
 }
 
 #[test]

@@ -47,15 +47,19 @@ fn a_parked_deposits_refund_is_booked_to_that_deposit() {
     let fuin = &market.fuin;
     fuin.json("dtf deposit BLUE 50USDC --open-only --key bot");
     park(&market, &vault, 2);
-    fuin.json("dtf deposit BLUE 20USDC --open-only --key bot");
+    fuin.json("key new twin");
+    fuin.json("delegate issue --agent twin --budget 1000USD --expires 1d --can lp");
+    fuin.json("dtf deposit BLUE 20USDC --open-only --key twin");
     park(&market, &vault, 1);
     fuin.json("dtf deposit BLUE 12USDC --key bot");
-    assert_eq!(statement(&market)["agents"][0]["usd"], "82");
+    fuin.json("dtf deposit BLUE 5USDC --key twin");
+    let spent = || [0, 1].map(|row| statement(&market)["agents"][row]["usd"].take());
+    assert_eq!(spent(), ["62", "25"]);
 
     fuin.json("dtf recall BLUE");
 
-    assert_eq!(market.balance(&vault, "USDC"), "9988");
-    assert_eq!(statement(&market)["agents"][0]["usd"], "12");
+    assert_eq!(market.balance(&vault, "USDC"), "9983");
+    assert_eq!(spent(), ["12", "5"]);
 }
 
 #[test]
