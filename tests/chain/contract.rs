@@ -106,6 +106,14 @@ impl Net {
     }
 }
 
+/// Whether it holds within five seconds.
+fn soon(holds: impl Fn() -> bool) -> bool {
+    (0..100).any(|_| {
+        std::thread::sleep(Duration::from_millis(50));
+        holds()
+    })
+}
+
 fn stranger() -> Pubkey {
     Keypair::new().pubkey()
 }
@@ -186,11 +194,7 @@ fn an_unsent_transaction_is_unknown_until_it_expires(net: &Net) {
     let status = |recent| net.chain().status(&signed.signature(), recent).unwrap();
     assert_eq!(status(&signed.recent), TransactionStatus::Unknown);
     let long_gone = RecentBlockhash { blockhash: Hash::default(), last_valid_height: 0 };
-    let expired = (0..100).any(|_| {
-        std::thread::sleep(Duration::from_millis(50));
-        status(&long_gone) == TransactionStatus::Expired
-    });
-    assert!(expired);
+    assert!(soon(|| status(&long_gone) == TransactionStatus::Expired));
 }
 
 fn a_scan_applies_every_filter(net: &Net) {
@@ -246,10 +250,10 @@ fn a_record_holds_inner_instructions_and_looked_up_accounts(net: &Net) {
         net.client.create_lookup_table(payer, &[shop, usdc.account_of(&shop)]).unwrap();
     net.run(&plan);
     let open = usdc.create_account(&payer, &shop);
-    let lookup_tables = net.client.lookup_tables(&[table]).unwrap();
-    assert_eq!(lookup_tables[0].addresses.len(), 2);
+    let tables = || net.client.lookup_tables(&[table]).unwrap();
+    assert!(soon(|| tables()[0].addresses.len() == 2), "usable from the next slot");
 
-    let signature = net.run(&Plan { lookup_tables, ..Plan::new(payer, [open.clone()]) });
+    let signature = net.run(&Plan { lookup_tables: tables(), ..Plan::new(payer, [open.clone()]) });
 
     let record = net.chain().transaction(&signature).unwrap().unwrap();
     let budget = record.instructions.iter().take_while(|it| it.program != open.program_id).count();
