@@ -59,7 +59,8 @@ pub fn search(session: &Session, vault: VaultView, query: &Query, limit: usize) 
     let (mut index, mut rows) = (Index::current(session, vault)?, Rows::new(session)?);
     let is_complete = post_towards(&mut index, query.since)?;
     let mut found = Found { lines: Vec::new(), matches: 0, spends: Vec::new(), is_complete };
-    let entries = matching(&mut index, &rows, query)?;
+    let index = index.snapshot()?;
+    let entries = matching(&index, &rows, query)?;
     let escrows = index.escrows()?;
     for entry in entries {
         let time = entry.posting.time;
@@ -82,7 +83,8 @@ pub fn csv(session: &Session, vault: VaultView, query: &Query) -> Result<String>
     let (mut index, mut rows) = (Index::current(session, vault)?, Rows::new(session)?);
     while !post_towards(&mut index, query.since)? {}
     let mut csv = history::csv(&[], true, &session.cluster())?;
-    for entries in matching(&mut index, &rows, query)?.chunks(1_000) {
+    let index = index.snapshot()?;
+    for entries in matching(&index, &rows, query)?.chunks(1_000) {
         let page =
             entries.iter().map(|entry| rows.row(&index, entry)).collect::<Result<Vec<_>>>()?;
         csv += &history::csv(&page, false, &session.cluster())?;
@@ -109,8 +111,8 @@ fn reaches(index: &Index, since: i64) -> Result<bool> {
 }
 
 /// Newest first.
-fn matching(index: &mut Index, rows: &Rows, query: &Query) -> Result<Vec<Entry>> {
-    let (floor, index) = (index.readable_since(Position::END)?, &*index);
+fn matching(index: &Index, rows: &Rows, query: &Query) -> Result<Vec<Entry>> {
+    let floor = index.posted_since(Position::END)?;
     let (text, words) = (query.search.trim(), query.search.trim().to_lowercase());
     let signature =
         text.parse::<Signature>().ok().map(|it| index.position(&it)).transpose()?.flatten();

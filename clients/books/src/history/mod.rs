@@ -91,11 +91,20 @@ impl Pages {
 
     pub fn next_page(&mut self, limit: usize) -> Result<History> {
         let (mut found, mut stride) = (Vec::<Entry>::new(), limit);
-        let more = loop {
-            let (floor, index) = (self.index.readable_since(self.before)?, &self.index);
+        let (index, more) = loop {
+            let index = self.index.snapshot()?;
+            let floor = index.posted_since(self.before)?;
+            let keeps = |Entry { posting, position, number }: &Entry| {
+                self.within.is_none_or(|(last, given)| last != *position || *number < given)
+                    && (!self.spends_only || posting.kind.is_spend())
+                    && self
+                        .subtree
+                        .iter()
+                        .all(|it| it.contains(&index, posting.intent, position.slot))
+            };
             let is_full = |found: &[Entry]| found.len() >= limit;
             index.scan((floor, self.before), Order::NewestFirst, |entry| {
-                if self.keeps(&entry) {
+                if keeps(&entry) {
                     found.push(entry);
                 }
                 Ok(stop_if(is_full(&found)))
@@ -103,40 +112,33 @@ impl Pages {
             if let Some(last) = found.last().filter(|_| is_full(&found)) {
                 (self.before, self.within) =
                     (last.position.next(), Some((last.position, last.number)));
-                break last.number > 0 || index.has_any_before(last.position)?;
+                let more = last.number > 0 || index.has_any_before(last.position)?;
+                break (index, more);
             }
             if floor == Position::START {
-                self.subtree.iter().try_for_each(|subtree| subtree.require_known(index))?;
+                self.subtree.iter().try_for_each(|subtree| subtree.require_known(&index))?;
                 self.before = floor;
-                break false;
+                break (index, false);
             }
             self.before = floor.next();
             let batch = index.unposted(self.before, stride)?;
             index.session.progress(found.len() as u64, None, "Reading the vault's history");
+            drop(index);
             self.index.post(&batch)?;
             // Anyone can fill an address with transactions that do nothing, so stride through them.
             stride = stride.saturating_mul(4);
         };
         Ok(History {
-            vault: self.index.vault.address.to_string(),
-            entries: found
-                .iter()
-                .map(|it| self.rows.row(&self.index, it))
-                .collect::<Result<_>>()?,
+            vault: index.vault.address.to_string(),
+            entries: found.iter().map(|it| self.rows.row(&index, it)).collect::<Result<_>>()?,
             next: match self.within.filter(|_| more) {
-                Some((position, 0)) => Some(self.index.signature(position)?.to_string()),
+                Some((position, 0)) => Some(index.signature(position)?.to_string()),
                 Some((position, number)) => {
-                    Some(format!("{}:{number}", self.index.signature(position)?))
+                    Some(format!("{}:{number}", index.signature(position)?))
                 }
                 None => None,
             },
         })
-    }
-
-    fn keeps(&self, Entry { posting, position, number }: &Entry) -> bool {
-        self.within.is_none_or(|(last, given)| last != *position || *number < given)
-            && (!self.spends_only || posting.kind.is_spend())
-            && self.subtree.iter().all(|it| it.contains(&self.index, posting.intent, position.slot))
     }
 }
 

@@ -33,13 +33,6 @@ impl Index {
         Ok(self.unposted(before, 1)?.pop().unwrap_or(Position::START))
     }
 
-    /// The same, for a reader of those entries: it also takes in what other processes have posted.
-    pub fn readable_since(&mut self, before: Position) -> Result<Position> {
-        let floor = self.posted_since(before)?;
-        self.catch_up()?;
-        Ok(floor)
-    }
-
     /// Posts the whole history, oldest first.
     pub fn post_all(&mut self) -> Result<()> {
         let oldest = "SELECT slot, id FROM transactions WHERE NOT posted ORDER BY slot, id LIMIT ?";
@@ -181,9 +174,7 @@ impl Index {
 
     /// Takes in what has been posted since the last call, by any process.
     fn catch_up(&mut self) -> Result<()> {
-        self.intents.catch_up(&self.sql)?;
-        self.fixed_prices = FixedPrices::load(&self.sql)?;
-        Ok(())
+        self.snapshot().map(drop)
     }
 
     /// Processes take turns, so that no two fetch the same transaction.

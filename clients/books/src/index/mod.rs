@@ -14,6 +14,7 @@ mod listing;
 mod posting;
 mod rent;
 mod schema;
+mod snapshot;
 mod value;
 
 use std::{ops::ControlFlow, path::PathBuf};

@@ -49,14 +49,15 @@ pub fn make(session: &Session, args: Args) -> Result<Statement> {
     let (mut differences, mut has_relisted) = (Vec::new(), false);
     loop {
         index.post_all()?;
-        subtree.iter().try_for_each(|subtree| subtree.require_known(&index))?;
+        let posted = index.snapshot()?;
+        subtree.iter().try_for_each(|subtree| subtree.require_known(&posted))?;
         let (mut balances, mut totals) =
-            (balances::Balances::default(), totals::Totals::new(&index, &period)?);
-        index.scan((Position::START, Position::END), Order::OldestFirst, |entry| {
+            (balances::Balances::default(), totals::Totals::new(&posted, &period)?);
+        posted.scan((Position::START, Position::END), Order::OldestFirst, |entry| {
             balances.add(&entry.posting, &period.seconds);
             if subtree
                 .iter()
-                .all(|it| it.contains(&index, entry.posting.intent, entry.position.slot))
+                .all(|it| it.contains(&posted, entry.posting.intent, entry.position.slot))
             {
                 totals.add(&entry)?;
             }
@@ -64,16 +65,18 @@ pub fn make(session: &Session, args: Args) -> Result<Statement> {
         })?;
 
         // A transaction that lands while this reads shows as a difference that does not last.
-        let difference = balances.compare(&index)?;
+        let difference = balances.compare(&posted)?;
         let lasts = difference.is_empty() || differences.last() == Some(&difference);
         // One that lasts may be what another endpoint left out of the index.
         let may_be_gap = lasts && !difference.is_empty() && !has_relisted;
         if !may_be_gap && (lasts || differences.len() >= balances::MAX_READINGS) {
-            let earlier = if lasts || !index.is_whole()? { difference } else { Default::default() };
+            let earlier =
+                if lasts || !posted.is_whole()? { difference } else { Default::default() };
             let assets = balances.lines(&earlier);
             let statement = totals.statement(assets, args.intent, subtree.as_ref())?;
-            return Ok(with_shares_named(&index, statement));
+            return Ok(with_shares_named(&posted, statement));
         }
+        drop(posted);
         differences.push(difference);
         index.vault = session.client()?.vault(index.vault.address)?;
         if may_be_gap {

@@ -13,8 +13,8 @@ use rusqlite::{Connection, OptionalExtension};
 pub use webhook::{Secret, Webhook};
 
 use crate::{
-    history::Rows,
-    index::{Index, Position},
+    history::{Row, Rows},
+    index::{Entry, Index, Position},
     live::VaultCache,
     progress, refusals,
 };
@@ -98,13 +98,12 @@ impl Watcher {
     pub fn report(&mut self, mut report: impl FnMut(&Event) -> Result<()>) -> Result<()> {
         while let batch @ [.., last] = &self.unreported()?[..] {
             self.index.post(batch)?;
-            let mut rows = Rows::new(&self.index.session)?;
-            for &position in batch {
-                let entries = self.index.entries_of(position)?;
-                for entry in &entries {
-                    report(&Event::of_entry(&self.index, entry, rows.row(&self.index, entry)?)?)?;
+            for (&position, rows) in batch.iter().zip(self.rows(batch)?) {
+                let moves_on = !rows.is_empty() || position == *last;
+                for (entry, row) in rows {
+                    report(&Event::of_entry(&self.index, &entry, row)?)?;
                 }
-                if !entries.is_empty() || position == *last {
+                if moves_on {
                     self.move_to((Some(self.index.signature(position)?), self.place.1))?;
                 }
             }
@@ -132,6 +131,17 @@ impl Watcher {
         let place = self.place.0.map(|it| self.index.position(&it)).transpose()?.flatten();
         let place = place.unwrap_or(Position::START);
         self.index.heard_after(Position { slot: place.slot - LATE_SLOTS, ..place })
+    }
+
+    /// Each transaction's entries, read together so that a slow report holds no snapshot open.
+    fn rows(&mut self, batch: &[Position]) -> Result<Vec<Vec<(Entry, Row)>>> {
+        let index = self.index.snapshot()?;
+        let mut rows = Rows::new(&index.session)?;
+        let mut with_row = |entry| rows.row(&index, &entry).map(|row| (entry, row));
+        batch
+            .iter()
+            .map(|&it| index.entries_of(it)?.into_iter().map(&mut with_row).collect())
+            .collect()
     }
 
     fn move_to(&mut self, place: (Option<Signature>, i64)) -> Result<()> {
