@@ -57,9 +57,10 @@ pub struct Line {
 
 pub fn search(session: &Session, vault: VaultView, query: &Query, limit: usize) -> Result<Found> {
     let (mut index, mut rows) = (Index::current(session, vault)?, Rows::new(session)?);
-    let is_complete = post_towards(&mut index, query.since)?;
-    let mut found = Found { lines: Vec::new(), matches: 0, spends: Vec::new(), is_complete };
+    post_towards(&mut index, query.since)?;
     let index = index.snapshot()?;
+    let is_complete = reaches(&index, query.since)?;
+    let mut found = Found { lines: Vec::new(), matches: 0, spends: Vec::new(), is_complete };
     let entries = matching(&index, &rows, query)?;
     let escrows = index.escrows()?;
     for entry in entries {
@@ -81,9 +82,14 @@ pub fn search(session: &Session, vault: VaultView, query: &Query, limit: usize) 
 /// Every match, however long it takes to fetch.
 pub fn csv(session: &Session, vault: VaultView, query: &Query) -> Result<String> {
     let (mut index, mut rows) = (Index::current(session, vault)?, Rows::new(session)?);
-    while !post_towards(&mut index, query.since)? {}
+    let index = loop {
+        post_towards(&mut index, query.since)?;
+        let posted = index.snapshot()?;
+        if reaches(&posted, query.since)? {
+            break posted;
+        }
+    };
     let mut csv = history::csv(&[], true, &session.cluster())?;
-    let index = index.snapshot()?;
     for entries in matching(&index, &rows, query)?.chunks(1_000) {
         let page =
             entries.iter().map(|entry| rows.row(&index, entry)).collect::<Result<Vec<_>>>()?;
@@ -92,14 +98,15 @@ pub fn csv(session: &Session, vault: VaultView, query: &Query) -> Result<String>
     Ok(csv)
 }
 
-/// Posts one batch if need be, and says whether everything from `since` on is posted.
-fn post_towards(index: &mut Index, since: i64) -> Result<bool> {
+/// Posts one batch if need be.
+fn post_towards(index: &mut Index, since: i64) -> Result<()> {
     if !reaches(index, since)? {
         index.post(&index.unposted(Position::END, usize::MAX)?)?;
     }
-    reaches(index, since)
+    Ok(())
 }
 
+/// Whether everything from `since` on is posted.
 fn reaches(index: &Index, since: i64) -> Result<bool> {
     let floor = index.posted_since(Position::END)?;
     let mut reached = floor == Position::START;

@@ -23,6 +23,9 @@ use crate::{
 /// that turns up later is the past of a newly followed account, and no news.
 const LATE_SLOTS: i64 = 300;
 
+/// A row that cannot be made holds back no earlier event.
+type Described = (Entry, Result<Row>);
+
 /// Follows one vault for one reader. Each reader has its own place, which outlasts the process.
 pub struct Watcher {
     index: Index,
@@ -101,7 +104,7 @@ impl Watcher {
             for (&position, rows) in batch.iter().zip(self.rows(batch)?) {
                 let moves_on = !rows.is_empty() || position == *last;
                 for (entry, row) in rows {
-                    report(&Event::of_entry(&self.index, &entry, row)?)?;
+                    report(&Event::of_entry(&self.index, &entry, row?)?)?;
                 }
                 if moves_on {
                     self.move_to((Some(self.index.signature(position)?), self.place.1))?;
@@ -134,13 +137,16 @@ impl Watcher {
     }
 
     /// Each transaction's entries, read together so that a slow report holds no snapshot open.
-    fn rows(&mut self, batch: &[Position]) -> Result<Vec<Vec<(Entry, Row)>>> {
+    fn rows(&mut self, batch: &[Position]) -> Result<Vec<Vec<Described>>> {
         let index = self.index.snapshot()?;
         let mut rows = Rows::new(&index.session)?;
-        let mut with_row = |entry| rows.row(&index, &entry).map(|row| (entry, row));
+        let mut with_row = |entry| {
+            let row = rows.row(&index, &entry);
+            (entry, row)
+        };
         batch
             .iter()
-            .map(|&it| index.entries_of(it)?.into_iter().map(&mut with_row).collect())
+            .map(|&it| Ok(index.entries_of(it)?.into_iter().map(&mut with_row).collect()))
             .collect()
     }
 
