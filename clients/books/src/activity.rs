@@ -57,7 +57,9 @@ pub struct Line {
 
 pub fn search(session: &Session, vault: VaultView, query: &Query, limit: usize) -> Result<Found> {
     let (mut index, mut rows) = (Index::current(session, vault)?, Rows::new(session)?);
-    post_towards(&mut index, query.since)?;
+    if !reaches(&index, query.since)? {
+        post_batch(&mut index)?;
+    }
     let index = index.snapshot()?;
     let is_complete = reaches(&index, query.since)?;
     let mut found = Found { lines: Vec::new(), matches: 0, spends: Vec::new(), is_complete };
@@ -83,11 +85,12 @@ pub fn search(session: &Session, vault: VaultView, query: &Query, limit: usize) 
 pub fn csv(session: &Session, vault: VaultView, query: &Query) -> Result<String> {
     let (mut index, mut rows) = (Index::current(session, vault)?, Rows::new(session)?);
     let index = loop {
-        post_towards(&mut index, query.since)?;
         let posted = index.snapshot()?;
         if reaches(&posted, query.since)? {
             break posted;
         }
+        drop(posted);
+        post_batch(&mut index)?;
     };
     let mut csv = history::csv(&[], true, &session.cluster())?;
     for entries in matching(&index, &rows, query)?.chunks(1_000) {
@@ -98,12 +101,9 @@ pub fn csv(session: &Session, vault: VaultView, query: &Query) -> Result<String>
     Ok(csv)
 }
 
-/// Posts one batch if need be.
-fn post_towards(index: &mut Index, since: i64) -> Result<()> {
-    if !reaches(index, since)? {
-        index.post(&index.unposted(Position::END, usize::MAX)?)?;
-    }
-    Ok(())
+/// Posts the newest of what is not posted.
+fn post_batch(index: &mut Index) -> Result<()> {
+    index.post(&index.unposted(Position::END, usize::MAX)?)
 }
 
 /// Whether everything from `since` on is posted.

@@ -5,32 +5,31 @@ use std::{collections::HashMap, fs::File};
 use fuin_io::files;
 use fuin_sdk::{chain::Record, history, memo};
 use fuin_session::Result;
-use rusqlite::{Transaction, TransactionBehavior};
+use rusqlite::{Connection, OptionalExtension, Transaction, TransactionBehavior};
 
 use super::{
     Escrows, Index, Position, decisions, describe,
     fixed_prices::FixedPrices,
     intents::Drawer,
-    listing,
+    listing, position,
     posting::Poster,
     schema::{encode, encode_record},
     value::Valuer,
 };
 use crate::Kind;
 
+const UNPOSTED: &str = "SELECT slot, id FROM transactions WHERE NOT posted AND (slot, id) < (?, ?)
+    ORDER BY slot DESC, id DESC LIMIT ?";
+
 impl Index {
     /// The newest transactions before `before` whose entries are not in the index yet.
     pub fn unposted(&self, before: Position, limit: usize) -> Result<Vec<Position>> {
-        self.positions(
-            "SELECT slot, id FROM transactions WHERE NOT posted AND (slot, id) < (?, ?)
-             ORDER BY slot DESC, id DESC LIMIT ?",
-            (before.slot, before.id, limit.min(self.batch())),
-        )
+        self.positions(UNPOSTED, (before.slot, before.id, limit.min(self.batch())))
     }
 
     /// Everything between the result and `before` is posted.
     pub fn posted_since(&self, before: Position) -> Result<Position> {
-        Ok(self.unposted(before, 1)?.pop().unwrap_or(Position::START))
+        Ok(newest_unposted(&self.sql, before)?)
     }
 
     /// Posts the whole history, oldest first.
@@ -181,4 +180,10 @@ impl Index {
     fn turn(&self) -> Result<File> {
         Ok(files::lock(&self.path.with_extension("fetching"))?)
     }
+}
+
+/// The start, if everything before `before` is posted.
+pub(super) fn newest_unposted(sql: &Connection, before: Position) -> rusqlite::Result<Position> {
+    let newest = sql.prepare_cached(UNPOSTED)?.query_row((before.slot, before.id, 1), position);
+    Ok(newest.optional()?.unwrap_or(Position::START))
 }

@@ -6,9 +6,9 @@ use fuin_sdk::{
     Pubkey, Usd, VaultView,
     history::{self, Operation},
 };
-use rusqlite::{Connection, OptionalExtension};
+use rusqlite::Connection;
 
-use super::Position;
+use super::{Position, fetch::newest_unposted};
 
 pub struct FixedPrices {
     /// Each mint's posted settings, oldest first. `None` is a setting without a fixed price.
@@ -19,13 +19,7 @@ pub struct FixedPrices {
 
 impl FixedPrices {
     pub fn load(sql: &Connection) -> rusqlite::Result<Self> {
-        let newest_unposted = sql
-            .prepare_cached(
-                "SELECT slot, id FROM transactions WHERE NOT posted
-                 ORDER BY slot DESC, id DESC LIMIT 1",
-            )?
-            .query_row([], |row| Ok(Position { slot: row.get(0)?, id: row.get(1)? }))
-            .optional()?;
+        let newest_unposted = newest_unposted(sql, Position::END)?;
         let mut settings = HashMap::<Pubkey, Vec<_>>::new();
         let mut query = sql.prepare_cached(
             "SELECT mint, slot, id, micro_usd FROM fixed_prices ORDER BY mint, slot, id",
@@ -35,7 +29,7 @@ impl FixedPrices {
             let price = price.map(|price| Usd(price.cast_unsigned()));
             settings.entry(mint.into()).or_default().push((Position { slot, id }, price));
         }
-        Ok(Self { settings, newest_unposted: newest_unposted.unwrap_or(Position::START) })
+        Ok(Self { settings, newest_unposted })
     }
 
     /// Keeps the settings among one transaction's entries.
