@@ -41,6 +41,7 @@ mod sign_in;
 
 pub use answer::{Answer, FileSink, Head, Sink};
 pub use catalogue::{CallArgs, Listed, catalogue};
+pub use channel::UnrecordedChannel;
 pub use discover::{DiscoverArgs, Discovery, OfferView, discover};
 pub use draws::{DrawSummary, draws};
 pub use fetch::{PayArgs, pay, pay_to_file};

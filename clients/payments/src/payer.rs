@@ -14,6 +14,7 @@ use serde::Serialize;
 use fuin_session::{Result, Session, Writes};
 
 use crate::{
+    channel::UnrecordedChannel,
     ledger::{Ledger, PaymentStatus, PaymentView, Stage},
     recovery::{Payer, in_passing},
     settings::Settings,
@@ -45,7 +46,7 @@ pub struct PayerInfo {
     pub unfinished: Vec<PaymentView>,
 }
 
-#[derive(Debug, Serialize, JsonSchema)]
+#[derive(Debug, Default, Serialize, JsonSchema)]
 pub struct Recovered {
     /// Drawn money that went back to the vault just now.
     pub returned: Vec<PaymentView>,
@@ -53,6 +54,11 @@ pub struct Recovered {
     pub settled: Vec<PaymentView>,
     /// Payments that may still settle. Ask again in a few minutes.
     pub pending: Vec<PaymentView>,
+    /// The agent's channels that this home has no record of, as after a reset.
+    pub unrecorded: Vec<UnrecordedChannel>,
+    /// Why there may be more of those.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub note: Option<String>,
 }
 
 pub fn base_key(session: &Session) -> Result<evm::Payer> {
@@ -109,7 +115,7 @@ pub fn payer_info(session: &Session) -> Result<PayerInfo> {
 /// can no longer be collected.
 pub fn recover(session: &Session) -> Result<Recovered> {
     session.require_writes(Writes::Vault)?;
-    let mut recovered = Recovered { returned: vec![], settled: vec![], pending: vec![] };
+    let mut recovered = Recovered::default();
     let (mut seen, mut failures) = (HashSet::new(), Vec::new());
     for key in session.family()? {
         let payer = Payer::open(&session.with_agent(key), session)?;
@@ -140,12 +146,25 @@ pub fn recover(session: &Session) -> Result<Recovered> {
                 recovered.pending.push(PaymentView { status: PaymentStatus::Pending, ..view });
             }
         }
+        // An endpoint that cannot be searched must not fail the recovery of what is recorded.
+        let unrecorded = payer.unrecorded_channels().inspect_err(|cause| {
+            let what =
+                "The chain could not be searched for channels that this home has no record of.";
+            recovered.note = Some(format!("{what} {}", cause.message));
+        });
+        for channel in unrecorded.unwrap_or_default() {
+            match payer.close_unrecorded(channel) {
+                Ok(channel) => recovered.unrecorded.extend(channel),
+                Err(failure) => failures.push(failure),
+            }
+        }
     }
     // One failure holds nothing else back.
     let Some(mut failure) = failures.into_iter().next() else { return Ok(recovered) };
     for PaymentView { amount, asset, .. } in &recovered.returned {
         failure.message += &format!(" Apart from that, {amount} {asset} went back to the vault.");
     }
+    recovered.unrecorded.iter().for_each(|channel| failure.message += &format!(" {channel}"));
     Err(failure)
 }
 
@@ -194,8 +213,10 @@ impl fmt::Display for Recovered {
         }
         self.settled.iter().try_for_each(|payment| writeln!(f, "{payment}"))?;
         self.pending.iter().try_for_each(|payment| writeln!(f, "{}", unfinished(payment)))?;
-        match self.pending.is_empty() {
-            true => write!(f, "No payment is left unfinished."),
+        self.unrecorded.iter().try_for_each(|channel| writeln!(f, "{channel}"))?;
+        self.note.iter().try_for_each(|note| writeln!(f, "{note}"))?;
+        match self.pending.is_empty() && self.unrecorded.iter().all(|it| it.refund.is_some()) {
+            true => write!(f, "No recorded payment is left unfinished."),
             false => write!(f, "Ask again in a few minutes."),
         }
     }

@@ -34,7 +34,7 @@ pub fn toolset() -> Toolset {
         .tags(&["x402"]),
         Tool::write(
             "x402_recover",
-            "Returns drawn money that was never collected to the vault, though not to the budget.",
+            "Closes all of this key's channels. Returns uncollected draws to the vault, not to the budget.",
             |session, _: NoArgs| fuin_payments::recover(session),
         )
         .tags(&["x402"]),

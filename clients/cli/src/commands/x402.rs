@@ -38,7 +38,7 @@ pub enum Command {
     /// Show who pays, the ceilings, and unfinished payments
     Payer(Agent),
 
-    /// Return to the vault what was drawn and never collected
+    /// Close all of the key's channels, and return to the vault what was drawn and never collected
     Recover(Agent),
 
     /// Go on after x402.db is lost, keeping the saved answers
@@ -154,7 +154,10 @@ impl Command {
                 cx.confirm(what, yes)?;
                 let reset = fuin_payments::reset_ledger(folder)?;
                 let text = match reset {
-                    true => "Payments can go on. The saved answers were kept.",
+                    true => {
+                        "Payments can go on. The saved answers were kept. To close the channels that were \
+                         open, run `fuin x402 recover --key KEY` for each agent."
+                    }
                     false => "x402.db is not lost. Nothing was changed.",
                 };
                 cx.print_as(&serde_json::json!({"reset": reset}), text)

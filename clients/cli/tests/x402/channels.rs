@@ -1,7 +1,6 @@
 //! x402's `upto` and MPP's `session`, against the sample shop and its stand-in channel program.
 
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::time::Duration;
 
 use fuin_demo::shop::{Pricing, Scheme, Serving, Shop};
 use fuin_io::http::header::{AUTHORIZATION, HeaderMap};
@@ -11,11 +10,11 @@ use serde_json::{Value, json};
 
 use crate::scene::Scene;
 
-fn open_shop(scene: &Scene) -> Serving {
+pub fn open_shop(scene: &Scene) -> Serving {
     Serving::start(&scene.session(scene.agent), 0, Pricing::default()).unwrap()
 }
 
-fn pay(scene: &Scene, shop: &Serving, scheme: &str) -> Value {
+pub fn pay(scene: &Scene, shop: &Serving, scheme: &str) -> Value {
     scene.fuin.json(&format!("x402 pay {}/weather?scheme={scheme}", shop.url))["payment"].take()
 }
 
@@ -205,21 +204,8 @@ fn a_full_session_is_followed_by_a_new_one() {
     scene.assert_money("0.04", "0", "0");
 }
 
-#[test]
-fn a_deposit_comes_back_after_the_grace_period_when_the_seller_has_gone() {
-    let scene = Scene::new();
-    scene.grant(5).sign();
-    pay(&scene, &open_shop(&scene), "session");
-
-    assert_eq!(scene.fuin.json("x402 recover")["pending"][0]["amount"], "0.09");
-    scene.world.warp(Duration::from_secs(900));
-    assert_eq!(scene.fuin.json("x402 recover")["returned"][0]["amount"], "0.1");
-
-    scene.assert_money("0", "0", "0");
-}
-
 /// Offers a session with these details, and fails every credential.
-fn failing_seller(scene: &Scene, details: Value, more: Value) -> Server {
+pub fn failing_seller(scene: &Scene, details: Value, more: Value) -> Server {
     scene.world.open(scene.world.shop(), USDC);
     let mut request = json!({
         "amount": "10000",
@@ -287,40 +273,6 @@ fn a_session_that_could_cost_more_than_its_price_is_refused() {
         scene.fuin.json(&pay(&failing_seller(&scene, seller_signs, json!({}))))["status"],
         500
     );
-}
-
-/// `FUIN_CHANNELS_PROGRAM` names a build of the real program, to run in place of the stand-in.
-#[test]
-fn a_payer_gets_its_deposit_and_its_rent_back_with_no_help_from_the_seller() {
-    let scene = Scene::new();
-    scene.grant(5).sign();
-    drop(open_shop(&scene));
-    if let Some(real) = std::env::var_os("FUIN_CHANNELS_PROGRAM") {
-        let bytecode = std::fs::read(real).unwrap();
-        scene.world.sandbox.add_program(&fuin_x402::channel::PROGRAM, &bytecode).unwrap();
-    }
-    scene.world.open(fuin_x402::channel::treasury(fuin_sdk::chain::Cluster::Sandbox), USDC);
-    let seller = failing_seller(&scene, json!({}), json!({}));
-    let channel =
-        scene.fuin.json(&format!("x402 pay {}", seller.url()))["payment"]["channel"].take();
-    let header = seller.requests().pop().unwrap().header("authorization").unwrap().to_owned();
-    let credential: Value =
-        fuin_x402::wire::decode_header(&header.as_bytes()["Payment ".len()..]).unwrap();
-    let opening = fuin_demo::shop::decode(&credential["payload"]["transaction"]).unwrap();
-    let chain = scene.world.client.chain();
-    chain.send(&opening, &chain.recent_blockhash().unwrap()).unwrap();
-    scene.assert_money("0.1", "0", "0");
-
-    scene.fuin.json("x402 recover");
-    scene.world.warp(HOUR);
-    scene.fuin.json("x402 recover");
-    scene.assert_money("0", "0", "0");
-
-    let channel = [channel.as_str().unwrap().parse().unwrap()];
-    assert!(chain.accounts(&channel).unwrap()[0].is_some());
-    scene.world.sandbox.skip_slots(1_501).unwrap();
-    scene.fuin.json("x402 recover");
-    assert!(chain.accounts(&channel).unwrap()[0].is_none());
 }
 
 fn session_shop(scene: &Scene) -> Shop {

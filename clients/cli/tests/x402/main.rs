@@ -4,6 +4,7 @@ mod answers;
 mod base;
 mod catalogue;
 mod ceilings;
+mod channel_refunds;
 mod channels;
 mod direct;
 mod draw_ahead;

@@ -2,11 +2,11 @@
 //!
 //! Each of these transactions fails if it is repeated, so none needs to be recorded first.
 
-use fuin_sdk::{Instruction, Plan};
+use fuin_sdk::Plan;
 use fuin_session::Result;
 use fuin_x402::{
     Payment,
-    channel::{State, treasury},
+    channel::{Channel, State},
 };
 
 use crate::{
@@ -18,10 +18,9 @@ impl Payer {
     /// Records a channel's end, if the seller has brought it about. Sends nothing.
     pub fn refresh_channel(&self, entry: &mut ChannelEntry) -> Result<State> {
         let state = entry.channel.state(&*self.ledger.session.chain()?, &entry.opening)?;
-        let (deposit, own_rent) =
-            (entry.channel.deposit, entry.channel.rent_payer == entry.channel.payer);
+        let own_rent = entry.channel.rent_payer == entry.channel.payer;
         let stage = match state {
-            State::Sealed { settled, refunded: false } if settled < deposit => return Ok(state),
+            State::Sealed { .. } if entry.channel.holds_refund(state) => return Ok(state),
             State::Sealed { settled, .. } | State::Distributed { settled, .. } if own_rent => {
                 ChannelStage::Refunded { settled }
             }
@@ -80,27 +79,25 @@ impl Payer {
         let mut last = None;
         loop {
             let state = self.refresh_channel(entry)?;
-            let channel = &entry.channel;
-            let step = match (entry.stage, state) {
-                _ if last.replace(state) == Some(state) => return Ok(()),
-                (ChannelStage::Retired, State::Open) => channel.request_close(),
-                (ChannelStage::Retired, State::Closing { grace_is_over: true }) => channel.seal(),
-                (ChannelStage::Retired, State::Sealed { .. }) => channel.withdraw_payer(),
-                (ChannelStage::Refunded { .. }, State::Sealed { .. }) => {
-                    channel.distribute(&treasury(self.ledger.session.chain()?.cluster()?))
-                }
-                (ChannelStage::Refunded { .. }, State::Distributed { reclaimable: true, .. }) => {
-                    channel.reclaim()
-                }
-                _ => return Ok(()),
-            };
-            self.send(step)?;
+            let is_ending =
+                matches!(entry.stage, ChannelStage::Retired | ChannelStage::Refunded { .. });
+            if last.replace(state) == Some(state)
+                || !is_ending
+                || !self.step(&entry.channel, state)?
+            {
+                return Ok(());
+            }
         }
     }
 
-    fn send(&self, instruction: Instruction) -> Result<()> {
+    /// Sends the next transaction towards a channel's end. Returns false if none is due.
+    pub(super) fn step(&self, channel: &Channel, state: State) -> Result<bool> {
         let session = &self.ledger.session;
-        let plan = Plan::new(session.agent()?.address(), [instruction]);
-        Ok(session.client()?.submit(&session.sign_as_agent(&plan)?).map(drop)?)
+        let Some(step) = channel.closing_step(state, session.chain()?.cluster()?) else {
+            return Ok(false);
+        };
+        let plan = Plan::new(session.agent()?.address(), [step]);
+        session.client()?.submit(&session.sign_as_agent(&plan)?)?;
+        Ok(true)
     }
 }

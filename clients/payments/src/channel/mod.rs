@@ -2,6 +2,7 @@
 
 mod closing;
 mod deposit;
+mod unrecorded;
 
 use std::fs::File;
 
@@ -14,6 +15,7 @@ use fuin_x402::{
 };
 use sha2::{Digest, Sha256};
 
+pub use self::unrecorded::UnrecordedChannel;
 use crate::{
     funding::still_allowed,
     ledger::{CallId, ChannelEntry, ChannelStage, Entry, Share, Stage, Trace},

@@ -4,6 +4,7 @@
 //! to the payer when the channel closes. The program is solana-foundation/payment-channels.
 
 mod bill;
+mod lookup;
 mod state;
 
 use fuin_sdk::{AccountMeta, Instruction, Pubkey, Token, chain::Cluster};
@@ -87,13 +88,35 @@ impl Channel {
         instruction(OPEN, accounts.concat(), &data.concat())
     }
 
+    /// What the payer can do next to get its deposit back, and its rent if it lent that.
+    pub fn closing_step(&self, state: State, cluster: Cluster) -> Option<Instruction> {
+        match state {
+            State::Open => Some(self.request_close()),
+            State::Closing { grace_is_over: true } => Some(self.seal()),
+            State::Sealed { .. } if self.holds_refund(state) => Some(self.withdraw_payer()),
+            _ if self.rent_payer != self.payer => None,
+            State::Sealed { .. } => Some(self.distribute(&treasury(cluster))),
+            State::Distributed { reclaimable: true, .. } => Some(self.reclaim()),
+            _ => None,
+        }
+    }
+
+    /// Whether some of the deposit may yet go back to the payer.
+    pub fn holds_refund(&self, state: State) -> bool {
+        match state {
+            State::Unopened | State::Open | State::Closing { .. } => true,
+            State::Sealed { settled, refunded } => !refunded && settled < self.deposit,
+            State::Distributed { .. } | State::Gone { .. } => false,
+        }
+    }
+
     /// Starts the grace period.
-    pub fn request_close(&self) -> Instruction {
+    fn request_close(&self) -> Instruction {
         instruction(REQUEST_CLOSE, vec![self.signer(), writable(self.address())], &[])
     }
 
     /// Fixes what the seller gets, once the grace period is over.
-    pub fn seal(&self) -> Instruction {
+    fn seal(&self) -> Instruction {
         instruction(SEAL, vec![writable(self.address())], &[])
     }
 
@@ -111,7 +134,7 @@ impl Channel {
     }
 
     /// Refunds what a sealed channel does not owe the seller.
-    pub fn withdraw_payer(&self) -> Instruction {
+    fn withdraw_payer(&self) -> Instruction {
         let token = [self.mint, self.token_program].map(readonly);
         instruction(
             WITHDRAW_PAYER,
@@ -121,7 +144,7 @@ impl Channel {
     }
 
     /// Frees the rent of a channel that has been paid out.
-    pub fn reclaim(&self) -> Instruction {
+    fn reclaim(&self) -> Instruction {
         instruction(RECLAIM, vec![writable(self.address()), writable(self.rent_payer)], &[])
     }
 

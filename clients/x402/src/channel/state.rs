@@ -100,7 +100,7 @@ impl Channel {
         }))
     }
 
-    fn history(&self, chain: &dyn Chain) -> Result<Vec<Record>, ChainError> {
+    pub(super) fn history(&self, chain: &dyn Chain) -> Result<Vec<Record>, ChainError> {
         let (mut records, mut page) = (Vec::new(), Page::newest(25));
         loop {
             let found = chain.transactions(&self.address(), &page)?;
