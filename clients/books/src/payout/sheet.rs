@@ -34,7 +34,7 @@ pub fn read(session: &Session, file: &[u8]) -> Result<Vec<(Option<u64>, Order)>>
         };
         let recipient = Recipient::read(session, &recipient).map_err(at("recipient"))?;
         if let [_, Some(joined), ..] = split_numbers {
-            let (joined, whole) = (quoted(&joined), joined.replace(',', ""));
+            let (joined, whole) = (quoted(&joined), quoted(&joined.replace(',', "")));
             let message =
                 format!("{joined} may be one number or two cells. Write {whole} or {amount}.00.");
             return Err(at("amount")(Error::new(Code::AmbiguousAmount, message)));
@@ -118,7 +118,22 @@ fn require_all_digits_kept(text: &str) -> Result<()> {
 
 #[cfg(test)]
 mod tests {
+    use fuin_session::Home;
+
     use super::*;
+
+    #[test]
+    fn a_split_numbers_refusal_cannot_steer_a_terminal() {
+        let folder = tempfile::tempdir().unwrap();
+        let session = Session::open(Home::at(folder.path()), Some("sandbox")).unwrap();
+        let to = fuin_sdk::Pubkey::default();
+        let file = format!("recipient,amount,memo\nunchecked:{to},1,500\u{1b}[2J\n");
+
+        let Error { code, message, .. } = read(&session, file.as_bytes()).unwrap_err();
+
+        assert_eq!(code, Code::AmbiguousAmount);
+        assert!(message.contains("Write \"1500") && !message.contains('\u{1b}'), "{message:?}");
+    }
 
     #[test]
     fn a_comma_is_read_only_where_it_has_one_meaning() {
